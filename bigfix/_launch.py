@@ -1,0 +1,139 @@
+"""Runs a program over a batch, in launches short enough to interrupt."""
+
+import math
+import time
+from typing import Any
+
+import numpy as np
+
+from . import _engines, _options
+from ._device import SLICE_SECONDS, Hardware, Runtime
+from ._emit import FUEL_UNIT, Access, Emitter, Kernel
+from ._engines import Engine
+from ._format import round_up
+from ._layout import ALIGNMENT
+from ._program import Program
+from ._storage import Shape, Storage
+
+MAX_SCRATCH_BYTES = 1 << 30
+MAX_FUEL = 1 << 30
+
+
+def _broadcast_terms(own: Shape, shape: Shape) -> list[tuple[int, int, int]]:
+    """Element n of `shape` is at the sum of n // period % length * stride in an array of shape `own`."""
+    terms: list[tuple[int, int, int]] = []
+    period = stride = 1
+    for length, full in zip(reversed(own), reversed(shape), strict=False):
+        if length > 1 and terms and terms[-1][0] * terms[-1][1] == period:
+            terms[-1] = terms[-1][0], terms[-1][1] * length, terms[-1][2]
+        elif length > 1:
+            terms.append((period, length, stride))
+        period, stride = period * full, stride * length
+    return terms
+
+
+def _pieces(size: int, most: int, multiple: int) -> list[tuple[int, int]]:
+    """Ranges of about equal length, each of at most `most` elements unless that is less than `multiple`."""
+    count = -(-size // max(multiple, most // multiple * multiple))
+    step = round_up(-(-size // count), multiple)
+    return [(first, min(first + step, size)) for first in range(0, size, step)]
+
+
+class Compiled:
+    """A program built for one device, engine and arrangement of its arrays."""
+
+    def __init__(self, device: Runtime, engine: Engine, kernel: Kernel, cost: int) -> None:
+        hardware = device.hardware
+        if sum(4 if kind else 8 for kind in kernel.argument_types) > hardware.argument_bytes:
+            raise ValueError(f"a fused function has more arrays than a kernel on {hardware.name} can take")
+        self.device, self.engine, self.cost, self.pauses = device, engine, cost, kernel.pauses
+        self.kernel = device.kernel(kernel.source, "run", kernel.argument_types)
+        self.scratch_bytes = 4 * kernel.scratch_words * engine.lanes  # for one worker
+        self.most_workers = self._most_workers(hardware)
+
+    def _most_workers(self, hardware: Hardware) -> int:
+        if self.pauses:  # each holds one element until it is done, so many are needed to even out the work
+            most = hardware.units * (16_384 if hardware.gpu else 1024)
+        elif hardware.gpu:
+            most = hardware.units * 2048 if self.scratch_bytes else 2**31
+        else:
+            most = hardware.units * 8
+        room = min(MAX_SCRATCH_BYTES, hardware.memory // 16)
+        return self.engine.workers or max(1, min(most, room // max(1, self.scratch_bytes)))
+
+    def _workers(self, elements: int) -> int:
+        return round_up(min(self.most_workers, -(-elements // self.engine.lanes)), self.engine.group)
+
+    def run(self, size: int, arguments: list[Any]) -> None:
+        device, engine = self.device, self.engine
+        most = int(SLICE_SECONDS * device.hardware.rate / self.cost)
+        if self.pauses:
+            most = min(most, self.most_workers * engine.lanes)
+        pieces = _pieces(size, most, engine.lanes * engine.group)
+        scratch = None
+        if self.scratch_bytes:
+            slots = round_up(
+                self._workers(pieces[0][1]), ALIGNMENT if engine.scratch_layout == "tiled" else 1
+            )
+            scratch = device.allocate(slots * self.scratch_bytes, "working memory")
+        for first, last in pieces:
+            if self.pauses:
+                self._run_to_the_end(first, last, scratch, arguments)
+            else:
+                everything = [first, last, 0, False, scratch, None, *arguments]
+                device.launch(
+                    self.kernel,
+                    self._workers(last - first),
+                    engine.group,
+                    everything,
+                    self.cost * (last - first),
+                )
+
+    def _run_to_the_end(self, first: int, last: int, scratch: Any, arguments: list[Any]) -> None:
+        """Launches one element a worker again and again, until none has paused.
+
+        Elements only ever drop out, so the time of one launch is a safe guide to the fuel for the next.
+        """
+        device, hardware = self.device, self.device.hardware
+        busy = max(last - first, hardware.units * (256 if hardware.gpu else hardware.lanes))
+        fuel = SLICE_SECONDS * hardware.rate / busy / FUEL_UNIT
+        flag, unfinished = device.allocate(4, "a flag"), np.ones(1, np.uint32)
+        resuming = False
+        while unfinished[0]:
+            device.write(flag, np.zeros(1, np.uint32))
+            started = time.perf_counter()
+            everything = [first, last, min(math.ceil(fuel), MAX_FUEL), resuming, scratch, flag, *arguments]
+            device.launch(self.kernel, self._workers(last - first), self.engine.group, everything, 0)
+            device.read(unfinished, flag)
+            fuel = min(fuel, MAX_FUEL) * min(2, SLICE_SECONDS / (time.perf_counter() - started))
+            resuming = True
+
+
+class Runner:
+    """A program with the kernels that have been built for it."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self._used = [op.parameters[0] for op in program.ops if op.name == "input"]
+        self._compiled: dict[tuple[Any, ...], Compiled] = {}
+
+    def __call__(self, inputs: list[Storage], outputs: list[Storage]) -> None:
+        """Fills `outputs`, which have one shape. The inputs broadcast to it."""
+        device, shape, size = outputs[0].runtime, outputs[0].shape, outputs[0].size
+        options = _options.current()
+        engine = _engines.select(options.engine, self.program, device.hardware, size)
+        if not size:
+            return
+        if options.tuning:
+            engine = engine._replace(**dict(options.tuning))
+        accesses, arguments = [], []
+        for array in [*(inputs[index] for index in self._used), *outputs]:
+            terms = None if array.size == size else _broadcast_terms(array.shape, shape)
+            accesses.append(Access(array.layout, None if terms is None else len(terms)))
+            arguments += [array.buffer, array.pitch, *(number for term in terms or () for number in term)]
+        aliased = any(output in inputs for output in outputs)
+        key = device, engine, aliased, *accesses
+        if key not in self._compiled:
+            kernel = Emitter(self.program, engine, device.hardware, tuple(accesses), aliased).kernel()
+            self._compiled[key] = Compiled(device, engine, kernel, self.program.cost)
+        self._compiled[key].run(size, arguments)

@@ -1,0 +1,58 @@
+"""A short text for an array of any size, width and state."""
+
+import numpy as np
+import pyopencl as cl
+
+from . import _convert, _storage
+from ._format import BOOL, Dtype, Format, Mark
+from ._indexing import flat_indices
+from ._storage import Storage
+
+DIGITS = 20  # significant ones
+EDGE = 3  # elements shown at each end of a long axis
+MOST = 200  # elements shown without skipping any
+
+
+def _element(raw: int, mark: int, dtype: Dtype) -> str:
+    if mark:
+        return Mark(mark).name.lower()
+    if not isinstance(dtype, Format):
+        return str(bool(raw) if dtype is BOOL else raw)
+    text = _convert.to_text(raw, dtype)
+    sign, (whole, _, fraction) = "-" * (raw < 0), text.lstrip("-").partition(".")
+    digits = (whole + fraction).lstrip("0")
+    exponent = len(digits) - len(fraction) - 1
+    more = "..." if digits[DIGITS:].strip("0") else ""
+    if not digits or -6 <= exponent < DIGITS:
+        return text[: len(text) - len(digits[DIGITS:])].removesuffix(".") + more
+    return f"{sign}{digits[0]}.{digits[1:DIGITS].rstrip('0') or '0'}{more}e{exponent:+}"
+
+
+def _body(storage: Storage) -> str:
+    # Of a long axis only the ends are fetched, and one element between them for NumPy to leave out.
+    long = storage.size > MOST
+    axes = [np.r_[: EDGE + 1, n - EDGE : n] if long and n > 2 * EDGE else np.arange(n) for n in storage.shape]
+    shown = _storage.gather(storage, flat_indices(storage.shape, np.ix_(*axes))[0])
+    pairs = zip(_convert.word_raws(_storage.download(shown)), _storage.read_marks(shown).flat, strict=True)
+    texts = _convert.shaped((_element(raw, int(mark), storage.dtype) for raw, mark in pairs), shown.shape)
+    return np.array2string(
+        texts,
+        100,
+        separator=", ",
+        prefix="Array(",
+        formatter={"all": str},
+        threshold=0 if long else MOST,
+        edgeitems=EDGE,
+    )
+
+
+def describe(storage: Storage) -> str:
+    dtype = storage.dtype
+    details = [str(dtype) if isinstance(dtype, Format) else f"dtype={dtype}"]
+    if not 0 < storage.size <= MOST:
+        details.insert(0, f"shape={storage.shape}")
+    try:
+        body = _body(storage) if storage.size else "[]"
+    except (MemoryError, RuntimeError, cl.Error) as error:
+        body = f"<unreadable: {error}>"
+    return f"Array({body}, {', '.join(details)})"

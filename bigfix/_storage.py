@@ -1,0 +1,157 @@
+"""An array's memory on its device, and the moves into, out of and between such memory."""
+
+import math
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _options
+from ._choice import Device, runtime
+from ._convert import Words, element_name
+from ._device import Runtime
+from ._format import MARK_ERRORS, Dtype, Format
+from ._layout import ALIGNMENT, ROWS, TILED, TRANSPOSED, Layout
+from ._source import Source
+
+MAX_SIZE = 2**31  # kernels count elements in 32 bits
+STAGING_BYTES = 64 << 20  # rows of words cross to and from the device in pieces of this size
+CHUNK = 24  # words that one work-item of a move copies
+
+Shape = tuple[int, ...]
+Indices = NDArray[np.integer[Any]]
+
+
+class Storage:
+    """`size` numbers in one layout, followed by their status bytes. New storage holds no defined values."""
+
+    def __init__(self, device: Device, shape: Shape, dtype: Dtype, layout: Layout | None = None) -> None:
+        self.device, self.shape, self.dtype = device, shape, dtype
+        self.size = math.prod(shape)
+        layout = layout or _options.current().layout
+        if not isinstance(dtype, Format) or (layout is TILED and self.size < ALIGNMENT):
+            layout = TRANSPOSED  # a lone tile is just that
+        self.layout = layout
+        self.pitch, self.span = layout.pitch(self.size), layout.span(dtype.words)
+        self.nbytes = self.pitch * (4 * self.span + 1)
+        self.runtime = runtime(device)
+        if self.size > MAX_SIZE and self.nbytes <= self.runtime.hardware.largest_buffer:
+            raise ValueError(f"shape {shape} is over the limit of {MAX_SIZE:,} elements")
+        self.buffer = self.runtime.allocate(self.nbytes, f"an array of shape {shape}")
+
+    @property
+    def marks_offset(self) -> int:
+        return 4 * self.span * self.pitch
+
+    def side(self, first: int = 0, index: Indices | None = None) -> "_Side":
+        listed = None
+        if index is not None:
+            listed = self.runtime.allocate(4 * index.size, "an index")
+            self.runtime.write(listed, np.ascontiguousarray(index, np.uint32))
+        return _Side(self.layout, self.buffer, self.dtype.words, self.span, self.pitch, first, listed)
+
+
+class _Side(NamedTuple):
+    """The source or the target of a move; see cl/move.cl."""
+
+    layout: Layout
+    buffer: Any
+    words: int
+    span: int = 0
+    pitch: int = 0
+    first: int = 0
+    listed: Any = None
+
+
+@cache
+def _move_kernel(device: Runtime, source: str, target: str) -> Any:
+    text = Source(())
+    name = text.instance("move.cl", FROM=source, TO=target, CHUNK=CHUNK)
+    side = (None, *[np.uint32] * 4, None)
+    return device.kernel(text.text(), name, (np.uint32, np.uint32, *side, *side))
+
+
+def launch_plain(device: Runtime, kernel: Any, items: int, arguments: list[Any]) -> None:
+    """Launches a kernel that only streams through memory."""
+    device.launch(kernel, items, min(128, device.hardware.largest_group), arguments, cost=100 * items)
+
+
+def _move(device: Runtime, count: int, source: _Side, target: _Side, extend: bool = False) -> None:
+    kernel = _move_kernel(device, source.layout.name, target.layout.name)
+    launch_plain(device, kernel, count * -(-target.words // CHUNK), [count, extend, *source[1:], *target[1:]])
+
+
+def _pieces(storage: Storage, words: int) -> list[tuple[slice, _Side]]:
+    """Ranges of elements, each with a buffer for its rows of words."""
+    step = min(storage.size, max(1, STAGING_BYTES // (4 * words)))
+    if not step:
+        return []
+    rows = _Side(ROWS, storage.runtime.allocate(4 * words * step, "a transfer"), words)
+    return [(slice(first, min(first + step, storage.size)), rows) for first in range(0, storage.size, step)]
+
+
+def upload(device: Device, words: Words, dtype: Dtype, signed: bool = True) -> Storage:
+    """Storage of rows of words, which are extended to the width of `dtype` if they are shorter."""
+    storage = Storage(device, words.shape[:-1], dtype)
+    words = words.reshape(storage.size, words.shape[-1])
+    if storage.size == 1 and words.shape[1] == storage.span:  # the same in every layout
+        storage.runtime.write(storage.buffer, words.tobytes() + b"\0")
+        return storage
+    for piece, rows in _pieces(storage, words.shape[1]):
+        storage.runtime.write(rows.buffer, np.ascontiguousarray(words[piece]))
+        _move(storage.runtime, piece.stop - piece.start, rows, storage.side(piece.start), signed)
+    return storage
+
+
+def download(storage: Storage) -> Words:
+    """Rows of words, whatever their marks say."""
+    words = np.empty((storage.size, storage.dtype.words), np.uint32)
+    for piece, rows in _pieces(storage, storage.dtype.words):
+        _move(storage.runtime, piece.stop - piece.start, storage.side(piece.start), rows)
+        storage.runtime.read(words[piece], rows.buffer)
+    return words.reshape(*storage.shape, storage.dtype.words)
+
+
+def read_marks(storage: Storage) -> NDArray[np.uint8]:
+    marks = np.empty(storage.shape, np.uint8)
+    if storage.size:
+        storage.runtime.read(marks, storage.buffer, storage.marks_offset)
+    return marks
+
+
+def write_marks(storage: Storage, marks: NDArray[np.uint8]) -> None:
+    if storage.size:
+        storage.runtime.write(storage.buffer, np.ascontiguousarray(marks), storage.marks_offset)
+
+
+def download_valid(storage: Storage) -> Words:
+    """Rows of words, or the error of the first marked element."""
+    marks = read_marks(storage).ravel()
+    if marks.any():
+        first = int((marks != 0).argmax())
+        error, cause = MARK_ERRORS[marks[first]]
+        name = element_name(first, storage.shape)
+        raise error(f"{name} {cause} ({storage.dtype}); bigfix.isvalid gives the mask of usable elements")
+    return download(storage)
+
+
+def clone(storage: Storage) -> Storage:
+    copy = Storage(storage.device, storage.shape, storage.dtype, storage.layout)
+    if storage.size:
+        storage.runtime.copy(copy.buffer, storage.buffer, storage.nbytes)
+    return copy
+
+
+def gather(storage: Storage, index: Indices) -> Storage:
+    """The elements at these flat indices, in the shape of `index`."""
+    picked = Storage(storage.device, index.shape, storage.dtype)
+    if index.size:
+        _move(storage.runtime, index.size, storage.side(index=index), picked.side())
+    return picked
+
+
+def scatter(target: Storage, index: Indices, source: Storage, source_index: Indices) -> None:
+    """target[index] = source[source_index], for flat indices of which `index` repeats none."""
+    if index.size:
+        _move(target.runtime, index.size, source.side(index=source_index), target.side(index=index))

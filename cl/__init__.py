@@ -1,0 +1,1 @@
+"""OpenCL sources of bigfix, installed as data. Not a public interface."""

@@ -1,0 +1,76 @@
+// The types that all arithmetic is written in. A work-item carries LANES numbers side by side: one
+// on a GPU, a SIMD register's worth on a CPU, whose compilers do not vectorise this code unaided.
+//
+// The host defines, for a whole program:
+//   LANES     numbers per work-item: 1, 2, 4 or 8
+//   PTX       1 where NVIDIA's inline assembly is available
+//   UNROLLED  1 where numbers live in registers, so that every index has to be a constant
+//
+// A truth value is a `word` of all ones or all zeros, called a mask.
+
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+
+#if LANES == 1
+typedef uint word;
+typedef ulong wide;
+typedef long integer;
+#define MASK(comparison) (0u - (uint)(comparison))
+#define INTEGER_MASK(comparison) MASK(comparison)
+#define ANY_LANE(mask) ((mask) != 0)
+#define WIDEN(x) ((ulong)(x))
+#define NARROW(x) ((uint)(x))
+#define SIGN(x) ((uint)((int)(x) >> 31))
+#define SIGN_EXTEND(x) ((long)(int)(x))
+#define AS_WIDE(x) ((ulong)(x))
+#define AS_INTEGER(x) ((long)(x))
+#define LOAD_LANES(p) (*(p))
+#define STORE_LANES(x, p) (*(p) = (x))
+#define TO_WORD(x) ((uint)(x))
+#define TO_BYTE(x) ((uchar)(x))
+#else
+typedef JOIN(uint, LANES) word;
+typedef JOIN(ulong, LANES) wide;
+typedef JOIN(long, LANES) integer;
+#define MASK(comparison) JOIN(as_uint, LANES)(comparison)
+#define INTEGER_MASK(comparison) NARROW(AS_WIDE(comparison))
+#define ANY_LANE(mask) any(JOIN(as_int, LANES)(mask))
+#define WIDEN(x) JOIN(convert_ulong, LANES)(x)
+#define NARROW(x) JOIN(convert_uint, LANES)(x)
+#define SIGN(x) JOIN(as_uint, LANES)(JOIN(as_int, LANES)(x) >> 31)
+#define SIGN_EXTEND(x) JOIN(convert_long, LANES)(JOIN(as_int, LANES)(x))
+#define AS_WIDE(x) JOIN(as_ulong, LANES)(x)
+#define AS_INTEGER(x) JOIN(as_long, LANES)(x)
+#define LOAD_LANES(p) JOIN(vload, LANES)(0, p)
+#define STORE_LANES(x, p) JOIN(vstore, LANES)(x, 0, p)
+#define TO_WORD(x) JOIN(convert_uint, LANES)(x)
+#define TO_BYTE(x) JOIN(convert_uchar, LANES)(x)
+#endif
+
+#define ZERO ((word)0)
+#define ONES ((word)0xffffffffu)
+#define CHOOSE(mask, yes, no) ((no) ^ (((no) ^ (yes)) & (mask)))
+
+// 0, 1, 2, ... across the lanes.
+INLINE word lane_numbers(void) {
+    const uint numbers[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return LOAD_LANES(numbers);
+}
+
+// Bits `down` to `down + 31` of the pair high:low, for a constant `down` in [0, 32).
+INLINE word funnel(word low, word high, int down) {
+    if (down == 0) return low;
+#if PTX
+    asm("shf.r.wrap.b32 %0,%0,%1,%2;" : "+r"(low) : "r"(high), "r"(down));
+    return low;
+#else
+    return low >> down | high << (32 - down);
+#endif
+}

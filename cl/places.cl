@@ -1,0 +1,37 @@
+// Where a number lives. A place is a type T with get_T(x, w) and, if it can be written, put_T(x, w, v).
+// Word 0 is the lowest of a two's complement integer. view.cl adds the places inside arrays.
+//
+// Every primitive is a template, pasted once for each combination of its parameters (_source.py):
+//   NAME                        the name of this instance
+//   R_PLACE, A_PLACE, B_PLACE   the types of its result `r` and its operands `a` and `b`
+//   R_WORDS, A_WORDS, B_WORDS   their lengths, multiples of 3
+// A result never shares memory with an operand, unless the primitive says that it may.
+//
+// The host defines SCRATCH_STEP, the distance between two words of one worker's scratch.
+
+typedef word *registers;
+INLINE word get_registers(registers x, int w) { return x[w]; }
+INLINE void put_registers(registers x, int w, word value) { x[w] = value; }
+
+typedef global word *scratch;
+INLINE word get_scratch(scratch x, int w) { return x[(size_t)w * SCRATCH_STEP]; }
+INLINE void put_scratch(scratch x, int w, word value) { x[(size_t)w * SCRATCH_STEP] = value; }
+
+// A 64-bit integer serves as a number of three words.
+INLINE word get_integer(integer x, int w) { return NARROW(AS_WIDE(x >> (w == 0 ? 0 : w == 1 ? 32 : 63))); }
+
+#define A(w) JOIN(get_, A_PLACE)(a, w)
+#define B(w) JOIN(get_, B_PLACE)(b, w)
+#define SET_R(w, value) JOIN(put_, R_PLACE)(r, w, value)
+#define OWN(helper) JOIN(NAME, _##helper)
+
+// In these, X is A or B, and `sign` is its SIGN_OF.
+#define SIGN_OF(X) SIGN(X(X##_WORDS - 1))
+// Word w for any w: zeros lie below a number and copies of its sign above.
+#define EXTENDED(X, sign, w) ((w) < 0 ? ZERO : (w) >= X##_WORDS ? (sign) : X(w))
+// Word w of floor(X * 2^shift), for a constant shift of either sign.
+#define SHIFTED(X, sign, w, shift)                                                                  \
+    funnel(EXTENDED(X, sign, (w) + (-(shift) >> 5)),                                                \
+           (shift) % 32 ? EXTENDED(X, sign, (w) + (-(shift) >> 5) + 1) : ZERO, -(shift) & 31)
+// How many words hold X * 2^shift.
+#define REACH(X, shift) (X##_WORDS - (-(shift) >> 5))

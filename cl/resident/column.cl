@@ -1,0 +1,31 @@
+// A 96-bit sum of products of whole words. Whole words need 9/16 as many products as 24-bit limbs.
+
+#if PTX
+typedef struct { uint low, middle, high; } column;
+
+INLINE column column_from(wide start) { return (column){(uint)start, (uint)(start >> 32), 0}; }
+
+// The assembler merges the two halves into one wide multiply-add, and adds carries two at a time.
+INLINE void column_add(column *sum, word x, word y) {
+    asm("mad.lo.cc.u32 %0,%3,%4,%0; madc.hi.cc.u32 %1,%3,%4,%1; addc.u32 %2,%2,0;"
+        : "+r"(sum->low), "+r"(sum->middle), "+r"(sum->high) : "r"(x), "r"(y));
+}
+
+INLINE word column_word(column sum) { return sum.low; }
+INLINE wide column_carry(column sum) { return (ulong)sum.high << 32 | sum.middle; }
+#else
+// `total` is the sum modulo 2^64, and `upper` sums the upper halves of the terms. The lower halves sum
+// to less than 2^64, so total - (upper << 32) is their exact sum.
+typedef struct { wide total, upper; } column;
+
+INLINE column column_from(wide start) { return (column){start, start >> 32}; }
+
+INLINE void column_add(column *sum, word x, word y) {
+    const wide product = WIDEN(x) * WIDEN(y);
+    sum->total += product;
+    sum->upper += product >> 32;
+}
+
+INLINE word column_word(column sum) { return NARROW(sum.total); }
+INLINE wide column_carry(column sum) { return sum.upper + ((sum.total - (sum.upper << 32)) >> 32); }
+#endif

@@ -1,0 +1,67 @@
+// The product of product.cl in registers, one column of 32-bit words after another, all unrolled.
+// Returns a mask of overflow. EACH_COLUMN(f) is f(0) f(1) ... up to END at least.
+#include "product.cl"
+#include "serial/rounder.cl"
+
+// Fewer than 255 products a column: the columns below FIRST sum to less than 2^(32 FIRST + 40).
+#define FIRST (SHIFT < 64 ? 0 : (SHIFT - 64) / 32)
+
+// Column t is START(t) plus word i of A times FACTOR(i, t - i), for i from LOWEST(t) to HIGHEST(t).
+#define LOWEST(t) MAX(0, (t) - B_WORDS + 1)
+#if SQUARE
+// Word i meets itself once and the words above it twice, so those are doubled beforehand: word j takes
+// the top bit of word j - 1, unless that is word i itself. The bit that leaves the top word is the sign.
+// It would add every word but the top one at word A_WORDS, which cancels that much of one of the two
+// sign corrections. START has what remains of them.
+#define HIGHEST(t) ((t) / 2)
+#define FACTOR(i, j, Y) ((j) == (i) ? Y(j) : (j) == (i) + 1 ? Y(j) << 1 : funnel(Y((j) - 1), Y(j), 31))
+#define START(t, X, Y)                                                                              \
+    (NEGATED(X, A_WORDS, a_sign, (t) - A_WORDS) + HALF(t) +                                         \
+     WIDEN((t) == TOP - 1 ? -X(A_WORDS - 1) & a_sign : ZERO))
+#else
+#define HIGHEST(t) MIN(t, A_WORDS - 1)
+#define FACTOR(i, j, Y) Y(j)
+#define START(t, X, Y) ADDEND(t, X, Y)
+#endif
+
+// The columns that decide the rounding, with none skipped. This is rare, so it is rolled.
+INLINE wide OWN(repair)(OWN(rounder) *state, const word *x, const word *y) {
+#define X(w) x[w]
+#define Y(w) y[w]
+    const word a_sign = SIGN(x[A_WORDS - 1]), b_sign = SIGN(y[B_WORDS - 1]);
+    wide carry = 0;
+    state->dropped = ZERO;
+    ROLLED for (int t = 0; t <= LAST_DROPPED; t++) {
+        column sum = column_from(carry + START(t, X, Y));
+        ROLLED for (int i = LOWEST(t); i <= HIGHEST(t); i++) column_add(&sum, x[i], FACTOR(i, t - i, Y));
+        state->previous = column_word(sum);
+        state->dropped |= t < LAST_DROPPED ? state->previous : state->previous & DROPPED_BITS;
+        carry = column_carry(sum);
+    }
+    return carry;
+}
+
+#define COLUMN(t)                                                                                   \
+    if (t >= FIRST && t < END) {                                                                    \
+        column sum = column_from(carry + START(t, A, B));                                           \
+        UNROLL for (int i = LOWEST(t); i <= HIGHEST(t); i++)                                        \
+            column_add(&sum, A(i), FACTOR(i, t - i, B));                                            \
+        carry = column_carry(sum);                                                                  \
+        undecided = OWN(take)(&state, r, t, column_word(sum));                                      \
+    }                                                                                               \
+    if (t == LAST_DROPPED && FIRST > 0)                                                             \
+        if (ANY_LANE(undecided)) {                                                                  \
+            word x[A_WORDS], y[B_WORDS]; /* indexed at run time, so these go to memory */           \
+            UNROLL for (int w = 0; w < A_WORDS; w++) x[w] = A(w);                                   \
+            UNROLL for (int w = 0; w < B_WORDS; w++) y[w] = B(w);                                   \
+            carry = OWN(repair)(&state, x, y);                                                      \
+        }
+
+PRIMITIVE word NAME(R_PLACE r, A_PLACE a, B_PLACE b) {
+    const word a_sign = SIGN_OF(A), b_sign = SIGN_OF(B);
+    OWN(rounder) state = {ZERO, ZERO, ZERO, ZERO};
+    wide carry = 0;
+    word undecided;
+    EACH_COLUMN(COLUMN)
+    return MASK(state.lost != ZERO);
+}

@@ -1,0 +1,27 @@
+// R = floor(A * 2^count), cut to R_WORDS, for a count of either sign that differs from lane to lane.
+
+PRIMITIVE void NAME(R_PLACE r, A_PLACE a, integer count) {
+#if UNROLLED
+    // Registers cannot be indexed at run time, so that is done on a copy, which goes to memory.
+    word copy[A_WORDS];
+    UNROLL for (int w = 0; w < A_WORDS; w++) copy[w] = A(w);
+#define SOURCE(w) copy[w]
+#else
+#define SOURCE(w) A(w)
+#endif
+#define SOURCE_WORDS A_WORDS
+    const word sign = SIGN_OF(A);
+    const integer down = -clamp(count, (integer)(-32 * A_WORDS), (integer)(32 * R_WORDS));
+    const wide bits = AS_WIDE(down & 31);
+    long words[LANES];
+    STORE_LANES(down >> 5, words);
+
+    word low = ZERO;
+    OVER_WORDS for (int w = 0; w <= R_WORDS; w++) {
+        word high = ZERO;
+        ROLLED for (int lane = 0; lane < LANES; lane++)
+            high |= EXTENDED(SOURCE, sign, w + (int)words[lane]) & MASK(lane_numbers() == (uint)lane);
+        if (w > 0) SET_R(w - 1, NARROW((WIDEN(high) << 32 | WIDEN(low)) >> bits));
+        low = high;
+    }
+}

@@ -1,0 +1,52 @@
+// A place (see places.cl) for the numbers that one work-item has in an array.
+// Template: LAYOUT, WORDS, SPAN; ADJACENT if the layout keeps a word of neighbouring numbers side by
+// side; SCATTERED if broadcasting gives each lane an index of its own. Otherwise `n` is the index of
+// the first lane, and the array is padded so that all lanes exist.
+
+#if SCATTERED
+typedef struct { global uint *p; word n; uint pitch; } NAME;
+#define INDICES(x) ((x).n)
+#else
+typedef struct { global uint *p; uint n; uint pitch; } NAME;
+#define INDICES(x) ((x).n + lane_numbers())
+#endif
+#define WHOLE (LANES == 1 || (ADJACENT && !SCATTERED))
+#define WORD_OF(x, n, w) ((x).p + AT(LAYOUT, w, n, WORDS, (x).pitch))
+
+INLINE word JOIN(get_, NAME)(NAME x, int w) {
+#if WHOLE
+    return LOAD_LANES(WORD_OF(x, x.n, w));
+#else
+    uint n[LANES], words[LANES];
+    STORE_LANES(INDICES(x), n);
+    for (int lane = 0; lane < LANES; lane++) words[lane] = *WORD_OF(x, n[lane], w);
+    return LOAD_LANES(words);
+#endif
+}
+
+INLINE word JOIN(get_mark_, NAME)(NAME x) {
+#if WHOLE
+    return TO_WORD(LOAD_LANES(MARKS(x.p, SPAN, x.pitch) + x.n));
+#else
+    uint n[LANES], marks[LANES];
+    STORE_LANES(INDICES(x), n);
+    for (int lane = 0; lane < LANES; lane++) marks[lane] = MARKS(x.p, SPAN, x.pitch)[n[lane]];
+    return LOAD_LANES(marks);
+#endif
+}
+
+#if !SCATTERED
+INLINE void JOIN(put_, NAME)(NAME x, int w, word value) {
+#if WHOLE
+    STORE_LANES(value, WORD_OF(x, x.n, w));
+#else
+    uint words[LANES];
+    STORE_LANES(value, words);
+    for (int lane = 0; lane < LANES; lane++) *WORD_OF(x, x.n + lane, w) = words[lane];
+#endif
+}
+
+INLINE void JOIN(put_mark_, NAME)(NAME x, word mark) {
+    STORE_LANES(TO_BYTE(mark), MARKS(x.p, SPAN, x.pitch) + x.n);
+}
+#endif

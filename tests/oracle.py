@@ -1,0 +1,127 @@
+"""What results have to be, by gmpy2, and operands that make kernels fail."""
+
+import random
+
+import gmpy2
+import numpy as np
+from gmpy2 import mpq, mpz
+
+import bigfix as bf
+
+
+def nearest(numerator, denominator=1):
+    return round(mpq(numerator, denominator))
+
+
+def fit(raw, bits):
+    """None stands for a marked element."""
+    return raw if raw is not None and -(1 << bits - 1) <= raw < 1 << bits - 1 else None
+
+
+def product(a, b, frac_bits, bits):
+    return None if None in (a, b) else fit(nearest(mpz(a) * b, mpz(1) << frac_bits), bits)
+
+
+def raws(array):
+    """The raw integers in C order, with None for marked elements."""
+    valid = bf.isvalid(array).ravel()
+    if valid.all():
+        return np.array(array.to_raw(), object).ravel().tolist()
+    usable = iter(array[bf.isvalid(array)].to_raw())
+    return [next(usable) if ok else None for ok in valid]
+
+
+def assert_same(array, expected):
+    """Like ==, with a short message: the numbers can have half a million digits."""
+    actual = raws(array)
+    assert len(actual) == len(expected)
+    wrong = [i for i, pair in enumerate(zip(actual, expected, strict=True)) if pair[0] != pair[1]]
+    if wrong:
+        got, want = actual[wrong[0]], expected[wrong[0]]
+        detail = (
+            f"{got is None=}, {want is None=}" if None in (got, want) else f"off by {got - want:#x}"[:200]
+        )
+        raise AssertionError(f"{len(wrong)} of {len(actual)} wrong, at {wrong[:12]}; the first: {detail}")
+
+
+def _signed(value, bits):
+    value &= (1 << bits) - 1
+    return value - (value >> bits - 1 << bits)
+
+
+def awkward(rng, bits):
+    """Uniform bits, edge limbs, or long runs of ones and zeros, of either sign."""
+    style = rng.randrange(4)
+    if style == 0:
+        return _signed(rng.getrandbits(bits), bits)
+    if style == 3:
+        return _signed(
+            sum((1 << rng.randrange(bits)) * rng.choice((1, -1)) for _ in range(rng.randrange(6))), bits
+        )
+    size = (3, 4)[style - 1]
+    top = 1 << 8 * size
+    edges = [n.to_bytes(size, "little") for n in (0, 1, top // 2 - 1, top // 2, top - 2, top - 1, top - 1)]
+    return _signed(int.from_bytes(b"".join(rng.choices(edges, k=bits // 8 // size + 1)), "little"), bits)
+
+
+def extremes(bits, frac_bits):
+    top = 1 << bits - 1
+    return [0, 1, -1, top - 1, -top, 1 << frac_bits, -(1 << frac_bits), (1 << frac_bits) - 1]
+
+
+def near_tie(rng, frac_bits):
+    """A pair whose product is a tie, or one or two units from it. Only the lowest columns tell which."""
+    modulus = 1 << frac_bits
+    x = rng.getrandbits(frac_bits) | 1
+    y = (modulus // 2 + rng.randrange(-2, 3)) * int(gmpy2.invert(x, modulus)) % modulus
+    return x - modulus * rng.randrange(2), y - modulus * rng.randrange(2)
+
+
+def tie(rng, frac_bits):
+    """A pair whose trailing zeros add up to frac_bits - 1."""
+    zeros = rng.randrange(frac_bits)
+    return tuple(
+        rng.choice((1, -1)) * (rng.getrandbits(frac_bits - z) | 1) << z
+        for z in (zeros, frac_bits - 1 - zeros)
+    )
+
+
+def square_near_tie(rng, frac_bits):
+    """A number whose square is a few units from a tie."""
+    modulus = mpz(1) << frac_bits
+    target = modulus // 2 + 1 + 8 * rng.randrange(-2, 2)  # odd squares are 1 modulo 8
+    inverse_root = mpz(1)
+    for _ in range(frac_bits.bit_length() + 1):  # Newton's method, in the 2-adic numbers
+        inverse_root = inverse_root * ((3 - target * inverse_root**2) // 2) % (4 * modulus)
+    root = int(inverse_root * target % modulus)
+    assert root**2 % modulus == target
+    return root * rng.choice((1, -1))
+
+
+def factors(bits, int_bits=24, count=40):
+    """Two lists of raw operands: `count` of each hard kind."""
+    rng, frac_bits = random.Random(bits + int_bits), bits - int_bits
+    edges = extremes(bits, frac_bits) if frac_bits else [0, 1, -1, -(1 << bits - 1)]
+    pairs = rng.sample([(x, y) for x in edges for y in edges], min(2 * count, len(edges) ** 2))
+    for _ in range(count):
+        small = frac_bits + int_bits // 2
+        pairs += [
+            (awkward(rng, small), awkward(rng, small)),
+            (awkward(rng, bits), awkward(rng, frac_bits + 1)),
+        ]
+        x = rng.choice((1, -1)) * (rng.getrandbits(small) | 1 << small)
+        pairs.append(
+            (x, (rng.choice((1, -1)) << bits - 1 + frac_bits) // x + rng.randrange(-1, 2))
+        )  # at overflow
+        if frac_bits:
+            pairs += [near_tie(rng, frac_bits), tie(rng, frac_bits), (square_near_tie(rng, frac_bits), 1)]
+    pairs += [(-1, -1)] * (1 - len(pairs) % 2)  # an odd number fits no work-group
+    return [list(column) for column in zip(*pairs, strict=True)]
+
+
+def check_products(bits, int_bits=24, count=40, square=True):
+    xs, ys = factors(bits, int_bits, count)
+    a, b = (bf.from_raw(column, bits=bits, int_bits=int_bits) for column in (xs, ys))
+    assert_same(a * b, [product(x, y, bits - int_bits, bits) for x, y in zip(xs, ys, strict=True)])
+    if square:
+        assert_same(bf.square(a), [product(x, x, bits - int_bits, bits) for x in xs])
