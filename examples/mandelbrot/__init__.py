@@ -1,0 +1,1 @@
+"""Deep Mandelbrot images, made with the public interface of bigfix."""
