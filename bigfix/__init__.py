@@ -1,7 +1,7 @@
 """NumPy-like arrays of very long fixed-point numbers on any OpenCL device, exact to the last bit."""
 
 from ._array import Array
-from ._choice import Device, synchronize
+from ._choice import Device, devices, synchronize
 from ._create import array, from_ints, from_raw, from_words, full, isvalid, linspace, ones, random, zeros
 from ._functions import absolute, add, multiply, multiply_wide, negative, square, subtract, where
 from ._fuse import fuse
@@ -14,6 +14,7 @@ __all__ = [
     "absolute",
     "add",
     "array",
+    "devices",
     "fori_loop",
     "from_ints",
     "from_raw",

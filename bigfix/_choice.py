@@ -2,6 +2,7 @@
 
 import os
 import threading
+from contextlib import suppress
 from typing import Any
 
 import pyopencl as cl
@@ -24,6 +25,11 @@ class Device:
         self.kind = "gpu" if hardware.gpu else "cpu"
         self._hardware = hardware
         self._runtime: Runtime | None = None
+
+    @property
+    def opencl(self) -> Any:
+        """The pyopencl.Device, for running kernels of your own beside bigfix's."""
+        return self._hardware.opencl
 
     def __repr__(self) -> str:
         return f"<device {self.index}: {self.name}>"
@@ -113,6 +119,16 @@ def choose(wanted: DeviceLike | None) -> Device:
         indices = f"an index below {len(devices)} from `bigfix devices`"
         raise ValueError(f"device must be 'cpu', 'gpu' or {indices}, not {wanted!r}")
     return devices[int(wanted)]
+
+
+def devices() -> list[Device]:
+    """The devices that `bigfix devices` lists, less those whose driver cannot compile."""
+    usable = []
+    for device in all_devices():
+        with suppress(RuntimeError):
+            runtime(device)
+            usable.append(device)
+    return usable
 
 
 def synchronize() -> None:

@@ -24,14 +24,15 @@ def test_the_command_lists_the_choice():
     assert result.exit_code == 0
     assert f"chosen: {device.index}: {device.name}" in result.output
     assert "GiB an array" in result.output
+    assert device in bf.devices()
 
 
 def test_pyopencl_ctx_is_honoured():
     import pyopencl as cl
 
     cpu = bf.zeros(1, bits=96, device="cpu").device
-    platform = cpu._hardware.opencl.platform
-    answer = f"{cl.get_platforms().index(platform)}:{platform.get_devices().index(cpu._hardware.opencl)}"
+    platform = cpu.opencl.platform
+    answer = f"{cl.get_platforms().index(platform)}:{platform.get_devices().index(cpu.opencl)}"
     show = "print(bf.zeros(1, bits=96).device.index)"
     assert python(show, PYOPENCL_CTX=answer).stdout == f"{cpu.index}\n"
     assert "PYOPENCL_CTX='nonesuch' names no device" in python(show, PYOPENCL_CTX="nonesuch").stderr
