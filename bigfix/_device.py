@@ -44,6 +44,7 @@ class Hardware:
         self.driver = f"{opencl.platform.name} {opencl.driver_version}"
         self.gpu = bool(opencl.type & cl.device_type.GPU) and not opencl.type & cl.device_type.CPU
         self.ptx = self.gpu and opencl.platform.name == "NVIDIA CUDA"
+        self.tensor_cores: bool = self.ptx and opencl.compute_capability_major_nv >= 8
         self.units: int = opencl.max_compute_units
         self.memory: int = opencl.global_mem_size
         self.largest_buffer: int = opencl.max_mem_alloc_size

@@ -16,7 +16,7 @@ stand for a number of three words. Every value carries a mark, which an operatio
     length      a
     select      condition, a, b
     mark        value, condition     the mark to add where the condition holds
-    int_*       int64s or bools      see _emit.SCALAR_EXPRESSIONS
+    int_*       int64s or bools      see _scalars.py
     loop        initial state        (the results are the state)
     exit_unless condition, state
     repeat      next state, state
