@@ -3,7 +3,18 @@
 from ._array import Array
 from ._choice import Device, devices, synchronize
 from ._create import array, from_ints, from_raw, from_words, full, isvalid, linspace, ones, random, zeros
-from ._functions import absolute, add, multiply, multiply_wide, negative, square, subtract, where
+from ._functions import (
+    absolute,
+    add,
+    divide,
+    multiply,
+    multiply_wide,
+    negative,
+    sqrt,
+    square,
+    subtract,
+    where,
+)
 from ._fuse import fuse
 from ._loops import fori_loop, while_loop
 from ._options import options
@@ -15,6 +26,7 @@ __all__ = [
     "add",
     "array",
     "devices",
+    "divide",
     "fori_loop",
     "from_ints",
     "from_raw",
@@ -29,6 +41,7 @@ __all__ = [
     "ones",
     "options",
     "random",
+    "sqrt",
     "square",
     "subtract",
     "synchronize",

@@ -1,4 +1,4 @@
-"""Each operation in terms of the primitives of _program.py, with the rules for formats and scalars."""
+"""The operations that take only a few primitives, with the rules for formats and scalars."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _convert
 from ._format import BOOL, GROUP_BITS, INT64, Dtype, Format, Mark, integer_format, promote, within_limit
-from ._program import Kind
+from ._scaled import compare, length, marked, product, resized, room, scaled, total, width
 from ._trace import Hosted, Traced
 
 Term = Traced | Hosted
@@ -37,7 +37,7 @@ def as_bool(term: Term, what: str) -> Traced:
     return value
 
 
-def operand(term: Term, fmt: Format) -> Traced:
+def operand(term: Term, fmt: Format, clamp: bool = True) -> Traced:
     """What `term` counts as beside a number of format `fmt`: an integer exactly, another scalar rounded."""
     if isinstance(term, Traced) and isinstance(term.type, Format):
         return term
@@ -45,30 +45,14 @@ def operand(term: Term, fmt: Format) -> Traced:
         return as_int64(term)
     if term.sort.int_bits:
         # Any wider integer overflows a sum, and a product with anything but zero, just as the clamped one.
-        return term.as_number(
-            integer_format(min(term.sort.int_bits, fmt.bits + GROUP_BITS)), _convert.bounded
-        )
+        bits = min(term.sort.int_bits, fmt.bits + GROUP_BITS) if clamp else term.sort.int_bits
+        return term.as_number(integer_format(bits), _convert.bounded)
     return term.as_number(fmt, _convert.rounded)
-
-
-def _sum(fmt: Format, a: Traced, a_shift: int, b: Traced, b_shift: int, subtract: bool = False) -> Traced:
-    return a.trace.record("add", fmt, (a, b), a_shift, b_shift, subtract)
-
-
-def scale(a: Traced, shift: int, fmt: Format, nearest: bool) -> Traced:
-    """The raw integer of `a` times 2**shift, as a raw integer of `fmt`."""
-    trace, bits = a.trace, 32 * a.value.words
-    if shift == 0 and a.value.kind is Kind.NUMBER and bits == fmt.bits:
-        return Traced(trace, a.value, fmt)
-    shift = max(-bits, min(shift, fmt.bits))  # further shifts change nothing
-    step = trace.record("rounds_up", INT64, (a,), -shift) if nearest and shift < 0 else trace.constant(0)
-    return _sum(fmt, a, shift, step, 0)
 
 
 def cast(term: Term, fmt: Format) -> Traced:
     """The nearest number of format `fmt`."""
-    a = operand(term, fmt)
-    return scale(a, a.exponent + fmt.frac_bits, fmt, nearest=True)
+    return resized(operand(term, fmt), fmt, nearest=True)
 
 
 def convert(term: Term, dtype: Dtype) -> Traced:
@@ -84,8 +68,7 @@ def _integers(name: str, dtype: Dtype, *terms: Term) -> Traced:
 def _add(x: Term, y: Term, subtract: bool) -> Traced:
     if (fmt := format_of(x, y)) is None:
         return _integers("int_subtract" if subtract else "int_add", INT64, x, y)
-    a, b = operand(x, fmt), operand(y, fmt)
-    return _sum(fmt, a, a.exponent + fmt.frac_bits, b, b.exponent + fmt.frac_bits, subtract)
+    return total(operand(x, fmt), operand(y, fmt), fmt, subtract)
 
 
 def add(x: Term, y: Term) -> Traced:
@@ -98,18 +81,32 @@ def subtract(x: Term, y: Term) -> Traced:
     return _add(x, y, subtract=True)
 
 
-def product(a: Traced, b: Traced, fmt: Format) -> Traced:
-    """a * b, rounded once to `fmt`."""
-    if a.exponent + b.exponent > -fmt.frac_bits:  # the padding of `fmt` is finer than the product
-        a = cast(a, fmt)
-    a, b = sorted((a, b), key=lambda factor: (-factor.value.words, factor.value.id))
-    return a.trace.record("multiply", fmt, (a, b), -a.exponent - b.exponent - fmt.frac_bits)
+def _by_shifts(a: Traced, n: int, fmt: Format) -> Traced | None:
+    """a * n as a single addition, if n > 0 is a power of two, or the sum or the difference of two."""
+    if n.bit_count() == 1:
+        return resized(scaled(a, n.bit_length() - 1), fmt)
+    low = n & -n
+    for high, subtract in ((n - low, False), (n + low, True)):
+        if high.bit_count() == 1:
+            return total(scaled(a, high.bit_length() - 1), scaled(a, low.bit_length() - 1), fmt, subtract)
+    return None
+
+
+def positive_literal(term: Term) -> int | None:
+    """The value of a positive int64 that is fixed when the function is traced."""
+    known = isinstance(term, Hosted) and term.literal and term.sort.small is INT64
+    return int(term.sample) if isinstance(term, Hosted) and known and term.sample > 0 else None
 
 
 def multiply(x: Term, y: Term) -> Traced:
     """x * y, rounded to nearest with ties to even."""
     if (fmt := format_of(x, y)) is None:
         return _integers("int_multiply", INT64, x, y)
+    for number, factor in ((x, y), (y, x)):
+        if (n := positive_literal(factor)) and (
+            cheap := _by_shifts(operand(number, fmt), n, fmt)
+        ) is not None:
+            return cheap
     return product(operand(x, fmt), operand(y, fmt), fmt)
 
 
@@ -155,9 +152,7 @@ def _compare(x: Term, y: Term, equal: bool) -> Traced:
     if all((t.sort.small if isinstance(t, Hosted) else not isinstance(t.type, Format)) for t in (x, y)):
         return _integers("int_equal" if equal else "int_less", BOOL, x, y)
     fmt = format_of(x) or format_of(y) or integer_format(64)
-    a, b = _compared(x, fmt, upward=False), _compared(y, fmt, upward=True)
-    finest = min(a.exponent, b.exponent)
-    return a.trace.record("compare", BOOL, (a, b), a.exponent - finest, b.exponent - finest, equal)
+    return compare(_compared(x, fmt, upward=False), _compared(y, fmt, upward=True), equal)
 
 
 def less(x: Term, y: Term) -> Traced:
@@ -198,9 +193,28 @@ def where(condition: Term, x: Term, y: Term) -> Traced:
     return condition.trace.record("select", dtype, operands)
 
 
-def marked(value: Traced, condition: Traced, mark: Mark) -> Traced:
-    """An int64 or a bool, with a mark where the condition holds."""
-    return value.trace.record("mark", value.type, (value, condition), mark)
+def masked(a: Traced, condition: Traced) -> Traced:
+    """`a` where the condition holds, and zero elsewhere."""
+    zero = a.trace.constant(0)
+    if a.value.kind is not zero.value.kind:
+        zero = resized(zero, room(width(a), 0))
+    return scaled(a.trace.record("select", zero.type, (condition, a, zero)), a.exponent)
+
+
+def minimum(x: Term, y: Term) -> Traced:
+    """The lesser of x and y."""
+    return where(less(y, x), y, x)
+
+
+def maximum(x: Term, y: Term) -> Traced:
+    """The greater of x and y."""
+    return where(less(x, y), y, x)
+
+
+def sign(x: Term) -> Traced:
+    """-1, 0 or 1, in the format of x."""
+    zero = x.trace.constant(0)
+    return convert(subtract(less(zero, x), less(x, zero)), format_of(x) or INT64)
 
 
 def _checked_count(count: Any) -> Any:
@@ -218,16 +232,14 @@ def _shift(x: Term, count: Term, left: bool) -> Traced:
         compute = count.compute
         count = Hosted(trace, lambda arguments: _checked_count(compute(arguments)), count.constant)
         if count.literal and fmt:
-            return scale(cast(x, fmt), count.sample if left else -count.sample, fmt, nearest=False)
+            return resized(scaled(cast(x, fmt), count.sample if left else -count.sample), fmt)
     zero, steps = trace.constant(0), as_int64(count, "a shift count")
     steps = marked(steps, less(steps, zero), Mark.DOMAIN)
     if fmt is None:
         return _integers("int_shift_left" if left else "int_shift_right", INT64, x, steps)
     a = cast(x, fmt)
     if left:
-        length = trace.record("length", INT64, (a,))
-        too_far = bitwise_and(less(zero, length), less(subtract(trace.constant(fmt.bits), length), steps))
-        steps = marked(steps, too_far, Mark.OVERFLOW)
+        steps = marked(steps, (length(a) > 0) & (fmt.bits - length(a) < steps), Mark.OVERFLOW)
     return trace.record("shift", fmt, (a, steps if left else negative(steps)))
 
 

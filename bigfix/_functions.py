@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from . import _arithmetic
+from . import _arithmetic, _division, _rounding, _sqrt
 from ._format import requested_format
 from ._fuse import conversion, elementwise, is_operand
 
@@ -13,6 +13,12 @@ _NAMES = [
     *("bitwise_and", "bitwise_or", "bitwise_xor", "invert"),
 ]
 FUNCTIONS: dict[str, Callable[..., Any]] = {name: elementwise(getattr(_arithmetic, name)) for name in _NAMES}
+FUNCTIONS |= {n: elementwise(getattr(_arithmetic, n)) for n in ("minimum", "maximum", "sign")}
+FUNCTIONS |= {
+    n: elementwise(getattr(_division, n)) for n in ("divide", "floor_divide", "remainder", "divmod")
+}
+FUNCTIONS |= {n: elementwise(getattr(_rounding, n)) for n in ("floor", "ceil", "trunc", "rint")}
+divide, sqrt = FUNCTIONS["divide"], elementwise(_sqrt.sqrt)
 
 add, subtract, multiply = FUNCTIONS["add"], FUNCTIONS["subtract"], FUNCTIONS["multiply"]
 multiply_wide, square = FUNCTIONS["multiply_wide"], FUNCTIONS["square"]

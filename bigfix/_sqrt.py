@@ -1,0 +1,51 @@
+"""The square root: an estimate that is off by less than half a unit, and one exact test to round it."""
+
+from . import _newton
+from ._arithmetic import Term, as_int64, cast, format_of
+from ._format import Format, Mark
+from ._scaled import compare, length, marked, room, scaled, shifted, times, total, whole_bits
+from ._trace import Traced
+
+GUARD = 3
+
+
+def _estimate(v: Traced, bits: int) -> Traced:
+    """sqrt(v) for v in [1/4, 1), to within 0.45 * 2**-bits.
+
+    The last step works on the root itself (Karp and Markstein), so the inverse needs only half the bits.
+    With p bits in it, the step is off by at most 3.1 * 2**(-2 p), and its roundings by 2.1 * 2**-frac_bits.
+    """
+    accuracy, frac_bits = (bits + 5) // 2, bits + GUARD
+    head = _newton.cut(v, _newton.precision(accuracy))
+    inverse = _newton.inverse_root(head, 2, accuracy)
+    first = times(head, inverse, 2, _newton.precision(accuracy))
+    small = _newton.WHOLE - accuracy  # the leading bits cancel
+    residual = total(v, times(first, first, 2, frac_bits), room(small, frac_bits), subtract=True)
+    return total(first, times(scaled(residual, -1), inverse, small, frac_bits), room(2, frac_bits))
+
+
+def root(a: Traced, fmt: Format) -> Traced:
+    """sqrt(a), rounded once to `fmt`. The exponent of `a` is even, and at least -2 * fmt.frac_bits."""
+    constant = a.trace.constant
+    n = scaled(a, 2 * fmt.frac_bits)  # an integer, whose root is the raw result
+    bits = (whole_bits(n) + 1) // 2
+    size = (length(n) + n.exponent) >> 1  # the root is less than 2**size
+    v = shifted(n, -2 * size, room(2, max(bits + GUARD, _newton.NARROW.frac_bits)))
+    size = marked(size, ~_newton.positive(v) & (length(n) > 0), Mark.DOMAIN)
+    low = shifted(_estimate(v, bits), size, room(bits + 3, 0))
+
+    # The result is low + 1 if (low + 1/2)**2 < n, and else low; the two are never equal. As n is a
+    # multiple of u = 2**(n.exponent - 1), the square may be floored to one, which halves its cost. Products
+    # round to nearest, so u / 2 = c**2 is taken off first: (m - c) * (m + c) = m**2 - c**2.
+    halves = room(bits + 2, 1)
+    middle, c = total(low, scaled(constant(1), -1), halves), scaled(constant(1), n.exponent // 2 - 1)
+    factors = total(middle, c, halves, subtract=True), total(middle, c, halves)
+    up = as_int64(compare(times(*factors, 2 * bits + 1, 1 - n.exponent), n))
+    return total(scaled(low, -fmt.frac_bits), scaled(up, -fmt.frac_bits), fmt)
+
+
+def sqrt(x: Term) -> Traced:
+    """The square root, rounded to nearest. That of a negative number is marked."""
+    if (fmt := format_of(x)) is None:
+        raise TypeError("sqrt takes a fixed-point array; make one with bigfix.array(x, bits=...)")
+    return root(cast(x, fmt), fmt)
