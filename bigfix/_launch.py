@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from . import _engines, _options
+from . import _cutoffs, _options
 from ._device import SLICE_SECONDS, Hardware, Runtime
-from ._emit import FUEL_UNIT, Access, Emitter, Kernel
-from ._engines import Engine
+from ._emit import FUEL_UNIT, Emitter, Kernel
+from ._engines import Engine, Unfit
 from ._format import round_up
 from ._layout import ALIGNMENT
-from ._program import Program
+from ._program import Program, products
+from ._statements import Access, Statements
 from ._storage import Shape, Storage
 
 MAX_SCRATCH_BYTES = 1 << 30
@@ -42,17 +43,23 @@ def _pieces(size: int, most: int, multiple: int) -> list[tuple[int, int]]:
 class Compiled:
     """A program built for one device, engine and arrangement of its arrays."""
 
-    def __init__(self, device: Runtime, engine: Engine, kernel: Kernel, cost: int) -> None:
+    def __init__(self, device: Runtime, engine: Engine, kernel: Kernel, program: Program) -> None:
         hardware = device.hardware
         if sum(4 if kind else 8 for kind in kernel.argument_types) > hardware.argument_bytes:
             raise ValueError(f"a fused function has more arrays than a kernel on {hardware.name} can take")
-        self.device, self.engine, self.cost, self.pauses = device, engine, cost, kernel.pauses
+        if kernel.local_bytes > hardware.local_memory:
+            raise Unfit(f"{kernel.local_bytes:,} bytes do not fit the local memory of {hardware.name}")
+        self.device, self.engine, self.cost, self.pauses = device, engine, program.cost, kernel.pauses
         self.kernel = device.kernel(kernel.source, "run", kernel.argument_types)
+        self.tasks = kernel.tasks
+        if self.tasks:
+            self.share = device.kernel(kernel.source, "share", (np.uint32, np.uint32, np.uint32, None))
+            self.shared_cost = 2 * max(map(products, program.ops))  # the repair skips no columns
         self.scratch_bytes = 4 * kernel.scratch_words * engine.lanes  # for one worker
         self.most_workers = self._most_workers(hardware)
 
     def _most_workers(self, hardware: Hardware) -> int:
-        if self.pauses:  # each holds one element until it is done, so many are needed to even out the work
+        if self.pauses or not self.engine.serial:  # each has one element; many even out the work
             most = hardware.units * (16_384 if hardware.gpu else 1024)
         elif hardware.gpu:
             most = hardware.units * 2048 if self.scratch_bytes else 2**31
@@ -61,33 +68,31 @@ class Compiled:
         room = min(MAX_SCRATCH_BYTES, hardware.memory // 16)
         return self.engine.workers or max(1, min(most, room // max(1, self.scratch_bytes)))
 
-    def _workers(self, elements: int) -> int:
-        return round_up(min(self.most_workers, -(-elements // self.engine.lanes)), self.engine.group)
+    def _groups(self, elements: int) -> int:
+        engine = self.engine
+        workers = min(self.most_workers, -(-elements // engine.lanes)) if engine.serial else elements
+        return -(-workers // engine.group_workers)
+
+    def _launch(self, first: int, last: int, arguments: list[Any], cost: int) -> None:
+        items = self._groups(last - first) * self.engine.group
+        self.device.launch(self.kernel, items, self.engine.group, [first, last, *arguments], cost)
 
     def run(self, size: int, arguments: list[Any]) -> None:
         device, engine = self.device, self.engine
         most = int(SLICE_SECONDS * device.hardware.rate / self.cost)
-        if self.pauses:
+        if self.pauses or not engine.serial:
             most = min(most, self.most_workers * engine.lanes)
-        pieces = _pieces(size, most, engine.lanes * engine.group)
+        pieces = _pieces(size, most, engine.lanes * engine.group_workers)
         scratch = None
         if self.scratch_bytes:
-            slots = round_up(
-                self._workers(pieces[0][1]), ALIGNMENT if engine.scratch_layout == "tiled" else 1
-            )
+            slots = self._groups(pieces[0][1]) * engine.group_workers
+            slots = round_up(slots, ALIGNMENT if engine.scratch_layout == "tiled" else 1)
             scratch = device.allocate(slots * self.scratch_bytes, "working memory")
         for first, last in pieces:
             if self.pauses:
                 self._run_to_the_end(first, last, scratch, arguments)
             else:
-                everything = [first, last, 0, False, scratch, None, *arguments]
-                device.launch(
-                    self.kernel,
-                    self._workers(last - first),
-                    engine.group,
-                    everything,
-                    self.cost * (last - first),
-                )
+                self._launch(first, last, [0, False, scratch, None, *arguments], self.cost * (last - first))
 
     def _run_to_the_end(self, first: int, last: int, scratch: Any, arguments: list[Any]) -> None:
         """Launches one element a worker again and again, until none has paused.
@@ -95,18 +100,31 @@ class Compiled:
         Elements only ever drop out, so the time of one launch is a safe guide to the fuel for the next.
         """
         device, hardware = self.device, self.device.hardware
-        busy = max(last - first, hardware.units * (256 if hardware.gpu else hardware.lanes))
+        busy = max(
+            (last - first) * self.engine.team, hardware.units * (256 if hardware.gpu else hardware.lanes)
+        )
         fuel = SLICE_SECONDS * hardware.rate / busy / FUEL_UNIT
         flag, unfinished = device.allocate(4, "a flag"), np.ones(1, np.uint32)
         resuming = False
         while unfinished[0]:
             device.write(flag, np.zeros(1, np.uint32))
             started = time.perf_counter()
-            everything = [first, last, min(math.ceil(fuel), MAX_FUEL), resuming, scratch, flag, *arguments]
-            device.launch(self.kernel, self._workers(last - first), self.engine.group, everything, 0)
+            if resuming and self.tasks:
+                self._share(last - first, scratch)
+            self._launch(
+                first, last, [min(math.ceil(fuel), MAX_FUEL), resuming, scratch, flag, *arguments], 0
+            )
             device.read(unfinished, flag)
-            fuel = min(fuel, MAX_FUEL) * min(2, SLICE_SECONDS / (time.perf_counter() - started))
+            fuel = min(fuel, MAX_FUEL) * min(4, SLICE_SECONDS / (time.perf_counter() - started))
             resuming = True
+
+    def _share(self, teams: int, scratch: Any) -> None:
+        """Does the tasks of the products that the teams wait for."""
+        hardware, cost = self.device.hardware, teams * self.shared_cost / self.tasks
+        group = min(128 if hardware.gpu else 8, hardware.largest_group)
+        for first, last in _pieces(self.tasks, int(SLICE_SECONDS * hardware.rate / cost), 1):
+            count = last - first
+            self.device.launch(self.share, teams * count, group, [teams, first, count, scratch], cost * count)
 
 
 class Runner:
@@ -115,25 +133,31 @@ class Runner:
     def __init__(self, program: Program) -> None:
         self.program = program
         self._used = [op.parameters[0] for op in program.ops if op.name == "input"]
+        self._engines: dict[tuple[Any, ...], Engine] = {}
         self._compiled: dict[tuple[Any, ...], Compiled] = {}
+
+    def _engine(self, device: Runtime, size: int) -> Engine:
+        options, about = _options.current(), 1 << size.bit_length() >> 1
+        key = device, about, options.engine, options.tuning
+        if key not in self._engines:
+            engine = _cutoffs.select(options.engine, self.program, device.hardware, about)
+            self._engines[key] = engine._replace(**dict(options.tuning))
+        return self._engines[key]
 
     def __call__(self, inputs: list[Storage], outputs: list[Storage]) -> None:
         """Fills `outputs`, which have one shape. The inputs broadcast to it."""
         device, shape, size = outputs[0].runtime, outputs[0].shape, outputs[0].size
-        options = _options.current()
-        engine = _engines.select(options.engine, self.program, device.hardware, size)
+        engine = self._engine(device, size)
         if not size:
             return
-        if options.tuning:
-            engine = engine._replace(**dict(options.tuning))
         accesses, arguments = [], []
         for array in [*(inputs[index] for index in self._used), *outputs]:
             terms = None if array.size == size else _broadcast_terms(array.shape, shape)
             accesses.append(Access(array.layout, None if terms is None else len(terms)))
             arguments += [array.buffer, array.pitch, *(number for term in terms or () for number in term)]
-        aliased = any(output in inputs for output in outputs)
-        key = device, engine, aliased, *accesses
+        aliased, padded = any(output in inputs for output in outputs), size >= ALIGNMENT
+        key = device, engine, aliased, padded, *accesses
         if key not in self._compiled:
-            kernel = Emitter(self.program, engine, device.hardware, tuple(accesses), aliased).kernel()
-            self._compiled[key] = Compiled(device, engine, kernel, self.program.cost)
+            statements = Statements(self.program, engine, device.hardware, tuple(accesses), aliased)
+            self._compiled[key] = Compiled(device, engine, Emitter(statements, padded).kernel(), self.program)
         self._compiled[key].run(size, arguments)

@@ -1,20 +1,24 @@
 """Planning a kernel: where a program may pause, and which numbers can share memory."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+from ._format import round_up
 from ._program import Program, Value, cost
 
 # Straight code gets a checkpoint after this many limb products, some 50 ms of one GPU work-item.
 PAUSE_COST = 1 << 24
 
 
-def checkpoints(program: Program) -> dict[int, int]:
-    """The positions before which a launch may end, each with the cost of going on from there."""
+def checkpoints(program: Program, stops: Collection[int] = ()) -> dict[int, int]:
+    """The positions before which a launch may end, each with the cost of going on from there.
+
+    They include `stops`, where it always ends.
+    """
     costs: dict[int, int] = defaultdict(int)
     latest = [-1]  # the last checkpoint of each open loop, which pays for what follows it
     for position, op in enumerate(program.ops):
-        if op.name == "multiply" and costs[latest[-1]] > PAUSE_COST:
+        if position in stops or (op.name == "multiply" and costs[latest[-1]] > PAUSE_COST):
             latest[-1] = position
         costs[latest[-1]] += cost(op)
         if op.name == "loop":
@@ -33,19 +37,24 @@ def live_before(program: Program, position: int) -> list[Value]:
     ]
 
 
-def slots(program: Program, values: Iterable[Value], gap: int = 0) -> tuple[dict[Value, int], int]:
+def slots(
+    program: Program, values: Iterable[Value], gap: int = 0, alignment: int = 1
+) -> tuple[dict[Value, int], int]:
     """A word offset for each value, with `gap` words around each, and the words that they take in all.
 
-    Values of one width share a slot if their lives do not meet.
+    Each value takes the lowest place that is free throughout its life.
     """
     offsets: dict[Value, int] = {}
-    busy_until: dict[int, dict[int, int]] = defaultdict(dict)  # by width, then by offset
-    total = gap
+    taken: list[tuple[int, int, int]] = []  # start, end, and until when
+    total = bottom = round_up(gap, alignment)
     for value in sorted(values, key=program.lifetimes.__getitem__):
         made, needed = program.lifetimes[value]
-        candidates = busy_until[value.words]
-        offset = next((offset for offset, until in candidates.items() if until < made), total)
-        if offset == total:
-            total += value.words + gap
-        offsets[value], candidates[offset] = offset, needed
+        taken = sorted(slot for slot in taken if slot[2] >= made)
+        offset, size = bottom, round_up(value.words + gap, alignment)
+        for start, end, _ in taken:
+            if offset + size <= start:
+                break
+            offset = end
+        offsets[value], total = offset, max(total, offset + size)
+        taken.append((offset, offset + size, needed))
     return offsets, total

@@ -14,6 +14,7 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
 
+// No function returns a struct: inlined, that leaves an intrinsic that Oclgrind does not know.
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
@@ -72,5 +73,14 @@ INLINE word funnel(word low, word high, int down) {
     return low;
 #else
     return low >> down | high << (32 - down);
+#endif
+}
+
+// NVIDIA's compiler, left to itself, widens a factor once and then multiplies in 64 bits.
+INLINE void add_product(wide *sum, word x, word y) {
+#if PTX
+    asm("mad.wide.u32 %0,%1,%2,%0;" : "+l"(*sum) : "r"(x), "r"(y));
+#else
+    *sum += WIDEN(x) * WIDEN(y);
 #endif
 }

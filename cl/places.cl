@@ -7,7 +7,8 @@
 //   R_WORDS, A_WORDS, B_WORDS   their lengths, multiples of 3
 // A result never shares memory with an operand, unless the primitive says that it may.
 //
-// The host defines SCRATCH_STEP, the distance between two words of one worker's scratch.
+// The host defines SCRATCH_STEP and SHARED_STEP, the distance between two words that one worker has in
+// global and in local memory.
 
 typedef word *registers;
 INLINE word get_registers(registers x, int w) { return x[w]; }
@@ -16,6 +17,10 @@ INLINE void put_registers(registers x, int w, word value) { x[w] = value; }
 typedef global word *scratch;
 INLINE word get_scratch(scratch x, int w) { return x[(size_t)w * SCRATCH_STEP]; }
 INLINE void put_scratch(scratch x, int w, word value) { x[(size_t)w * SCRATCH_STEP] = value; }
+
+typedef local word *shared;
+INLINE word get_shared(shared x, int w) { return x[w * SHARED_STEP]; }
+INLINE void put_shared(shared x, int w, word value) { x[w * SHARED_STEP] = value; }
 
 // A 64-bit integer serves as a number of three words.
 INLINE word get_integer(integer x, int w) { return NARROW(AS_WIDE(x >> (w == 0 ? 0 : w == 1 ? 32 : 63))); }

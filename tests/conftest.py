@@ -14,8 +14,21 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(params=["resident", "blocked"])
+@pytest.fixture
+def hardware():
+    return bf.zeros(1, bits=96).device._hardware
+
+
+@pytest.fixture
+def tensor_cores(hardware):
+    if not hardware.tensor_cores:
+        pytest.skip("needs an NVIDIA card of sm_80 or later")
+
+
+@pytest.fixture(params=["resident", "blocked", "tensor", "team"])
 def engine(request):
     """Runs the test on each engine of the chosen device."""
+    if request.param == "tensor":
+        request.getfixturevalue("tensor_cores")
     with bf.options(engine=request.param):
         yield request.param

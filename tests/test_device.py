@@ -61,7 +61,7 @@ def test_bad_options(option, value):
 
 def test_an_engine_that_cannot_take_the_width():
     with (
-        pytest.raises(ValueError, match="resident engine takes up to 3,072 bits"),
+        pytest.raises(ValueError, match="resident engine takes up to 3,168 bits"),
         bf.options(engine="resident"),
     ):
         bf.square(bf.array([1], bits=6144))

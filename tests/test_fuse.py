@@ -71,6 +71,13 @@ def test_long_straight_code_pauses(engine, monkeypatch):
     ]
 
 
+def test_a_pause_keeps_what_took_over_the_memory_of_an_input(engine, monkeypatch):
+    monkeypatch.setattr(_launch, "MAX_FUEL", 1)
+    a = bf.from_ints(range(70))
+    result = bf.fuse(lambda x: bf.fori_loop(0, 3, lambda i, z: z * 2, x * x))(a)
+    assert result.to_ints() == [8 * n * n for n in range(70)]
+
+
 def test_a_batch_split_into_many_launches(engine, monkeypatch):
     monkeypatch.setattr(_launch, "SLICE_SECONDS", 1e-12)
     a = bf.from_ints(range(333))

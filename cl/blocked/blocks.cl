@@ -11,16 +11,17 @@
 // multiple of 8, so that the diagonal of a square starts at a group.
 #define FIRST_COLUMN (SHIFT < 66 ? 0 : (SHIFT - 66) / 192 * 8)
 
-// limbs[0 .. count) = the limbs of X from `first`, a multiple of 4. Limbs outside X are zero.
+// limbs[0 .. count) = the limbs of X from `first`, a multiple of 4. Limbs outside X are zero: they
+// are read from word 0 and masked, since a branch would make each read wait for the one before.
 #define READ_LIMBS(X, limbs, first, count)                                                          \
     UNROLL for (int g = 0; g < (count) / 4; g++) {                                                  \
         const int w = 3 * (((first) >> 2) + g);                                                     \
-        word w0 = ZERO, w1 = ZERO, w2 = ZERO;                                                       \
-        if ((uint)w < X##_WORDS) w0 = X(w), w1 = X(w + 1), w2 = X(w + 2);                           \
-        (limbs)[4 * g] = w0 & 0xffffff;                                                             \
-        (limbs)[4 * g + 1] = funnel(w0, w1, 24) & 0xffffff;                                         \
-        (limbs)[4 * g + 2] = funnel(w1, w2, 16) & 0xffffff;                                         \
-        (limbs)[4 * g + 3] = w2 >> 8;                                                               \
+        const uint kept = (uint)w < X##_WORDS ? 0xffffff : 0, at = kept ? w : 0;                    \
+        const word w0 = X(at), w1 = X(at + 1), w2 = X(at + 2);                                      \
+        (limbs)[4 * g] = w0 & kept;                                                                 \
+        (limbs)[4 * g + 1] = funnel(w0, w1, 24) & kept;                                             \
+        (limbs)[4 * g + 2] = funnel(w1, w2, 16) & kept;                                             \
+        (limbs)[4 * g + 3] = w2 >> 8 & kept;                                                        \
     }
 
 // The limbs of A that meet B in the columns from c lie in [BLOCKS_FROM(c), BLOCKS_TO(c)). A square
@@ -44,7 +45,7 @@ INLINE void OWN(sum_blocks)(wide *sum, A_PLACE a, B_PLACE b, int c, int from, in
         READ_LIMBS(A, x, i, DEPTH)
         READ_LIMBS(B, window, c - i - DEPTH, DEPTH)
         UNROLL for (int k = 0; k < DEPTH; k++)
-            UNROLL for (int j = 0; j < COLUMNS; j++) sum[j] += WIDEN(x[k]) * WIDEN(window[DEPTH + j - k]);
+            UNROLL for (int j = 0; j < COLUMNS; j++) add_product(&sum[j], x[k], window[DEPTH + j - k]);
         UNROLL for (int m = COLUMNS - 1; m >= 0; m--) window[DEPTH + m] = window[m];
     }
 #if SQUARE
@@ -54,10 +55,10 @@ INLINE void OWN(sum_blocks)(wide *sum, A_PLACE a, B_PLACE b, int c, int from, in
     if (diagonal)
         UNROLL for (int k = 0; k < COLUMNS / 2; k++)
             UNROLL for (int j = 0; j < COLUMNS; j++)
-                if (j > 2 * k) sum[j] += WIDEN(rest[k]) * WIDEN(rest[j - k]);
+                if (j > 2 * k) add_product(&sum[j], rest[k], rest[j - k]);
     UNROLL for (int j = 0; j < COLUMNS; j++) sum[j] <<= 1;
     if (diagonal)
-        UNROLL for (int k = 0; k < COLUMNS / 2; k++) sum[2 * k] += WIDEN(rest[k]) * WIDEN(rest[k]);
+        UNROLL for (int k = 0; k < COLUMNS / 2; k++) add_product(&sum[2 * k], rest[k], rest[k]);
 #endif
 }
 

@@ -3,7 +3,7 @@
 #if PTX
 typedef struct { uint low, middle, high; } column;
 
-INLINE column column_from(wide start) { return (column){(uint)start, (uint)(start >> 32), 0}; }
+INLINE void column_start(column *sum, wide x) { *sum = (column){(uint)x, (uint)(x >> 32), 0}; }
 
 // The assembler merges the two halves into one wide multiply-add, and adds carries two at a time.
 INLINE void column_add(column *sum, word x, word y) {
@@ -18,7 +18,7 @@ INLINE wide column_carry(column sum) { return (ulong)sum.high << 32 | sum.middle
 // to less than 2^64, so total - (upper << 32) is their exact sum.
 typedef struct { wide total, upper; } column;
 
-INLINE column column_from(wide start) { return (column){start, start >> 32}; }
+INLINE void column_start(column *sum, wide x) { *sum = (column){x, x >> 32}; }
 
 INLINE void column_add(column *sum, word x, word y) {
     const wide product = WIDEN(x) * WIDEN(y);

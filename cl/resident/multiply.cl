@@ -32,7 +32,8 @@ INLINE wide OWN(repair)(OWN(rounder) *state, const word *x, const word *y) {
     wide carry = 0;
     state->dropped = ZERO;
     ROLLED for (int t = 0; t <= LAST_DROPPED; t++) {
-        column sum = column_from(carry + START(t, X, Y));
+        column sum;
+        column_start(&sum, carry + START(t, X, Y));
         ROLLED for (int i = LOWEST(t); i <= HIGHEST(t); i++) column_add(&sum, x[i], FACTOR(i, t - i, Y));
         state->previous = column_word(sum);
         state->dropped |= t < LAST_DROPPED ? state->previous : state->previous & DROPPED_BITS;
@@ -43,7 +44,8 @@ INLINE wide OWN(repair)(OWN(rounder) *state, const word *x, const word *y) {
 
 #define COLUMN(t)                                                                                   \
     if (t >= FIRST && t < END) {                                                                    \
-        column sum = column_from(carry + START(t, A, B));                                           \
+        column sum;                                                                                 \
+        column_start(&sum, carry + START(t, A, B));                                                 \
         UNROLL for (int i = LOWEST(t); i <= HIGHEST(t); i++)                                        \
             column_add(&sum, A(i), FACTOR(i, t - i, B));                                            \
         carry = column_carry(sum);                                                                  \

@@ -14,6 +14,7 @@
 
 #define WORKER ((uint)get_global_id(0))
 #define WORKERS ((uint)get_global_size(0))
+#define ROOM ((uint)get_local_id(0))
 #define LEADER 1
 
 #if IN_RUNS

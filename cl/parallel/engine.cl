@@ -1,0 +1,34 @@
+// Common to the engines in which a team of TEAM work-items shares one number. Member m has the words
+// m, m + TEAM, ... of it. All members hold the same scalars and marks, so they take the same branches.
+//
+// The engine's own header supplies the type `crew`, with its field `member`, and these functions, which
+// all members have to call together:
+//   team_sync(team)         what any member wrote before, every member can read after
+//   team_or(team, x)        all members' x combined, and a team_sync
+//   team_max(team, x)       likewise
+//   team_rotate(team, x)    the x of the member before, the first getting that of the last
+//   team_carry(team, generates, propagates, &carry)
+//                           the carry into this member's word, when a sum of TEAM words has `carry`
+//                           coming in; `carry` becomes the one going out
+// Every primitive ends with a team_sync, so the next one may read its result or overwrite its operands.
+
+#define PRIMITIVE INLINE
+#define LEADER (team.member == 0)
+
+// Every member takes part in every round, so w runs past the end.
+#define FOR_EACH_ROUND(w, words)                                                                    \
+    OVER_ROUNDS for (int base = 0, w = team.member; base < (words); base += TEAM, w += TEAM)
+#define FOR_EACH_WORD(w, words) FOR_EACH_ROUND(w, words) if (w < (words))
+
+// Members differ in w, so this reads a word that exists and then chooses, without a branch.
+#undef EXTENDED
+#define EXTENDED(X, sign, w) extended(X(clamp((int)(w), 0, X##_WORDS - 1)), sign, w, X##_WORDS)
+INLINE word extended(word x, word sign, int w, int words) { return w < 0 ? ZERO : w >= words ? sign : x; }
+
+// A value fits `words` words if its bits from that sign bit up are all alike. This gives the kinds of
+// bit that word w has there, and a value overflows if its words have BOTH_KINDS among them.
+#define BOTH_KINDS 3
+INLINE uint kinds_of_high_bits(word x, int w, int words) {
+    const word high = w < words ? SIGN(x) : x;
+    return w < words - 1 ? 0 : (high != ZERO) | (high != ONES) << 1;
+}

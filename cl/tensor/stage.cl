@@ -1,0 +1,21 @@
+// Moves the numbers of a work-group between an array and their rooms (see warp.cl), so that the array
+// is read or written along its rows. The layout keeps neighbours side by side, and the array is padded
+// to whole batches. Template: LAYOUT, WORDS; INWARD if the array is the source.
+
+#define ROWS (GROUP / QUADS)
+
+INLINE void NAME(shared rooms, global uint *array, uint pitch, uint first) {
+    const uint quad = get_local_id(0) % QUADS, n = first + get_group_id(0) * ROOMS + 4 * quad;
+    UNROLL for (int base = 0; base < WORDS; base += ROWS) {
+        // Spare work-items repeat the last word, since a branch would make this read wait for the others.
+        const uint row = base + (uint)get_local_id(0) / QUADS % ROWS, w = min(row, WORDS - 1u);
+        global uint4 *four = (global uint4 *)(array + AT(LAYOUT, w, n, WORDS, pitch));
+#define IN_ROOM(k) rooms[(quad + k * QUADS) * ROOM_WORDS + w]
+        if (INWARD) {
+            const uint4 x = *four;
+            IN_ROOM(0) = x.s0, IN_ROOM(1) = x.s1, IN_ROOM(2) = x.s2, IN_ROOM(3) = x.s3;
+        } else if (row < WORDS) {
+            *four = (uint4)(IN_ROOM(0), IN_ROOM(1), IN_ROOM(2), IN_ROOM(3));
+        }
+    }
+}
