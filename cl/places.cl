@@ -38,5 +38,8 @@ INLINE word get_integer(integer x, int w) { return NARROW(AS_WIDE(x >> (w == 0 ?
 #define SHIFTED(X, sign, w, shift)                                                                  \
     funnel(EXTENDED(X, sign, (w) + (-(shift) >> 5)),                                                \
            (shift) % 32 ? EXTENDED(X, sign, (w) + (-(shift) >> 5) + 1) : ZERO, -(shift) & 31)
+// A run-time shift count, cut to where it makes a difference, plus 32 A_WORDS so that it is not negative.
+// It is never negated: NVIDIA's assembler (CUDA 13.0) computes w + (-x >> 5) as w - (x >> 5).
+#define RAISED(count) AS_WIDE(clamp(count, (integer)(-32 * A_WORDS), (integer)(32 * R_WORDS)) + 32 * A_WORDS)
 // How many words hold X * 2^shift.
 #define REACH(X, shift) (X##_WORDS - (-(shift) >> 5))

@@ -2,11 +2,11 @@
 
 PRIMITIVE void NAME(crew team, R_PLACE r, A_PLACE a, integer count) {
     const word sign = SIGN_OF(A);
-    const int down = -(int)clamp(count, (integer)(-32 * A_WORDS), (integer)(32 * R_WORDS));
+    const uint up = RAISED(count);
     FOR_EACH_WORD(w, R_WORDS) {
-        const int from = w + (down >> 5);
-        const wide pair = WIDEN(EXTENDED(A, sign, from + 1)) << 32 | EXTENDED(A, sign, from);
-        SET_R(w, NARROW(pair >> (down & 31)));
+        const int from = w + A_WORDS - up / 32;
+        const wide pair = WIDEN(EXTENDED(A, sign, from)) << 32 | EXTENDED(A, sign, from - 1);
+        SET_R(w, NARROW(pair << up % 32 >> 32));
     }
     team_sync(team);
 }

@@ -6,8 +6,10 @@ typedef struct { uint low, middle, high; } column;
 INLINE void column_start(column *sum, wide x) { *sum = (column){(uint)x, (uint)(x >> 32), 0}; }
 
 // The assembler merges the two halves into one wide multiply-add, and adds carries two at a time.
+// The factors are copied first: one that equals a word of the sum may be given that word's register.
 INLINE void column_add(column *sum, word x, word y) {
-    asm("mad.lo.cc.u32 %0,%3,%4,%0; madc.hi.cc.u32 %1,%3,%4,%1; addc.u32 %2,%2,0;"
+    asm("{.reg .u32 x,y; mov.u32 x,%3; mov.u32 y,%4;"
+        " mad.lo.cc.u32 %0,x,y,%0; madc.hi.cc.u32 %1,x,y,%1; addc.u32 %2,%2,0;}"
         : "+r"(sum->low), "+r"(sum->middle), "+r"(sum->high) : "r"(x), "r"(y));
 }
 

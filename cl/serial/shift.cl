@@ -11,17 +11,18 @@ PRIMITIVE void NAME(R_PLACE r, A_PLACE a, integer count) {
 #endif
 #define SOURCE_WORDS A_WORDS
     const word sign = SIGN_OF(A);
-    const integer down = -clamp(count, (integer)(-32 * A_WORDS), (integer)(32 * R_WORDS));
-    const wide bits = AS_WIDE(down & 31);
-    long words[LANES];
-    STORE_LANES(down >> 5, words);
+    const wide up = RAISED(count), bits = up & 31;
+    uint words[LANES];
+    STORE_LANES(NARROW(up >> 5), words);
 
     word low = ZERO;
     OVER_WORDS for (int w = 0; w <= R_WORDS; w++) {
         word high = ZERO;
-        ROLLED for (int lane = 0; lane < LANES; lane++)
-            high |= EXTENDED(SOURCE, sign, w + (int)words[lane]) & MASK(lane_numbers() == (uint)lane);
-        if (w > 0) SET_R(w - 1, NARROW((WIDEN(high) << 32 | WIDEN(low)) >> bits));
+        ROLLED for (int lane = 0; lane < LANES; lane++) {
+            const int from = w - 1 + A_WORDS - words[lane];
+            high |= EXTENDED(SOURCE, sign, from) & MASK(lane_numbers() == (uint)lane);
+        }
+        if (w > 0) SET_R(w - 1, NARROW((WIDEN(high) << 32 | WIDEN(low)) << bits >> 32));
         low = high;
     }
 }
