@@ -7,7 +7,7 @@ from . import _placement
 from ._device import Hardware
 from ._format import round_up
 from ._layout import ALIGNMENT
-from ._program import Kind, Program
+from ._program import Kind, Op, Program, Value, products
 
 
 class Engine(NamedTuple):
@@ -70,36 +70,72 @@ def _blocked(program: Program, hardware: Hardware, size: int) -> Engine:
 
 
 WARP = 32
-TENSOR_GAP = 36  # words around each number; see cl/tensor/operands.cl
+TENSOR_GAP = 44  # words around each number; see cl/tensor/operands.cl
+
+# A team leaves a product of more limb products than this, a millisecond's work, to the whole device.
+SHARED_PRODUCTS = 1 << 23
+MOST_PARTS = 16
 
 
-def room_words(words: int, batch: int) -> int:
-    """The distance between the tensor engine's rooms at which cl/tensor/stage.cl meets no bank twice."""
-    return words + (WARP * 4 // max(4, batch) - words) % WARP
+class Tasks(NamedTuple):
+    """How the team engine cuts a product up; see cl/team/multiply.cl."""
+
+    passes: int
+    parts: int
+    shared: bool
+    words: int  # that their sums take
+
+    @classmethod
+    def of(cls, program: Program, engine: Engine) -> dict[Op, "Tasks"]:
+        (columns, depth), tasks = engine.block, {}
+        for op in program.ops:
+            if op.name == "multiply" and engine.name == "team":
+                a, b = (4 * operand.words // 3 for operand in op.operands)
+                passes, shared = -(-(a + b) // columns), products(op) > SHARED_PRODUCTS
+                wanted = engine.team if shared else -(-2 * engine.team // passes)
+                parts = min(wanted, MOST_PARTS, -(-min(a, b) // depth))
+                tasks[op] = cls(passes, parts, shared, 1 + passes * parts * (columns // 4 * 3 + 3))
+        return tasks
+
+
+def slots(program: Program, engine: Engine, numbers: list[Value]) -> tuple[dict[Value, int], int]:
+    """The offset of each number in one worker's memory, and the words of that memory."""
+    if engine.name == "tensor":
+        offsets, words = _placement.slots(program, numbers, TENSOR_GAP, TENSOR_GAP, alignment=4)
+        # At this distance between the rooms, cl/tensor/stage.cl meets no bank twice.
+        return offsets, words + (WARP * 4 // max(4, engine.batch) - words) % WARP
+    sums = max((tasks.words for tasks in Tasks.of(program, engine).values()), default=0)
+    return _placement.slots(program, numbers, bottom=sums)
+
+
+def _local_bytes(program: Program, engine: Engine) -> int:
+    numbers = [value for value in program.lifetimes if value.kind is Kind.NUMBER]
+    return 4 * engine.batch * slots(program, engine, numbers)[1]
 
 
 def _tensor(program: Program, hardware: Hardware, size: int) -> Engine:
     if not hardware.tensor_cores:
         raise Unfit(f"the tensor engine needs an NVIDIA GPU of sm_80 or later, not {hardware.name}")
-    numbers = [value for value in program.lifetimes if value.kind is Kind.NUMBER]
-    words = _placement.slots(program, numbers, TENSOR_GAP, alignment=2)[1]
-    fitting = [n for n in (32, 16, 8, 4, 2, 1) if 4 * n * room_words(words, n) <= hardware.local_memory]
-    if not fitting:
-        raise Unfit(
-            f"the tensor engine needs {4 * room_words(words, 1):,} bytes of local memory for this work on "
-            f"{program.widest:,} bits, but {hardware.name} has {hardware.local_memory:,}"
-        )
-    batch = min(fitting[0], max(1, 1 << (size // hardware.units).bit_length() >> 1))  # all units get some
-    if _placement.checkpoints(program):  # a warp that pauses leaves the kernel, so it has one element
-        batch = min(batch, 4)
     headers = ("parallel/engine.cl", "tensor/warp.cl", "tensor/operands.cl")
-    return Engine("tensor", "parallel", headers, "shared", group=WARP * min(batch, 8), batch=batch)
+    # A warp that pauses leaves the kernel, so it must have only one element.
+    most = min(4 if _placement.checkpoints(program) else 16, max(1, size // hardware.units))
+    for batch in (16, 8, 4, 2, 1):
+        engine = Engine("tensor", "parallel", headers, "shared", group=WARP * min(batch, 4), batch=batch)
+        if batch <= most and _local_bytes(program, engine) <= hardware.local_memory:
+            return engine
+    raise Unfit(
+        f"the tensor engine needs {_local_bytes(program, engine):,} bytes of local memory for this work on "
+        f"{program.widest:,} bits, but {hardware.name} has {hardware.local_memory:,}"
+    )
 
 
 def _team(program: Program, hardware: Hardware, size: int) -> Engine:
     """On a CPU a team is one work-item, and only the long products are shared among the cores."""
     group = min(256, hardware.largest_group, round_up(program.widest // 32 + 8, 64)) if hardware.gpu else 1
-    return Engine("team", "parallel", ("parallel/engine.cl", "team/group.cl"), "scratch", group)
+    engine = Engine("team", "parallel", ("parallel/engine.cl", "team/group.cl"), "scratch", group)
+    alone = not any(tasks.shared for tasks in Tasks.of(program, engine).values())
+    fits = _local_bytes(program, engine) + 8 * group <= hardware.local_memory  # beside the team's board
+    return engine._replace(temporaries="shared") if hardware.gpu and alone and fits else engine
 
 
 ENGINES: dict[str, Callable[[Program, Hardware, int], Engine]] = {

@@ -38,15 +38,15 @@ def live_before(program: Program, position: int) -> list[Value]:
 
 
 def slots(
-    program: Program, values: Iterable[Value], gap: int = 0, alignment: int = 1
+    program: Program, values: Iterable[Value], bottom: int = 0, gap: int = 0, alignment: int = 1
 ) -> tuple[dict[Value, int], int]:
-    """A word offset for each value, with `gap` words around each, and the words that they take in all.
+    """A word offset for each value, from `bottom` up and with `gap` words after each, and where they end.
 
     Each value takes the lowest place that is free throughout its life.
     """
     offsets: dict[Value, int] = {}
     taken: list[tuple[int, int, int]] = []  # start, end, and until when
-    total = bottom = round_up(gap, alignment)
+    total = bottom
     for value in sorted(values, key=program.lifetimes.__getitem__):
         made, needed = program.lifetimes[value]
         taken = sorted(slot for slot in taken if slot[2] >= made)

@@ -2,18 +2,14 @@
 
 from typing import NamedTuple
 
-from . import _engines, _placement
+from . import _engines
 from ._device import Hardware
-from ._engines import Engine
+from ._engines import Engine, Tasks
 from ._format import Mark
 from ._layout import Layout
-from ._program import Kind, Op, Program, Value, products
+from ._program import Kind, Op, Program, Value
 from ._scalars import SCALAR_EXPRESSIONS
 from ._source import Source
-
-# A team leaves a product of more limb products than this, a millisecond's work, to the whole device.
-SHARED_PRODUCTS = 1 << 23
-MOST_PARTS = 16
 
 _PARAMETERS = {
     "add": ("A_SHIFT", "B_SHIFT", "SUBTRACT"),
@@ -34,23 +30,6 @@ class Place(NamedTuple):
     type: str
     code: str
     words: int
-
-
-class Tasks(NamedTuple):
-    """How the team engine cuts a product up; see cl/team/multiply.cl."""
-
-    passes: int
-    parts: int
-    shared: bool
-    words: int  # of scratch
-
-    @classmethod
-    def of(cls, op: Op, engine: Engine) -> "Tasks":
-        (columns, depth), (a, b) = engine.block, (4 * operand.words // 3 for operand in op.operands)
-        passes, shared = -(-(a + b) // columns), products(op) > SHARED_PRODUCTS
-        wanted = engine.team if shared else -(-2 * engine.team // passes)
-        parts = min(wanted, MOST_PARTS, -(-min(a, b) // depth))
-        return cls(passes, parts, shared, 1 + passes * parts * (columns // 4 * 3 + 3))
 
 
 def name_of(value: Value) -> str:
@@ -90,12 +69,8 @@ class Statements:
                 in_arrays.setdefault(value, op)
         self.places: dict[Value, Place] = {}
         self.scratch_words = self.room_words = 0  # for each worker, in global and in local memory
+        self.tasks = Tasks.of(program, engine)
         self._place([value for value in program.lifetimes if value not in in_arrays])
-
-        multiplies = [op for op in program.ops if op.name == "multiply" and engine.name == "team"]
-        self.tasks = {op: Tasks.of(op, engine) for op in multiplies}
-        self._work = in_scratch(self.scratch_words)
-        self.scratch_words += max((tasks.words for tasks in self.tasks.values()), default=0)
 
         self.source = Source(
             ("places.cl", "integers.cl", *engine.headers),
@@ -127,19 +102,17 @@ class Statements:
                 self.declarations.append(f"{kind} {name_of(value)};")
         if engine.temporaries == "registers":
             self.declarations += [f"word {name_of(value)}[{value.words}];" for value in numbers]
-        elif engine.temporaries == "scratch":
-            self.offsets, self.scratch_words = _placement.slots(self.program, numbers)
-            self.pointers = [f"const scratch {name_of(v)} = {in_scratch(self.offsets[v])};" for v in numbers]
-        else:
-            if engine.serial:
-                self.offsets, self.room_words = _placement.slots(self.program, numbers)
-            else:
-                self.offsets, words = _placement.slots(self.program, numbers, _engines.TENSOR_GAP, 2)
-                self.room_words = _engines.room_words(words, engine.batch)
-            room = "rooms + ROOM" if engine.serial else "rooms + ROOM * ROOM_WORDS"
-            self.pointers = [
-                f"const shared {name_of(v)} = {room} + {self.offsets[v]} * SHARED_STEP;" for v in numbers
-            ]
+            return
+        self.offsets, words = _engines.slots(self.program, engine, numbers)
+        in_room = engine.temporaries == "shared"
+        start = "mine" if not in_room else "rooms + ROOM" if engine.serial else "rooms + ROOM * ROOM_WORDS"
+        step = f"{engine.temporaries.upper()}_STEP"
+        offsets = {name_of(value): offset for value, offset in self.offsets.items()}
+        offsets |= {"work": 0} if self.tasks else {}
+        self.pointers = [
+            f"const {engine.temporaries} {v} = {start} + {at} * {step};" for v, at in offsets.items()
+        ]
+        self.room_words, self.scratch_words = (words, 0) if in_room else (0, words)
 
     def _view(self, op: Op, access: Access) -> Place:
         (value,), name = op.results + op.operands, f"{op.name}{op.parameters[0]}"
@@ -248,7 +221,8 @@ class Statements:
                 macros["MOST_TILES"] = self.engine.tiles
             elif tasks := self.tasks.get(op):
                 macros |= {"PASSES": tasks.passes, "PARTS": tasks.parts, "SHARED": tasks.shared}
-                more.append(self._work)
+                macros["WORK_PLACE"] = self.engine.temporaries
+                more.append("work")
         return self._instance(op.name, places, **macros), places, more
 
     def inherit_marks(self, op: Op, may_overflow: bool) -> str:
@@ -287,5 +261,5 @@ class Statements:
 
     def task(self, op: Op, number: str) -> str:
         instance, places, _ = self._primitive(op)
-        arguments = places["A"].code, places["B"].code, self._work, f"*({self._work})", number
+        arguments = places["A"].code, places["B"].code, "work", "*work", number
         return f"{instance}_task({', '.join(arguments)});"

@@ -6,7 +6,7 @@ import pytest
 from oracle import assert_same, awkward, check_products, factors, fit, near_tie, nearest, product, tie
 
 import bigfix as bf
-from bigfix import _launch, _statements
+from bigfix import _engines, _launch
 from bigfix._format import MAX_BITS
 from bigfix._options import tuned
 
@@ -49,7 +49,7 @@ def test_tensor_in_full_work_groups(tensor, bits):
 
 
 def test_tensor_at_its_widest(tensor):
-    check_hardest(129_024)
+    check_hardest(128_256)
     with pytest.raises(ValueError, match=r"tensor engine needs [\d,]+ bytes of local memory .* 131,136 bits"):
         bf.ones(1, bits=131_072) * bf.ones(1, bits=131_072)
 
@@ -91,7 +91,7 @@ def test_the_widest_numbers(hardware, bits):
 
 
 def test_shared_products_in_a_loop(team, monkeypatch):
-    monkeypatch.setattr(_statements, "SHARED_PRODUCTS", 1)
+    monkeypatch.setattr(_engines, "SHARED_PRODUCTS", 1)
     monkeypatch.setattr(_launch, "SLICE_SECONDS", 1e-7)
     xs, ys = factors(1056, count=2)
     steps = [k % 4 for k in range(len(xs))]

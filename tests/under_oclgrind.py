@@ -7,7 +7,7 @@ import pytest
 from oracle import check_products
 
 import bigfix as bf
-from bigfix import _launch, _statements
+from bigfix import _engines, _launch
 from bigfix._layout import LAYOUTS
 from bigfix._options import tuned
 
@@ -19,6 +19,7 @@ SHAPES = {
     "blocked in lanes": ("blocked", {"lanes": 4}),
     "blocked in local memory": ("blocked", {"group": 4, "temporaries": "shared", "in_place": False}),
     "team": ("team", {"group": 16}),
+    "team in local memory": ("team", {"group": 16, "temporaries": "shared"}),
 }
 
 
@@ -51,7 +52,7 @@ def test_every_primitive_in_a_loop_that_pauses(shape, monkeypatch):
 
 
 def test_products_shared_among_work_groups(monkeypatch):
-    monkeypatch.setattr(_statements, "SHARED_PRODUCTS", 1)
+    monkeypatch.setattr(_engines, "SHARED_PRODUCTS", 1)
     with bf.options(engine="team"), tuned(group=32):
         check_products(1152, count=1)
 

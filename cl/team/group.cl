@@ -4,6 +4,7 @@ typedef struct { uint member; local uint *board; } crew;
 
 #define JOIN_TEAM local uint board[TEAM]; const crew team = {get_local_id(0), board};
 #define WORKER ((uint)get_group_id(0))
+#define ROOM 0
 #define FOR_EACH_ELEMENT(n) const uint n = first + WORKER;
 #define OVER_ROUNDS ROLLED
 

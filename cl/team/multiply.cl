@@ -1,6 +1,7 @@
 // The product of product.cl as independent tasks. A task sums one of PARTS runs of blocks for one pass
 // of COLUMNS columns, and leaves that sum in `work`. The team then adds the tasks' sums up.
-// Template: PARTS; PASSES, enough for the whole product; SHARED if other work-groups do the tasks.
+// Template: PARTS; PASSES, enough for the whole product; SHARED if other work-groups do the tasks;
+// WORK_PLACE, `scratch` or `shared`.
 #include "blocked/blocks.cl"
 #include "parallel/rounder.cl"
 
@@ -17,7 +18,7 @@
 #define PASSES_FROM(start) CEIL_DIV(MAX(0, A_LIMBS + B_LIMBS - (start)), COLUMNS)
 
 // Neighbouring tasks have neighbouring passes, and so about as much to do.
-INLINE void OWN(task)(A_PLACE a, B_PLACE b, scratch work, bool exact, int task) {
+INLINE void OWN(task)(A_PLACE a, B_PLACE b, WORK_PLACE work, bool exact, int task) {
     const int passes = MAX(1, PASSES_FROM(START(exact))), pass = task % passes, part = task / passes;
     if (part >= PARTS) return;
     const int c = START(exact) + pass * COLUMNS, from = BLOCKS_FROM(c) + part * RUN, to = BLOCKS_TO(c);
@@ -33,7 +34,7 @@ INLINE void OWN(task)(A_PLACE a, B_PLACE b, scratch work, bool exact, int task) 
         SUM_OF(pass, part)[k] = UP ? funnel(k ? words[k - 1] : ZERO, words[k], 32 - UP) : words[k];
 }
 
-INLINE uint OWN(add_up)(crew team, R_PLACE r, A_PLACE a, B_PLACE b, scratch work, bool exact) {
+INLINE uint OWN(add_up)(crew team, R_PLACE r, A_PLACE a, B_PLACE b, WORK_PLACE work, bool exact) {
     const int first = START(exact) / 4 * 3 - (SHIFT + UP) / 32, passes = PASSES_FROM(START(exact));
     OWN(rounder) state = FRESH_ROUNDER;
     FOR_EACH_ROUND(w, COLUMNS_END - first) {
@@ -50,7 +51,7 @@ INLINE uint OWN(add_up)(crew team, R_PLACE r, A_PLACE a, B_PLACE b, scratch work
 
 #if SHARED
 // Returns true if it waits for the tasks. It is then called again, `resumed`, in a later launch.
-PRIMITIVE bool NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b, scratch work, bool resumed, word *overflow) {
+PRIMITIVE bool NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b, WORK_PLACE work, bool resumed, word *overflow) {
     const uint seen = resumed ? OWN(add_up)(team, r, a, b, work, work[0]) : UNDECIDED;
     if (LEADER) work[0] = resumed || FIRST_COLUMN == 0;
     *overflow = OVERFLOWED(seen);
@@ -58,7 +59,7 @@ PRIMITIVE bool NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b, scratch work, bo
 }
 #else
 // Returns a mask of overflow.
-PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b, scratch work) {
+PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b, WORK_PLACE work) {
     ROLLED for (bool exact = FIRST_COLUMN == 0;; exact = true) {
         ROLLED for (int task = team.member; task < PARTS * PASSES_FROM(START(exact)); task += TEAM)
             OWN(task)(a, b, work, exact, task);

@@ -5,79 +5,105 @@
 // is byte column f(m) + h(n) of the tile, where f = 16 (m % 8) + 2 (m / 8) and h = 4 (n / 2) + n % 2.
 // So a member's four sums are the four bytes of one word, and neighbours have neighbouring words.
 //
-// One step adds 32 products to each entry: for k in [0, 32), byte 32 step + f(m) + k of A times byte
-// ORIGIN + 32 slide + h(n) - k of B, where slide = 4 tile - step. The tiles share A's matrix of a step,
-// and B's matrix serves the next tile four steps later. A sum holds 33,025 products, and local memory
-// has no room for operands as long as that.
+// One step adds STEP products to each entry: for k in [0, STEP), byte STEP step + 1 + f(m) + k of A times
+// byte ORIGIN + STEP slide + h(n) - k of B, where slide = PHASES tile - step. The tiles share A's matrices
+// of a step, and B's serve the next tile PHASES steps later. Local memory is what limits the speed, so a
+// member has RUN words' worth of neighbouring k, which it gets from RUN + 1 words of each operand.
+//
+// A sum holds 33,025 products, and local memory has no room for operands as long as that.
 #include "parallel/rounder.cl"
+
+#define RUN 4
+#define STEP (16 * RUN)
+#define PHASES (128 / STEP)
 
 // R starts UP bits below byte column UNIT. Word columns are counted from there, as in rounder.cl.
 #define UP (-SHIFT & 7)
 #define UNIT ((SHIFT + UP) / 8)
 #define LOWEST (-CEIL_DIV(UNIT, 4))
-#define ORIGIN(first) (UNIT + 4 * (first))
+#define ORIGIN(first) (UNIT + 4 * (first) - 1)
 #define TILES(first) CEIL_DIV(COLUMNS_END - (first), 32)
 
 // What lies below word column -3 sums to less than two units of column -2.
 #define FIRST MAX(LOWEST, -3)
 
-// The slides and the steps at which neither matrix is all zeros.
-#define FIRST_SLIDE(first) ((18 - ORIGIN(first)) >> 5)
-#define LAST_SLIDE(first) ((4 * B_WORDS + 30 - ORIGIN(first)) >> 5)
-#define FIRST_STEP(first, tile) MAX(-4, 4 * (tile) - LAST_SLIDE(first))
-#define LAST_STEP(first, tile) MIN((A_WORDS - 1) / 8, 4 * (tile) - FIRST_SLIDE(first))
-#define REACHES_B(slide) ((slide) >= FIRST_SLIDE(FIRST) && (slide) <= LAST_SLIDE(FIRST))
+// The slides and the steps at which neither operand's matrices are all zeros.
+#define WHOLE_STEPS(bytes) (((bytes) & -STEP) / STEP)
+#define FIRST_SLIDE(first) WHOLE_STEPS(STEP - 14 - ORIGIN(first))
+#define LAST_SLIDE(first) WHOLE_STEPS(4 * B_WORDS + STEP - 2 - ORIGIN(first))
+#define FIRST_STEP(first, tile) MAX(-PHASES, PHASES * (tile) - LAST_SLIDE(first))
+#define LAST_STEP(first, tile) MIN((4 * A_WORDS - 2) / STEP, PHASES * (tile) - FIRST_SLIDE(first))
 
+// Straight code leaves out every product of zeros, but grows with the square of the width. Otherwise the
+// loop over the steps is unrolled just far enough to keep the window in place, and slides that miss B
+// are read from the zeros beside it.
+#if A_WORDS <= 800 && B_WORDS <= 800
+#define STRAIGHT 1
+#define OVER_PASSES UNROLL
+#define STRETCH CEIL_DIV(CEIL_DIV(4 * A_WORDS, STEP) + PHASES, PHASES)
+#else
+#define STRAIGHT 0
+#define OVER_PASSES ROLLED
+#define STRETCH PASS_TILES
+#endif
 #define PASSES CEIL_DIV(TILES(FIRST), MOST_TILES)
 #define PASS_TILES CEIL_DIV(TILES(FIRST), PASSES)
 
-// Unrolled code leaves out every product of zeros, but grows with the square of the width.
-#define STRAIGHT (A_WORDS <= 1100 && B_WORDS <= 1100)
-#if STRAIGHT
-#define OVER_PASSES UNROLL
-#define OVER_STEPS UNROLL
-#else
-#define OVER_PASSES ROLLED
-#define OVER_STEPS _Pragma("unroll 4")
-#endif
-
-#define PADDED_A(w) JOIN(padded_, A_PLACE)(a, w)
-#define PADDED_B(w) JOIN(padded_, B_PLACE)(b, w)
-
-// A member's eight values of k start at 8 (member % 4).
-INLINE uint4 OWN(a_matrix)(crew team, A_PLACE a, int step) {
-    const int w = (int)(team.member / 4 * 4 + team.member % 4 * 2) + 8 * step;
-    const uint2 x = JOIN(padded_pair_, A_PLACE)(a, w);
-    return (uint4)(x.s0, permute(x.s0, x.s1, 0x5432), x.s1, permute(x.s1, PADDED_A(w + 2), 0x5432));
+// The odd byte 1 in A's index gives every register of the matrices an instruction of its own. The
+// assembler would copy one that came straight from a load, again and again.
+INLINE void OWN(a_matrices)(crew team, uint4 *x, A_PLACE a, int step) {
+    const int mine = team.member / 4 * 4 + team.member % 4 * RUN;
+    uint w[RUN + 1];
+    UNROLL for (int k = 0; k < RUN; k += 4) {
+        const uint4 four = JOIN(padded_four_, A_PLACE)(a, mine, 4 * RUN * step + k);
+        w[k] = four.s0, w[k + 1] = four.s1, w[k + 2] = four.s2, w[k + 3] = four.s3;
+    }
+    w[RUN] = JOIN(padded_, A_PLACE)(a, mine, 4 * RUN * step + RUN);
+    UNROLL for (int k = 0; k < RUN; k += 2)
+        x[k / 2] = (uint4)(permute(w[k], w[k + 1], 0x4321), permute(w[k], w[k + 1], 0x6543),
+                           permute(w[k + 1], w[k + 2], 0x4321), permute(w[k + 1], w[k + 2], 0x6543));
 }
 
-INLINE uint2 OWN(b_matrix)(crew team, B_PLACE b, int first, int slide) {
-    const int n = team.member / 4, top = ORIGIN(first) + n / 2 * 4 + n % 2 - team.member % 4 * 8;
-    const uint downward = 0x1234 + 0x1111 * (top & 3);
-    const int w = (top >> 2) + 8 * slide;
-    const uint middle = PADDED_B(w - 1);
-    return (uint2)(permute(middle, PADDED_B(w), downward), permute(PADDED_B(w - 2), middle, downward));
+INLINE void OWN(b_matrices)(crew team, uint2 *y, B_PLACE b, int first, int slide) {
+    const uint n = team.member / 4, top = (ORIGIN(first) & 3) + n / 2 * 4 + n % 2;
+    const uint downward = 0x1234 + 0x1111 * (top % 4);
+    const int mine = top / 4 + (3 - team.member % 4) * RUN;
+    uint w[RUN + 1];
+    UNROLL for (int k = 0; k <= RUN; k++)
+        w[k] = JOIN(padded_, B_PLACE)(b, mine, (ORIGIN(first) >> 2) + 4 * RUN * slide - 3 * RUN - k);
+    UNROLL for (int k = 0; k < RUN; k += 2)
+        y[k / 2] = (uint2)(permute(w[k + 1], w[k], downward), permute(w[k + 2], w[k + 1], downward));
 }
 
 INLINE wide OWN(column)(const uint *sums) {
     return (sums[0] + ((wide)sums[1] << 8) + ((wide)sums[2] << 16) + ((wide)sums[3] << 24)) << UP;
 }
 
-// sums[t] = tile `low + t`. window[t] is B's matrix for that tile.
-INLINE void OWN(sum_tiles)(crew team, uint (*sums)[4], A_PLACE a, B_PLACE b, int low) {
-#define B_MATRIX(slide) (REACHES_B(slide) ? OWN(b_matrix)(team, b, FIRST, slide) : (uint2)(0, 0))
-    OVER_PASSES for (int phase = 0; phase < 4; phase++) {
-        const int from = FIRST_STEP(FIRST, low) + phase;
-        uint2 window[PASS_TILES];
-        UNROLL for (int t = 1; t < PASS_TILES; t++) window[t - 1] = B_MATRIX(4 * (low + t) - from);
-        OVER_STEPS for (int step = from; step <= LAST_STEP(FIRST, low + PASS_TILES - 1); step += 4) {
-            UNROLL for (int t = PASS_TILES - 1; t > 0; t--) window[t] = window[t - 1];
-            window[0] = B_MATRIX(4 * low - step);
-            const uint4 x = OWN(a_matrix)(team, a, step);
-            UNROLL for (int t = 0; t < PASS_TILES; t++)
-                if (!STRAIGHT || REACHES_B(4 * (low + t) - step)) matrix_multiply_add(team, sums[t], x, window[t]);
+// Adds every PHASES-th step, from step `from`, to sums[t], which is tile `low + t`.
+INLINE void OWN(sum_phase)(crew team, uint (*sums)[4], A_PLACE a, B_PLACE b, int low, int from) {
+#define SLIDE(t, step) (PHASES * (low + (t)) - (step))
+#define KEPT(slide) MIN(MAX(slide, FIRST_SLIDE(FIRST) - 1), LAST_SLIDE(FIRST) + 1)
+#define MEETS_B(slide) ((slide) >= FIRST_SLIDE(FIRST) && (slide) <= LAST_SLIDE(FIRST))
+    const int last = LAST_STEP(FIRST, low + PASS_TILES - 1);
+    uint2 window[PASS_TILES][RUN / 2];  // B's matrices for each tile
+    UNROLL for (int t = 1; t < PASS_TILES; t++)
+        OWN(b_matrices)(team, window[t - 1], b, FIRST, KEPT(SLIDE(t, from)));
+    do {
+        UNROLL for (int i = 0; i < STRETCH; i++) {
+            const int step = from + PHASES * i;
+            UNROLL for (int t = PASS_TILES - 1; t > 0; t--)
+                UNROLL for (int k = 0; k < RUN / 2; k++) window[t][k] = window[t - 1][k];
+            OWN(b_matrices)(team, window[0], b, FIRST, KEPT(SLIDE(0, step)));
+            if (step > last) continue;
+            uint4 x[RUN / 2];
+            OWN(a_matrices)(team, x, a, step);
+            UNROLL for (int k = 0; k < RUN / 2; k++)
+                UNROLL for (int t = 0; t < PASS_TILES; t++)
+                    if (!STRAIGHT || (MEETS_B(SLIDE(t, step)) && low + t < TILES(FIRST)))
+                        matrix_multiply_add(team, sums[t], x[k], window[t][k]);
         }
-    }
+        from += PHASES * STRETCH;
+    } while (!STRAIGHT && from <= last);
 }
 
 // The whole product, with no column skipped. This is rare, so it goes one tile at a time.
@@ -86,8 +112,11 @@ INLINE uint OWN(repair)(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
     ROLLED for (int tile = 0; tile < TILES(LOWEST); tile++) {
         uint sums[4] = {0, 0, 0, 0};
         ROLLED for (int step = FIRST_STEP(LOWEST, tile); step <= LAST_STEP(LOWEST, tile); step++) {
-            const uint2 y = OWN(b_matrix)(team, b, LOWEST, 4 * tile - step);
-            matrix_multiply_add(team, sums, OWN(a_matrix)(team, a, step), y);
+            uint4 x[RUN / 2];
+            uint2 y[RUN / 2];
+            OWN(a_matrices)(team, x, a, step);
+            OWN(b_matrices)(team, y, b, LOWEST, PHASES * tile - step);
+            UNROLL for (int k = 0; k < RUN / 2; k++) matrix_multiply_add(team, sums, x[k], y[k]);
         }
         OWN(take)(team, &state, r, a, b, LOWEST + 32 * tile + team.member, OWN(column)(sums), LOWEST, true);
     }
@@ -95,15 +124,16 @@ INLINE uint OWN(repair)(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
 }
 
 PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
-    JOIN(clear_around_, A_PLACE)(team, a, A_WORDS, 32, 36);
-    JOIN(clear_around_, B_PLACE)(team, b, B_WORDS, 16, 16);
-    team_sync(team);
+    JOIN(clear_around_, A_PLACE)(team, a, A_WORDS, 32, 28 + 4 * RUN);
+    JOIN(clear_around_, B_PLACE)(team, b, B_WORDS, 4 + RUN * (STRAIGHT ? 4 : 8), 4 + RUN * (STRAIGHT ? 4 : 8));
     OWN(rounder) state = FRESH_ROUNDER;
     OVER_PASSES for (int low = 0; low < TILES(FIRST); low += PASS_TILES) {
+        team_sync(team);  // which also keeps the compiler from holding matrices from one pass to the next
         uint sums[PASS_TILES][4] = {{0}};
-        OWN(sum_tiles)(team, sums, a, b, low);
+        OVER_PASSES for (int phase = 0; phase < PHASES; phase++)
+            OWN(sum_phase)(team, sums, a, b, low, FIRST_STEP(FIRST, low) + phase);
         UNROLL for (int t = 0; t < PASS_TILES; t++) {
-            const int j = FIRST + 32 * (low + t) + team.member;
+            const int j = FIRST + 32 * (low + t) + (int)team.member;
             if (low + t < TILES(FIRST))
                 OWN(take)(team, &state, r, a, b, j, OWN(column)(sums[t]), FIRST, FIRST == LOWEST);
         }

@@ -6,15 +6,17 @@
 
 INLINE void NAME(shared rooms, global uint *array, uint pitch, uint first) {
     const uint quad = get_local_id(0) % QUADS, n = first + get_group_id(0) * ROOMS + 4 * quad;
+    const uint row = (uint)get_local_id(0) / QUADS % ROWS;
     UNROLL for (int base = 0; base < WORDS; base += ROWS) {
         // Spare work-items repeat the last word, since a branch would make this read wait for the others.
-        const uint row = base + (uint)get_local_id(0) / QUADS % ROWS, w = min(row, WORDS - 1u);
-        global uint4 *four = (global uint4 *)(array + AT(LAYOUT, w, n, WORDS, pitch));
-#define IN_ROOM(k) rooms[(quad + k * QUADS) * ROOM_WORDS + w]
+        const uint w = base + ROWS > WORDS ? min(row, WORDS - 1u - base) : row;
+        const shared mine = rooms + (quad * ROOM_WORDS + w);
+        global uint4 *four = (global uint4 *)(array + AT(LAYOUT, base + w, n, WORDS, pitch));
+#define IN_ROOM(k) mine[k * QUADS * ROOM_WORDS + base]
         if (INWARD) {
             const uint4 x = *four;
             IN_ROOM(0) = x.s0, IN_ROOM(1) = x.s1, IN_ROOM(2) = x.s2, IN_ROOM(3) = x.s3;
-        } else if (row < WORDS) {
+        } else if (w == row) {
             *four = (uint4)(IN_ROOM(0), IN_ROOM(1), IN_ROOM(2), IN_ROOM(3));
         }
     }
