@@ -2,31 +2,74 @@
 
 from ._array import Array
 from ._choice import Device, devices, synchronize
-from ._create import array, from_ints, from_raw, from_words, full, isvalid, linspace, ones, random, zeros
+from ._complex import Complex
+from ._create import (
+    array,
+    complex_array,
+    from_ints,
+    from_raw,
+    from_words,
+    full,
+    isvalid,
+    linspace,
+    ones,
+    random,
+    zeros,
+)
+from ._dot import dot, matmul
+from ._files import load, save
 from ._functions import (
+    abs2,
     absolute,
     add,
+    ceil,
+    clip,
+    conjugate,
     divide,
+    divmod,
+    floor,
+    floor_divide,
+    maximum,
+    minimum,
     multiply,
     multiply_wide,
     negative,
+    power,
+    remainder,
+    rint,
+    sign,
     sqrt,
     square,
     subtract,
+    trunc,
     where,
 )
 from ._fuse import fuse
+from ._join import concatenate, stack
 from ._loops import fori_loop, while_loop
 from ._options import options
+from ._reductions import max, mean, min, sum
+from ._stream import stream
 
 __all__ = [
     "Array",
+    "Complex",
     "Device",
+    "abs2",
     "absolute",
     "add",
     "array",
+    "ceil",
+    "clip",
+    "complex_array",
+    "concatenate",
+    "conjugate",
     "devices",
     "divide",
+    "divmod",
+    "dot",
+    "floor",
+    "floor_divide",
     "fori_loop",
     "from_ints",
     "from_raw",
@@ -35,16 +78,32 @@ __all__ = [
     "fuse",
     "isvalid",
     "linspace",
+    "load",
+    "matmul",
+    "max",
+    "maximum",
+    "mean",
+    "min",
+    "minimum",
     "multiply",
     "multiply_wide",
     "negative",
     "ones",
     "options",
+    "power",
     "random",
+    "remainder",
+    "rint",
+    "save",
+    "sign",
     "sqrt",
     "square",
+    "stack",
+    "stream",
     "subtract",
+    "sum",
     "synchronize",
+    "trunc",
     "where",
     "while_loop",
     "zeros",

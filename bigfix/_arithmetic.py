@@ -211,6 +211,21 @@ def maximum(x: Term, y: Term) -> Traced:
     return where(less(x, y), y, x)
 
 
+def clip(x: Term, low: Term, high: Term) -> Traced:
+    """minimum(maximum(x, low), high)."""
+    return minimum(maximum(x, low), high)
+
+
+def conjugate(x: Term) -> Traced:
+    """The complex conjugate."""
+    return small(x)
+
+
+def abs2(x: Term) -> Traced:
+    """The squared magnitude: x.real * x.real + x.imag * x.imag."""
+    return multiply(x, x)
+
+
 def sign(x: Term) -> Traced:
     """-1, 0 or 1, in the format of x."""
     zero = x.trace.constant(0)

@@ -25,6 +25,7 @@ CACHED_BYTES = 1 << 17  # numbers pass through bytes objects in pieces that stay
 _DIGITS = r"[0-9]+(?:_[0-9]+)*"
 _DECIMAL = re.compile(rf"([+-]?)(?=\.?[0-9])({_DIGITS})?(?:\.({_DIGITS})?)?(?:[eE]([+-]?{_DIGITS}))?")
 _QUOTIENT = re.compile(rf"([+-]?{_DIGITS})\s*/\s*({_DIGITS})")
+_IMAGINARY = re.compile(r"(?:(.*?[^eE\s+-])\s*(?=[+-]))?([+-]?)\s*([0-9._]+(?:[eE][+-]?[0-9_]+)?)?[jJi]")
 
 
 def _brief(value: object) -> str:
@@ -54,6 +55,32 @@ def _parse(text: str, reach: int) -> tuple[Any, Any]:
     raise ValueError(f"{_brief(text)} is not a finite number")
 
 
+def _from_mpmath(value: Any, reach: int) -> tuple[Any, Any]:
+    # A constant such as mpmath.pi has no precision until it is called.
+    negative, mantissa, exponent, _ = (value(prec=reach + 64) if callable(value) else value)._mpf_
+    if exponent and not mantissa:
+        raise ValueError(f"{value} is not a finite number")
+    return _scaled(-mpz(mantissa) if negative else mpz(mantissa), 2, exponent, reach)
+
+
+def is_complex(value: Any) -> bool:
+    return isinstance(value, numbers.Complex) and not isinstance(value, numbers.Real)
+
+
+def _parts(value: Any) -> tuple[Any, Any]:
+    if not isinstance(value, str):
+        return (value.real, value.imag) if is_complex(value) else (value, 0)
+    text = value.strip()
+    match = _IMAGINARY.fullmatch(text[1:-1].strip() if text[:1] + text[-1:] == "()" else text)
+    return (match[1] or 0, match[2] + (match[3] or "1")) if match else (value, 0)
+
+
+def part(values: Any, imaginary: bool) -> Any:
+    """The real or the imaginary part of a value, or of each in an array, with nothing rounded."""
+    array = objects(values)
+    return shaped((_parts(value)[imaginary] for value in array.flat), array.shape)[()]
+
+
 def ratio(value: Any, reach: int) -> tuple[Any, Any]:
     """A numerator and a positive denominator of `value`.
 
@@ -65,8 +92,11 @@ def ratio(value: Any, reach: int) -> tuple[Any, Any]:
         return _parse(str(value), reach)
     if isinstance(value, numbers.Integral | np.bool_):
         return int(value), 1
+    if hasattr(value, "_mpf_") and not isinstance(value, mpfr):
+        return _from_mpmath(value, reach)
     if not hasattr(value, "as_integer_ratio"):
-        raise TypeError(f"{_brief(value)}, of type {type(value).__name__}, is not a real number")
+        hint = "; bigfix.complex_array takes complex ones" if is_complex(value) else ""
+        raise TypeError(f"{_brief(value)}, of type {type(value).__name__}, is not a real number{hint}")
     try:
         if isinstance(value, mpfr):
             mantissa, exponent = value.as_mantissa_exp()
@@ -117,6 +147,8 @@ def objects(values: Any) -> Objects:
     """Nested sequences or an array as an array of Python objects, with no value changed."""
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise ValueError("masked elements have no value; fill them first")
+    if hasattr(values, "ctx") and hasattr(values, "tolist"):  # mpmath's matrix iterates as if it were flat
+        values = values.tolist()
     return np.array(values, dtype=object)
 
 
@@ -216,3 +248,7 @@ def to_int(raw: int, fmt: Format) -> int:
     if raw & (1 << fmt.frac_bits) - 1:
         raise ValueError("it is not a whole number")
     return raw >> fmt.frac_bits
+
+
+def complex_text(real: str, imag: str) -> str:
+    return f"{real}{'' if imag.startswith('-') else '+'}{imag}j"

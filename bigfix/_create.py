@@ -12,14 +12,17 @@ from numpy.typing import NDArray
 from . import _convert, _format, _host, _storage
 from ._array import Array
 from ._choice import Device, DeviceLike
+from ._complex import Complex, split
 from ._device import Runtime
 from ._format import BOOL, GROUP_BITS, LIMB_BITS, Dtype, Format, requested_format, whole_number
 from ._fuse import conversion
 from ._options import device_for
+from ._shaped import require_array
 from ._source import Source
 from ._storage import Shape, Storage
 
 ShapeLike = int | Sequence[int]
+_NOT_REAL = "a real array cannot hold complex values; take .real or .imag"
 
 
 def _shape(shape: Any) -> Shape:
@@ -28,6 +31,8 @@ def _shape(shape: Any) -> Shape:
 
 def stored_as(values: Any, dtype: Dtype, device: Device) -> Storage:
     """Host values or an array as `dtype`. An array that already is that gives its own storage."""
+    if isinstance(values, Complex):
+        raise TypeError(_NOT_REAL)
     if isinstance(values, Array):
         if values.device is not device:
             raise ValueError(f"the values are on {values.device}, not {device}; move them with .to_device()")
@@ -48,14 +53,31 @@ def array(
     int_bits: int | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
-    """An array of the numbers nearest to `values`: text, int, float, Fraction, Decimal or mpfr, in any shape.
+    """An array of the numbers nearest to `values`: text, int, float, Fraction, Decimal, mpfr or mpf.
 
     `bits` is rounded up to a multiple of 96. `digits` asks for that many decimals of the fraction instead.
     """
+    if isinstance(values, Complex):
+        raise TypeError(_NOT_REAL)
     if isinstance(values, Array):
         moved = values if device is None else values.to_device(device)
         return moved.astype(bits=bits, digits=digits, int_bits=int_bits)
     return Array._of(stored_as(values, requested_format(bits, digits, int_bits, None), device_for(device)))
+
+
+def complex_array(
+    values: Any,
+    *,
+    bits: int | None = None,
+    digits: int | None = None,
+    int_bits: int | None = None,
+    device: DeviceLike | None = None,
+) -> Complex:
+    """Like `array`, for values that may also be complex, mpc, or text such as "1.5-2e-3j"."""
+    parts = (
+        array(part, bits=bits, digits=digits, int_bits=int_bits, device=device) for part in split(values)
+    )
+    return Complex._from_parts(*parts)
 
 
 def from_raw(ints: Any, *, bits: int, int_bits: int = LIMB_BITS, device: DeviceLike | None = None) -> Array:
@@ -86,6 +108,20 @@ def _cut_to(words: _convert.Words, count: int, signed: bool) -> _convert.Words:
     return words[..., :count]
 
 
+def words_format(words: NDArray[Any], signed: bool, bits: int | None, int_bits: int) -> tuple[Format, int]:
+    """The format for rows of words, and the bits that hold any such row."""
+    if words.dtype.kind != "u" or words.dtype.itemsize != 4:
+        raise TypeError(f"words must be a uint32 array, not {words.dtype}")
+    if not words.ndim or not words.shape[-1]:
+        raise ValueError(
+            f"words needs a last axis with the words of each number, but has shape {words.shape}"
+        )
+    needed = 32 * words.shape[-1] + (not signed)
+    return _format.exact_format(
+        _format.round_up(needed, GROUP_BITS) if bits is None else bits, int_bits
+    ), needed
+
+
 def from_words(
     words: Any,
     *,
@@ -99,15 +135,8 @@ def from_words(
     Signed words are two's complement. Without `bits`, the array is just wide enough for any such words.
     """
     words = np.asarray(words)
-    if words.dtype.kind != "u" or words.dtype.itemsize != 4:
-        raise TypeError(f"words must be a uint32 array, not {words.dtype}")
-    if not words.ndim or not words.shape[-1]:
-        raise ValueError(
-            f"words needs a last axis with the words of each number, but has shape {words.shape}"
-        )
+    fmt, needed = words_format(words, signed, bits, int_bits)
     words = words.astype("<u4", copy=False)
-    needed = 32 * words.shape[-1] + (not signed)
-    fmt = _format.exact_format(_format.round_up(needed, GROUP_BITS) if bits is None else bits, int_bits)
     if needed > fmt.bits:
         words = _cut_to(words, fmt.words, signed)
     return Array._of(_storage.upload(device_for(device), words, fmt, signed))
@@ -218,8 +247,7 @@ def random(
     return Array._of(storage)
 
 
-def isvalid(a: Array) -> NDArray[np.bool_]:
+def isvalid(a: Array | Complex) -> NDArray[np.bool_]:
     """A NumPy mask of the elements that carry no mark, and so can be read."""
-    if not isinstance(a, Array):
-        raise TypeError(f"isvalid takes a bigfix array, not {type(a).__name__}")
-    return np.asarray(_storage.read_marks(a._storage) == 0)
+    require_array(a, "isvalid")
+    return np.asarray(~np.any([_storage.read_marks(part) for part in a._storages], axis=0))

@@ -134,6 +134,17 @@ class Runtime:
         refuse_after_fork()
         cl.enqueue_copy(self._queue, target, source, byte_count=size)
 
+    def marker(self) -> Any:
+        """An event for the end of all the work queued so far."""
+        refuse_after_fork()
+        event = cl.enqueue_marker(self._queue)
+        self._queue.flush()
+        return event
+
+    def side_queue(self) -> Any:
+        """A queue for copies that overlap the work. Its user has to wait for a `marker` where needed."""
+        return cl.CommandQueue(self._context)
+
     def finish(self) -> None:
         refuse_after_fork()
         self._queue.finish()

@@ -38,14 +38,14 @@ def _long_division(a: Traced, b: Traced, bits: int | None) -> _Division:
     """`b` has the exponent 0. A quotient far outside the range of `bits` bits is marked, and not computed."""
     size_of_b = length(b)
     size_of_b = marked(size_of_b, size_of_b == 0, Mark.DIVISION_BY_ZERO)
-    top = max(whole_bits(a) - 1, 2)  # |a / b| <= 2**top
-    if bits is not None and bits + 1 < top:
-        # |a / b| lies within a factor of 2 of 2**size.
-        top, size = bits + 1, length(a) + a.exponent - size_of_b
-        size_of_b = marked(size_of_b, (size > bits) & (length(a) > 0), Mark.OVERFLOW)
+    most = max(whole_bits(a) - 1, 2)
+    top = most if bits is None else min(most, bits + 1)  # |a / b| <= 2**top, or else it is marked
     step, down = -(-top // _digit_count(top)), 1 - size_of_b
     divisor = shifted(b, down, room(_newton.WHOLE, min(_newton.precision(step + GUARD), width(b))))
-    reciprocal = _newton.inverse_root(divisor, 1, step + GUARD)
+    reciprocal, positive = _newton.inverse_root(divisor, 1, step + GUARD)
+    if top < most:
+        size = length(a) + (a.exponent - 1) + down  # |a / b| lies within a factor of 2 of 2**size
+        down = marked(down, (size >= top) & (length(a) > 0), Mark.OVERFLOW)
 
     # With |rest / b| <= 2**(place + step), a digit is off by less than 0.9 * 2**place: an eighth from the
     # reciprocal, just over a quarter from cutting `rest`, and a half from rounding.
@@ -57,7 +57,7 @@ def _long_division(a: Traced, b: Traced, bits: int | None) -> _Division:
         if place:
             rest = total(rest, taken, room(place + width(b), -min(rest.exponent, place)), subtract=True)
             head = total(head, digit, room(top + 2, -place)) if index else digit
-    below = compare(rest, taken) == _newton.positive(divisor)
+    below = compare(rest, taken) == positive
     return _Division(head, rest, digit, taken, compare(rest, taken, equal=True), below)
 
 

@@ -57,7 +57,10 @@ class Mark(IntEnum):
 MARK_ERRORS: dict[int, tuple[type[Exception], str]] = {
     Mark.OVERFLOW: (OverflowError, "overflowed"),
     Mark.DIVISION_BY_ZERO: (ZeroDivisionError, "comes from a division by zero"),
-    Mark.DOMAIN: (ValueError, "comes from a negative shift count or the root of a negative number"),
+    Mark.DOMAIN: (
+        ValueError,
+        "comes from a negative shift count or int64 power, or the root of a negative number",
+    ),
 }
 
 

@@ -1,28 +1,67 @@
 """The elementwise functions, which also stand behind the operators."""
 
+import functools
+import numbers
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
-from . import _arithmetic, _division, _rounding, _sqrt
+from . import _arithmetic, _complex_arithmetic, _division, _power, _rounding, _sqrt
+from ._complex import Complex
 from ._format import requested_format
 from ._fuse import conversion, elementwise, is_operand
+from ._shaped import Shaped
+from ._trace import Traced
 
-_NAMES = [
-    *("add", "subtract", "multiply", "multiply_wide", "square", "negative", "positive", "absolute", "where"),
-    *("left_shift", "right_shift", "less", "less_equal", "equal", "not_equal"),
+FUNCTIONS: dict[str, Callable[..., Any]] = {"complex": elementwise(_complex_arithmetic.complex)}
+
+
+def _define(module: ModuleType, name: str) -> Callable[..., Any]:
+    """The function of that name in `module`, or its namesake for complex operands."""
+    on_reals, on_complex = getattr(module, name), getattr(_complex_arithmetic, name, None)
+
+    @functools.wraps(on_reals)
+    def function(*terms: Any) -> Any:
+        if not any(isinstance(term, Complex) for term in terms):
+            return on_reals(*terms)
+        if on_complex is None:
+            raise TypeError(f"{name} is not defined for complex numbers")
+        return on_complex(*terms)
+
+    FUNCTIONS[name] = elementwise(function)
+    return FUNCTIONS[name]
+
+
+add, subtract = _define(_arithmetic, "add"), _define(_arithmetic, "subtract")
+multiply, square = _define(_arithmetic, "multiply"), _define(_arithmetic, "square")
+multiply_wide, where = _define(_arithmetic, "multiply_wide"), _define(_arithmetic, "where")
+negative, absolute = _define(_arithmetic, "negative"), _define(_arithmetic, "absolute")
+minimum, maximum = _define(_arithmetic, "minimum"), _define(_arithmetic, "maximum")
+sign, clip = _define(_arithmetic, "sign"), _define(_arithmetic, "clip")
+conjugate, abs2 = _define(_arithmetic, "conjugate"), _define(_arithmetic, "abs2")
+divide, floor_divide = _define(_division, "divide"), _define(_division, "floor_divide")
+remainder, divmod = _define(_division, "remainder"), _define(_division, "divmod")
+floor, ceil = _define(_rounding, "floor"), _define(_rounding, "ceil")
+trunc, rint = _define(_rounding, "trunc"), _define(_rounding, "rint")
+sqrt = _define(_sqrt, "sqrt")
+for _name in (
+    *("positive", "left_shift", "right_shift", "less", "less_equal", "equal", "not_equal"),
     *("bitwise_and", "bitwise_or", "bitwise_xor", "invert"),
-]
-FUNCTIONS: dict[str, Callable[..., Any]] = {name: elementwise(getattr(_arithmetic, name)) for name in _NAMES}
-FUNCTIONS |= {n: elementwise(getattr(_arithmetic, n)) for n in ("minimum", "maximum", "sign")}
-FUNCTIONS |= {
-    n: elementwise(getattr(_division, n)) for n in ("divide", "floor_divide", "remainder", "divmod")
-}
-FUNCTIONS |= {n: elementwise(getattr(_rounding, n)) for n in ("floor", "ceil", "trunc", "rint")}
-divide, sqrt = FUNCTIONS["divide"], elementwise(_sqrt.sqrt)
+):
+    _define(_arithmetic, _name)
 
-add, subtract, multiply = FUNCTIONS["add"], FUNCTIONS["subtract"], FUNCTIONS["multiply"]
-multiply_wide, square = FUNCTIONS["multiply_wide"], FUNCTIONS["square"]
-negative, absolute, where = FUNCTIONS["negative"], FUNCTIONS["absolute"], FUNCTIONS["where"]
+_varying_power = elementwise(lambda x, n: _power.varying_power(x, n, where))
+
+
+def power(x: Any, n: Any, *, out: Any = None) -> Any:
+    """x ** n for whole n, by squaring and multiplying from the highest bit down; (1 / x) ** -n if n < 0."""
+    if not isinstance(n, numbers.Integral) or not isinstance(x, Shaped | Traced):
+        return _varying_power(x, n, out=out)
+    result = _power.fixed_power(x, int(n))
+    return result if out is None else FUNCTIONS["positive"](result, out=out)
+
+
+FUNCTIONS["power"] = power
 
 
 def apply(name: str, operands: tuple[Any, ...], **out: Any) -> Any:

@@ -9,19 +9,22 @@ import numpy as np
 from . import _arithmetic, _host, _options, _storage, _tree
 from ._array import Array
 from ._choice import Device
+from ._complex import Complex
 from ._format import Dtype
-from ._launch import Runner
+from ._operand import Operand
+from ._shaped import Shaped
+from ._stages import Staged
 from ._storage import Shape, Storage
 from ._trace import Arguments, Hosted, Symbolic, Trace, Traced, active_trace
 
 
 def is_operand(value: Any) -> bool:
-    return isinstance(value, (Array, Symbolic, *_host.HOST_TYPES))
+    return isinstance(value, (Operand, *_host.HOST_TYPES))
 
 
 def _require_operand(value: Any) -> None:
     if not is_operand(value):
-        raise TypeError(f"expected a bigfix array or a real number, not {type(value).__name__}")
+        raise TypeError(f"expected a bigfix array or a number, not {type(value).__name__}")
 
 
 def lift(trace: Trace, value: Any) -> Traced | Hosted:
@@ -40,6 +43,20 @@ def lift(trace: Trace, value: Any) -> Traced | Hosted:
     return trace.seen[id(value)][1]
 
 
+def lift_all(trace: Trace, tree: Any) -> Any:
+    """Lifts every leaf. A complex host value becomes a Complex of its two parts."""
+
+    def lift_leaf(leaf: Any) -> Any:
+        term = lift(trace, leaf)
+        return (
+            Complex._from_parts(term.real, term.imag)
+            if isinstance(term, Hosted) and term.sort.complex
+            else term
+        )
+
+    return _tree.mapped(lift_leaf, tree)
+
+
 def tracing(leaves: list[Any]) -> Trace | None:
     """The trace that any of these values belongs to."""
     for leaf in leaves:
@@ -52,7 +69,7 @@ def tracing(leaves: list[Any]) -> Trace | None:
     return None
 
 
-def _common_device(storages: list[Storage]) -> Device:
+def common_device(storages: list[Storage]) -> Device:
     devices = {storage.device for storage in storages}
     if len(devices) > 1:
         names = " and ".join(sorted(map(repr, devices)))
@@ -60,7 +77,7 @@ def _common_device(storages: list[Storage]) -> Device:
     return devices.pop() if devices else _options.device_for(None)
 
 
-def _common_shape(shapes: list[Shape]) -> Shape:
+def common_shape(shapes: list[Shape]) -> Shape:
     distinct = list(dict.fromkeys(shapes))
     try:
         return distinct[0] if len(distinct) == 1 else np.broadcast_shapes(*distinct)
@@ -90,7 +107,7 @@ class _Recording:
             trace.builder.output(output.value, index)
         self.dtypes = [output.type for output in outputs]
         self.producers, self.guards, self.captured = trace.producers, trace.guards, trace.captured
-        self.runner = Runner(trace.builder.program())
+        self.runner = Staged(trace.builder.program())
 
     @staticmethod
     def _stand_in(trace: Trace, index: int) -> Traced | Hosted:
@@ -101,22 +118,25 @@ class _Recording:
         return Hosted(trace, lambda arguments: arguments[index])
 
     def fits(self, leaves: Arguments) -> bool:
-        return all(_host.sort_of(compute(leaves)) == sort for compute, sort in self.guards)
+        return all(question(leaves) == answer for question, answer in self.guards)
 
-    def run(self, leaves: Arguments, out: Array | None) -> Any:
-        arrays = [leaf._storage for leaf in (*leaves, out) if isinstance(leaf, Array)]
-        device = _common_device(arrays + self.captured)
+    def run(self, leaves: Arguments, out: Shaped | None) -> Any:
+        targets = [] if out is None else list(out._storages)
+        arrays = [leaf._storage for leaf in leaves if isinstance(leaf, Array)] + targets
+        device = common_device(arrays + self.captured)
         inputs = [produce(leaves, device) for produce in self.producers]
-        shape = _common_shape([storage.shape for storage in inputs + arrays])
+        shape = common_shape([storage.shape for storage in inputs + arrays])
         if out is None:
             outputs = [Storage(device, shape, dtype) for dtype in self.dtypes]
             self.runner(inputs, outputs)
             return _tree.unflatten(self.structure, map(Array._of, outputs))
         if out.shape != shape:
             raise ValueError(f"the result has shape {shape}, but it is to be stored in shape {out.shape}")
+        if len(targets) != len(self.dtypes):
+            raise TypeError("the result and the array that is to hold it must be both real or both complex")
         if out._dtype != self.dtypes[0]:
             raise TypeError(f"the result is ({self.dtypes[0]}), but it is to be stored as ({out._dtype})")
-        self.runner(inputs, [out._storage])
+        self.runner(inputs, targets)
         return out
 
 
@@ -127,9 +147,10 @@ class Fused:
         self._function, self._kept = function, kept
         self._recordings: dict[tuple[Any, ...], list[_Recording]] = {}
 
-    def __call__(self, args: tuple[Any, ...], kwargs: dict[str, Any], out: Array | None = None) -> Any:
+    def __call__(self, args: tuple[Any, ...], kwargs: dict[str, Any], out: Shaped | None = None) -> Any:
         leaves: Arguments = []
         structure = _tree.flatten((args, kwargs), leaves)
+        tracing(leaves)  # refuses a traced value that has outlived its function
         signature = (
             structure,
             *(leaf._dtype if isinstance(leaf, Array) else is_operand(leaf) for leaf in leaves),
@@ -160,20 +181,23 @@ def fuse(function: Callable[..., Any]) -> Callable[..., Any]:
 def elementwise(function: Callable[..., Any]) -> Callable[..., Any]:
     """An operation on traced terms as a function of any operands. On arrays it is a program of its own."""
 
-    def on_terms(trace: Trace, operands: tuple[Any, ...]) -> Any:
-        return function(*(lift(trace, operand) for operand in operands))
+    def on_terms(*operands: Any) -> Any:
+        trace = active_trace.get()
+        assert trace is not None
+        return function(*lift_all(trace, operands))
 
-    fused = Fused(function)
+    fused = Fused(on_terms)
 
     @functools.wraps(function)
-    def call(*operands: Any, out: Array | None = None) -> Any:
-        if out is not None and not isinstance(out, Array):
+    def call(*operands: Any, out: Shaped | None = None) -> Any:
+        if out is not None and not isinstance(out, Shaped):
             raise TypeError(f"out must be a bigfix array, not {type(out).__name__}")
-        if trace := tracing(list(operands)):
+        operands = tuple(list(x) if isinstance(x, tuple) else x for x in operands)
+        if active_trace.get() and tracing(_tree.leaves(operands)):
             if out is not None:
                 raise TypeError("out= cannot be used inside a fused function; return the value instead")
-            return on_terms(trace, operands)
-        return fused(tuple(list(x) if isinstance(x, tuple) else x for x in operands), {}, out)
+            return on_terms(*operands)
+        return fused(operands, {}, out)
 
     del call.__wrapped__  # its signature would hide `out`
     return call
@@ -181,4 +205,4 @@ def elementwise(function: Callable[..., Any]) -> Callable[..., Any]:
 
 @functools.lru_cache(maxsize=256)
 def conversion(dtype: Dtype) -> Callable[..., Any]:
-    return elementwise(lambda x: _arithmetic.convert(x, dtype))
+    return elementwise(lambda x: _tree.mapped(lambda part: _arithmetic.convert(part, dtype), x))

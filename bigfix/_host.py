@@ -12,7 +12,7 @@ from ._choice import Device
 from ._format import BOOL, GROUP_BITS, INT64, Dtype, Small, round_up, signed_length
 from ._storage import Storage, upload
 
-HOST_TYPES = (numbers.Real, Decimal, str, np.bool_, np.ndarray, list, tuple, range)
+HOST_TYPES = (numbers.Complex, Decimal, str, np.bool_, np.ndarray, list, tuple, range)
 
 
 class Sort(NamedTuple):
@@ -20,9 +20,11 @@ class Sort(NamedTuple):
 
     small: Small | None  # bool or int64, if it is one
     int_bits: int  # a width that holds it, if it is an integer, and else 0
+    complex: bool = False
 
 
 _BOOLS, _INTS, _REALS = Sort(BOOL, GROUP_BITS), Sort(INT64, GROUP_BITS), Sort(None, 0)
+_COMPLEX = Sort(None, 0, complex=True)
 
 
 def sort_of(value: Any) -> Sort:
@@ -32,13 +34,13 @@ def sort_of(value: Any) -> Sort:
         length = signed_length(int(value))
         return _INTS if length <= 64 else Sort(None, round_up(length, GROUP_BITS))
     if not isinstance(value, np.ndarray | list | tuple | range):
-        return _REALS
-    if isinstance(value, np.ndarray) and value.dtype.kind in "bif":
-        return {"b": _BOOLS, "i": _INTS, "f": _REALS}[value.dtype.kind]
+        return _COMPLEX if _convert.is_complex(value) else _REALS
+    if isinstance(value, np.ndarray) and value.dtype.kind in "bifc":
+        return {"b": _BOOLS, "i": _INTS, "f": _REALS, "c": _COMPLEX}[value.dtype.kind]
     elements = _convert.objects(value).flat
     sorts = {_REALS if isinstance(item, np.ndarray | list | tuple) else sort_of(item) for item in elements}
-    if _REALS in sorts:
-        return _REALS
+    if sorts & {_REALS, _COMPLEX}:
+        return _COMPLEX if _COMPLEX in sorts else _REALS
     return max(
         sorts, key=lambda sort: (sort.int_bits, sort.small is None, sort.small is INT64), default=_INTS
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._storage import Indices, Shape
+from ._storage import Indices, Shape, skeleton
 
 
 def _expanded(key: tuple[Any, ...], ndim: int) -> list[Any]:
@@ -29,7 +29,7 @@ def flat_indices(shape: Shape, key: Any) -> tuple[Indices, bool]:
         np.asarray(part) if hasattr(part, "__array__") else part
         for part in (key if isinstance(key, tuple) else (key,))
     )
-    selected = np.shape(np.broadcast_to(np.uint8(0), shape)[key])  # NumPy checks the key
+    selected = np.shape(skeleton(shape)[key])  # NumPy checks the key
     if not math.prod(selected):
         return np.zeros(selected, np.int64), False
     parts = _expanded(key, len(shape))

@@ -6,7 +6,7 @@ from typing import Any
 from . import _arithmetic, _tree
 from ._arithmetic import Term
 from ._format import INT64, Dtype, Format
-from ._fuse import Fused, lift
+from ._fuse import Fused, lift, lift_all
 from ._trace import Hosted, Trace, Traced, active_trace
 
 
@@ -29,9 +29,8 @@ def _settled(index: int, old: Dtype | None, new: Dtype | None) -> Dtype | None:
 
 
 def _record_loop(trace: Trace, cond: Callable[[Any], Any], body: Callable[[Any], Any], state: Any) -> Any:
-    leaves: list[Any] = []
-    structure = _tree.flatten(state, leaves)
-    initial = [lift(trace, leaf) for leaf in leaves]
+    initial: list[Term] = []
+    structure = _tree.flatten(lift_all(trace, state), initial)
     dtypes = [_type_of(term) for term in initial]
     builder = trace.builder
     while True:  # again whenever the body shows that a scalar in the state stands for a number

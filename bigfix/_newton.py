@@ -6,6 +6,7 @@ relative error of at most 2**-p. A step that keeps f fraction bits turns an erro
 """
 
 import math
+from typing import NamedTuple
 
 from ._arithmetic import as_int64, where
 from ._format import GROUP_BITS
@@ -27,58 +28,55 @@ def precision(accuracy: int) -> int:
     return max(accuracy + GUARD, NARROW.frac_bits)
 
 
-def cut(v: Traced, frac_bits: int) -> Traced:
+class Inverse(NamedTuple):
+    value: Traced
+    positive: Traced  # whether v > 0
+
+
+def _cut(v: Traced, frac_bits: int) -> Traced:
     """`v` with at least this much of its fraction, in as few words as may be."""
     fmt = room(WHOLE, frac_bits)
     return resized(v, fmt) if fmt.bits < width(v) else v
 
 
-def positive(v: Traced) -> Traced:
-    """Whether v > 0, for a `v` that is zero or else at least 1/4 in magnitude."""
-    return compare(v.trace.constant(0), cut(v, NARROW.frac_bits))
-
-
-def _one(v: Traced, degree: int) -> Traced:
-    """The 1 of a step. It is 0 for the root of zero, where x then stays 0 and nothing overflows."""
-    return as_int64(positive(v)) if degree == 2 else v.trace.constant(1)
-
-
-def _guess(v: Traced, degree: int) -> Traced:
+def _guess(v: Traced, degree: int, positive: Traced) -> Traced:
     constant = v.trace.constant
     if degree == 1:
         offset, slope = (
-            where(positive(v), *map(constant, (RECIPROCAL_OFFSET, -RECIPROCAL_OFFSET))),
+            where(positive, constant(RECIPROCAL_OFFSET), constant(-RECIPROCAL_OFFSET)),
             scaled(v, 1),
         )
     else:
-        offset = where(positive(v), constant(ROOT_OFFSET), constant(0))
+        offset = where(positive, constant(ROOT_OFFSET), constant(0))
         slope = times(v, scaled(constant(ROOT_SLOPE), -12), WHOLE, NARROW.frac_bits)
     return total(scaled(offset, -12), slope, NARROW, subtract=True)
 
 
 def _near_one(v: Traced, x: Traced, degree: int, frac_bits: int) -> Traced:
-    power = x if degree == 1 else times(x, x, WHOLE, frac_bits)
-    return times(cut(v, frac_bits), power, WHOLE, frac_bits)
+    return times(v, x if degree == 1 else times(x, x, WHOLE, frac_bits), WHOLE, frac_bits)
 
 
-def _narrow(v: Traced, degree: int, accuracy: int) -> Traced:
+def _narrow(v: Traced, degree: int, accuracy: int) -> Inverse:
     """The steps that fit the narrowest number. Here x * (degree + 1 - v * x**degree) saves an addition."""
-    v, frac_bits = cut(v, NARROW.frac_bits), NARROW.frac_bits
-    x = _guess(v, degree)
+    positive, frac_bits = compare(v.trace.constant(0), v), NARROW.frac_bits
+    x = _guess(v, degree, positive)
     for _ in range(math.ceil(math.log2((accuracy + 1) / DOUBLING[degree]))):
         factor = total(
             v.trace.constant(degree + 1), _near_one(v, x, degree, frac_bits), NARROW, subtract=True
         )
         x = times(x, scaled(factor, 1 - degree), WHOLE, frac_bits)
-    return x
+    return Inverse(x, positive)
 
 
-def inverse_root(v: Traced, degree: int, accuracy: int) -> Traced:
+def inverse_root(v: Traced, degree: int, accuracy: int) -> Inverse:
     """1 / v for |v| in [1/2, 1] if `degree` is 1. 1 / sqrt(v) for v in [1/4, 1], or 0 for 0, if it is 2."""
     frac_bits, before = precision(accuracy), (accuracy + 3) // 2
+    v = _cut(v, frac_bits)
     if frac_bits == NARROW.frac_bits:
         return _narrow(v, degree, accuracy)
-    x = inverse_root(v, degree, before)
+    x, positive = inverse_root(v, degree, before)
     near_one, small = _near_one(v, x, degree, frac_bits), WHOLE - before  # the leading bits cancel
-    residual = total(_one(v, degree), near_one, room(small, -near_one.exponent), subtract=True)
-    return total(x, times(x, scaled(residual, 1 - degree), small, frac_bits), room(WHOLE, frac_bits))
+    one = as_int64(positive) if degree == 2 else v.trace.constant(1)  # so that x stays 0 for the root of 0
+    residual = total(one, near_one, room(small, -near_one.exponent), subtract=True)
+    step = times(x, scaled(residual, 1 - degree), small, frac_bits)
+    return Inverse(total(x, step, room(WHOLE, frac_bits)), positive)

@@ -18,15 +18,33 @@ def _both_ways(function: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
 
 
 class Operand:
-    __array_ufunc__: Any = None  # so that NumPy's operators defer to these
-
     @property
     def _dtype(self) -> Dtype:
         raise NotImplementedError
 
-    def _apply(self, function: str, *operands: Any) -> Any:
+    def _apply(self, function: str, *operands: Any, **out: Any) -> Any:
         """Calls the function of that name in _functions.py, or returns NotImplemented for foreign types."""
-        raise NotImplementedError
+        from ._functions import apply
+
+        return apply(function, operands, **out)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        from ._numpy import call_ufunc
+
+        return call_ufunc(ufunc, method, inputs, kwargs)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        from ._numpy import call_function
+
+        return call_function(function, types, args, kwargs)
+
+    @property
+    def real(self) -> Any:
+        return self
+
+    @property
+    def imag(self) -> Any:
+        return self * 0
 
     @property
     def _format(self) -> Format:
@@ -63,6 +81,7 @@ class Operand:
     __floordiv__, __rfloordiv__ = _both_ways("floor_divide")
     __mod__, __rmod__ = _both_ways("remainder")
     __divmod__, __rdivmod__ = _both_ways("divmod")
+    __pow__, __rpow__ = _both_ways("power")
     __lshift__, __rlshift__ = _both_ways("left_shift")
     __rshift__, __rrshift__ = _both_ways("right_shift")
     __and__, __rand__ = _both_ways("bitwise_and")
@@ -73,4 +92,17 @@ class Operand:
     __eq__, __ne__ = _method("equal"), _method("not_equal")
     __neg__, __pos__ = _method("negative"), _method("positive")
     __abs__, __invert__ = _method("absolute"), _method("invert")
+    conj = conjugate = _method("conjugate")
     __hash__ = None  # type: ignore[assignment]
+
+
+class Pair(Operand):
+    """A complex value, as two real operands."""
+
+    _parts: tuple[Any, Any]
+
+    @classmethod
+    def _from_parts(cls, real: Any, imag: Any) -> Self:
+        pair = cls.__new__(cls)
+        pair._parts = real, imag
+        return pair

@@ -28,31 +28,45 @@ def _element(raw: int, mark: int, dtype: Dtype) -> str:
     return f"{sign}{digits[0]}.{digits[1:DIGITS].rstrip('0') or '0'}{more}e{exponent:+}"
 
 
-def _body(storage: Storage) -> str:
+def _texts(storage: Storage) -> list[str]:
+    pairs = zip(
+        _convert.word_raws(_storage.download(storage)), _storage.read_marks(storage).flat, strict=True
+    )
+    return [_element(raw, int(mark), storage.dtype) for raw, mark in pairs]
+
+
+def _joined(real: str, imag: str | None = None) -> str:
+    if imag is None:
+        return real
+    return next(filter(str.isidentifier, (real, imag)), _convert.complex_text(real, imag))
+
+
+def _body(name: str, parts: tuple[Storage, ...]) -> str:
     # Of a long axis only the ends are fetched, and one element between them for NumPy to leave out.
-    long = storage.size > MOST
-    axes = [np.r_[: EDGE + 1, n - EDGE : n] if long and n > 2 * EDGE else np.arange(n) for n in storage.shape]
-    shown = _storage.gather(storage, flat_indices(storage.shape, np.ix_(*axes))[0])
-    pairs = zip(_convert.word_raws(_storage.download(shown)), _storage.read_marks(shown).flat, strict=True)
-    texts = _convert.shaped((_element(raw, int(mark), storage.dtype) for raw, mark in pairs), shown.shape)
+    long, shape = parts[0].size > MOST, parts[0].shape
+    axes = [np.r_[: EDGE + 1, n - EDGE : n] if long and n > 2 * EDGE else np.arange(n) for n in shape]
+    index = flat_indices(shape, np.ix_(*axes))[0]
+    texts = _convert.shaped(
+        map(_joined, *(_texts(_storage.gather(part, index)) for part in parts)), index.shape
+    )
     return np.array2string(
         texts,
         100,
         separator=", ",
-        prefix="Array(",
+        prefix=f"{name}(",
         formatter={"all": str},
         threshold=0 if long else MOST,
         edgeitems=EDGE,
     )
 
 
-def describe(storage: Storage) -> str:
-    dtype = storage.dtype
+def describe(name: str, parts: tuple[Storage, ...]) -> str:
+    storage, dtype = parts[0], parts[0].dtype
     details = [str(dtype) if isinstance(dtype, Format) else f"dtype={dtype}"]
     if not 0 < storage.size <= MOST:
         details.insert(0, f"shape={storage.shape}")
     try:
-        body = _body(storage) if storage.size else "[]"
+        body = _body(name, parts) if storage.size else "[]"
     except (MemoryError, RuntimeError, cl.Error) as error:
         body = f"<unreadable: {error}>"
-    return f"Array({body}, {', '.join(details)})"
+    return f"{name}({body}, {', '.join(details)})"

@@ -9,19 +9,21 @@ from ._trace import Traced
 GUARD = 3
 
 
-def _estimate(v: Traced, bits: int) -> Traced:
-    """sqrt(v) for v in [1/4, 1), to within 0.45 * 2**-bits.
+def _floor(n: Traced, bits: int) -> Traced:
+    """The floor of a number that is within 0.45 of sqrt(n), which is less than 2**bits.
 
     The last step works on the root itself (Karp and Markstein), so the inverse needs only half the bits.
     With p bits in it, the step is off by at most 3.1 * 2**(-2 p), and its roundings by 2.1 * 2**-frac_bits.
     """
     accuracy, frac_bits = (bits + 5) // 2, bits + GUARD
-    head = _newton.cut(v, _newton.precision(accuracy))
-    inverse = _newton.inverse_root(head, 2, accuracy)
+    size = (length(n) + n.exponent) >> 1  # v = n / 4**size lies in [1/4, 1)
+    head = shifted(n, -2 * size, room(_newton.WHOLE, _newton.precision(accuracy)))
+    inverse, positive = _newton.inverse_root(head, 2, accuracy)
     first = times(head, inverse, 2, _newton.precision(accuracy))
-    small = _newton.WHOLE - accuracy  # the leading bits cancel
+    v, small = shifted(n, -2 * size, room(2, frac_bits)), _newton.WHOLE - accuracy  # the leading bits cancel
     residual = total(v, times(first, first, 2, frac_bits), room(small, frac_bits), subtract=True)
-    return total(first, times(scaled(residual, -1), inverse, small, frac_bits), room(2, frac_bits))
+    estimate = total(first, times(scaled(residual, -1), inverse, small, frac_bits), room(2, frac_bits))
+    return shifted(estimate, marked(size, ~positive & (length(n) > 0), Mark.DOMAIN), room(bits + 3, 0))
 
 
 def root(a: Traced, fmt: Format) -> Traced:
@@ -29,10 +31,7 @@ def root(a: Traced, fmt: Format) -> Traced:
     constant = a.trace.constant
     n = scaled(a, 2 * fmt.frac_bits)  # an integer, whose root is the raw result
     bits = (whole_bits(n) + 1) // 2
-    size = (length(n) + n.exponent) >> 1  # the root is less than 2**size
-    v = shifted(n, -2 * size, room(2, max(bits + GUARD, _newton.NARROW.frac_bits)))
-    size = marked(size, ~_newton.positive(v) & (length(n) > 0), Mark.DOMAIN)
-    low = shifted(_estimate(v, bits), size, room(bits + 3, 0))
+    low = _floor(n, bits)
 
     # The result is low + 1 if (low + 1/2)**2 < n, and else low; the two are never equal. As n is a
     # multiple of u = 2**(n.exponent - 1), the square may be floored to one, which halves its cost. Products

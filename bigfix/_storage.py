@@ -1,5 +1,6 @@
 """An array's memory on its device, and the moves into, out of and between such memory."""
 
+import copy
 import math
 from functools import cache
 from typing import Any, NamedTuple
@@ -44,15 +45,15 @@ class Storage:
     def marks_offset(self) -> int:
         return 4 * self.span * self.pitch
 
-    def side(self, first: int = 0, index: Indices | None = None) -> "_Side":
+    def side(self, first: int = 0, index: Indices | None = None) -> "Side":
         listed = None
         if index is not None:
             listed = self.runtime.allocate(4 * index.size, "an index")
             self.runtime.write(listed, np.ascontiguousarray(index, np.uint32))
-        return _Side(self.layout, self.buffer, self.dtype.words, self.span, self.pitch, first, listed)
+        return Side(self.layout, self.buffer, self.dtype.words, self.span, self.pitch, first, listed)
 
 
-class _Side(NamedTuple):
+class Side(NamedTuple):
     """The source or the target of a move; see cl/move.cl."""
 
     layout: Layout
@@ -77,17 +78,17 @@ def launch_plain(device: Runtime, kernel: Any, items: int, arguments: list[Any])
     device.launch(kernel, items, min(128, device.hardware.largest_group), arguments, cost=100 * items)
 
 
-def _move(device: Runtime, count: int, source: _Side, target: _Side, extend: bool = False) -> None:
+def move(device: Runtime, count: int, source: Side, target: Side, extend: bool = False) -> None:
     kernel = _move_kernel(device, source.layout.name, target.layout.name)
     launch_plain(device, kernel, count * -(-target.words // CHUNK), [count, extend, *source[1:], *target[1:]])
 
 
-def _pieces(storage: Storage, words: int) -> list[tuple[slice, _Side]]:
+def _pieces(storage: Storage, words: int) -> list[tuple[slice, Side]]:
     """Ranges of elements, each with a buffer for its rows of words."""
     step = min(storage.size, max(1, STAGING_BYTES // (4 * words)))
     if not step:
         return []
-    rows = _Side(ROWS, storage.runtime.allocate(4 * words * step, "a transfer"), words)
+    rows = Side(ROWS, storage.runtime.allocate(4 * words * step, "a transfer"), words)
     return [(slice(first, min(first + step, storage.size)), rows) for first in range(0, storage.size, step)]
 
 
@@ -100,7 +101,7 @@ def upload(device: Device, words: Words, dtype: Dtype, signed: bool = True) -> S
         return storage
     for piece, rows in _pieces(storage, words.shape[1]):
         storage.runtime.write(rows.buffer, np.ascontiguousarray(words[piece]))
-        _move(storage.runtime, piece.stop - piece.start, rows, storage.side(piece.start), signed)
+        move(storage.runtime, piece.stop - piece.start, rows, storage.side(piece.start), signed)
     return storage
 
 
@@ -108,7 +109,7 @@ def download(storage: Storage) -> Words:
     """Rows of words, whatever their marks say."""
     words = np.empty((storage.size, storage.dtype.words), np.uint32)
     for piece, rows in _pieces(storage, storage.dtype.words):
-        _move(storage.runtime, piece.stop - piece.start, storage.side(piece.start), rows)
+        move(storage.runtime, piece.stop - piece.start, storage.side(piece.start), rows)
         storage.runtime.read(words[piece], rows.buffer)
     return words.reshape(*storage.shape, storage.dtype.words)
 
@@ -125,33 +126,55 @@ def write_marks(storage: Storage, marks: NDArray[np.uint8]) -> None:
         storage.runtime.write(storage.buffer, np.ascontiguousarray(marks), storage.marks_offset)
 
 
+def refuse_marked(marks: NDArray[np.uint8], dtype: Dtype, shape: Shape, first: int = 0) -> None:
+    """Raises the error of the first marked element. The marks begin at the flat index `first` of `shape`."""
+    if marks.any():
+        index = int((marks != 0).argmax())
+        error, cause = MARK_ERRORS[int(marks.flat[index])]
+        name = element_name(first + index, shape)
+        raise error(f"{name} {cause} ({dtype}); bigfix.isvalid gives the mask of usable elements")
+
+
 def download_valid(storage: Storage) -> Words:
     """Rows of words, or the error of the first marked element."""
-    marks = read_marks(storage).ravel()
-    if marks.any():
-        first = int((marks != 0).argmax())
-        error, cause = MARK_ERRORS[marks[first]]
-        name = element_name(first, storage.shape)
-        raise error(f"{name} {cause} ({storage.dtype}); bigfix.isvalid gives the mask of usable elements")
+    refuse_marked(read_marks(storage), storage.dtype, storage.shape)
     return download(storage)
 
 
 def clone(storage: Storage) -> Storage:
-    copy = Storage(storage.device, storage.shape, storage.dtype, storage.layout)
+    twin = Storage(storage.device, storage.shape, storage.dtype, storage.layout)
     if storage.size:
-        storage.runtime.copy(copy.buffer, storage.buffer, storage.nbytes)
-    return copy
+        storage.runtime.copy(twin.buffer, storage.buffer, storage.nbytes)
+    return twin
+
+
+def moved(storage: Storage, device: Device) -> Storage:
+    twin = upload(device, download(storage), storage.dtype)
+    write_marks(twin, read_marks(storage))
+    return twin
+
+
+def viewed(storage: Storage, shape: Shape) -> Storage:
+    """The same memory in another shape of the same size. Of the two, a user may be given only one."""
+    view = copy.copy(storage)
+    view.shape = shape
+    return view
+
+
+def skeleton(shape: Shape) -> NDArray[np.uint8]:
+    """A NumPy array that takes no memory, on which NumPy can check and work out shapes."""
+    return np.broadcast_to(np.uint8(0), shape)
 
 
 def gather(storage: Storage, index: Indices) -> Storage:
     """The elements at these flat indices, in the shape of `index`."""
     picked = Storage(storage.device, index.shape, storage.dtype)
     if index.size:
-        _move(storage.runtime, index.size, storage.side(index=index), picked.side())
+        move(storage.runtime, index.size, storage.side(index=index), picked.side())
     return picked
 
 
 def scatter(target: Storage, index: Indices, source: Storage, source_index: Indices) -> None:
     """target[index] = source[source_index], for flat indices of which `index` repeats none."""
     if index.size:
-        _move(target.runtime, index.size, source.side(index=source_index), target.side(index=index))
+        move(target.runtime, index.size, source.side(index=source_index), target.side(index=index))

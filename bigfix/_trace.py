@@ -3,17 +3,19 @@
 import operator
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any, NoReturn
+from functools import cached_property, partial
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
-from . import _host
+from . import _convert, _host
 from ._choice import Device
 from ._format import BOOL, INT64, Dtype, Format, Small, signed_length
 from ._operand import Operand
 from ._program import Builder, Kind, Value
 from ._storage import Storage
 
+T = TypeVar("T")
 Arguments = list[Any]  # the flattened arguments of a call
 Producer = Callable[[Arguments, Device], Storage]
 
@@ -34,7 +36,7 @@ class Trace:
         self.copy_captured = copy_captured
         self.builder = Builder()
         self.producers: list[Producer] = []
-        self.guards: list[tuple[Callable[[Arguments], Any], _host.Sort]] = []
+        self.guards: list[tuple[Callable[[Arguments], Any], Any]] = []  # each with the answer it gave
         self.captured: list[Storage] = []
         self.seen: dict[Any, tuple[Any, Traced]] = {}
 
@@ -60,11 +62,6 @@ class Symbolic(Operand):
     """A value that is not known while its function is traced."""
 
     trace: Trace
-
-    def _apply(self, function: str, *operands: Any) -> Any:
-        from ._functions import apply
-
-        return apply(function, operands)
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
@@ -99,16 +96,19 @@ class Traced(Symbolic):
         return f"<traced value, {self.type}>"
 
 
+def _on_host(trace: Trace, function: Callable[..., Any], operands: tuple[Any, ...]) -> "Hosted":
+    computes = [(x if isinstance(x, Hosted) else Hosted.fixed(trace, x)).compute for x in operands]
+    return Hosted(trace, lambda arguments: function(*(compute(arguments) for compute in computes)))
+
+
 def _in_python(function: Callable[..., Any], name: str, reflected: bool = False) -> Callable[..., Any]:
     """An operator that leaves host values to Python, as it would be without tracing."""
 
     def method(self: "Hosted", *others: Any) -> Any:
         operands = (*others, self) if reflected else (self, *others)
         if any(isinstance(x, Operand) and not isinstance(x, Hosted) for x in operands):
-            return getattr(Symbolic, name)(self, *others) if hasattr(Symbolic, name) else NotImplemented
-        parts = [x if isinstance(x, Hosted) else Hosted.fixed(self.trace, x) for x in operands]
-        computes = [part.compute for part in parts]
-        return Hosted(self.trace, lambda arguments: function(*(compute(arguments) for compute in computes)))
+            return getattr(Symbolic, name)(self, *others)
+        return _on_host(self.trace, function, operands)
 
     return method
 
@@ -122,10 +122,34 @@ class Hosted(Symbolic):
     def __init__(self, trace: Trace, compute: Callable[[Arguments], Any], constant: bool = False) -> None:
         self.trace, self.compute, self.constant = trace, compute, constant
         self.sample = compute(trace.arguments)
-        self.sort = _host.sort_of(self.sample)
+        self.sort = self.assume(_host.sort_of)
         self._uses: dict[Any, Traced] = {}
-        if not constant:
-            trace.guards.append((compute, self.sort))
+
+    def assume(self, question: Callable[[Any], T]) -> T:
+        """The answer for this call's value. A call that gives another answer is traced anew."""
+        answer, compute = question(self.sample), self.compute
+        if not self.constant:
+            self.trace.guards.append((lambda arguments: question(compute(arguments)), answer))
+        return answer
+
+    def _part(self, imaginary: bool) -> "Hosted":
+        compute = self.compute
+        return Hosted(
+            self.trace, lambda arguments: _convert.part(compute(arguments), imaginary), self.constant
+        )
+
+    @cached_property
+    def real(self) -> "Hosted":
+        return self._part(imaginary=False)
+
+    @cached_property
+    def imag(self) -> "Hosted":
+        return self._part(imaginary=True)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        if any(isinstance(x, Operand) and not isinstance(x, Hosted) for x in inputs):
+            return super().__array_ufunc__(ufunc, method, *inputs, **kwargs)
+        return _on_host(self.trace, partial(getattr(ufunc, method), **kwargs), inputs)
 
     @classmethod
     def fixed(cls, trace: Trace, value: Any) -> "Hosted":
@@ -199,3 +223,5 @@ for _name in (
     setattr(Hosted, f"__r{_name}__", _in_python(_function, f"__r{_name}__", reflected=True))
 for _name in ("lt", "le", "gt", "ge", "eq", "ne", "neg", "pos", "abs"):
     setattr(Hosted, f"__{_name}__", _in_python(getattr(operator, _name), f"__{_name}__"))
+for _name in ("conj", "conjugate"):
+    setattr(Hosted, _name, _in_python(operator.methodcaller("conjugate"), _name))

@@ -1,11 +1,11 @@
-"""Nested tuples, lists and dicts of values, taken apart and put together again."""
+"""Nested tuples, lists, dicts and complex values, taken apart and put together again."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from ._operand import Operand
+from ._operand import Operand, Pair
 
-Structure = tuple[Any, ...] | None  # None is a leaf; else the type, the keys and the children
+Structure = tuple[Any, ...] | None  # None is a leaf; else what builds the node, the keys and the children
 
 
 def _holds_operands(item: Any) -> bool:
@@ -14,6 +14,9 @@ def _holds_operands(item: Any) -> bool:
 
 def flatten(tree: Any, leaves: list[Any]) -> Structure:
     """Appends the leaves. A list of plain numbers is one leaf, since it stands for an array."""
+    if isinstance(tree, Pair):
+        leaves += tree._parts
+        return type(tree)._from_parts, None, (None, None)
     if isinstance(tree, dict):
         return dict, tuple(tree), tuple(flatten(item, leaves) for item in tree.values())
     if isinstance(tree, tuple) or (isinstance(tree, list) and _holds_operands(tree)):
@@ -29,4 +32,15 @@ def unflatten(structure: Structure, leaves: Iterator[Any]) -> Any:
     items = [unflatten(child, leaves) for child in children]
     if kind is dict:
         return dict(zip(keys, items, strict=True))
-    return kind(*items) if hasattr(kind, "_fields") else kind(items)
+    return kind(items) if isinstance(kind, type) and not hasattr(kind, "_fields") else kind(*items)
+
+
+def leaves(tree: Any) -> list[Any]:
+    found: list[Any] = []
+    flatten(tree, found)
+    return found
+
+
+def mapped(function: Callable[[Any], Any], tree: Any) -> Any:
+    found: list[Any] = []
+    return unflatten(flatten(tree, found), map(function, found))

@@ -3,7 +3,6 @@
 import operator
 
 from gmpy2 import mpz
-from oracle import nearest
 
 from bigfix._format import Mark, signed_length
 from bigfix._program import Kind
@@ -22,7 +21,7 @@ _OPERATIONS = {
     "add": lambda a, b, i, j, minus: _shift(a, i) + (-1 if minus else 1) * _shift(b, j),
     "compare": lambda a, b, i, j, equal: -(a << i == b << j if equal else a << i < b << j),
     "multiply": lambda a, b, shift: _nearest_shift(mpz(a) * b, shift),
-    "rounds_up": lambda a, shift: nearest(a, 1 << shift) - (a >> shift),
+    "rounds_up": lambda a, shift: _nearest_shift(a, shift) - (a >> shift),
     "shift": _shift,
     "length": _length,
     "select": lambda condition, a, b: a if condition else b,
@@ -63,7 +62,10 @@ def interpreted(function, *formats):
         for name, made, operands, parameters in ops[: -len(results)]:
             (result,), given = made, [values[value] for value in operands]
             if name in ("input", "constant"):
-                values[result], marks[result] = raws[parameters[0]] if name == "input" else parameters[0], 0
+                values[result], marks[result] = (
+                    mpz(raws[parameters[0]] if name == "input" else parameters[0]),
+                    0,
+                )
                 continue
             exact = _OPERATIONS[name](*given, *parameters)
             edge = 1 << (32 * result.words if result.kind is Kind.NUMBER else 64) - 1

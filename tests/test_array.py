@@ -149,7 +149,7 @@ def test_python_protocols():
     assert (len(a), a.ndim, a.size, [row.shape for row in a]) == (1, 2, 2, [(2,)])
     assert (float(a[0, 0]), int(a[0, 1]), bool(a[0, 0] > 2)) == (1.75, -2, False)
     assert np.asarray(a, float).tolist() == [[1.75, -2.5]]
-    with pytest.raises(ValueError, match=r"np\.asarray\(a\)\.any\(\)"):
+    with pytest.raises(ValueError, match=r"a\.any\(\)"):
         bool(a > 0)
     for duplicate in (a.copy(), copy.copy(a), copy.deepcopy(a), +a):
         duplicate[...] = 0

@@ -1,16 +1,26 @@
+import os
 import random
 
+import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from interpreter import interpreted
-from quotients import any_size, divisions, hard_pairs, hard_radicands, outcomes, root
+from quotients import (
+    FORMATS,
+    any_size,
+    divisions,
+    fitted,
+    hard_pairs,
+    hard_radicands,
+    outcomes,
+    quotient,
+    root,
+)
 
 import bigfix as bf
-from bigfix._format import Format
-
-FORMATS = st.integers(1, 30).flatmap(
-    lambda n: st.builds(Format, st.just(96 * n), st.integers(1, 4 * n).map((24).__mul__))
-)
+from bigfix import _stages
+from bigfix._format import MAX_BITS, Format
 
 
 def all_three(a, b):
@@ -29,8 +39,10 @@ def test_the_programs_in_any_format(fmt, seed):
     check_programs(fmt, 6, seed)
 
 
-def test_the_programs_at_every_width_up_to_12288_bits():
-    for bits in range(96, 12289, 96):
+def test_the_programs_at_every_width():
+    """All 16,384 of them take an hour, so unless BIGFIX_EVERY_WIDTH is set, wide ones are sampled."""
+    sampled = [*range(96, 6145, 96), *(24576 << n for n in range(7))]
+    for bits in range(96, MAX_BITS + 1, 96) if os.environ.get("BIGFIX_EVERY_WIDTH") else sampled:
         check_programs(Format(bits, 24), 1)
 
 
@@ -58,5 +70,73 @@ def test_on_every_engine(engine):
     check_kernels(Format(192, 24), 60)
 
 
-def test_wide():
-    check_kernels(Format(3072, 24), 20)
+def test_wide_in_stages(monkeypatch):
+    monkeypatch.setattr(_stages, "NARROW_BITS", 96)
+    monkeypatch.setattr(_stages, "_worthwhile", lambda *args: True)
+    fmt = Format(960, 24)
+    xs, ys = zip(*hard_pairs(fmt, 12), strict=True)
+    a, b = bf.from_raw(xs, bits=960), bf.from_raw(ys, bits=960)
+    launches = a._storage.runtime.events = []
+    try:
+        result = bf.fuse(lambda a, b: a / b)(a, b)
+    finally:
+        a._storage.runtime.events = None
+    assert len(launches) == 3
+    assert outcomes(result) == [divisions(x, y, fmt, fmt)[0] for x, y in zip(xs, ys, strict=True)]
+
+
+@pytest.mark.parametrize("bits", [384, 768, 1536, 3072, 6144, 24576])
+def test_large_batches_on_a_gpu(hardware, bits):
+    """Each of these takes the engines and the stages that the benchmarks time."""
+    if not hardware.gpu:
+        pytest.skip("compiles for too long on a CPU")
+    fmt = Format(bits, 24)
+    pairs, zs = hard_pairs(fmt, 40), hard_radicands(fmt, 40)
+    a, b, c = (np.tile(bf.from_raw(raws, bits=bits), 100) for raws in (*zip(*pairs, strict=True), zs))
+    wrong = outcomes(a / b) != [divisions(*pair, fmt, fmt)[0] for pair in pairs] * 100
+    assert not wrong
+    wrong = outcomes(bf.sqrt(c)) != [root(z << fmt.frac_bits) for z in zs] * 100
+    assert not wrong
+
+
+def test_at_the_widest_on_a_gpu(hardware):
+    if not hardware.gpu:
+        pytest.skip("compiles for too long on a CPU")
+    a, b = (bf.random(2, bits=MAX_BITS, seed=seed) for seed in (1, 2))
+    xs, ys, frac_bits = (-a).to_raw(), b.to_raw(), a.frac_bits
+    wrong = outcomes(-a / b) != [quotient(x << frac_bits, y) for x, y in zip(xs, ys, strict=True)]
+    assert not wrong
+    wrong = outcomes(bf.sqrt(b)) != [root(y << frac_bits) for y in ys]
+    assert not wrong
+
+
+def test_python_integers_are_exact_on_either_side():
+    a, big = bf.array(["2.5", "-1e-10", 0], bits=96), 10**60 + 1
+    results = bf.fuse(lambda a, n: (a / 8, a / n, a % big, big % a, 1 // a))(a, -3)
+    eighth, third, wrapped, left, whole = map(outcomes, results)
+    xs = a.to_raw()
+    assert (eighth, third) == ([quotient(x, 8) for x in xs], [quotient(x, -3) for x in xs])
+    assert wrapped == [xs[0], "OVERFLOW", 0]
+    assert left == [(big << 72) % xs[0], (big << 72) % xs[1], "DIVISION_BY_ZERO"]
+    assert whole == [0, "OVERFLOW", "DIVISION_BY_ZERO"]
+
+
+def test_int64_division_floors():
+    edges = [0, 1, -1, 7, -7, 2**32, 2**63 - 1, -(2**63)]
+    xs, ys = [x for x in edges for _ in edges], edges * len(edges)
+    whole, left = bf.fuse(lambda x, y: bf.divmod(x, y))(*map(bf.fuse(lambda n: n), (xs, ys)))
+    pairs = list(zip(xs, ys, strict=True))
+    assert outcomes(whole) == [fitted(x // y, 64) if y else "DIVISION_BY_ZERO" for x, y in pairs]
+    assert outcomes(left) == [x % y if y else "DIVISION_BY_ZERO" for x, y in pairs]
+
+
+def test_errors_name_their_cause():
+    a = bf.array([1, 0, -1], bits=96)
+    with pytest.raises(ZeroDivisionError, match=r"element \[1\] comes from a division by zero"):
+        (a / a).to_raw()
+    with pytest.raises(ValueError, match=r"element \[2\] .* the root of a negative number"):
+        bf.sqrt(a).to_raw()
+    with pytest.raises(TypeError, match="quotient of integers has no precision"):
+        (a > 0) / 2
+    with pytest.raises(TypeError, match="sqrt takes a fixed-point array"):
+        bf.sqrt(2)

@@ -147,7 +147,7 @@ def test_foreign_operands():
     a = bf.array([1], bits=96)
     assert (a == None) is False  # noqa: E711
     with pytest.raises(TypeError):
-        a + 1j
+        a + object()
     with pytest.raises(TypeError, match="not NoneType"):
         bf.add(a, None)
     with pytest.raises(TypeError, match="must be an integer, not a fixed-point"):

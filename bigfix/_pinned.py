@@ -1,0 +1,62 @@
+"""Copies between ordinary host memory and a device, through pinned memory and beside the device's work."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+from numpy.typing import NDArray
+
+from ._device import Runtime
+
+LANE_BYTES = 4 << 20
+
+
+class Lane:
+    """A queue and a pinned buffer for one thread. Its copies return when they are complete."""
+
+    def __init__(self, device: Runtime) -> None:
+        self._queue = device.side_queue()
+        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR
+        self._buffer = cl.Buffer(self._queue.context, flags, LANE_BYTES)
+        access = cl.map_flags.READ | cl.map_flags.WRITE
+        self._memory = cl.enqueue_map_buffer(self._queue, self._buffer, access, 0, LANE_BYTES, np.uint8)[0]
+
+    def _chunks(self, rows: NDArray[Any], dtype: str) -> Iterator[tuple[NDArray[Any], NDArray[Any], int]]:
+        """Some of the rows, pinned room for them as `dtype`, and their offset in bytes on the device."""
+        row_bytes = rows.shape[1] * np.dtype(dtype).itemsize
+        step = LANE_BYTES // row_bytes
+        for first in range(0, len(rows), step):
+            chunk = rows[first : first + step]
+            yield (
+                chunk,
+                self._memory[: len(chunk) * row_bytes].view(dtype).reshape(chunk.shape),
+                first * row_bytes,
+            )
+
+    def write(self, buffer: Any, rows: NDArray[Any], dtype: str) -> None:
+        for chunk, pinned, offset in self._chunks(rows, dtype):
+            pinned[...] = chunk
+            cl.enqueue_copy(self._queue, buffer, pinned, dst_offset=offset, is_blocking=False).wait()
+
+    def read(self, rows: NDArray[Any], buffer: Any, dtype: str, start: int = 0) -> None:
+        for chunk, pinned, offset in self._chunks(rows, dtype):
+            cl.enqueue_copy(self._queue, pinned, buffer, src_offset=start + offset, is_blocking=False).wait()
+            chunk[...] = pinned
+
+
+_idle: dict[Runtime, list[Lane]] = defaultdict(list)  # pinning memory is slow, so lanes are kept
+
+
+@contextmanager
+def lane(device: Runtime) -> Iterator[Lane]:
+    try:
+        taken = _idle[device].pop()
+    except IndexError:
+        taken = Lane(device)
+    try:
+        yield taken
+    finally:
+        _idle[device].append(taken)

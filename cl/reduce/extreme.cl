@@ -1,0 +1,26 @@
+// One pass of min or max over an array in LAYOUT. A work-item finds the index of the winner of one run.
+// After the first pass, the runs are of the `candidates` that the pass before left.
+// The highest mark beats every number, so that marks spread.
+
+kernel void NAME(global const uint *from, uint words, uint span, uint pitch, uint length, uint inner,
+                 uint items, uint parts, uint greatest, global const uint *candidates, global uint *winners) {
+    const uint item = get_global_id(0);
+    if (item >= items) return;
+    const run mine = run_of(item, length, inner, parts);
+    global const uchar *marks = MARKS(from, span, pitch);
+
+    uint best = candidates ? candidates[mine.first] : mine.first;
+    for (uint k = 1; k < mine.count; k++) {
+        const uint at = mine.first + k * mine.step, n = candidates ? candidates[at] : at;
+        // The highest word that differs decides. Flipping the sign bit gives the order of unsigned words.
+        uint w = words - 1;
+        uint x = from[AT(LAYOUT, w, n, words, pitch)] ^ 0x80000000u;
+        uint y = from[AT(LAYOUT, w, best, words, pitch)] ^ 0x80000000u;
+        while (x == y && w-- > 0) {
+            x = from[AT(LAYOUT, w, n, words, pitch)];
+            y = from[AT(LAYOUT, w, best, words, pitch)];
+        }
+        if (marks[n] != marks[best] ? marks[n] > marks[best] : greatest ? x > y : x < y) best = n;
+    }
+    winners[item] = best;
+}

@@ -1,0 +1,16 @@
+// A reduction sees its source as [outer, length, inner], and one pass leaves [outer, parts, inner].
+// A work-item takes one run of the middle axis. The host defines IN_RUNS where a run should be of
+// neighbours, as a CPU's caches like. Otherwise neighbouring work-items read neighbouring elements.
+
+typedef struct { uint first, step, count; } run;
+
+// The run that gives element `item` of the result. `parts` is at most `length`, so no run is empty.
+INLINE run run_of(uint item, uint length, uint inner, uint parts) {
+    const uint part = item / inner % parts, start = item / inner / parts * length * inner + item % inner;
+    const uint least = length / parts, longer = length % parts, count = least + (part < longer);
+#if IN_RUNS
+    return (run){start + (part * least + min(part, longer)) * inner, inner, count};
+#else
+    return (run){start + part * inner, parts * inner, count};
+#endif
+}
