@@ -47,7 +47,7 @@ class Emitter:
         }
         self.checkpoints = _placement.checkpoints(self.program, self.shared)
         self.saved_from = self.scratch_words = statements.scratch_words  # the temporaries come first
-        stages = self.engine.name == "tensor" and self.engine.batch >= 4 and padded and not self.checkpoints
+        stages = self.engine.name == "tensor" and self.engine.batch > 1 and padded and not self.checkpoints
         self.staged = [
             op
             for op, access in statements.accesses.items()

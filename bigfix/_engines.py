@@ -22,7 +22,6 @@ class Engine(NamedTuple):
     workers: int = 0  # at most this many take an element at once; 0 leaves it to the launch
     block: tuple[int, int] = (16, 8)  # columns by limbs
     batch: int = 1  # elements per work-group, where several work-items share one
-    tiles: int = 13  # that the tensor engine sums at once, with six registers each
 
     @property
     def serial(self) -> bool:
@@ -118,8 +117,8 @@ def _tensor(program: Program, hardware: Hardware, size: int) -> Engine:
         raise Unfit(f"the tensor engine needs an NVIDIA GPU of sm_80 or later, not {hardware.name}")
     headers = ("parallel/engine.cl", "tensor/warp.cl", "tensor/operands.cl")
     # A warp that pauses leaves the kernel, so it must have only one element.
-    most = min(4 if _placement.checkpoints(program) else 16, max(1, size // hardware.units))
-    for batch in (16, 8, 4, 2, 1):
+    most = min(4 if _placement.checkpoints(program) else 8, max(1, size // hardware.units))
+    for batch in (8, 4, 2, 1):
         engine = Engine("tensor", "parallel", headers, "shared", group=WARP * min(batch, 4), batch=batch)
         if batch <= most and _local_bytes(program, engine) <= hardware.local_memory:
             return engine
@@ -131,7 +130,7 @@ def _tensor(program: Program, hardware: Hardware, size: int) -> Engine:
 
 def _team(program: Program, hardware: Hardware, size: int) -> Engine:
     """On a CPU a team is one work-item, and only the long products are shared among the cores."""
-    group = min(256, hardware.largest_group, round_up(program.widest // 32 + 8, 64)) if hardware.gpu else 1
+    group = min(256, hardware.largest_group, round_up(program.widest // 64, 64)) if hardware.gpu else 1
     engine = Engine("team", "parallel", ("parallel/engine.cl", "team/group.cl"), "scratch", group)
     alone = not any(tasks.shared for tasks in Tasks.of(program, engine).values())
     fits = _local_bytes(program, engine) + 8 * group <= hardware.local_memory  # beside the team's board

@@ -217,8 +217,6 @@ class Statements:
             if self.engine.name == "resident":
                 columns = range(sum(place.words for place in places.values()) + 1)
                 macros["EACH_COLUMN(f)"] = " ".join(f"f({t})" for t in columns)
-            elif self.engine.name == "tensor":
-                macros["MOST_TILES"] = self.engine.tiles
             elif tasks := self.tasks.get(op):
                 macros |= {"PASSES": tasks.passes, "PARTS": tasks.parts, "SHARED": tasks.shared}
                 macros["WORK_PLACE"] = self.engine.temporaries

@@ -4,13 +4,14 @@
 
 PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
     const word a_sign = SIGN_OF(A), b_sign = SIGN_OF(B);
-    uint carry = SUBTRACT, kinds = 0;
+    uint carry = SUBTRACT;
+    high_bits high = {0, 0};
     FOR_EACH_ROUND(w, SPAN) {
         const word x = SHIFTED(A, a_sign, w, A_SHIFT);
         word sum = x + (SHIFTED(B, b_sign, w, B_SHIFT) ^ MASK(SUBTRACT));
         sum += team_carry(team, sum < x, sum == ONES, &carry);
         if (w < R_WORDS) SET_R(w, sum);
-        kinds |= kinds_of_high_bits(sum, w, R_WORDS);
+        note_high_bits(&high, sum, w, R_WORDS);
     }
-    return MASK(team_or(team, kinds) == BOTH_KINDS);
+    return MASK(team_or(team, kinds(&high)) == BOTH_KINDS);
 }

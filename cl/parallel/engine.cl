@@ -25,10 +25,14 @@
 #define EXTENDED(X, sign, w) extended(X(clamp((int)(w), 0, X##_WORDS - 1)), sign, w, X##_WORDS)
 INLINE word extended(word x, word sign, int w, int words) { return w < 0 ? ZERO : w >= words ? sign : x; }
 
-// A value fits `words` words if its bits from that sign bit up are all alike. This gives the kinds of
-// bit that word w has there, and a value overflows if its words have BOTH_KINDS among them.
+// A value fits `words` words if its bits from that sign bit up are all alike. So it overflows if the
+// members, between them, have seen BOTH_KINDS there.
 #define BOTH_KINDS 3
-INLINE uint kinds_of_high_bits(word x, int w, int words) {
-    const word high = w < words ? SIGN(x) : x;
-    return w < words - 1 ? 0 : (high != ZERO) | (high != ONES) << 1;
+typedef struct { word ones, zeros; } high_bits;
+
+INLINE void note_high_bits(high_bits *seen, word x, int w, int words) {
+    const word high = w < words - 1 ? 0 : w < words ? 1u << 31 : ONES;
+    seen->ones |= x & high, seen->zeros |= ~x & high;
 }
+
+INLINE uint kinds(const high_bits *seen) { return min(seen->ones, 1u) + 2 * min(seen->zeros, 1u); }

@@ -2,6 +2,7 @@
 // of COLUMNS columns, and leaves that sum in `work`. The team then adds the tasks' sums up.
 // Template: PARTS; PASSES, enough for the whole product; SHARED if other work-groups do the tasks;
 // WORK_PLACE, `scratch` or `shared`.
+#define UNSIGNED(X, w) EXTENDED(X, ZERO, (w) + (int)team.member)
 #include "blocked/blocks.cl"
 #include "parallel/rounder.cl"
 
@@ -44,7 +45,7 @@ INLINE uint OWN(add_up)(crew team, R_PLACE r, A_PLACE a, B_PLACE b, WORK_PLACE w
             UNROLL for (int part = 0; part < PARTS; part++) sum += SUM_OF(pass, part)[k];
         if (pass > 0 && pass <= passes && PASS_WORDS + k < TASK_WORDS)
             UNROLL for (int part = 0; part < PARTS; part++) sum += SUM_OF(pass - 1, part)[PASS_WORDS + k];
-        OWN(take)(team, &state, r, a, b, first + w, sum, first, exact);
+        OWN(take)(team, &state, r, a, b, first + base, sum, first, exact);
     }
     return OWN(finish)(team, &state, r, exact);
 }

@@ -1,5 +1,4 @@
 // The product of product.cl as a convolution of bytes, on the tensor cores. Returns a mask of overflow.
-// Template: MOST_TILES, the tiles that are summed at once.
 //
 // A tile is 128 neighbouring byte columns, laid out as a 16 x 8 matrix. The entry in row m and column n
 // is byte column f(m) + h(n) of the tile, where f = 16 (m % 8) + 2 (m / 8) and h = 4 (n / 2) + n % 2.
@@ -11,6 +10,11 @@
 // member has RUN words' worth of neighbouring k, which it gets from RUN + 1 words of each operand.
 //
 // A sum holds 33,025 products, and local memory has no room for operands as long as that.
+
+// A round that touches a number at all stays within the zeros around it.
+#define UNSIGNED(X, w) ((w) > -32 && (w) < X##_WORDS ? UNSIGNED_##X(w) : 0)
+#define UNSIGNED_A(w) JOIN(padded_, A_PLACE)(a, team.member, w)
+#define UNSIGNED_B(w) JOIN(padded_, B_PLACE)(b, team.member, w)
 #include "parallel/rounder.cl"
 
 #define RUN 4
@@ -32,21 +36,13 @@
 #define FIRST_SLIDE(first) WHOLE_STEPS(STEP - 14 - ORIGIN(first))
 #define LAST_SLIDE(first) WHOLE_STEPS(4 * B_WORDS + STEP - 2 - ORIGIN(first))
 #define FIRST_STEP(first, tile) MAX(-PHASES, PHASES * (tile) - LAST_SLIDE(first))
-#define LAST_STEP(first, tile) MIN((4 * A_WORDS - 2) / STEP, PHASES * (tile) - FIRST_SLIDE(first))
+#define LAST_OF_A ((4 * A_WORDS - 2) / STEP)
+#define LAST_STEP(first, tile) MIN(LAST_OF_A, PHASES * (tile) - FIRST_SLIDE(first))
 
-// Straight code leaves out every product of zeros, but grows with the square of the width. Otherwise the
-// loop over the steps is unrolled just far enough to keep the window in place, and slides that miss B
-// are read from the zeros beside it.
-#if A_WORDS <= 800 && B_WORDS <= 800
-#define STRAIGHT 1
-#define OVER_PASSES UNROLL
-#define STRETCH CEIL_DIV(CEIL_DIV(4 * A_WORDS, STEP) + PHASES, PHASES)
-#else
-#define STRAIGHT 0
-#define OVER_PASSES ROLLED
-#define STRETCH PASS_TILES
-#endif
-#define PASSES CEIL_DIV(TILES(FIRST), MOST_TILES)
+// Up to MOST_TILES, which take eight registers each, are summed at once in straight code. That grows with
+// the square of the width, so more are summed in passes, with a loop over the steps that all tiles take.
+#define MOST_TILES 25
+#define PASSES (TILES(FIRST) <= MOST_TILES ? 1 : CEIL_DIV(TILES(FIRST), 10))
 #define PASS_TILES CEIL_DIV(TILES(FIRST), PASSES)
 
 // The odd byte 1 in A's index gives every register of the matrices an instruction of its own. The
@@ -79,31 +75,38 @@ INLINE wide OWN(column)(const uint *sums) {
     return (sums[0] + ((wide)sums[1] << 8) + ((wide)sums[2] << 16) + ((wide)sums[3] << 24)) << UP;
 }
 
-// Adds every PHASES-th step, from step `from`, to sums[t], which is tile `low + t`.
-INLINE void OWN(sum_phase)(crew team, uint (*sums)[4], A_PLACE a, B_PLACE b, int low, int from) {
-#define SLIDE(t, step) (PHASES * (low + (t)) - (step))
-#define KEPT(slide) MIN(MAX(slide, FIRST_SLIDE(FIRST) - 1), LAST_SLIDE(FIRST) + 1)
-#define MEETS_B(slide) ((slide) >= FIRST_SLIDE(FIRST) && (slide) <= LAST_SLIDE(FIRST))
-    const int last = LAST_STEP(FIRST, low + PASS_TILES - 1);
-    uint2 window[PASS_TILES][RUN / 2];  // B's matrices for each tile
-    UNROLL for (int t = 1; t < PASS_TILES; t++)
-        OWN(b_matrices)(team, window[t - 1], b, FIRST, KEPT(SLIDE(t, from)));
-    do {
-        UNROLL for (int i = 0; i < STRETCH; i++) {
-            const int step = from + PHASES * i;
-            UNROLL for (int t = PASS_TILES - 1; t > 0; t--)
-                UNROLL for (int k = 0; k < RUN / 2; k++) window[t][k] = window[t - 1][k];
-            OWN(b_matrices)(team, window[0], b, FIRST, KEPT(SLIDE(0, step)));
-            if (step > last) continue;
-            uint4 x[RUN / 2];
-            OWN(a_matrices)(team, x, a, step);
-            UNROLL for (int k = 0; k < RUN / 2; k++)
-                UNROLL for (int t = 0; t < PASS_TILES; t++)
-                    if (!STRAIGHT || (MEETS_B(SLIDE(t, step)) && low + t < TILES(FIRST)))
-                        matrix_multiply_add(team, sums[t], x[k], window[t][k]);
-        }
-        from += PHASES * STRETCH;
-    } while (!STRAIGHT && from <= last);
+// Takes a step for sums[t], which is tile `low + t`, and whose matrices of B are window[t]. The first tile
+// is at `slide`. `inside` says that all the tiles meet B; otherwise `slide` is a constant.
+INLINE void OWN(step)(crew team, uint (*sums)[4], uint2 (*window)[RUN / 2], A_PLACE a, B_PLACE b, int low,
+                      int slide, bool inside) {
+#define MEETS_B(slide) (inside || ((slide) >= FIRST_SLIDE(FIRST) && (slide) <= LAST_SLIDE(FIRST)))
+    const int step = PHASES * low - slide;
+    UNROLL for (int t = PASS_TILES - 1; t > 0; t--)
+        UNROLL for (int k = 0; k < RUN / 2; k++) window[t][k] = window[t - 1][k];
+    if (step < -PHASES * PASS_TILES || step > LAST_OF_A) return;
+    if (MEETS_B(slide)) OWN(b_matrices)(team, window[0], b, FIRST, slide);
+    if (step < -PHASES) return;
+    uint4 x[RUN / 2];
+    OWN(a_matrices)(team, x, a, step);
+    UNROLL for (int k = 0; k < RUN / 2; k++)
+        UNROLL for (int t = 0; t < PASS_TILES; t++)
+            if (MEETS_B(slide + PHASES * t)) matrix_multiply_add(team, sums[t], x[k], window[t][k]);
+}
+
+// Takes every PHASES-th step. The tiles come to meet B one by one, all meet it for some STRETCHES of
+// PASS_TILES steps, after each of which the window is back in its registers, and then they leave it.
+#define SLIDES (LAST_SLIDE(FIRST) - FIRST_SLIDE(FIRST) + 1)
+#define STRETCHES (PASSES == 1 ? 0 : MAX(0, SLIDES / PHASES / PASS_TILES - 1))
+#define OTHER_STEPS                                                                                 \
+    MIN(CEIL_DIV(SLIDES, PHASES) + PASS_TILES - 1 - STRETCHES * PASS_TILES,                         \
+        (LAST_OF_A + LAST_SLIDE(FIRST)) / PHASES + 1)
+INLINE void OWN(sum_phase)(crew team, uint (*sums)[4], A_PLACE a, B_PLACE b, int low, int phase) {
+#define TAKE_STEP(i, inside) OWN(step)(team, sums, window, a, b, low, LAST_SLIDE(FIRST) - phase - PHASES * (i), inside)
+    uint2 window[PASS_TILES][RUN / 2];
+    UNROLL for (int i = 0; i < MIN(PASS_TILES, OTHER_STEPS); i++) TAKE_STEP(i, false);
+    ROLLED for (int stretch = 1; stretch <= STRETCHES; stretch++)
+        UNROLL for (int i = 0; i < PASS_TILES; i++) TAKE_STEP(stretch * PASS_TILES + i, true);
+    UNROLL for (int i = PASS_TILES; i < OTHER_STEPS; i++) TAKE_STEP(STRETCHES * PASS_TILES + i, false);
 }
 
 // The whole product, with no column skipped. This is rare, so it goes one tile at a time.
@@ -118,24 +121,24 @@ INLINE uint OWN(repair)(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
             OWN(b_matrices)(team, y, b, LOWEST, PHASES * tile - step);
             UNROLL for (int k = 0; k < RUN / 2; k++) matrix_multiply_add(team, sums, x[k], y[k]);
         }
-        OWN(take)(team, &state, r, a, b, LOWEST + 32 * tile + team.member, OWN(column)(sums), LOWEST, true);
+        OWN(take)(team, &state, r, a, b, LOWEST + 32 * tile, OWN(column)(sums), LOWEST, true);
     }
     return OWN(finish)(team, &state, r, true);
 }
 
 PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
     JOIN(clear_around_, A_PLACE)(team, a, A_WORDS, 32, 28 + 4 * RUN);
-    JOIN(clear_around_, B_PLACE)(team, b, B_WORDS, 4 + RUN * (STRAIGHT ? 4 : 8), 4 + RUN * (STRAIGHT ? 4 : 8));
+    JOIN(clear_around_, B_PLACE)(team, b, B_WORDS, 32, 32);
+    team_sync(team);
     OWN(rounder) state = FRESH_ROUNDER;
-    OVER_PASSES for (int low = 0; low < TILES(FIRST); low += PASS_TILES) {
-        team_sync(team);  // which also keeps the compiler from holding matrices from one pass to the next
+    ROLLED for (int pass = 0; pass < PASSES; pass++) {
+        const int low = PASSES == 1 ? 0 : pass * PASS_TILES;
         uint sums[PASS_TILES][4] = {{0}};
-        OVER_PASSES for (int phase = 0; phase < PHASES; phase++)
-            OWN(sum_phase)(team, sums, a, b, low, FIRST_STEP(FIRST, low) + phase);
+        UNROLL for (int phase = 0; phase < PHASES; phase++) OWN(sum_phase)(team, sums, a, b, low, phase);
         UNROLL for (int t = 0; t < PASS_TILES; t++) {
-            const int j = FIRST + 32 * (low + t) + (int)team.member;
+            const int base = FIRST + 32 * (low + t);
             if (low + t < TILES(FIRST))
-                OWN(take)(team, &state, r, a, b, j, OWN(column)(sums[t]), FIRST, FIRST == LOWEST);
+                OWN(take)(team, &state, r, a, b, base, OWN(column)(sums[t]), FIRST, FIRST == LOWEST);
         }
     }
     uint seen = OWN(finish)(team, &state, r, FIRST == LOWEST);

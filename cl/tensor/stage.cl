@@ -1,23 +1,29 @@
 // Moves the numbers of a work-group between an array and their rooms (see warp.cl), so that the array
 // is read or written along its rows. The layout keeps neighbours side by side, and the array is padded
-// to whole batches. Template: LAYOUT, WORDS; INWARD if the array is the source.
+// to whole work-groups. Template: LAYOUT, WORDS; INWARD if the array is the source.
 
-#define ROWS (GROUP / QUADS)
+#define ROWS (GROUP / BUNCHES)
+#define IN_ROOM(k) mine[k * BUNCHES * ROOM_WORDS + base]
+#if ROOMS == 2
+#define BUNCH uint2
+#define EACH(f) f(0), f(1)
+#else
+#define BUNCH uint4
+#define EACH(f) f(0), f(1), f(2), f(3)
+#endif
+#define UNPACK(k) IN_ROOM(k) = x.s##k
+#define PACK(k) x.s##k = IN_ROOM(k)
 
 INLINE void NAME(shared rooms, global uint *array, uint pitch, uint first) {
-    const uint quad = get_local_id(0) % QUADS, n = first + get_group_id(0) * ROOMS + 4 * quad;
-    const uint row = (uint)get_local_id(0) / QUADS % ROWS;
-    UNROLL for (int base = 0; base < WORDS; base += ROWS) {
+    const uint bunch = get_local_id(0) % BUNCHES, row = (uint)get_local_id(0) / BUNCHES % ROWS;
+    const uint n = first + get_group_id(0) * ROOMS + AT_ONCE * bunch;
+    _Pragma("unroll 8") for (int base = 0; base < WORDS; base += ROWS) {
         // Spare work-items repeat the last word, since a branch would make this read wait for the others.
-        const uint w = base + ROWS > WORDS ? min(row, WORDS - 1u - base) : row;
-        const shared mine = rooms + (quad * ROOM_WORDS + w);
-        global uint4 *four = (global uint4 *)(array + AT(LAYOUT, base + w, n, WORDS, pitch));
-#define IN_ROOM(k) mine[k * QUADS * ROOM_WORDS + base]
-        if (INWARD) {
-            const uint4 x = *four;
-            IN_ROOM(0) = x.s0, IN_ROOM(1) = x.s1, IN_ROOM(2) = x.s2, IN_ROOM(3) = x.s3;
-        } else if (w == row) {
-            *four = (uint4)(IN_ROOM(0), IN_ROOM(1), IN_ROOM(2), IN_ROOM(3));
-        }
+        const uint w = WORDS % ROWS && base + ROWS > WORDS ? min(row, WORDS - 1u - base) : row;
+        const shared mine = rooms + (bunch * ROOM_WORDS + w);
+        global BUNCH *there = (global BUNCH *)(array + AT(LAYOUT, base + w, n, WORDS, pitch));
+        BUNCH x;
+        if (INWARD) x = *there, EACH(UNPACK);
+        else if (w == row) EACH(PACK), *there = x;
     }
 }

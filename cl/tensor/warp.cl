@@ -1,14 +1,15 @@
 // An NVIDIA warp as the team of parallel/engine.cl, and its tensor cores. Needs sm_80.
 //
 // A work-group has ROOMS neighbouring elements, each with a room of its own in local memory, and its
-// warps take the rooms in turn. Four neighbours are read at once (stage.cl), so their rooms are spread
-// out in the way that keeps those reads from meeting in a bank.
+// warps take the rooms in turn. A bunch of up to four neighbours is read at once (stage.cl), so their
+// rooms are spread out in the way that keeps the work-items from meeting in a bank.
 
 typedef struct { uint member; } crew;
 
 #define JOIN_TEAM const crew team = {get_local_id(0) % 32};
-#define QUADS MAX(1, ROOMS / 4)
-#define WORKER ((uint)get_group_id(0) * ROOMS + ROOM % QUADS * 4 + ROOM / QUADS)
+#define AT_ONCE MIN(ROOMS, 4)
+#define BUNCHES (ROOMS / AT_ONCE)
+#define WORKER ((uint)get_group_id(0) * ROOMS + ROOM % BUNCHES * AT_ONCE + ROOM / BUNCHES)
 #define ROOM room
 #define FOR_EACH_ELEMENT(n)                                                                         \
     ROLLED for (uint room = get_local_id(0) / 32, n; room < ROOMS; room += GROUP / 32)              \
@@ -41,10 +42,10 @@ INLINE uint team_vote(uint vote) {
 
 // With a bit for each word, the machine's own adder runs the carries through the words that pass them on.
 INLINE uint team_carry(crew team, bool generates, bool propagates, uint *carry) {
-    const uint generating = team_vote(generates), passing = team_vote(propagates);
-    const ulong chain = (ulong)generating + (generating | passing) + *carry;
-    *carry = chain >> 32;
-    return ((uint)chain ^ passing) >> team.member & 1;
+    const uint x = team_vote(generates), y = team_vote(generates || propagates);
+    const ulong sum = (ulong)x + y + *carry;
+    *carry = sum >> 32;
+    return (((uint)sum ^ x ^ y) & 1u << team.member) != 0;
 }
 
 // Byte k of the result is the byte of high:low that digit k of `selector` names.
