@@ -1,56 +1,166 @@
 """The `bigfix-mandelbrot` command."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import Progress
 
 import bigfix as bf
 
-from . import _direct, _output
-from ._colour import colour
-from ._view import View, parse_number, parse_size
+from . import _commands, _counts, _data, _encode, _find, _location, _outputs, _verify
+from . import _options as o
+from ._console import errors_reported, progress
+from ._files import check_writable
+from ._recipe import Recipe
+
+WRONG_PIXELS = 3  # the exit status
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
+Outputs = Annotated[
+    list[Path],
+    typer.Option("--output", "-o", help="A .png, .jpg, .npz, .exr, .kfr or .f3.toml file. May be repeated."),
+]
 
-class Method(StrEnum):
-    DIRECT = "direct"
+
+def _announce(verdict: _verify.Verdict) -> None:
+    agree, ill, wrong = verdict
+    print(
+        f"verified {agree + ill + len(wrong)} pixels: {agree} agree, {ill} ill-conditioned, {len(wrong)} wrong"
+    )
+    for column, row, rendered, exact in wrong[:10]:
+        print(f"wrong: column {column}, row {row} has the count {rendered}, and should have {exact}")
+    if wrong:
+        raise typer.Exit(WRONG_PIXELS)
 
 
 @app.callback()
 def main() -> None:
-    """Deep Mandelbrot images."""
+    """Deep Mandelbrot images and films."""
 
 
 @app.command()
 def render(
-    output: Annotated[Path, typer.Option("--output", "-o", help="The PNG file to write.")],
-    re: Annotated[str, typer.Option(help="Real part of the centre, to any number of digits.")] = "-0.75",
-    im: Annotated[str, typer.Option(help="Imaginary part of the centre.")] = "0",
-    zoom: Annotated[str, typer.Option(help="The image is 4 / zoom high.")] = "1",
-    iterations: Annotated[int, typer.Option(help="The iteration limit.")] = 1000,
-    size: Annotated[str, typer.Option(help="WIDTHxHEIGHT in pixels.")] = "640x360",
-    method: Annotated[Method, typer.Option(help="direct: every pixel in full precision.")] = Method.DIRECT,
+    context: typer.Context,
+    output: Outputs,
+    file: o.File = None,
     data: Annotated[Path | None, typer.Option(help="Also write the counts to this .npz file.")] = None,
-    device: Annotated[str | None, typer.Option(help="cpu, gpu or an index from `bigfix devices`.")] = None,
+    verify: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Check N pixels in full precision.")
+    ] = None,
+    re: o.Re = None,
+    im: o.Im = None,
+    zoom: o.Zoom = None,
+    iterations: o.Iterations = None,
+    size: o.Size = None,
+    rotate: o.Rotate = None,
+    stretch: o.Stretch = None,
+    stretch_angle: o.StretchAngle = None,
+    reflect: o.Reflect = None,
+    method: o.Method = None,
+    supersample: o.Supersample = None,
+    tolerance: o.Tolerance = None,
+    palette: o.Palette = None,
+    shading: o.Shading = None,
+    density: o.Density = None,
+    device: o.Device = None,
+    workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
+    work: o.WorkFolder = None,
 ) -> None:
     """Render one image."""
-    try:
-        numbers = parse_number("--re", re), parse_number("--im", im), parse_number("--zoom", zoom)
-        view = View(*numbers, *parse_size(size), iterations)
-        _output.check_writable("--output", output, ".png")
+    with errors_reported():
+        recipe = o.recipe_from(context.params)
+        for path in output:
+            _outputs.check(path)
         if data:
-            _output.check_writable("--data", data, ".npz")
-        with bf.options(device=device), Progress(console=Console(stderr=True)) as progress:
-            task = progress.add_task("Iterating", total=view.height)
-            counts = _direct.render(view, lambda rows: progress.advance(task, rows))
-        if data:
-            _output.write_data(data, view, counts)
-        _output.write_image(output, colour(counts))
-    except (MemoryError, OSError, RuntimeError, ValueError) as error:
-        typer.echo(f"error: {error}", err=True)
-        raise typer.Exit(1) from None
+            check_writable("--data", data, ".npz")
+        with bf.options(device=device):
+            verdict = _commands.render(recipe, [*output, data] if data else output, verify, context.params)
+    if verdict:
+        _announce(verdict)
+
+
+@app.command("zoom")
+def film(
+    context: typer.Context,
+    output: Annotated[Path, typer.Option("--output", "-o", help="A .mp4, .mov or .mkv file.")],
+    file: o.File = None,
+    seconds: Annotated[float, typer.Option(help="The length of the film.")] = 30,
+    fps: Annotated[float, typer.Option(help="Frames a second.")] = 30,
+    crf: Annotated[
+        int, typer.Option(min=0, max=51, help="H.264's rate factor; lower is finer and larger.")
+    ] = 21,
+    re: o.Re = None,
+    im: o.Im = None,
+    zoom: o.Zoom = None,
+    iterations: o.Iterations = None,
+    size: o.Size = None,
+    rotate: o.Rotate = None,
+    stretch: o.Stretch = None,
+    stretch_angle: o.StretchAngle = None,
+    reflect: o.Reflect = None,
+    tolerance: o.Tolerance = None,
+    palette: o.Palette = None,
+    shading: o.Shading = None,
+    density: o.Density = None,
+    device: o.Device = None,
+    workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
+    work: o.WorkFolder = None,
+) -> None:
+    """Make a film that zooms from the whole set to a location."""
+    with errors_reported():
+        recipe = o.recipe_from(context.params)
+        check_writable("--output", output, *_encode.CONTAINERS)
+        with bf.options(device=device):
+            _commands.film(recipe, output, seconds, fps, crf, context.params)
+
+
+@app.command()
+def colour(
+    context: typer.Context,
+    data: Annotated[Path, typer.Argument(help="The .npz file of a render.")],
+    output: Outputs,
+    palette: o.Palette = None,
+    shading: o.Shading = None,
+    density: o.Density = None,
+    device: o.Device = None,
+) -> None:
+    """Colour stored counts, without iterating."""
+    with errors_reported():
+        tiles = _data.Stored(data)
+        recipe = o.overridden(tiles.recipe, context.params)
+        for path in output:
+            _outputs.check(path)
+        survey = _counts.survey(recipe.grid(), tiles)
+        with bf.options(device=device):
+            for path in output:
+                _outputs.write(path, recipe, tiles, survey)
+
+
+@app.command()
+def find(
+    context: typer.Context,
+    output: Annotated[
+        list[Path], typer.Option("--output", "-o", help="A .kfr or .f3.toml file. May be repeated.")
+    ],
+    file: o.File = None,
+    re: o.Re = None,
+    im: o.Im = None,
+    zoom: o.Zoom = None,
+    iterations: Annotated[
+        str | None, typer.Option(metavar="N", help="The highest period to look for.")
+    ] = None,
+    size: o.Size = None,
+) -> None:
+    """Go from a view to its nearest minibrot, and write that location."""
+    with errors_reported():
+        view = o.overridden(_location.read(file)[0] if file else Recipe(), context.params).view
+        for path in output:
+            check_writable("--output", path, *_location.SUFFIXES)
+        with progress() as report:
+            found, period = _find.find(view, report)
+        for path in output:
+            _location.write(path, found)
+    print(f"period {period}, zoom {found.zoom}, iteration limit {found.limit}")

@@ -1,23 +1,69 @@
-"""From escape counts to colours."""
+"""From counts to colours, on a scale that is fitted to the view."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._direct import Counts
+from . import _counts, _opencl, _palettes
+from ._counts import Counts
+from ._recipe import Recipe, Style
 
-# One turn of the palette; it wraps around.
-STOPS = np.array([(8, 20, 70), (30, 110, 190), (235, 245, 245), (250, 170, 30), (130, 35, 30), (8, 20, 70)])
-TURNS = 2.0
+TURNS = 1.5  # of the palette, from a picture's lowest counts to its highest
+SHADES = {"relief": (0.8, 0.45), "distance": (0.92, 0.0), "none": (0.0, 0.0)}  # shadow and relief
 
 
-def colour(counts: Counts) -> NDArray[np.uint8]:
-    """RGB, with the set in black. The scale follows the spread of the counts, which grow with depth."""
-    image = np.zeros((*counts.iterations.shape, 3), np.uint8)
-    escaped = counts.iterations >= 0
-    if escaped.any():
-        whole = counts.iterations[escaped]
-        steps = whole - whole.min() + counts.smooth[escaped]
-        middle, high = np.percentile(steps, [50, 99]) + 1
-        phase = TURNS * np.log1p(steps / middle) / np.log1p(max(high / middle, 4)) % 1 * (len(STOPS) - 1)
-        image[escaped] = np.stack([np.interp(phase, range(len(STOPS)), channel) for channel in STOPS.T], -1)
-    return image
+class Scale(NamedTuple):
+    knots: NDArray[np.int64]  # rising counts
+    turns: NDArray[np.float32]  # of the palette at each
+
+
+def near_for(survey: Counts, supersample: int) -> float:
+    """The distance from the set at which shadow sets in: under a pixel, and less where all is near to it."""
+    distances = abs(survey.distance[survey.iterations >= 0]) / supersample
+    return float(np.clip(np.percentile(distances, 35), 1e-6, 0.7)) if len(distances) else 1.0
+
+
+def fitted(survey: Counts, density: float) -> Scale:
+    """Half of the palette's turning follows the logarithm of the count, and half its rank in the picture.
+
+    Counts are taken from the lowest one, since depth adds the same large number to all of them.
+    """
+    escaped = survey.iterations >= 0
+    whole = survey.iterations[escaped] if escaped.any() else np.ones(1, np.int64)
+    least, above = whole.min(), whole - whole.min()
+    middle, high = np.percentile(above, [50, 99]) + 1
+    knots = np.unique(np.concatenate([[0], np.geomspace(1, 2.0**62, 62 * 8).astype(np.int64)]))
+    level = np.log1p(knots / middle)
+    logarithm = level / np.log1p(max(high / middle, 4))
+    # The rank is blurred, so that a count which many pixels share makes no sharp edge.
+    typical = np.log1p((np.percentile(above, np.arange(1, 100, 2)) + 0.5) / middle)
+    rank = np.mean(np.tanh((level[:, None] - typical) / 0.25), axis=1) / 2
+    turns = TURNS * density * (logarithm + rank - rank[0]) / 2
+    return Scale(least + knots, turns.astype(np.float32))
+
+
+class Painter:
+    def __init__(self, scale: Scale, style: Style) -> None:
+        self._queue = queue = _opencl.queue()
+        self._kernel = queue.program("colour.cl", STEPS=_palettes.STEPS)["colour"]
+        tables: tuple[Any, ...] = scale.knots, scale.turns, _palettes.table(style.palette)
+        self._tables = len(scale.knots), *map(queue.upload, tables)
+        self._shades = tuple(map(np.float32, SHADES[style.shading]))
+
+    def paint(self, counts: Any, height: int, width: int, supersample: int, near: Any) -> NDArray[np.uint8]:
+        """`height` by `width` pixels, from a buffer with the planes of a Counts. `near` is for top and bottom."""
+        rgb = self._queue.empty(3 * width * height)
+        look = *self._tables, np.array(near, np.float32), *self._shades
+        self._queue.run(self._kernel, width * height, width, supersample, counts, *look, rgb)
+        return self._queue.read(rgb, (height, width, 3), np.uint8)
+
+
+def coloured(recipe: Recipe, tiles: Iterable[Counts], survey: Counts) -> Iterator[NDArray[np.uint8]]:
+    """The RGB pixels of each tile."""
+    factor = recipe.supersample
+    painter, near = Painter(fitted(survey, recipe.style.density), recipe.style), near_for(survey, factor)
+    for tile in tiles:
+        counts = _opencl.queue().upload(np.frombuffer(_counts.to_bytes(tile), np.uint8))
+        yield painter.paint(counts, len(tile.iterations) // factor, recipe.view.width, factor, (near, near))

@@ -1,24 +1,21 @@
 """Iterates every pixel in full precision."""
 
 import time
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
+from gmpy2 import mpq
 from numpy.typing import NDArray
 
 import bigfix as bf
 
-from ._view import ESCAPE_RADIUS, View
+from . import _counts
+from ._counts import Counts
+from ._view import ESCAPE_RADIUS, FAR, Grid
 
-GUARD_BITS = 64  # below the size of a pixel, for the rounding errors of the iteration to pile up in
-FAR = 1000  # a coordinate beyond this escapes at once, and is clamped so that |c|^2 does not overflow
-BAND_SECONDS = 0.5
-
-
-class Counts(NamedTuple):
-    iterations: NDArray[np.int64]  # the least n with |z_n| > 25, or -1
-    smooth: NDArray[np.float32]  # in [0, 1]; iterations + smooth varies smoothly across the image
+BATCH_SECONDS = 0.5
+BATCH_BITS = 2**31  # of one coordinate of all the points that are iterated together
 
 
 @bf.fuse
@@ -45,28 +42,63 @@ def escape(cx: Any, cy: Any, limit: Any) -> tuple[Any, Any]:
 def _smooth(norms: bf.Array) -> NDArray[np.float32]:
     words = norms.to_words()
     norm = np.maximum(words[..., 2] * 2.0**-8 + words[..., 1] * 2.0**-40, ESCAPE_RADIUS**2)
-    return np.asarray(np.clip(1 - np.log2(np.log(norm) / np.log(ESCAPE_RADIUS**2)), 0, 1), np.float32)
+    fraction = 1 - np.log2(np.log(norm) / np.log(ESCAPE_RADIUS**2))
+    return np.asarray(np.clip(fraction, 0, 1 - 2.0**-24), np.float32)
 
 
-def precision(view: View) -> int:
-    return 24 + view.pixel_bits + GUARD_BITS
+def precision(grid: Grid) -> int:
+    return 24 + grid.fraction_bits
 
 
-def render(view: View, rows_done: Callable[[int], None] = lambda rows: None) -> Counts:
-    """Works in bands of rows that are large enough to fill the device, and reports each."""
-    cx, cy = (
-        bf.array([max(-FAR, min(FAR, value)) for value in values], bits=precision(view))
-        for values in (view.columns(), view.rows())
-    )
-    shape = view.height, view.width
-    counts = Counts(np.empty(shape, np.int64), np.empty(shape, np.float32))
-    fewest = -(-(2**19 if cx.device.kind == "gpu" else 2**10) // view.width)
-    top, rows = 0, fewest
-    while top < view.height:
-        started, band = time.perf_counter(), slice(top, min(top + rows, view.height))
-        iterations, norms = escape(cx, cy[band, None], view.limit)
-        counts.iterations[band], counts.smooth[band] = np.asarray(iterations), _smooth(norms)
-        rows_done(band.stop - top)
-        quick = time.perf_counter() - started < BAND_SECONDS
-        top, rows = band.stop, min(2 * rows, 8 * fewest) if quick else max(rows // 2, fewest)
+class Plane:
+    """Makes the points of a grid on the device, as the sum of a term for the column and one for the row."""
+
+    def __init__(self, grid: Grid, bits: int) -> None:
+        self._grid, self._bits = grid, bits
+        reach = int(max(map(abs, grid.centre)) + grid.pitch * mpq(grid.radius))
+        self._headroom = 0 if reach < FAR else 96 * (reach.bit_length() // 96 + 1)
+
+    def _terms(self, axis: int, start: tuple[Any, Any], offsets: Iterable[Any]) -> list[bf.Array]:
+        steps = [self._grid.pitch * mpq(step) for step in self._grid.axes[:, axis].tolist()]
+        exact = [mpq(offset) for offset in offsets]
+        bits, int_bits = self._bits + self._headroom, 24 + self._headroom
+        return [
+            bf.array([origin + step * offset for offset in exact], bits=bits, int_bits=int_bits)
+            for origin, step in zip(start, steps, strict=True)
+        ]
+
+    def columns(self, right: Iterable[Any]) -> list[bf.Array]:
+        return self._terms(0, self._grid.centre, right)
+
+    def rows(self, down: Iterable[Any]) -> list[bf.Array]:
+        return self._terms(1, (0, 0), down)
+
+    def points(self, columns: list[bf.Array], rows: list[bf.Array]) -> list[bf.Array]:
+        """Real and imaginary parts. What is far out escapes at once, and is clamped so that |c|^2 fits."""
+        parts = [column + row for column, row in zip(columns, rows, strict=True)]
+        if not self._headroom:
+            return parts
+        return [bf.where(abs(part) > FAR, FAR, part).astype(bits=self._bits, int_bits=24) for part in parts]
+
+
+def render(grid: Grid, rows: range, done: Callable[[int], None] = lambda samples: None) -> Counts:
+    """Those rows, in batches that are large enough to fill the device. Reports each batch."""
+    plane = Plane(grid, precision(grid))
+    right, down = grid.from_middle(range(grid.width), rows)
+    columns = plane.columns(right.tolist())
+    counts = _counts.empty(len(rows), grid.width)
+    most = max(1, min(2**22, BATCH_BITS // precision(grid)) // grid.width)
+    fewest = min(most, -(-(2**19 if columns[0].device.kind == "gpu" else 2**10) // grid.width))
+    top, height = 0, fewest
+    while top < len(rows):
+        started, batch = time.perf_counter(), slice(top, min(top + height, len(rows)))
+        terms = [part[:, None] for part in plane.rows(down[batch].tolist())]
+        iterations, norms = escape(*plane.points(columns, terms), grid.limit)
+        counts.iterations[batch] = np.asarray(iterations)
+        counts.smooth[batch] = np.where(counts.iterations[batch] < 0, 0, _smooth(norms))
+        done((batch.stop - top) * grid.width)
+        quick = time.perf_counter() - started < BATCH_SECONDS
+        top, height = batch.stop, min(2 * height, 8 * fewest, most) if quick else max(height // 2, fewest)
+    counts.distance[:] = _counts.distance_from_slope(counts.iterations, counts.smooth)
+    counts.interior[:] = False
     return counts

@@ -1,29 +1,51 @@
 """Which point of the plane each pixel shows."""
 
 import math
-from dataclasses import dataclass
+import operator
+from dataclasses import KW_ONLY, dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
+import numpy as np
 from gmpy2 import mpq
+from numpy.typing import NDArray
 
 ESCAPE_RADIUS = 25  # small enough that |z|^2 fits a 24-bit whole part one step after the escape
-MAX_EXPONENT = 470_000  # of a zoom or a coordinate; a deeper zoom needs more bits than bigfix has
+GUARD_BITS = 64  # below the size of a pixel, for the rounding errors of the iteration to pile up in
+FAR = 1000  # a coordinate beyond this escapes at once
+MAX_EXPONENT = 470_000  # a deeper zoom needs more bits than bigfix has
+MAX_REACH = 100  # the exponent of the largest coordinate, and of the widest view
+MAX_SIDE = 65_500
 MAX_PIXELS = 2**28
+MAX_SUPERSAMPLE = 16
+MAX_SAMPLES = 2**32
 MAX_ITERATIONS = 2**62
+MAX_STRETCH = 1000
+
+Number = Decimal | str | int | float
 
 
-def parse_number(option: str, text: str) -> Decimal:
+def parse_number(name: str, value: Any) -> Decimal:
+    """A finite number, with all its digits. Text may have spaces around it and be broken over lines."""
+    text = "".join(line.strip() for line in str(value).splitlines())
     try:
-        number = Decimal(text)
+        number = Decimal(value if isinstance(value, float) else text)
     except InvalidOperation:
         number = Decimal("nan")
     if not number.is_finite():
-        raise ValueError(f"{option} must be a finite decimal number, such as -1.5e-3, not {text[:40]!r}")
+        raise ValueError(f"{name} must be a finite decimal number, such as -1.5e-3, not {text[:40]!r}")
     if number and number.adjusted() >= MAX_EXPONENT:
-        raise ValueError(f"{option} must be less than 1e{MAX_EXPONENT} in size")
+        raise ValueError(f"{name} must be less than 1e{MAX_EXPONENT} in size")
     # What is too small for any zoom to show is zero.
     return number if number and number.adjusted() > -2 * MAX_EXPONENT else Decimal(0)
+
+
+def parse_count(name: str, value: Any) -> int:
+    """A whole number, which may be written as 1e6 or 1000.0."""
+    number = parse_number(name, value)
+    if not 1 <= number <= MAX_ITERATIONS or number != int(number):
+        raise ValueError(f"{name} must be a whole number between 1 and 2**62, not {str(value)[:40]!r}")
+    return int(number)
 
 
 def parse_size(text: str) -> tuple[int, int]:
@@ -34,41 +56,92 @@ def parse_size(text: str) -> tuple[int, int]:
     return width, height
 
 
+def _rotation(degrees: float) -> NDArray[np.float64]:
+    quarters, rest = divmod(degrees % 360, 90)  # so that right angles are exact
+    turn = complex(math.cos(math.radians(rest)), math.sin(math.radians(rest))) * 1j ** int(quarters)
+    return np.array([[turn.real, -turn.imag], [turn.imag, turn.real]])
+
+
 @dataclass(frozen=True)
 class View:
-    """An image 4 / zoom high around re + im i, with square pixels and the imaginary axis up."""
+    """An image 4 / zoom high around re + im i. Give long numbers as text; they are kept as Decimal.
 
-    re: Decimal
-    im: Decimal
-    zoom: Decimal
-    width: int
-    height: int
-    limit: int
+    With the defaults, pixels are square and the imaginary axis points up. Otherwise a pixel's offset from
+    the centre is turned upside down (`reflect`), then lengthened by the factor `stretch` in the direction
+    `stretch_angle` and shortened as much across it, then turned anticlockwise by `rotate`. Angles are in
+    degrees. `limit` is the iteration limit; None leaves it to the renderer.
+    """
+
+    re: Number = "-0.75"
+    im: Number = 0
+    zoom: Number = 1
+    width: int = 640
+    height: int = 360
+    limit: int | None = None
+    _: KW_ONLY
+    rotate: float = 0.0
+    stretch: float = 1.0
+    stretch_angle: float = 0.0
+    reflect: bool = False
 
     def __post_init__(self) -> None:
-        if self.zoom <= 0:
-            raise ValueError("--zoom must be positive")
-        if min(self.width, self.height) < 1 or self.width * self.height > MAX_PIXELS:
-            raise ValueError(f"--size must be at least 1x1, and at most {MAX_PIXELS:,} pixels")
-        if not 1 <= self.limit <= MAX_ITERATIONS:
-            raise ValueError("--iterations must be between 1 and 2**62")
+        clean: dict[str, Any] = {"reflect": bool(self.reflect)}
+        for name in "re", "im", "zoom":
+            clean[name] = parse_number(name, getattr(self, name))
+        for name in "rotate", "stretch", "stretch_angle":
+            clean[name] = float(getattr(self, name)) + 0.0
+            if not math.isfinite(clean[name]):
+                raise ValueError(f"{name} must be a finite number")
+        for name in "width", "height":
+            clean[name] = operator.index(getattr(self, name))
+        if self.limit is not None:
+            clean["limit"] = parse_count("the iteration limit", self.limit)
+        vars(self).update(clean)
+        if clean["zoom"] < Decimal(f"1e-{MAX_REACH}"):
+            raise ValueError(f"zoom must be positive, and at least 1e-{MAX_REACH}")
+        if max(clean["re"].adjusted(), clean["im"].adjusted()) >= MAX_REACH:
+            raise ValueError(f"the centre must be less than 1e{MAX_REACH} from zero")
+        if not 1 / MAX_STRETCH <= self.stretch <= MAX_STRETCH:
+            raise ValueError(f"stretch must be a factor between {1 / MAX_STRETCH} and {MAX_STRETCH}")
+        sides = self.width, self.height
+        if min(sides) < 1 or max(sides) > MAX_SIDE or math.prod(sides) > MAX_PIXELS:
+            raise ValueError(f"the size must be 1 to {MAX_SIDE:,} a side, and at most {MAX_PIXELS:,} pixels")
+
+
+class Grid:
+    """The points that are iterated for a view: `supersample` by `supersample` of them to a pixel."""
+
+    def __init__(self, view: View, supersample: int = 1) -> None:
+        if not 1 <= operator.index(supersample) <= MAX_SUPERSAMPLE:
+            raise ValueError(f"supersample must be between 1 and {MAX_SUPERSAMPLE}")
+        self.view, self.supersample = view, supersample
+        self.width, self.height = view.width * supersample, view.height * supersample
+        if self.width * self.height > MAX_SAMPLES:
+            raise ValueError(f"an image may have at most {MAX_SAMPLES:,} samples, supersampling included")
+        self.centre = mpq(str(view.re)), mpq(str(view.im))
+        self.pitch = 4 / mpq(str(view.zoom)) / self.height  # from one point to the next, before the stretch
+        squeeze = np.diag([view.stretch, 1 / view.stretch])
+        if view.stretch != 1:
+            squeeze = _rotation(view.stretch_angle) @ squeeze @ _rotation(-view.stretch_angle)
+        # Takes (right, down) on the image to (re, im), in units of the pitch.
+        self.axes = _rotation(view.rotate) @ squeeze @ np.diag([1, 1 if view.reflect else -1])
+        self.elongation = max(view.stretch, 1 / view.stretch)
+        self.radius = math.hypot(self.width, self.height) / 2 * self.elongation  # likewise
 
     @property
-    def pixel(self) -> Any:
-        """The side of a pixel, exactly."""
-        return 4 / mpq(self.zoom) / self.height
-
-    def columns(self) -> list[Any]:
-        """The real part at the centre of each column, exactly."""
-        centre, half = mpq(self.re), self.pixel / 2
-        return [centre + half * (2 * i + 1 - self.width) for i in range(self.width)]
-
-    def rows(self) -> list[Any]:
-        """The imaginary part at the centre of each row from the top, exactly."""
-        centre, half = mpq(self.im), self.pixel / 2
-        return [centre + half * (self.height - 2 * j - 1) for j in range(self.height)]
+    def limit(self) -> int:
+        assert self.view.limit is not None
+        return self.view.limit
 
     @property
-    def pixel_bits(self) -> int:
-        """How many bits of fraction tell neighbouring pixels apart."""
-        return max(0, math.ceil(float(self.zoom.log10()) * math.log2(10) + math.log2(self.height / 4)))
+    def log_pitch(self) -> float:
+        return math.log2(int(self.pitch.numerator)) - math.log2(int(self.pitch.denominator))
+
+    @property
+    def fraction_bits(self) -> int:
+        """The precision for iterating these points."""
+        return max(0, math.ceil(math.log2(self.elongation) - self.log_pitch)) + GUARD_BITS
+
+    def from_middle(self, columns: Any, rows: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """How far right of the image's centre those columns are, and how far below it those rows."""
+        return np.asarray(columns) - (self.width - 1) / 2, np.asarray(rows) - (self.height - 1) / 2

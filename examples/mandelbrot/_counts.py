@@ -1,0 +1,82 @@
+"""What iterating gives, for a band of rows or a whole image."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._view import Grid
+
+SURVEY_POINTS = 2**16
+
+
+class Counts(NamedTuple):
+    iterations: NDArray[np.int64]  # the least n with |z_n| > 25, or -1
+    distance: NDArray[np.complex64]  # from the set, in samples: right + down * 1j; 0 with no escape
+    smooth: NDArray[np.float32]  # in [0, 1); iterations + smooth varies smoothly across the image
+    interior: NDArray[np.bool_]  # found to be inside the set, and not merely out of iterations
+
+    def part(self, index: Any) -> "Counts":
+        return Counts(*(array[index] for array in self))
+
+    def fill(self, source: "Counts") -> None:
+        for name in self._fields:
+            getattr(self, name)[:] = getattr(source, name)
+
+
+# Widest first, so that planes laid end to end are all aligned.
+TYPES = tuple(map(np.dtype, ("<i8", "<c8", "<f4", "?")))
+BYTES_PER_SAMPLE = sum(kind.itemsize for kind in TYPES)
+
+
+def empty(*shape: int) -> Counts:
+    return Counts(*(np.empty(shape, kind) for kind in TYPES))
+
+
+def to_bytes(counts: Counts) -> bytes:
+    return b"".join(np.ascontiguousarray(array).data for array in counts)
+
+
+def from_bytes(data: Any, width: int) -> Counts:
+    """The four planes, one after another."""
+    size, start, planes = len(data) // BYTES_PER_SAMPLE, 0, []
+    for kind in TYPES:
+        planes.append(np.frombuffer(data, kind, size, start).reshape(-1, width))
+        start += size * kind.itemsize
+    return Counts(*planes)
+
+
+def bands(grid: Grid) -> list[range]:
+    """The tiles: bands of whole pixels that span the image. They depend on its size alone."""
+    samples = min(2**20, grid.width * grid.height // 8)
+    rows = math.ceil(max(8, samples / grid.width) / grid.supersample) * grid.supersample
+    return [range(top, min(top + rows, grid.height)) for top in range(0, grid.height, rows)]
+
+
+def picked(grid: Grid, tiles: Iterable[Counts], indices: NDArray[np.int64]) -> Counts:
+    """The samples with those sorted indices into the flattened image."""
+    result = empty(len(indices))
+    for rows, tile in zip(bands(grid), tiles, strict=True):
+        first, last = np.searchsorted(indices, [rows.start * grid.width, rows.stop * grid.width])
+        result.part(slice(first, last)).fill(
+            tile.part(np.divmod(indices[first:last] - rows.start * grid.width, grid.width))
+        )
+    return result
+
+
+def survey(grid: Grid, tiles: Iterable[Counts]) -> Counts:
+    """An evenly spread selection, enough for statistics."""
+    step = math.ceil(math.sqrt(grid.width * grid.height / SURVEY_POINTS))
+    indices = np.arange(0, grid.height, step)[:, None] * grid.width + np.arange(0, grid.width, step)
+    return picked(grid, tiles, indices.ravel())
+
+
+def distance_from_slope(iterations: NDArray[np.int64], smooth: NDArray[np.float32]) -> NDArray[np.complex64]:
+    """A distance estimate without a derivative: the smooth count falls by one as the distance doubles."""
+    level = np.where(iterations < 0, iterations.max() + 1.0, iterations + smooth)
+    down, right = (np.gradient(level, axis=axis) if level.shape[axis] > 1 else 0 * level for axis in (0, 1))
+    slope = right - 1j * down
+    slope[slope == 0] = 1e-30
+    return np.where(iterations < 0, 0, -1 / (math.log(2) * slope)).astype(np.complex64)

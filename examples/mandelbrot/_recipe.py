@@ -1,0 +1,50 @@
+"""Everything that decides a picture."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+from ._palettes import PALETTES
+from ._view import Grid, View
+
+METHODS = "auto", "perturbation", "direct"
+SHADINGS = "relief", "distance", "none"
+TOLERANCE = 1e-6  # pixels
+
+
+def _one_of(name: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {str(value)[:40]!r}")
+
+
+@dataclass(frozen=True)
+class Style:
+    palette: str = "ocean"
+    shading: str = "relief"
+    density: float = 1.0  # how fast the palette turns, beside the rate that suits the view
+
+    def __post_init__(self) -> None:
+        _one_of("palette", self.palette, tuple(PALETTES))
+        _one_of("shading", self.shading, SHADINGS)
+        if not 0 < self.density <= 1000:
+            raise ValueError("density must be above 0, and at most 1000")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    view: View = field(default_factory=View)
+    supersample: int = 1
+    method: str = "auto"
+    tolerance: float = TOLERANCE
+    style: Style = field(default_factory=Style)
+
+    def __post_init__(self) -> None:
+        _one_of("method", self.method, METHODS)
+        if not 0 <= self.tolerance < math.inf:
+            raise ValueError("tolerance must be a number of pixels, zero or more")
+        self.grid()
+
+    def with_limit(self, limit: int) -> "Recipe":
+        return replace(self, view=replace(self.view, limit=limit))
+
+    def grid(self) -> Grid:
+        return Grid(self.view, self.supersample)

@@ -1,0 +1,71 @@
+// The reference orbit, as one work-item's loop on a CPU with doubles.
+//
+// A number is the sum of limb[i] * 2^(-LIMB_BITS * i): limb 0 is the whole part, and the others are signed
+// and at most 2^(LIMB_BITS - 1) in size. So there are no signs to handle, and a small number of either sign
+// starts with zero limbs. With 60-bit limbs each term of a column is at most 2^120, and MAX_LIMBS (under 127)
+// of them and a carry fit a signed 128-bit sum.
+
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+
+typedef struct { double x, y; int exponent; float unused; } Point;
+
+#if defined(__SIZEOF_INT128__) && !PORTABLE
+typedef __int128 Sum;
+Sum sum_of(long a) { return a; }
+Sum plus_product(Sum sum, long a, long b) { return sum + (Sum)a * b; }
+long low_word(Sum sum) { return (long)sum; }
+Sum shifted(Sum sum) { return sum >> LIMB_BITS; }
+#else
+typedef struct { ulong low; long high; } Sum;
+Sum sum_of(long a) { return (Sum){a, a >> 63}; }
+Sum plus_product(Sum sum, long a, long b) {
+    ulong low = sum.low + (ulong)a * (ulong)b;
+    return (Sum){low, sum.high + mul_hi(a, b) + (low < sum.low)};
+}
+long low_word(Sum sum) { return sum.low; }
+Sum shifted(Sum sum) {
+    return (Sum){sum.low >> LIMB_BITS | (ulong)sum.high << (64 - LIMB_BITS), sum.high >> LIMB_BITS};
+}
+#endif
+
+// Takes the low limb out of a column, and leaves the carry.
+long cut(Sum *sum) {
+    long limb = (long)((ulong)low_word(*sum) << (64 - LIMB_BITS)) >> (64 - LIMB_BITS);
+    *sum = shifted(plus_product(*sum, limb, -1));
+    return limb;
+}
+
+// `numbers` holds x, y, cx and cy, each of `limbs` limbs and one more that is zero. Writes up to `steps`
+// points, and stops after one that has escaped.
+kernel void trace(int items, int limbs, int steps, global long *numbers, global Point *points,
+                  global int *written) {
+    if (get_global_id(0)) return;
+    global long *x = numbers, *y = x + limbs + 1, *cx = y + limbs + 1, *cy = cx + limbs + 1;
+    long sum[MAX_LIMBS + 1], difference[MAX_LIMBS + 1], single[MAX_LIMBS + 1], twice[MAX_LIMBS + 1];
+    const double unit = 1.0 / (1L << LIMB_BITS);
+    int step = 0;
+    while (step < steps) {
+        for (int i = 0; i <= limbs; i++) {
+            sum[i] = x[i] + y[i], difference[i] = x[i] - y[i];
+            single[i] = x[i], twice[i] = 2 * y[i];
+        }
+        // Column `limbs` gives only its carry. Those below it are left out, which costs under 64 last units.
+        Sum re = sum_of(0), im = sum_of(0);
+        for (int column = limbs; column >= 0; column--) {
+            re = plus_product(re, cx[column], 1), im = plus_product(im, cy[column], 1);
+            for (int i = 0; i <= column; i++) {
+                re = plus_product(re, sum[i], difference[column - i]);
+                im = plus_product(im, single[i], twice[column - i]);
+            }
+            x[column] = cut(&re), y[column] = cut(&im);
+        }
+        x[limbs] = y[limbs] = 0;
+
+        int first = 0;
+        while (first < limbs - 1 && !x[first] && !y[first]) first++;
+        Point point = {x[first] + unit * x[first + 1], y[first] + unit * y[first + 1], -LIMB_BITS * first, 0};
+        points[step++] = point;
+        if (!first && point.x * point.x + point.y * point.y > ESCAPE_RADIUS * ESCAPE_RADIUS) break;
+    }
+    *written = step;
+}
