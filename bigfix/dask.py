@@ -62,7 +62,7 @@ def map_blocks(
     sample = _OnWords(function, int_bits, None)(*empties)
     if sample.shape[:1] != (0,):
         raise ValueError("the function must work element by element, and so keep the shape of its arguments")
-    result_axes = {"result": size for size in sample.shape[1:]}
+    result_axes = {"result": sample.shape[1]} if sample.ndim > 1 else {}
     signature = f"{','.join(f'(words{i})' for i in range(len(arrays)))}->({''.join(result_axes)})"
     return da.apply_gufunc(
         _OnWords(function, int_bits, device),

@@ -25,9 +25,8 @@ Outputs = Annotated[
 
 def _announce(verdict: _verify.Verdict) -> None:
     agree, ill, wrong = verdict
-    print(
-        f"verified {agree + ill + len(wrong)} pixels: {agree} agree, {ill} ill-conditioned, {len(wrong)} wrong"
-    )
+    total = agree + ill + len(wrong)
+    print(f"verified {total} pixels: {agree} agree, {ill} ill-conditioned, {len(wrong)} wrong")
     for column, row, rendered, exact in wrong[:10]:
         print(f"wrong: column {column}, row {row} has the count {rendered}, and should have {exact}")
     if wrong:

@@ -53,7 +53,7 @@ class Painter:
         self._shades = tuple(map(np.float32, SHADES[style.shading]))
 
     def paint(self, counts: Any, height: int, width: int, supersample: int, near: Any) -> NDArray[np.uint8]:
-        """`height` by `width` pixels, from a buffer with the planes of a Counts. `near` is for top and bottom."""
+        """Pixels from a buffer with the planes of a Counts. `near` is a pair, for the top and the bottom."""
         rgb = self._queue.empty(3 * width * height)
         look = *self._tables, np.array(near, np.float32), *self._shades
         self._queue.run(self._kernel, width * height, width, supersample, counts, *look, rgb)

@@ -51,7 +51,7 @@ def _scale(probe: Counts, density: float) -> Scale:
     return Scale(knots, (turns * density).astype(np.float32))
 
 
-def _shadows(probe: Counts) -> NDArray[np.float64]:
+def _shadows(probe: Counts) -> Any:
     """Where shadow sets in, at the top of each strip and the bottom of the last; blurred over a few."""
     strips = range(0, len(probe.iterations), PROBE_ROWS)
     levels = np.log([_colour.near_for(probe.part(slice(top, top + PROBE_ROWS)), 1) for top in strips])

@@ -14,9 +14,10 @@ from ._counts import Counts
 from ._orbit import log_attraction
 from ._view import ESCAPE_RADIUS, Grid
 
-MARGIN = 32  # the errors of many approximated steps add up
-BASE = 4  # steps in the shortest jump
-JUMP_BYTES, BOUND_BYTES, PIXEL_BYTES = 48, 8, 80  # of the structs in the kernels
+MARGIN = 1024  # the errors of many approximated steps add up
+BASE = 8  # steps in the shortest jump
+TERMS = 5  # of a jump, beyond the linear one
+JUMP_BYTES, BOUND_BYTES, PIXEL_BYTES = 48 + 16 * TERMS, 8, 80  # of the structs in the kernels
 LAUNCH_SECONDS = 0.1
 MIN_FUEL, MAX_FUEL = 1024, 2**18  # steps of one pixel in one launch
 
@@ -46,11 +47,11 @@ class Perturber:
     def __init__(self, points: NDArray[Any], grid: Grid, tolerance: float) -> None:
         self.queue = queue = _opencl.queue()
         self._doubles = queue.doubles
-        macros = {"DOUBLES": queue.doubles, "BASE": BASE, "ESCAPE_RADIUS": ESCAPE_RADIUS}
+        macros = {"DOUBLES": queue.doubles, "BASE": BASE, "TERMS": TERMS, "ESCAPE_RADIUS": ESCAPE_RADIUS}
         self._kernels = queue.program("real.cl", "wide.cl", "table.cl", "pixels.cl", **macros)
         # A relative error in an offset acts like the same relative error in the pixel's place.
         epsilon = min(tolerance / (MARGIN * grid.radius * grid.elongation), 2.0**-8)
-        self._reference = self._tabulate(points, math.log2(epsilon) if epsilon else -math.inf)
+        self._reference = self._tabulate(points, np.float32(math.log2(epsilon)))
         # Steps in one launch: a cautious guess at first, and lowered if a launch takes too long.
         opencl = queue.device.opencl
         cycles = opencl.max_compute_units * max(opencl.max_clock_frequency, 500) * 1e6 * LAUNCH_SECONDS
@@ -67,7 +68,7 @@ class Perturber:
         high = values.astype(np.float32)
         return np.stack([high, (values - high).astype(np.float32)], -1).view(np.float64)[..., 0]
 
-    def _tabulate(self, points: NDArray[Any], log_epsilon: float) -> tuple[Any, ...]:
+    def _tabulate(self, points: NDArray[Any], log_epsilon: np.float32) -> tuple[Any, ...]:
         queue, kernels, last = self.queue, self._kernels, len(points) - 1
         if not self._doubles:
             points = points.copy()
@@ -79,10 +80,11 @@ class Perturber:
         jumps, bounds = queue.empty(sum(counts) * JUMP_BYTES), queue.empty(sum(counts) * BOUND_BYTES)
         queue.run(kernels["prepare_points"], len(points), orbit)
         if counts[0]:
-            constants = last, np.float32(log_epsilon), self._reals([1, 0])
-            queue.run(kernels["first_level"], counts[0], *constants, orbit, jumps, bounds)
+            queue.run(kernels["first_level"], counts[0], last, log_epsilon, orbit, jumps, bounds)
         for below, count in enumerate(counts[1:]):
-            queue.run(kernels["next_level"], count, sum(counts[:below]), counts[below], jumps, bounds)
+            queue.run(
+                kernels["next_level"], count, sum(counts[:below]), counts[below], log_epsilon, jumps, bounds
+            )
         return last, orbit, jumps, bounds
 
     def _placement(self, samples: Samples) -> tuple[Any, ...]:

@@ -1,6 +1,5 @@
 """Everything that decides a picture."""
 
-import math
 from dataclasses import dataclass, field, replace
 
 from ._palettes import PALETTES
@@ -39,8 +38,8 @@ class Recipe:
 
     def __post_init__(self) -> None:
         _one_of("method", self.method, METHODS)
-        if not 0 <= self.tolerance < math.inf:
-            raise ValueError("tolerance must be a number of pixels, zero or more")
+        if not 1e-12 <= self.tolerance <= 1e6:
+            raise ValueError("tolerance must be between 1e-12 and 1e6 pixels")
         self.grid()
 
     def with_limit(self, limit: int) -> "Recipe":

@@ -1,5 +1,6 @@
 """Iterates one point in full precision, and rounds each step to doubles with an exponent of their own."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from ._view import ESCAPE_RADIUS
 POINT = np.dtype([("x", "<f8"), ("y", "<f8"), ("exponent", "<i4"), ("unused", "<f4")])
 LIMB_BITS = 60
 MAX_LIMBS = 126  # what a column of kernels/orbit.cl can hold
+_LOG_RADIUS = math.log2(ESCAPE_RADIUS)
 
 
 def _cpu() -> _opencl.Queue | None:
@@ -24,13 +26,19 @@ def _cpu() -> _opencl.Queue | None:
 
 
 class Stepper:
-    """z -> z^2 + c from zero, in fixed point. Both ways of stepping stop after a point that has escaped."""
+    """z -> z^2 + c from zero, in fixed point. Both ways of stepping stop after a point that has escaped.
+
+    The gain is the largest of the derivatives dZ_n / dZ_k, and about dZ_n / dc. A rounding error in Z_n
+    does as much harm as one in c that is smaller by the gain. So each step leaves out log2 of the gain of its
+    lowest bits, and an orbit needs all of its precision only at the start and after it passes close to zero.
+    """
 
     def __init__(self, centre: tuple[Any, Any], fraction_bits: int) -> None:
-        self._limbs = 1 - (-fraction_bits // LIMB_BITS)
+        self._limbs = max(3, 1 - (-fraction_bits // LIMB_BITS))
         self._bits = (self._limbs - 1) * LIMB_BITS
         self._c = [mpz(round(part * (mpz(1) << self._bits))) for part in centre]
         self._z = [mpz(0), mpz(0)]
+        self._log_gain = 0.0
 
     def advance(self, steps: int, taken: int) -> NDArray[Any]:
         """At most `steps` more points after `taken`: no more than about a quarter of a second's worth."""
@@ -41,15 +49,20 @@ class Stepper:
         return self.interpreted(min(steps, 1 + int(2e7 / (self._limbs**1.5 + 500))))
 
     def interpreted(self, steps: int) -> NDArray[Any]:
-        (x, y), (cx, cy), bits, points = self._z, self._c, self._bits, []
+        (x, y), (cx, cy), gain, points = self._z, self._c, self._log_gain, []
+        full = bits = self._bits
         for _ in range(steps):
-            x, y = ((x + y) * (x - y) >> bits) + cx, (x * y >> bits - 1) + cy
+            kept = min(max(full - int(gain), 2 * LIMB_BITS), 2 * bits - 1)
+            extra, spare, bits = 2 * bits - kept, full - kept, kept
+            x, y = ((x + y) * (x - y) >> extra) + (cx >> spare), (x * y >> extra - 1) + (cy >> spare)
             cut = max(x.bit_length(), y.bit_length(), 64) - 64
             a, b = float(x >> cut), float(y >> cut)
             points.append((a, b, cut - bits, 0))
-            if cut > bits - 60 and (a * a + b * b) * 4.0 ** (cut - bits) > ESCAPE_RADIUS**2:
+            log_size = math.log2(a * a + b * b or 1) / 2 + cut - bits
+            gain = max(gain + 1 + log_size, 0)
+            if log_size > _LOG_RADIUS:
                 break
-        self._z = [x, y]
+        self._z, self._log_gain = [x << full - bits, y << full - bits], gain
         return np.array(points, POINT)
 
     def _to_limbs(self, number: Any) -> list[int]:
@@ -64,7 +77,9 @@ class Stepper:
         trace = queue.program("orbit.cl", **macros, PORTABLE=portable)["trace"]
         numbers = queue.upload(np.array([self._to_limbs(part) for part in self._z + self._c], np.int64))
         points, written = queue.empty(steps * POINT.itemsize), queue.empty(4)
-        queue.run(trace, 1, self._limbs, steps, numbers, points, written)
+        gain = queue.upload(np.array([self._log_gain], np.float64))
+        queue.run(trace, 1, self._limbs, steps, numbers, gain, points, written)
+        self._log_gain = queue.read(gain, 1, np.float64).item()
         self._z = [
             sum(mpz(limb) << LIMB_BITS * place for place, limb in enumerate(limbs[-2::-1]))
             for limbs in queue.read(numbers, (2, self._limbs + 1), np.int64).tolist()

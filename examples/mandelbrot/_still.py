@@ -31,9 +31,7 @@ def reference(recipe: Recipe, report: Report) -> tuple[Recipe, NDArray[Any] | No
     if recipe.method == "direct":
         return recipe.with_limit(limit), None
     orbit.extend(limit, report)
-    return recipe.with_limit(limit), None if recipe.method == "auto" and _grazes(
-        orbit.points
-    ) else orbit.points
+    return recipe.with_limit(limit), orbit.points
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,7 @@ class Still:
     def start(self) -> Callable[[int, Callable[[int], None]], Counts]:
         grid = self.grid
         bands = _counts.bands(grid)
-        if self.points is None:
+        if self.points is None or _grazes(self.points):
             return lambda index, done: _direct.render(grid, bands[index], done)
         perturber = Perturber(self.points, grid, self.recipe.tolerance)
         return lambda index, done: perturber.counts(

@@ -36,36 +36,40 @@ long cut(Sum *sum) {
 }
 
 // `numbers` holds x, y, cx and cy, each of `limbs` limbs and one more that is zero. Writes up to `steps`
-// points, and stops after one that has escaped.
-kernel void trace(int items, int limbs, int steps, global long *numbers, global Point *points,
-                  global int *written) {
+// points, and stops after one that has escaped. `log_gain` is as in _stepper.py.
+kernel void trace(int items, int limbs, int steps, global long *numbers, global double *log_gain,
+                  global Point *points, global int *written) {
     if (get_global_id(0)) return;
     global long *x = numbers, *y = x + limbs + 1, *cx = y + limbs + 1, *cy = cx + limbs + 1;
     long sum[MAX_LIMBS + 1], difference[MAX_LIMBS + 1], single[MAX_LIMBS + 1], twice[MAX_LIMBS + 1];
     const double unit = 1.0 / (1L << LIMB_BITS);
     int step = 0;
     while (step < steps) {
-        for (int i = 0; i <= limbs; i++) {
+        int used = max(limbs - (int)(*log_gain / LIMB_BITS), 3);
+        for (int i = 0; i <= used; i++) {
             sum[i] = x[i] + y[i], difference[i] = x[i] - y[i];
             single[i] = x[i], twice[i] = 2 * y[i];
         }
-        // Column `limbs` gives only its carry. Those below it are left out, which costs under 64 last units.
+        // Column `used` gives only its carry. Those below it are left out, which costs under 64 last units.
         Sum re = sum_of(0), im = sum_of(0);
-        for (int column = limbs; column >= 0; column--) {
+        for (int column = used; column >= 0; column--) {
             re = plus_product(re, cx[column], 1), im = plus_product(im, cy[column], 1);
+#pragma clang loop vectorize(disable) interleave(disable)  // either would spill the sums to memory
             for (int i = 0; i <= column; i++) {
                 re = plus_product(re, sum[i], difference[column - i]);
                 im = plus_product(im, single[i], twice[column - i]);
             }
             x[column] = cut(&re), y[column] = cut(&im);
         }
-        x[limbs] = y[limbs] = 0;
+        for (int i = used; i <= limbs; i++) x[i] = y[i] = 0;
 
         int first = 0;
         while (first < limbs - 1 && !x[first] && !y[first]) first++;
         Point point = {x[first] + unit * x[first + 1], y[first] + unit * y[first + 1], -LIMB_BITS * first, 0};
         points[step++] = point;
-        if (!first && point.x * point.x + point.y * point.y > ESCAPE_RADIUS * ESCAPE_RADIUS) break;
+        float norm = point.x * point.x + point.y * point.y;
+        *log_gain = fmax(*log_gain + 1 + point.exponent + 0.5f * log2(norm), 0);
+        if (!first && norm > ESCAPE_RADIUS * ESCAPE_RADIUS) break;
     }
     *written = step;
 }

@@ -25,20 +25,28 @@ INLINE void set_pull(Pixel *p, rough pull, int e) {
     p->pull_e += pull > 0 ? e + shift : NOTHING;
 }
 
-// Takes the longest jump that holds, if any. No step inside a jump escapes, since none of the orbit's does.
+// Takes the longest jump that holds, if any. No step inside a jump escapes.
 INLINE bool jump(Pixel *p, Wide c, Wide pitch, int last, global const Jump *jumps, global const Bound *bounds) {
     if (p->m % BASE != 1) return false;
     int index = p->m / BASE, count = (last + BASE - 2) / BASE, level = 0, best = -1, length = BASE / 2;
-    while (p->z.e < bounds[level + index].z && c.e < bounds[level + index].c) {
+    while (p->z.e <= bounds[level + index].z && c.e <= bounds[level + index].c) {
         best = level + index, length *= 2;
         if (index % 2 || count == 1) break;
         level += count, index /= 2, count = (count + 1) / 2;
     }
     if (best < 0) return false;
     Wide a = jumps[best].a, b = jumps[best].b;
-    p->z = wide_add(wide_product(a, p->z), wide_product(b, c));
-    p->slope = wide_add(wide_product(a, p->slope), wide_product(b, pitch));
-    set_pull(p, p->pull * norm(a.m), 2 * a.e);
+    // Horner's rule for the series P, and beside it for the derivative of u P.
+    Complex u = scaled(p->z.m, p->z.e - bounds[best].z), series = jumps[best].q[TERMS - 1], derivative = series;
+#pragma unroll
+    for (int k = TERMS - 2; k >= -1; k--) {
+        series = multiply_add(series, u, k < 0 ? (Complex){ONE, 0} : jumps[best].q[k]);
+        derivative = multiply_add(derivative, u, series);
+    }
+    Wide gain = {multiply(a.m, derivative), a.e};
+    p->z = wide_add(wide_product(wide_product(a, p->z), (Wide){series, 0}), wide_product(b, c));
+    p->slope = wide_add(wide_product(gain, p->slope), wide_product(b, pitch));
+    set_pull(p, p->pull * norm(gain.m), 2 * a.e);
     length = min(length, last - p->m);
     p->m += length, p->n += length;
     return true;

@@ -9,12 +9,14 @@
 typedef double real;
 typedef double rough;
 #define SMALL -60  // log2 of the smallest offset that is iterated without an exponent of its own
+#define ONE 1.0
 #define RUN 128    // steps without one; a squared derivative grows about 16-fold in each, at most
 
 rough leading(real a) { return a; }
 real plus(real a, real b) { return a + b; }
 real times(real a, real b) { return a * b; }
 real times_plus(real a, real b, real c) { return fma(a, b, c); }
+real inverse(real a) { return 1 / a; }
 rough power_of_two(int e) { return as_double((long)clamp(e + 1023, 0, 2046) << 52); }  // 0 if too small
 int exponent_of(rough positive) { return (int)(as_long(positive) >> 52) - 1022; }      // as frexp gives it
 
@@ -23,6 +25,7 @@ int exponent_of(rough positive) { return (int)(as_long(positive) >> 52) - 1022; 
 typedef float2 real;
 typedef float rough;
 #define SMALL -38  // so that the low float of its square does not underflow
+#define ONE ((real)(1, 0))
 #define RUN 16
 
 rough leading(real a) { return a.x; }
@@ -44,6 +47,12 @@ real times(real a, real b) {
 }
 
 real times_plus(real a, real b, real c) { return plus(times(a, b), c); }
+
+real inverse(real a) {  // one step of Newton's method from a float's
+    real guess = (real)(1 / a.x, 0);
+    return times_plus(guess, times_plus(-a, guess, ONE), guess);
+}
+
 rough power_of_two(int e) { return as_float(clamp(e + 127, 0, 254) << 23); }
 int exponent_of(rough positive) { return (as_int(positive) >> 23) - 126; }
 

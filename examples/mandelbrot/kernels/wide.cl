@@ -15,6 +15,11 @@ INLINE Complex multiply_add(Complex a, Complex b, Complex c) {
                      times_plus(a.x, b.y, times_plus(a.y, b.x, c.y))};
 }
 
+INLINE Complex reciprocal(Complex a) {
+    real scale = inverse(times_plus(a.x, a.x, times(a.y, a.y)));
+    return (Complex){times(a.x, scale), -times(a.y, scale)};
+}
+
 INLINE Complex scaled(Complex a, int e) { return (Complex){a.x * power_of_two(e), a.y * power_of_two(e)}; }
 
 INLINE rough norm(Complex a) { return fma(leading(a.x), leading(a.x), leading(a.y) * leading(a.y)); }
