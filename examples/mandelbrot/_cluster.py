@@ -1,9 +1,11 @@
 """Spreads the pieces of a job over a Dask cluster."""
 
+import asyncio
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from typing import Any
 
 import bigfix as bf
 
@@ -22,6 +24,19 @@ def local_devices(wanted: str | None) -> list[int]:
     if best.kind == "cpu" or wanted not in (None, "gpu"):
         return [best.index]
     return [device.index for device in bf.devices() if device.kind == "gpu"]
+
+
+def _client(distributed: Any, address: str) -> Any:
+    async def greet() -> None:  # a Client would wait for ever at a port that accepts and says nothing
+        security = distributed.Security().get_connection_args("client")
+        (await distributed.comm.connect(address, CONNECT_SECONDS, **security)).abort()
+
+    try:
+        asyncio.run(asyncio.wait_for(greet(), CONNECT_SECONDS))
+        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, RuntimeError, ValueError) as error:
+        cause = str(error) or f"no answer in {CONNECT_SECONDS} seconds"
+        raise OSError(f"cannot reach a Dask scheduler at {address}: {cause}") from None
 
 
 @contextmanager
@@ -52,9 +67,5 @@ def connected(scheduler: str | None, workers: int | None, device: str | None) ->
             )
             client = distributed.Client(stack.enter_context(cluster), set_as_default=False)
         else:
-            devices = []
-            try:
-                client = distributed.Client(scheduler or "?", timeout=CONNECT_SECONDS, set_as_default=False)
-            except (OSError, ValueError) as error:
-                raise OSError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
+            devices, client = [], _client(distributed, scheduler or "")
         yield partial(run, stack.enter_context(client), devices)

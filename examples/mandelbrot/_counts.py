@@ -78,5 +78,5 @@ def distance_from_slope(iterations: NDArray[np.int64], smooth: NDArray[np.float3
     level = np.where(iterations < 0, iterations.max() + 1.0, iterations + smooth)
     down, right = (np.gradient(level, axis=axis) if level.shape[axis] > 1 else 0 * level for axis in (0, 1))
     slope = right - 1j * down
-    slope[slope == 0] = 1e-30
+    slope[slope == 0] = 1e-9
     return np.where(iterations < 0, 0, -1 / (math.log(2) * slope)).astype(np.complex64)

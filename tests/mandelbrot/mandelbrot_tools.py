@@ -3,12 +3,12 @@
 import subprocess
 import sys
 import time
+from functools import cache
 from pathlib import Path
 
-import gmpy2
 import numpy as np
 import pytest
-from gmpy2 import mpc, mpq
+from gmpy2 import mpq, mpz
 from PIL import Image
 from typer.testing import CliRunner
 
@@ -29,14 +29,18 @@ def stretched(degrees, factor):
     return turn(degrees) @ np.diag([factor, 1 / factor]) @ turn(-degrees)
 
 
-def count(re, im, limit, precision):
-    with gmpy2.context(precision=precision):
-        c, z = mpc(re, im), mpc(0)
-        return next((n for n in range(1, limit + 1) if gmpy2.norm(z := z * z + c) > 625), -1)
+@cache
+def count(re, im, limit, bits):
+    cx, cy, x, y = mpz(re * 2**bits), mpz(im * 2**bits), 0, 0
+    for n in range(1, limit + 1):
+        x, y = ((x + y) * (x - y) >> bits) + cx, (2 * x * y >> bits) + cy
+        if max(abs(x), abs(y)) >> bits > 16 and x * x + y * y > 625 << 2 * bits:
+            return n
+    return -1
 
 
 def exact_counts(view, nudge=(0, 0)):
-    """By the definition of a view, in floating point of ample precision."""
+    """By the definition of a view, with integers of ample precision."""
     pixel = 4 / mpq(str(view.zoom)) / view.height
     matrix = turn(view.rotate) @ stretched(view.stretch_angle, view.stretch)
     counts = np.empty((view.height, view.width), np.int64)

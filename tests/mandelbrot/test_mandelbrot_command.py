@@ -25,7 +25,7 @@ SPIRALS = "--re", SEAHORSE[0], "--im", SEAHORSE[1], "--zoom", "1e4", "--size", "
         ("-2", "0", "1e1000", 1700),
     ],
 )
-def test_direct_counts_equal_iteration_in_floating_point(re, im, zoom, limit):
+def test_direct_counts_are_exact(re, im, zoom, limit):
     view = "--re", re, "--im", im, "--zoom", zoom, "--iterations", limit, "--size", "11x6"
     command("render", *view, "--method", "direct", "-o", "out.png", "--data", "out.npz")
     expected = exact_counts(mb.View(re, im, zoom, 11, 6, limit))

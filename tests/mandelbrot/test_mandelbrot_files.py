@@ -60,7 +60,8 @@ def test_each_program_s_rotation_stretch_and_way_up(s):
     """The matrices take (right, down) on the image to the plane."""
     flip, up = np.diag([1, s]), np.diag([1, -1])
     kfr = f"{KFR}RotateAngle: 20\nStretchAngle: 50\nStretchAmount: 1.5\nImagPointsUp: {int(s < 0)}"
-    f3 = f"{F3}[transform]\nrotate = 20\nstretch_angle = 50\nstretch_amount = 150\nreflect = {str(s < 0).lower()}"
+    f3 = f"{F3}[transform]\nrotate = 20\nstretch_angle = 50\nstretch_amount = 150\n"
+    f3 += "reflect = true" if s < 0 else ""
     for name, text, matrix in [
         ("a.kfr", kfr, flip @ stretched(50, 2**1.5) @ turn(20)),
         ("a.f3.toml", f3, turn(s * 20) @ stretched(50, 2**1.5) @ flip @ up),

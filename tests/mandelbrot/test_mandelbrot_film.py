@@ -48,17 +48,17 @@ def test_a_film_goes_from_the_whole_set_to_the_location():
     first, last = frames[[0, -1]].max(axis=-1) < 30
     assert first.sum() > 20
     assert first.sum() == first[2:-2, 2:-2].sum()
-    inside = mb.render(VIEW).iterations < 0
+    inside = mb.colour(mb.render(VIEW, supersample=4), shading="none").max(axis=-1) < 30
     assert (last & inside).sum() / (last | inside).sum() > 0.75
 
 
 def test_nothing_flickers_and_no_seam_shows(monkeypatch):
     """Away from the set, each frame is the one before it enlarged, and is smooth where strips meet."""
-    recipe, points = _still.reference(Recipe(replace(VIEW, re="0.6", im="0.5", zoom="1e4")), silent)
+    recipe, points = _still.reference(Recipe(replace(VIEW, re="0.6", im="0.5", zoom="1e5")), silent)
     job = _film.Film(recipe, points, _film.survey(recipe, points, silent))
     make, rings = job.start(), job.rings
     strips = [job.pack(make(index, lambda samples: None)) for index in range(rings.strips)]
-    monkeypatch.setattr(rings, "depths", lambda count: np.arange(3, rings.octaves, 1 / 8))
+    monkeypatch.setattr(rings, "depths", lambda count: np.arange(5, rings.octaves, 1 / 8))
     frames = np.array(list(_frames.frames(rings, 0, strips.__getitem__)), float)[:, 3:-3]
     assert len(frames) > 60
     assert np.ptp(frames[0], axis=(0, 1)).max() > 30

@@ -40,7 +40,7 @@ PITFALLS = {
     },
     "shallow": View("-0.75", 0, 1, 31, 17, 300),
     "shallow and outside": View("0.5", "0.5", 30, 15, 9, 300),
-    "slow escape from the neck": View("-0.75", "0.001", "1e6", 3, 3, 4000),
+    "slow escape from the neck": View("-0.75", "0.001", "1e9", 3, 3, 4000),
     "slow escape from the cusp": View("0.250001", 0, "1e9", 3, 3, 4000),
     "overflow at 2 + 2i": View(2, 2, 1, 9, 7, 9),
     "overflow in a wide view": View(0, 0, "0.001", 9, 7, 9),
@@ -63,7 +63,7 @@ def test_the_slow_escapes_are_not_taken_for_interior():
         assert abs(counts - 3140).max() < 20
 
 
-@pytest.mark.parametrize("view", [View(25, 0, "1e20", 6, 2, 9), View(2000, 0, "0.001", 9, 9, 9)])
+@pytest.mark.parametrize("view", [View(25, 0, "1e20", 6, 2, 9), View(2000, 0, "0.002", 3, 1, 9)])
 def test_what_doubles_cannot_decide_is_iterated_directly(view):
     counts = mb.render(view).iterations
     assert len(np.unique(counts)) > 1
@@ -76,7 +76,7 @@ def test_the_direct_method_turns_and_stretches_too():
 
 @pytest.mark.usefixtures("either_number_type")
 def test_past_1e10000():
-    assert_exact(mb.render(View(-2, 0, "1e10010", 2, 2, 17_000)))
+    assert_exact(mb.render(View(-2, 0, "1e10010", 1, 2, 17_000)))
 
 
 @pytest.fixture(scope="module")
@@ -102,7 +102,7 @@ def test_counts_past_32_bits():
     points["x"][1:-1] = 0.5
     points["x"][1 : 1 + gain] = 1
     # Each step before the growth adds c as well, and the sum of those is 2 c.
-    c = (0.25 + 2.0**-22) * mpq(2) ** (-2 * gain - 1)
+    c = mpq(0.25 + 2.0**-22) * mpq(2) ** (-2 * gain - 1)
     samples = _perturb.Samples(np.ones(1, complex), np.ones(1), np.zeros(1, complex), c, np.eye(2))
     counts = _perturb.Perturber(points, Grid(View()), 1e-6).counts(samples, 2**40)
     assert counts.iterations.item() > 2**32

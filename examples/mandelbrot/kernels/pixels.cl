@@ -92,7 +92,7 @@ INLINE float2 distance_from_set(Wide value, Wide slope, float log_value, float4 
     Complex away = multiply(value.m, (Complex){slope.m.x, -slope.m.y});
     float2 gradient = (float)leading(away.x) * axes.s01 + (float)leading(away.y) * axes.s23;
     float scale = M_LN2_F * log_value * (float)norm(value.m) / fmax(dot(gradient, gradient), 0x1p-40f);
-    return gradient * scale * (float)power_of_two(clamp(value.e - slope.e, -100, 60));
+    return gradient * scale * (float)power_of_two(clamp(value.e - slope.e, -100, 36));
 }
 
 // Runs the pixels first + waiting[..], or with no list first + 0 .. count, until they end or have used their
