@@ -1,4 +1,7 @@
-"""The `bigfix-mandelbrot` command."""
+"""The `bigfix-mandelbrot` command.
+
+A quick render takes less time than importing Pillow, rich and asyncio would, so each waits for its use.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +10,7 @@ import typer
 
 import bigfix as bf
 
-from . import _commands, _counts, _data, _encode, _find, _location, _outputs, _verify
+from . import _counts, _data, _find, _location, _outputs, _render, _verify
 from . import _options as o
 from ._console import errors_reported, progress
 from ._files import check_writable
@@ -75,7 +78,7 @@ def render(
         if data:
             check_writable("--data", data, ".npz")
         with bf.options(device=device):
-            verdict = _commands.render(recipe, [*output, data] if data else output, verify, context.params)
+            verdict = _render.render(recipe, [*output, data] if data else output, verify, context.params)
     if verdict:
         _announce(verdict)
 
@@ -109,11 +112,12 @@ def film(
     work: o.WorkFolder = None,
 ) -> None:
     """Make a film that zooms from the whole set to a location."""
+    from . import _zoom
+
     with errors_reported():
         recipe = o.recipe_from(context.params)
-        check_writable("--output", output, *_encode.CONTAINERS)
         with bf.options(device=device):
-            _commands.film(recipe, output, seconds, fps, crf, context.params)
+            _zoom.film(recipe, output, seconds, fps, crf, context.params)
 
 
 @app.command()

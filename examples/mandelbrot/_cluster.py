@@ -1,6 +1,5 @@
 """Spreads the pieces of a job over a Dask cluster."""
 
-import asyncio
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -27,6 +26,8 @@ def local_devices(wanted: str | None) -> list[int]:
 
 
 def _client(distributed: Any, address: str) -> Any:
+    import asyncio
+
     async def greet() -> None:  # a Client would wait for ever at a port that accepts and says nothing
         security = distributed.Security().get_connection_args("client")
         (await distributed.comm.connect(address, CONNECT_SECONDS, **security)).abort()

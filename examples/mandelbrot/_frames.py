@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from . import _opencl
-from ._jobs import in_threads
 from ._rings import LEVELS, Rings
+from ._threads import in_threads
 
 
 def frames(

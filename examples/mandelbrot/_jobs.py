@@ -1,16 +1,13 @@
 """Work that comes in numbered pieces, each of which can be made anywhere and in any order."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, Protocol, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol
 
 from ._progress import Report
+from ._threads import in_threads
 from ._work import Work
 
-THREADS = 4
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Done = Callable[[int], None]  # is told of each lot of samples that has been finished
 
 
@@ -28,18 +25,6 @@ class Job(Protocol):
 
 
 Runner = Callable[[Job, list[int], Done], Iterable[tuple[int, bytes]]]
-
-
-def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map`, with only a few items taken ahead."""
-    with ThreadPoolExecutor(THREADS) as pool:
-        pending: deque[Future[Result]] = deque()
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > THREADS:
-                yield pending.popleft().result()
-        for future in pending:
-            yield future.result()
 
 
 def finish(job: Job, work: Work, runner: Runner | None, stage: str, report: Report) -> None:

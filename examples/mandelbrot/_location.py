@@ -4,8 +4,6 @@ import re
 from pathlib import Path
 from typing import BinaryIO
 
-from PIL import JpegImagePlugin, PngImagePlugin
-
 from . import _kfr, _toml
 from ._files import replacing
 from ._recipe import Recipe
@@ -17,6 +15,8 @@ SUFFIXES = ".kfr", ".f3.toml"
 
 
 def _png_comment(file: BinaryIO) -> str:
+    from PIL import PngImagePlugin
+
     image = PngImagePlugin.PngImageFile(file)
     if "Comment" in image.info or image.width * image.height > MAX_PIXELS:
         return str(image.info.get("Comment", ""))
@@ -24,6 +24,8 @@ def _png_comment(file: BinaryIO) -> str:
 
 
 def _jpeg_comment(file: BinaryIO) -> str:
+    from PIL import JpegImagePlugin
+
     segments = JpegImagePlugin.JpegImageFile(file).applist
     return b"".join(data.rstrip(b"\0") for name, data in segments if name == "COM").decode(errors="replace")
 

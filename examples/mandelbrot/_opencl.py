@@ -14,7 +14,7 @@ import bigfix as bf
 
 
 def chosen(wanted: bf.Device | int | str | None = None) -> bf.Device:
-    return bf.zeros(0, bits=96, device=wanted).device
+    return bf.from_words(np.empty((0, 3), np.uint32), device=wanted).device
 
 
 class Queue:

@@ -5,10 +5,9 @@ import OpenEXR
 import pytest
 from gmpy2 import mpq
 from mandelbrot_tools import SEAHORSE, arrays, command, exact_counts, pixels
-from PIL import Image
 
 import bigfix_mandelbrot as mb
-from bigfix_mandelbrot import _still
+from bigfix_mandelbrot import _png, _still
 from bigfix_mandelbrot._palettes import PALETTES
 
 SPIRALS = "--re", SEAHORSE[0], "--im", SEAHORSE[1], "--zoom", "1e4", "--size", "48x27"
@@ -73,12 +72,12 @@ def test_bad_input_is_reported_before_rendering(monkeypatch, options, message):
 
 
 def test_a_failed_write_keeps_the_old_image(monkeypatch):
-    def fail(image, file, kind, **options):
+    def fail(file, *rest):
         file.write(b"half")
         raise OSError("No space left on device")
 
     Path("out.png").write_bytes(b"old")
-    monkeypatch.setattr(Image.Image, "save", fail)
+    monkeypatch.setattr(_png, "write", fail)
     assert "No space left" in command("render", "-o", "out.png", "--size", "11x6", status=1)
     assert [path.read_bytes() for path in Path().iterdir()] == [b"old"]
 

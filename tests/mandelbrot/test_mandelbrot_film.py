@@ -8,9 +8,9 @@ import pytest
 from mandelbrot_tools import command, contents
 
 import bigfix_mandelbrot as mb
-from bigfix_mandelbrot import _encode, _film, _frames, _still
+from bigfix_mandelbrot import _colour, _counts, _encode, _film, _frames, _opencl, _still
 from bigfix_mandelbrot._progress import silent
-from bigfix_mandelbrot._recipe import Recipe
+from bigfix_mandelbrot._recipe import Recipe, Style
 
 VIEW = mb.View("-1.7576", "0.0171", 60, 96, 54, 400, rotate=30)
 OPTIONS = (
@@ -52,19 +52,24 @@ def test_a_film_goes_from_the_whole_set_to_the_location():
     assert (last & inside).sum() / (last | inside).sum() > 0.75
 
 
-def test_nothing_flickers_and_no_seam_shows(monkeypatch):
-    """Away from the set, each frame is the one before it enlarged, and is smooth where strips meet."""
-    recipe, points = _still.reference(Recipe(replace(VIEW, re="0.6", im="0.5", zoom="1e5")), silent)
+def test_every_frame_is_the_still_at_its_zoom_in_one_scale_of_colours(monkeypatch):
+    """So nothing flickers. It holds at every radius, and so also where strips meet."""
+    recipe = Recipe(replace(VIEW, re=0, im=1, zoom="1e6", stretch=1.2), style=Style(shading="none"))
+    recipe, points = _still.reference(recipe, silent)
     job = _film.Film(recipe, points, _film.survey(recipe, points, silent))
     make, rings = job.start(), job.rings
     strips = [job.pack(make(index, lambda samples: None)) for index in range(rings.strips)]
-    monkeypatch.setattr(rings, "depths", lambda count: np.arange(5, rings.octaves, 1 / 8))
-    frames = np.array(list(_frames.frames(rings, 0, strips.__getitem__)), float)[:, 3:-3]
-    assert len(frames) > 60
-    assert np.ptp(frames[0], axis=(0, 1)).max() > 30
-    halved = frames[8:].reshape(-1, 24, 2, 48, 2, 3).mean(axis=(2, 4))
-    assert abs(halved - frames[:-8, 12:36, 24:72]).mean(axis=(1, 2, 3)).max() < 1.5
-    assert abs(np.diff(frames[24:], 2, axis=2)).max() < 10
+    depths = np.linspace(2, rings.octaves, 31)
+    monkeypatch.setattr(rings, "depths", lambda count: depths)
+    painter = _colour.Painter(_film._scale(job._probe, 1), recipe.style)
+    radius = np.hypot(*np.meshgrid(np.arange(96) - 47.5, np.arange(54) - 26.5)).astype(int)
+    for depth, frame in zip(depths, _frames.frames(rings, 0, strips.__getitem__), strict=True):
+        still = mb.render(replace(recipe.view, zoom=1e6 * 2 ** (depth - rings.octaves)), supersample=2)
+        planes = _counts.to_bytes((still.iterations, still.distance, still.smooth, still.interior))
+        expected = painter.paint(_opencl.queue().upload(np.frombuffer(planes, np.uint8)), 54, 96, 2, (1, 1))
+        assert expected.std(axis=(0, 1)).max() > 15
+        error = abs(frame - expected.astype(int)).mean(axis=-1)
+        assert max(np.percentile(error[radius == r], 30) for r in range(6, 50)) < 4
 
 
 def test_a_film_carries_on_to_the_same_bytes(monkeypatch):

@@ -8,15 +8,15 @@ from pathlib import Path
 import pytest
 from mandelbrot_tools import SEAHORSE, command, contents, start, wait_until
 
-from bigfix_mandelbrot import _commands, _still
+from bigfix_mandelbrot import _render, _still
 
 RENDER = "render", "--re", SEAHORSE[0], "--im", SEAHORSE[1], "--zoom", "1e9", "--size", "64x64", "-o", "a.png"
 WORK = Path("a.png.work")
 # The command, as if the render were a large one and its fourth tile took for ever.
 STALLING = """
 import sys, time
-from bigfix_mandelbrot import _cli, _commands, _still
-_commands.LARGE, start = 0, _still.Still.start
+from bigfix_mandelbrot import _cli, _render, _still
+_render.LARGE, start = 0, _still.Still.start
 def stalling(job):
     make = start(job)
     return lambda index, done: make(index, done) if index < 3 else time.sleep(100)
@@ -74,8 +74,8 @@ def test_the_same_command_carries_on_after_a_write_that_the_system_refuses(whole
 
 
 def test_a_slow_render_gets_a_folder_too(monkeypatch):
-    monkeypatch.setattr(_commands, "PATIENCE", 1e-9)
-    monkeypatch.setattr(_commands._outputs, "write", lambda *arguments: open("/"))  # noqa: SIM115
+    monkeypatch.setattr(_render, "PATIENCE", 1e-9)
+    monkeypatch.setattr(_render._outputs, "write", lambda *arguments: open("/"))  # noqa: SIM115
     command(*RENDER, status=1)
     assert len(list(WORK.glob("*.piece"))) == 9
 
