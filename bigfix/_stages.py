@@ -1,9 +1,11 @@
-"""Runs the narrow stretches of a wide program as kernels of their own.
+"""Runs a wide program with Newton steps in it as several kernels, with arrays in between.
 
 An engine that gives a whole warp or work-group to each number spends nearly as long on a narrow operation
 as on a wide one, and Newton's method begins with dozens of them. In registers they cost next to nothing.
+What follows them has many wide values alive at once, and is cut up where those would crowd local memory.
 """
 
+from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -11,6 +13,7 @@ import numpy as np
 
 from . import _cutoffs, _options
 from ._device import Hardware
+from ._engines import Engine
 from ._format import BOOL, INT64, Dtype, integer_format
 from ._launch import Runner
 from ._program import Kind, Op, Program, Value
@@ -18,6 +21,8 @@ from ._storage import Storage
 
 NARROW_BITS = 1728
 LEAST_PRODUCTS = 8  # in a stretch that repays two more launches, and a trip through memory
+LEAST_BATCH = 8  # numbers that a work-group of the tensor engine should have room for
+LONGEST = 64  # operations that are tried as one stage, once a program has to be cut up
 
 
 def narrow_stretches(program: Program, bits: int) -> list[range]:
@@ -60,11 +65,46 @@ def _dtype(value: Value) -> Dtype:
     )
 
 
-def _worthwhile(program: Program, stretch: range, hardware: Hardware, size: int) -> bool:
-    if _options.current().engine != "auto" or _cutoffs.select("auto", program, hardware, size).team == 1:
-        return False
-    alone = _stage(program, stretch.start, stretch.stop).runner.program
-    return _cutoffs.select("auto", alone, hardware, size).name == "resident"
+def _engine(program: Program, start: int, stop: int, hardware: Hardware, size: int) -> Engine:
+    return _cutoffs.select("auto", _stage(program, start, stop).runner.program, hardware, size)
+
+
+def _uncrowded(program: Program, start: int, stop: int, hardware: Hardware, size: int) -> Iterator[int]:
+    """Cuts into the longest stages that leave the tensor engine as much room as their products alone do."""
+
+    def batch(first: int, last: int) -> int:
+        engine = _engine(program, first, last, hardware, size)
+        return (
+            min(engine.batch, LEAST_BATCH)
+            if engine.name == "tensor"
+            else LEAST_BATCH * (engine.name == "resident")
+        )
+
+    ops = program.ops
+    alone = {i: batch(i, i + 1) for i in range(start, stop) if ops[i].name == "multiply"}
+
+    def fits(first: int, last: int) -> bool:
+        wanted = min((n for i, n in alone.items() if first <= i < last), default=0)
+        return not wanted or batch(first, last) >= wanted
+
+    while not fits(start, stop):
+        ends = [i for i in range(start + 1, min(stop, start + LONGEST)) if ops[i].name != "output"]
+        if not (start := next((end for end in reversed(ends) if fits(start, end)), 0)):
+            return
+        yield start
+
+
+def cuts(program: Program, stretches: list[range], hardware: Hardware, size: int) -> list[int]:
+    """The positions between stages, with both ends. There are none if the program is best run whole."""
+    ends = sum(op.name in ("input", "constant") for op in program.ops), len(program.ops)
+    whole = _engine(program, *ends, hardware, size)
+    if whole.name == "resident" or (whole.serial and not hardware.tensor_cores):
+        return []
+    apart = [s for s in stretches if _engine(program, s.start, s.stop, hardware, size).name == "resident"]
+    found = sorted({*ends, *(s.start for s in apart), *(s.stop for s in apart)}) if apart else []
+    if hardware.tensor_cores and not program.loops:
+        found += [cut for pair in pairwise(found) for cut in _uncrowded(program, *pair, hardware, size)]
+    return sorted(found)
 
 
 class Staged:
@@ -77,17 +117,11 @@ class Staged:
 
     def _plan(self, hardware: Hardware, size: int) -> list[_Stage]:
         program, about = self._program, 1 << size.bit_length() >> 1
-        key = hardware, about, _options.current().engine
-        if key not in self._plans:
-            ends = [
-                n
-                for s in self._stretches
-                if _worthwhile(program, s, hardware, about)
-                for n in (s.start, s.stop)
-            ]
-            given = sum(op.name in ("input", "constant") for op in program.ops)
-            cuts = sorted({given, *ends, len(program.ops)}) if ends else []
-            self._plans[key] = [_stage(program, start, stop) for start, stop in pairwise(cuts)]
+        if _options.current().engine != "auto":
+            return []
+        if (key := (hardware, about)) not in self._plans:
+            positions = cuts(program, self._stretches, hardware, about)
+            self._plans[key] = [_stage(program, start, stop) for start, stop in pairwise(positions)]
         return self._plans[key]
 
     def __call__(self, inputs: list[Storage], outputs: list[Storage]) -> None:

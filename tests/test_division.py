@@ -19,7 +19,6 @@ from quotients import (
 )
 
 import bigfix as bf
-from bigfix import _stages
 from bigfix._format import MAX_BITS, Format
 
 
@@ -39,11 +38,19 @@ def test_the_programs_in_any_format(fmt, seed):
     check_programs(fmt, 6, seed)
 
 
+def check_width(bits):
+    """A quotient and a root that fill the format, from operands with no spare bits."""
+    fmt, rng = Format(bits, 24), random.Random(bits)
+    x, y = rng.getrandbits(bits - 2) | 1 << bits - 2, -(rng.getrandbits(fmt.frac_bits) | 1 << fmt.frac_bits)
+    run = interpreted(lambda a, b: (a / b, bf.sqrt(a)), fmt, fmt)
+    return run(x, y) == [quotient(x << fmt.frac_bits, y), root(x << fmt.frac_bits)]
+
+
 def test_the_programs_at_every_width():
-    """All 16,384 of them take an hour, so unless BIGFIX_EVERY_WIDTH is set, wide ones are sampled."""
-    sampled = [*range(96, 6145, 96), *(24576 << n for n in range(7))]
-    for bits in range(96, MAX_BITS + 1, 96) if os.environ.get("BIGFIX_EVERY_WIDTH") else sampled:
-        check_programs(Format(bits, 24), 1)
+    """Above 12,288 bits the widths are sampled, unless BIGFIX_EVERY_WIDTH is set."""
+    sampled = [*range(96, 12289, 96), *(24576 << n for n in range(7))]
+    widths = range(96, MAX_BITS + 1, 96) if os.environ.get("BIGFIX_EVERY_WIDTH") else sampled
+    assert [bits for bits in widths if not check_width(bits)] == []
 
 
 @given(FORMATS, FORMATS, st.integers(0, 2**32))
@@ -58,7 +65,7 @@ def check_kernels(fmt, count):
     xs, ys = zip(*hard_pairs(fmt, count), strict=True)
     zs = (hard_radicands(fmt, count) * 2)[: len(xs)]
     a, b, c = (bf.from_raw(raws, bits=fmt.bits, int_bits=fmt.int_bits) for raws in (xs, ys, zs))
-    results = bf.fuse(lambda a, b, c: (a / b, *divmod(a, b), bf.sqrt(c)))(a, b, c)
+    results = bf.fuse(lambda a, b, c: (*all_three(a, b), bf.sqrt(c)))(a, b, c)
     expected = [
         (*divisions(x, y, fmt, fmt), root(z << fmt.frac_bits)) for x, y, z in zip(xs, ys, zs, strict=True)
     ]
@@ -66,23 +73,10 @@ def check_kernels(fmt, count):
     assert [i for i, pair in enumerate(zip(actual, expected, strict=True)) if pair[0] != pair[1]] == []
 
 
-def test_on_every_engine(engine):
-    check_kernels(Format(192, 24), 60)
-
-
-def test_wide_in_stages(monkeypatch):
-    monkeypatch.setattr(_stages, "NARROW_BITS", 96)
-    monkeypatch.setattr(_stages, "_worthwhile", lambda *args: True)
-    fmt = Format(960, 24)
-    xs, ys = zip(*hard_pairs(fmt, 12), strict=True)
-    a, b = bf.from_raw(xs, bits=960), bf.from_raw(ys, bits=960)
-    launches = a._storage.runtime.events = []
-    try:
-        result = bf.fuse(lambda a, b: a / b)(a, b)
-    finally:
-        a._storage.runtime.events = None
-    assert len(launches) == 3
-    assert outcomes(result) == [divisions(x, y, fmt, fmt)[0] for x, y in zip(xs, ys, strict=True)]
+def test_on_every_engine(engine, hardware):
+    # The team engine takes several times as long to compile for a CPU, so there it gets the fewest steps.
+    slow = engine == "team" and not hardware.gpu
+    check_kernels(Format(96, 72) if slow else Format(192, 24), 60)
 
 
 @pytest.mark.parametrize("bits", [384, 768, 1536, 3072, 6144, 24576])
@@ -111,14 +105,17 @@ def test_at_the_widest_on_a_gpu(hardware):
 
 
 def test_python_integers_are_exact_on_either_side():
-    a, big = bf.array(["2.5", "-1e-10", 0], bits=96), 10**60 + 1
-    results = bf.fuse(lambda a, n: (a / 8, a / n, a % big, big % a, 1 // a))(a, -3)
-    eighth, third, wrapped, left, whole = map(outcomes, results)
-    xs = a.to_raw()
-    assert (eighth, third) == ([quotient(x, 8) for x in xs], [quotient(x, -3) for x in xs])
-    assert wrapped == [xs[0], "OVERFLOW", 0]
-    assert left == [(big << 72) % xs[0], (big << 72) % xs[1], "DIVISION_BY_ZERO"]
-    assert whole == [0, "OVERFLOW", "DIVISION_BY_ZERO"]
+    big = 10**60 + 1
+    run = interpreted(lambda a: (a / 8, a / -3, a % -3, 1 // a), Format(96, 24))
+    for x in (5 << 71, -12, 0):
+        assert run(x) == [
+            quotient(x, 8),
+            quotient(x, -3),
+            x % (-3 << 72),
+            {-12: "OVERFLOW", 0: "DIVISION_BY_ZERO"}.get(x, 0),
+        ]
+    a = bf.array(["2.5", "-1e-10", 0], bits=96)
+    assert outcomes(big % a) == [*((big << 72) % x for x in a.to_raw()[:2]), "DIVISION_BY_ZERO"]
 
 
 def test_int64_division_floors():

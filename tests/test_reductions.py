@@ -43,6 +43,14 @@ def test_long_axes(layout):
                 assert outcomes(getattr(bf, name)(a, axis)) == flat(getattr(model, name)(axis))
 
 
+@given(st.integers(0, 2**32), st.sampled_from([1152, 1248, 9600]), st.integers(2, 40))
+def test_carries_run_through_wide_totals(seed, bits, count):
+    terms = numbers(count, bits - 8, seed).tolist()
+    terms.append(awkward(random.Random(seed), bits - 8) - sum(terms))  # so the total has long runs too
+    a = bf.from_raw(terms, bits=bits)
+    assert a.sum().to_raw() == a.sum(int_bits=120).to_raw() == sum(terms)
+
+
 def test_a_running_sum_may_pass_through_negative_and_huge_values():
     edge = 2**23 - 1
     assert bf.array([1, -3, "-0.5", 4, -2], bits=96).sum().to_fractions() == -0.5

@@ -1,19 +1,33 @@
-// The last pass of a sum. A work-item adds up what is left of one total, carries from column to column,
-// and writes a number in the layout TO, with a mark if it does not fit.
+// The last pass of a sum: adds up what is left of each total, carries from column to column, and writes
+// a number in the layout TO, with a mark if it does not fit. A work-item writes `share` words of a total.
+// That is a multiple of BATCH, the columns that are read before any is written so that the reads overlap.
 #include "reduce/terms.cl"
 
-#define BATCH 12  // columns that are read before any is written, so that the reads overlap
-
-kernel void NAME(SOURCE from, uint words, uint span, uint pitch, uint length, uint inner,
-                 uint items, global uint *restrict to, uint to_words, uint to_span, uint to_pitch) {
-    const uint item = get_global_id(0);
-    if (item >= items) return;
+kernel void NAME(SOURCE from, uint words, uint span, uint pitch, uint length, uint inner, uint items,
+                 uint share, global uint *restrict to, uint to_words, uint to_span, uint to_pitch) {
+    const uint item = get_global_id(0) % items, start = get_global_id(0) / items * share;
+    if (start >= to_words) return;
     const uint first = item / inner * length * inner + item % inner;
 
-    long carry = 0;
-    uint sign = 0, lost = 0, mark = 0;
+    // A carry out of unsigned columns lies in [0, 2^31). Both ends are followed through the columns below
+    // `start`, and nearly always meet within three. If they do not, the search starts further down.
+    long carry = 0, most = start > 0;
+    for (uint back = 3; carry != most; back *= 4) {
+        carry = 0;
+        most = back < start ? INT_MAX : 0;
+        for (uint w = sub_sat(start, back); w < start; w++) {
+            long sum = 0;
+            for (uint k = 0; k < length && w < words; k++) sum += TERM(w, first + k * inner);
+            carry = (carry + sum) >> 32;
+            most = (most + sum) >> 32;
+        }
+    }
+
     // The total has at most one word more than its terms, and the words after that repeat its sign.
-    for (uint base = 0; base < max(to_words, words + 1); base += BATCH) {
+    const bool highest = start + share >= to_words;
+    const uint stop = highest ? max(to_words, words + 1) : start + share;
+    uint sign = 0, lost = 0, mark = 0;
+    for (uint base = start; base < stop; base += BATCH) {
         long sums[BATCH] = {0};
         for (uint k = 0; k < length; k++)
             UNROLL for (uint j = 0; j < BATCH; j++) sums[j] += TERM(min(base + j, words - 1), first + k * inner);
@@ -28,6 +42,7 @@ kernel void NAME(SOURCE from, uint words, uint span, uint pitch, uint length, ui
             carry >>= 32;
         }
     }
+    if (!highest) return;
     for (uint k = 0; k < length; k++) mark = max(mark, (uint)MARK(first + k * inner));
     MARKS(to, to_span, to_pitch)[item] = max(mark, lost ? OVERFLOW : 0u);
 }

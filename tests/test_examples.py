@@ -1,0 +1,50 @@
+import doctest
+import re
+import runpy
+from pathlib import Path
+
+import gmpy2
+import numpy as np
+import pytest
+
+import bigfix
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.mark.parametrize("page", ["tutorial.md", "api.md", "file-format.md"])
+def test_the_examples_in_the_docs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8").replace("```", "\n")
+    examples = doctest.DocTestParser().get_doctest(text, {}, page, page, 0)
+    results = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
+    assert results.attempted
+    assert not results.failed
+
+
+def test_the_reference_has_every_public_name():
+    text = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    classes = bigfix.Array, bigfix.Complex
+    names = {*bigfix.__all__, *(name for kind in classes for name in dir(kind) if name[0] != "_")}
+    assert [name for name in sorted(names) if not re.search(rf"[`.]{name}\b", text)] == []
+
+
+def test_the_orbits_follow_the_closed_form():
+    starts = np.array([0.3, 0.123, 0.9])
+    steps, long, short = runpy.run_path(ROOT / "examples" / "orbits.py")["follow"](starts, [10, 180])[-1]
+    with gmpy2.context(precision=500):
+        exact = [float(gmpy2.sin(2**steps * gmpy2.asin(gmpy2.sqrt(x))) ** 2) for x in starts.tolist()]
+    assert long.to_numpy().tolist() == exact
+    assert abs(short - exact).max() > 0.01
+
+
+def test_newton_finds_1000_digits():
+    solve = runpy.run_path(ROOT / "examples" / "newton.py")["solve"]
+    roots, steps = solve([[1, 0, -2], [1, -1, -1], [1, -6, 1]], start=3, digits=1000)
+    with gmpy2.context(precision=4000):
+        exact = gmpy2.sqrt(2), (1 + gmpy2.sqrt(5)) / 2
+        errors = [abs(root - x) for root, x in zip(roots[:2].to_mpfr(), exact, strict=True)]
+    assert max(errors) < gmpy2.mpfr("1e-1000")
+    assert int(steps[:2].max()) < 16
+    with pytest.raises(ZeroDivisionError):
+        roots[2].to_raw()
