@@ -4,6 +4,7 @@ import pytest
 
 import bigfix as bf
 
+collect_ignore = ["lab"]  # which is a command of its own
 _rows = []
 
 

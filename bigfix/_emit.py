@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _placement
+from ._format import round_up
+from ._layout import LAYOUTS
 from ._program import Kind, Op
 from ._statements import Place, Statements, in_scratch, mark_of, name_of
 
@@ -97,7 +99,7 @@ class Emitter:
 
     def _kept(self, position: int) -> tuple[list[str], list[str]]:
         """The statements that save what is live at a checkpoint, and those that restore it."""
-        save, restore, offset = [], [], self.saved_from + 1
+        save, restore, offset = [], [], self.saved_from + 3  # numbers start at a multiple of 3
         live = _placement.live_before(self.program, position)
         for value in live:
             if self.write.places[value].type in ("registers", "shared", "integer", "word"):
@@ -110,7 +112,7 @@ class Emitter:
             save.append(f"if (LEADER) put_scratch(mine, {offset}, {name});")
             restore.append(f"{name} = get_scratch(mine, {offset});")
             offset += 1
-        self.scratch_words = max(self.scratch_words, offset)
+        self.scratch_words = max(self.scratch_words, round_up(offset, 3))
         return save, restore
 
     def _record(self, at: str | int) -> str:
@@ -181,7 +183,7 @@ class Emitter:
         return lines + [self._record("UINT_MAX")] * bool(self.checkpoints)
 
     def _pointers(self, worker: str) -> list[str]:
-        mine = f"AT({self.engine.scratch_layout}, 0, {worker}, {self.scratch_words}, WORKERS)"
+        mine = f"AT(SCRATCH_LAYOUT, 0, {worker}, {self.scratch_words}, WORKERS)"
         return [f"const scratch mine = pool + {mine};", *self.write.pointers]
 
     def _share(self) -> list[str]:
@@ -225,7 +227,7 @@ class Emitter:
         return Kernel(
             write.source.text(_indented(lines)),
             tuple(scalars.get(parameter.split()[0]) for parameter in parameters),
-            self.scratch_words,
+            LAYOUTS[engine.scratch_layout].span(self.scratch_words) if self.scratch_words else 0,
             local_bytes=4 * local_words * engine.lanes,
             pauses=bool(self.checkpoints),
             tasks=max(

@@ -13,6 +13,7 @@ class Layout(NamedTuple):
     adjacent: bool  # the same word of neighbouring numbers lies side by side
     odd_pitch: bool = False
     odd_span: bool = False
+    in_threes: bool = False  # three words are read at once
 
     def pitch(self, size: int) -> int:
         """How many numbers there is room for."""
@@ -33,7 +34,7 @@ LAYOUTS = {
     layout.name: layout
     for layout in (
         TRANSPOSED,
-        Layout("transposed3", adjacent=False, odd_pitch=True),
+        Layout("transposed3", adjacent=False, odd_pitch=True, in_threes=True),
         TILED,
         ROWS,
         Layout("padded", adjacent=False, odd_span=True),

@@ -22,7 +22,7 @@ current = _current.get
 
 
 @contextmanager
-def _changed(**changes: Any) -> Iterator[None]:
+def changed(**changes: Any) -> Iterator[None]:
     token = _current.set(current()._replace(**changes))
     try:
         yield
@@ -51,13 +51,13 @@ def options(
         changes["engine"] = _one_of("engine", engine, ["auto", *ENGINES])
     if layout is not None:
         changes["layout"] = LAYOUTS[_one_of("layout", layout, list(LAYOUTS))]
-    with _changed(**changes):
+    with changed(**changes):
         yield
 
 
 @contextmanager
 def tuned(**fields: Any) -> Iterator[None]:
-    with _changed(tuning=(*current().tuning, *fields.items())):
+    with changed(tuning=(*current().tuning, *fields.items())):
         yield
 
 

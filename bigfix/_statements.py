@@ -41,7 +41,7 @@ def mark_of(value: Value) -> str:
 
 
 def in_scratch(offset: int) -> str:
-    return f"mine + {offset} * SCRATCH_STEP"
+    return f"mine + IN_SCRATCH({offset})"
 
 
 def _highest(marks: list[str]) -> str:
@@ -84,7 +84,7 @@ class Statements:
             TEAM=engine.team,
             ROOMS=engine.group_workers,
             ROOM_WORDS=self.room_words,
-            SCRATCH_STEP=f"AT({engine.scratch_layout}, 1, 0, 0, get_global_size(0))",
+            SCRATCH_LAYOUT=engine.scratch_layout,
             SHARED_STEP=engine.group if engine.serial else 1,
         )
         self.views = {op: self._view(op, access) for op, access in self.accesses.items()}
@@ -104,15 +104,16 @@ class Statements:
             self.declarations += [f"word {name_of(value)}[{value.words}];" for value in numbers]
             return
         self.offsets, words = _engines.slots(self.program, engine, numbers)
-        in_room = engine.temporaries == "shared"
-        start = "mine" if not in_room else "rooms + ROOM" if engine.serial else "rooms + ROOM * ROOM_WORDS"
-        step = f"{engine.temporaries.upper()}_STEP"
         offsets = {name_of(value): offset for value, offset in self.offsets.items()}
         offsets |= {"work": 0} if self.tasks else {}
-        self.pointers = [
-            f"const {engine.temporaries} {v} = {start} + {at} * {step};" for v, at in offsets.items()
-        ]
-        self.room_words, self.scratch_words = (words, 0) if in_room else (0, words)
+        if engine.temporaries == "scratch":
+            self.scratch_words = words
+            self.pointers = [f"const scratch {name} = {in_scratch(at)};" for name, at in offsets.items()]
+        else:
+            self.room_words, room = words, "rooms + ROOM" if engine.serial else "rooms + ROOM * ROOM_WORDS"
+            self.pointers = [
+                f"const shared {name} = {room} + {at} * SHARED_STEP;" for name, at in offsets.items()
+            ]
 
     def _view(self, op: Op, access: Access) -> Place:
         (value,), name = op.results + op.operands, f"{op.name}{op.parameters[0]}"
@@ -130,6 +131,7 @@ class Statements:
             WORDS=words,
             SPAN=access.layout.span(words),
             ADJACENT=access.layout.adjacent,
+            IN_THREES=access.layout.in_threes,
             SCATTERED=access.terms is not None,
         )
         self.declarations.append(f"const {view} {name} = {{{name}_words, {index}, {name}_pitch}};")

@@ -7,16 +7,23 @@
 //   R_WORDS, A_WORDS, B_WORDS   their lengths, multiples of 3
 // A result never shares memory with an operand, unless the primitive says that it may.
 //
-// The host defines SCRATCH_STEP and SHARED_STEP, the distance between two words that one worker has in
-// global and in local memory.
+// The host defines SCRATCH_LAYOUT, in which each worker counts as one long number, and SHARED_STEP, the
+// distance between two words that one worker has in local memory.
+
+// get_three_T(x, w, three) reads the words from a multiple of 3, which hold four limbs.
+#define ONE_BY_ONE(T)                                                                               \
+    INLINE void JOIN(get_three_, T)(T x, int w, word *three) {                                      \
+        UNROLL for (int k = 0; k < 3; k++) three[k] = JOIN(get_, T)(x, w + k);                      \
+    }
 
 typedef word *registers;
 INLINE word get_registers(registers x, int w) { return x[w]; }
 INLINE void put_registers(registers x, int w, word value) { x[w] = value; }
 
+#define IN_SCRATCH(w) AT(SCRATCH_LAYOUT, w, 0, 0, get_global_size(0))
 typedef global word *scratch;
-INLINE word get_scratch(scratch x, int w) { return x[(size_t)w * SCRATCH_STEP]; }
-INLINE void put_scratch(scratch x, int w, word value) { x[(size_t)w * SCRATCH_STEP] = value; }
+INLINE word get_scratch(scratch x, int w) { return x[IN_SCRATCH(w)]; }
+INLINE void put_scratch(scratch x, int w, word value) { x[IN_SCRATCH(w)] = value; }
 
 typedef local word *shared;
 INLINE word get_shared(shared x, int w) { return x[w * SHARED_STEP]; }
@@ -24,6 +31,11 @@ INLINE void put_shared(shared x, int w, word value) { x[w * SHARED_STEP] = value
 
 // A 64-bit integer serves as a number of three words.
 INLINE word get_integer(integer x, int w) { return NARROW(AS_WIDE(x >> (w == 0 ? 0 : w == 1 ? 32 : 63))); }
+
+ONE_BY_ONE(registers)
+ONE_BY_ONE(scratch)
+ONE_BY_ONE(shared)
+ONE_BY_ONE(integer)
 
 #define A(w) JOIN(get_, A_PLACE)(a, w)
 #define B(w) JOIN(get_, B_PLACE)(b, w)

@@ -1,7 +1,8 @@
 // A place (see places.cl) for the numbers that one work-item has in an array.
 // Template: LAYOUT, WORDS, SPAN; ADJACENT if the layout keeps a word of neighbouring numbers side by
-// side; SCATTERED if broadcasting gives each lane an index of its own. Otherwise `n` is the index of
-// the first lane, and the array is padded so that all lanes exist.
+// side; IN_THREES if it is read three words at a time; SCATTERED if broadcasting gives each lane an
+// index of its own. Otherwise `n` is the index of the first lane, and the array is padded so that all
+// lanes exist.
 
 #if SCATTERED
 typedef struct { global uint *p; word n; uint pitch; } NAME;
@@ -23,6 +24,20 @@ INLINE word JOIN(get_, NAME)(NAME x, int w) {
     return LOAD_LANES(words);
 #endif
 }
+
+#if IN_THREES
+INLINE void JOIN(get_three_, NAME)(NAME x, int w, word *three) {
+    uint n[LANES], words[3][LANES];
+    STORE_LANES(INDICES(x), n);
+    UNROLL for (int lane = 0; lane < LANES; lane++) {
+        const uint3 read = vload3(0, WORD_OF(x, n[lane], w));
+        words[0][lane] = read.s0, words[1][lane] = read.s1, words[2][lane] = read.s2;
+    }
+    UNROLL for (int k = 0; k < 3; k++) three[k] = LOAD_LANES(words[k]);
+}
+#else
+ONE_BY_ONE(NAME)
+#endif
 
 INLINE word JOIN(get_mark_, NAME)(NAME x) {
 #if WHOLE

@@ -42,7 +42,7 @@ def test_other_block_shapes(block):
         check_products(1056)
 
 
-@pytest.mark.parametrize("scratch_layout", ["rows", "transposed", "tiled"])
+@pytest.mark.parametrize("scratch_layout", ["transposed", "transposed3", "tiled", "padded"])
 def test_few_workers_stride_over_the_batch(scratch_layout):
     xs, ys = factors(384, count=200)
     a, b = bf.from_raw(xs, bits=384), bf.from_raw(ys, bits=384)

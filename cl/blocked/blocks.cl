@@ -13,15 +13,16 @@
 
 // limbs[0 .. count) = the limbs of X from `first`, a multiple of 4. Limbs outside X are zero: they
 // are read from word 0 and masked, since a branch would make each read wait for the one before.
-#define READ_LIMBS(X, limbs, first, count)                                                          \
+#define READ_LIMBS(X, place, limbs, first, count)                                                   \
     UNROLL for (int g = 0; g < (count) / 4; g++) {                                                  \
         const int w = 3 * (((first) >> 2) + g);                                                     \
-        const uint kept = (uint)w < X##_WORDS ? 0xffffff : 0, at = kept ? w : 0;                    \
-        const word w0 = X(at), w1 = X(at + 1), w2 = X(at + 2);                                      \
-        (limbs)[4 * g] = w0 & kept;                                                                 \
-        (limbs)[4 * g + 1] = funnel(w0, w1, 24) & kept;                                             \
-        (limbs)[4 * g + 2] = funnel(w1, w2, 16) & kept;                                             \
-        (limbs)[4 * g + 3] = w2 >> 8 & kept;                                                        \
+        const uint kept = (uint)w < X##_WORDS ? 0xffffff : 0;                                       \
+        word three[3];                                                                              \
+        JOIN(get_three_, X##_PLACE)(place, kept ? w : 0, three);                                    \
+        (limbs)[4 * g] = three[0] & kept;                                                           \
+        (limbs)[4 * g + 1] = funnel(three[0], three[1], 24) & kept;                                 \
+        (limbs)[4 * g + 2] = funnel(three[1], three[2], 16) & kept;                                 \
+        (limbs)[4 * g + 3] = three[2] >> 8 & kept;                                                  \
     }
 
 // The limbs of A that meet B in the columns from c lie in [BLOCKS_FROM(c), BLOCKS_TO(c)). A square
@@ -40,10 +41,10 @@ INLINE void OWN(sum_blocks)(wide *sum, A_PLACE a, B_PLACE b, int c, int from, in
     // For the block at limb i of A, window[m] is limb c - i - DEPTH + m of B.
     word window[DEPTH + COLUMNS], x[DEPTH];
     UNROLL for (int j = 0; j < COLUMNS; j++) sum[j] = 0;
-    READ_LIMBS(B, window + DEPTH, c - from, COLUMNS)
+    READ_LIMBS(B, b, window + DEPTH, c - from, COLUMNS)
     ROLLED for (int i = from; i < to; i += DEPTH) {
-        READ_LIMBS(A, x, i, DEPTH)
-        READ_LIMBS(B, window, c - i - DEPTH, DEPTH)
+        READ_LIMBS(A, a, x, i, DEPTH)
+        READ_LIMBS(B, b, window, c - i - DEPTH, DEPTH)
         UNROLL for (int k = 0; k < DEPTH; k++)
             UNROLL for (int j = 0; j < COLUMNS; j++) add_product(&sum[j], x[k], window[DEPTH + j - k]);
         UNROLL for (int m = COLUMNS - 1; m >= 0; m--) window[DEPTH + m] = window[m];

@@ -1,0 +1,74 @@
+"""What the timings say: which variants tie with the fastest, and what to use."""
+
+from collections import defaultdict
+from statistics import geometric_mean, mean
+
+
+def grouped(timings, experiment):
+    """The variants of each case."""
+    cases = defaultdict(list)
+    for timing in timings:
+        if timing.experiment == experiment:
+            cases[timing.case].append(timing)
+    return dict(cases)
+
+
+def ties(slower, faster):
+    """Whether two (rate, spread) pairs differ by no more than their spreads."""
+    return 1 - slower[0] / faster[0] <= slower[1] + faster[1]
+
+
+def verdict(timing, variants):
+    best = max(variants, key=lambda variant: variant.rate)
+    level = [other for other in variants if ties((other.rate, other.spread), (best.rate, best.spread))]
+    if timing not in level:
+        return f"{timing.rate / best.rate:.2f} of the best"
+    return "" if len(variants) == 1 else "best" if len(level) == 1 else "tie"
+
+
+def standings(cases):
+    """Each variant's mean share of the best rate of a case, and its mean spread, with the fastest first."""
+    found = defaultdict(list)
+    for variants in cases:
+        best = max(variant.rate for variant in variants)
+        for variant in variants:
+            found[variant.variant].append((variant.rate / best, variant.spread))
+    scores = {
+        name: (geometric_mean(share for share, _ in pairs), mean(spread for _, spread in pairs))
+        for name, pairs in found.items()
+    }
+    return dict(sorted(scores.items(), key=lambda item: -item[1][0]))
+
+
+def _choice(subject, cases):
+    scores = standings(cases)
+    best = next(iter(scores.values()))
+    level = [name for name, score in scores.items() if ties(score, best)]
+    if len(level) == len(scores):
+        return f"{subject}: a tie, so take the simplest."
+    rest = ", ".join(
+        f"{name} {score[0] / best[0]:.2f}" for name, score in scores.items() if name not in level
+    )
+    tied = " (a tie)" * (len(level) > 1)
+    return f"{subject}: {' or '.join(level)}{tied}. As a share of that speed: {rest}."
+
+
+def recommendation(timings):
+    """Plain sentences, with the one about the layout last."""
+    sentences = []
+    for experiment in dict.fromkeys(timing.experiment for timing in timings):
+        cases = grouped(timings, experiment)
+        if experiment in (
+            "Worker count",
+            "Where operands live",
+            "Row data",
+        ):  # their cases want different things
+            sentences += [_choice(f"{experiment} ({case})", [variants]) for case, variants in cases.items()]
+        elif experiment not in ("Limits", "Layout by width"):
+            sentences.append(_choice(experiment, cases.values()))
+    if cases := grouped(timings, "Layout by width"):
+        for width in dict.fromkeys(case.rpartition(", ")[2] for case in cases):
+            at_width = [variants for case, variants in cases.items() if case.endswith(f", {width}")]
+            sentences.append(_choice(f"Layout at {width}", at_width))
+        sentences.append(_choice("The layout to use on this device", cases.values()))
+    return sentences

@@ -1,0 +1,108 @@
+"""What to sweep on a device, and how one case is timed."""
+
+from typing import NamedTuple
+
+import pytest
+
+import bigfix as bf
+from bigfix._choice import runtime
+from bigfix._engines import Unfit
+
+
+class Sweep:
+    def __init__(self, device, long, engine, megabytes):
+        self.device, self.engine, self.hardware = device, engine, device._hardware
+        gpu, units = self.hardware.gpu, self.hardware.units
+        # NVIDIA reports only its small caches, so a GPU gets a floor that is above any of today's.
+        cache = max(device.opencl.global_mem_cache_size, (192 if gpu else 24) << 20)
+        self.bytes = megabytes << 20 if megabytes else min(cache, self.hardware.memory // 32)
+        self.rounds = 21 if long else 9 if gpu else 5
+        self.bits = 1536  # where the width is not what varies
+        doublings = range(9, (units * 2048).bit_length(), 1 if long else 2)
+        self.lists = {
+            "bits": [384, 768, 1536, 3072, 6144, 12288] if long else [384, 1536, 6144][: 3 if gpu else 2],
+            "workers": [*(1 << n for n in doublings), units * 2048]
+            if gpu
+            else [1, units, 8 * units, 512, 4096],
+            "group": [
+                n for n in ((32, 64, 128, 256, 512) if gpu else (1, 32)) if n <= self.hardware.largest_group
+            ],
+        }
+
+    def size(self, bits):
+        """A power of two, which is the worst case for the stride, of at least `bytes`."""
+        return max(64, 1 << (8 * self.bytes // bits - 1).bit_length())
+
+    def __str__(self):
+        return f"{self.device.name}, {self.hardware.driver}"
+
+
+class Timing(NamedTuple):
+    """The variants of one case in one experiment are compared with each other."""
+
+    experiment: str
+    case: str
+    variant: str
+    rate: float  # the median
+    unit: str
+    spread: float  # the interquartile range, as a share of the median
+    details: dict
+
+
+class _DeviceClock:
+    """Runs only while a kernel does, by the device's own events."""
+
+    __name__ = "device_clock"
+
+    def __init__(self):
+        self.seconds, self.runtime = 0.0, None
+
+    def __call__(self):
+        for event in self.runtime.events if self.runtime else ():
+            event.wait()
+            self.seconds += (event.profile.end - event.profile.start) / 1e9
+        if self.runtime:
+            self.runtime.events = []
+        return self.seconds
+
+
+device_clock = _DeviceClock()
+
+
+class Bench:
+    def __init__(self, benchmark, sweep, timings):
+        self.benchmark, self.sweep, self.timings = benchmark, sweep, timings
+        self.runtime = runtime(sweep.device)
+
+    def observe(self, work):
+        """Runs `work` once, and returns its last kernel and the bytes of scratch that it took."""
+        kernels, scratch = [], [0]
+        launch, allocate = self.runtime.launch, self.runtime.allocate
+
+        def noting_allocate(size, what):
+            scratch.append(size * (what == "working memory"))
+            return allocate(size, what)
+
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(self.runtime, "launch", lambda k, *rest: (kernels.append(k), launch(k, *rest)))
+            patch.setattr(self.runtime, "allocate", noting_allocate)
+            work()
+        return kernels[-1], max(scratch)
+
+    def time(self, name, work, check, count, unit, details=lambda rate: {}):
+        """Times `work`, which does `count` units, and records that if `check` passes its result."""
+        try:
+            work()  # compiles, and is the first of the warm-up
+        except Unfit as error:
+            pytest.skip(str(error))
+        bf.synchronize()
+        self.runtime.events, device_clock.runtime = [], self.runtime
+        try:
+            result = self.benchmark.pedantic(work, rounds=self.sweep.rounds, warmup_rounds=1)
+        finally:
+            self.runtime.events = device_clock.runtime = None
+        check(result)
+        stats = self.benchmark.stats.stats
+        rate = count / stats.median
+        self.timings.append(Timing(*name, rate, unit, stats.iqr / stats.median, details(rate)))
+        self.benchmark.extra_info.update(self.timings[-1]._asdict())

@@ -1,0 +1,65 @@
+"""The layout lab's options and fixtures. Run it with `pytest benchmarks/lab`."""
+
+from pathlib import Path
+
+import pytest
+from advice import recommendation
+from bench import Bench, Sweep, device_clock
+from report import tables, write_results
+
+import bigfix as bf
+from bigfix._engines import ENGINES
+
+_timings = []
+
+
+def pytest_addoption(parser):
+    group = parser.getgroup("layout lab")
+    group.addoption("--long", action="store_true", help="the long sweep: more widths, workers and rounds")
+    group.addoption("--engine", default="blocked", choices=list(ENGINES), help="for layouts and strides")
+    group.addoption("--results", default="lab-results", type=Path, help="the folder for tables and plots")
+    group.addoption("--megabytes", type=int, help="of each operand; by default, more than the caches hold")
+
+
+def _sweep(config):
+    return Sweep(bf.zeros(1, bits=96).device, *map(config.getoption, ("long", "engine", "megabytes")))
+
+
+def pytest_configure(config):
+    config.option.benchmark_quiet = True  # the lab prints tables of its own
+    if (config.getoption("megabytes") or 1) < 1:
+        raise pytest.UsageError("--megabytes must be at least 1")
+    try:
+        config.getoption("results").mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise pytest.UsageError(f"--results: {error}") from None
+
+
+def pytest_generate_tests(metafunc):
+    """An argument that is named after a list of the sweep takes each of its values."""
+    for name, values in _sweep(metafunc.config).lists.items():
+        if name in metafunc.fixturenames:
+            metafunc.parametrize(name, values)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        item.add_marker(pytest.mark.benchmark(timer=device_clock))
+
+
+@pytest.fixture
+def bench(benchmark, pytestconfig):
+    return Bench(benchmark, _sweep(pytestconfig), _timings)
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if not _timings:
+        return
+    sweep, folder = _sweep(config), config.getoption("results")
+    advice = recommendation(_timings)
+    write_results(folder, sweep, _timings, advice)
+    terminalreporter.section(str(sweep))
+    terminalreporter.line(tables(_timings))
+    terminalreporter.section(f"recommendation (tables, plots and JSON are in {folder})")
+    for sentence in advice:
+        terminalreporter.line(f"- {sentence}")

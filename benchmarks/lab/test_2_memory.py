@@ -1,0 +1,90 @@
+"""Where a work-item keeps its numbers, and how rows of words get in and out."""
+
+from itertools import count
+
+import numpy as np
+import pyopencl as cl
+import pytest
+from jobs import Run
+from kernels import TILE, build
+
+import bigfix as bf
+from bigfix import _storage
+from bigfix._engines import RESIDENT_MAX_BITS, Unfit
+from bigfix._layout import ROWS, TRANSPOSED
+
+HOMES = {
+    "global": ("blocked", {"in_place": True}),
+    "copied to scratch": ("blocked", {"in_place": False}),
+    "copied to local": ("blocked", {"in_place": False, "temporaries": "shared"}),
+    "private": ("blocked", {"in_place": False, "temporaries": "registers"}),
+    "registers, unrolled": ("resident", {}),
+}
+
+
+@pytest.mark.parametrize("home", HOMES)
+def test_where_operands_live(bench, bits, home):
+    sweep, (engine, fields) = bench.sweep, HOMES[home]
+    group = 32 if sweep.hardware.gpu else 1  # small, so that local memory lasts
+    run = Run(sweep, "multiply", bits, TRANSPOSED, engine, group=group, **fields)
+
+    def details(rate):
+        kernel, info = bench.observe(run)[0], cl.kernel_work_group_info
+        sizes = {"local bytes": info.LOCAL_MEM_SIZE, "private bytes": info.PRIVATE_MEM_SIZE}
+        found = {
+            name: kernel.get_work_group_info(query, sweep.device.opencl) for name, query in sizes.items()
+        }
+        if home == "copied to local":
+            fitting = sweep.hardware.local_memory * 8 // (3 * group * sweep.hardware.lanes) // 96 * 96
+            found["fits up to bits"] = first_refused(sweep, fitting + 96, engine, group=group, **fields) - 96
+        elif engine == "resident":
+            found["fits up to bits"] = first_refused(sweep, RESIDENT_MAX_BITS + 96, engine) - 96
+        return found
+
+    run.time(bench, ("Where operands live", f"{bits} bits", home), details)
+
+
+def first_refused(sweep, start, engine, **fields):
+    for bits in count(start, 96):
+        try:
+            Run(sweep, "multiply", bits, TRANSPOSED, engine, size=64, **fields)()
+        except Unfit:
+            return bits
+
+
+@pytest.mark.parametrize(
+    ("arrangement", "layout"), [("per item", "rows"), ("interleaved", "transposed"), ("group-tiled", "tiled")]
+)
+def test_scratch(bench, arrangement, layout):
+    sweep = bench.sweep
+    run = Run(sweep, "Mandelbrot step", sweep.bits, TRANSPOSED, scratch_layout=layout)
+    half = Run(sweep, "Mandelbrot step", sweep.bits, TRANSPOSED, size=run.size // 2, scratch_layout=layout)
+    sizes = {"scratch bytes": bench.observe(run)[1], "with half the batch": bench.observe(half)[1]}
+    run.time(bench, ("Scratch", f"Mandelbrot step, {sweep.bits} bits", arrangement), lambda rate: sizes)
+
+
+@pytest.mark.parametrize("direction", ["in", "out"])
+@pytest.mark.parametrize("way", ["direct", "staged", "staged and padded"])
+def test_row_data(bench, direction, way):
+    """96 words a number: unpadded, a column of the tile lies in one of 32 banks."""
+    sweep, runtime, words = bench.sweep, bench.runtime, 96
+    size, inward = sweep.size(32 * words), direction == "in"
+    with bf.options(layout="rows" if inward else "transposed"):
+        source = bf.random(size, bits=32 * words, seed=1)
+    with bf.options(layout="transposed" if inward else "rows"):
+        target = bf.random(size, bits=32 * words, seed=2)
+    rows, transposed = sorted((source._storage, target._storage), key=lambda storage: storage.layout != ROWS)
+
+    def work():
+        if way == "direct":
+            _storage.move(runtime, size, source._storage.side(), target._storage.side())
+        else:
+            kernel = build(bench, "staged", (None, None, np.uint32, np.uint32), words, pad=way != "staged")
+            group = min(256, sweep.hardware.largest_group) if sweep.hardware.gpu else 1
+            arguments = [rows.buffer, transposed.buffer, transposed.pitch, inward]
+            runtime.launch(kernel, size // TILE * group, group, arguments, 0)
+
+    def check(_):
+        assert target[::997].to_raw() == source[::997].to_raw()
+
+    bench.time(("Row data", direction, way), work, check, 8 * words * size / 1e9, "GB/s")
