@@ -1,5 +1,7 @@
 """Operands to time, and the check of a sample of each result against gmpy2."""
 
+from functools import reduce
+
 import numpy as np
 from gmpy2 import mpq, mpz
 
@@ -20,6 +22,15 @@ def operands(size, bits):
 
 def product(x, y, frac_bits):
     return round(mpq(mpz(x) * y, mpz(1) << frac_bits))
+
+
+@bf.fuse
+def power(x, y, steps):
+    return bf.fori_loop(0, steps, lambda i, z: z * y, x)
+
+
+def power_oracle(frac_bits, steps):
+    return lambda x, y: reduce(lambda z, _: product(z, y, frac_bits), range(steps), x)
 
 
 def check_sample(result, oracle, *arrays, count=64):

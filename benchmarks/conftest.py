@@ -14,10 +14,16 @@ def device():
 
 
 @pytest.fixture
+def calls(device):
+    """Several calls to a wait on a GPU, where one takes under a millisecond."""
+    return 10 if device.kind == "gpu" else 1
+
+
+@pytest.fixture
 def report(request):
     """report(figure, unit) adds a line to the table."""
     name = request.node.name.removeprefix("test_")
-    return lambda figure, unit: _rows.append(f"{name:44} {figure:12,.3f} {unit}")
+    return lambda figure, unit: _rows.append(f"{name:44} {figure:12,.{3 if figure > 0.1 else 6}f} {unit}")
 
 
 @pytest.fixture

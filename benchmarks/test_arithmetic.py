@@ -1,11 +1,10 @@
 """Rates through the public interface, with the operands on the device, beside gmpy2."""
 
 import operator
-from functools import reduce
 
 import numpy as np
 import pytest
-from batches import WIDTHS, batch_size, check_sample, operands, product
+from batches import WIDTHS, batch_size, check_sample, operands, power, power_oracle, product
 from gmpy2 import mpz
 
 import bigfix as bf
@@ -13,24 +12,9 @@ import bigfix as bf
 STEPS = 100
 
 
-@bf.fuse
-def power(x, y, steps):
-    return bf.fori_loop(0, steps, lambda i, z: z * y, x)
-
-
-def power_oracle(frac_bits, steps):
-    return lambda x, y: reduce(lambda z, _: product(z, y, frac_bits), range(steps), x)
-
-
 @pytest.fixture(params=WIDTHS)
 def pair(request, device):
     return operands(batch_size(device, request.param), request.param)
-
-
-@pytest.fixture
-def calls(device):
-    """Several calls to a wait on a GPU, where one takes under a millisecond."""
-    return 10 if device.kind == "gpu" else 1
 
 
 def test_multiply(rate, pair, calls):

@@ -78,6 +78,7 @@ class Statements:
             PTX=hardware.ptx,
             UNROLLED=engine.temporaries == "registers",
             IN_RUNS=not hardware.gpu,
+            PREFETCH=not hardware.gpu and hardware.driver.startswith("Portable Computing Language"),
             COLUMNS=engine.block[0],
             DEPTH=engine.block[1],
             GROUP=engine.group,

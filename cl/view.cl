@@ -14,8 +14,17 @@ typedef struct { global uint *p; uint n; uint pitch; } NAME;
 #define WHOLE (LANES == 1 || (ADJACENT && !SCATTERED))
 #define WORD_OF(x, n, w) ((x).p + AT(LAYOUT, w, n, WORDS, (x).pitch))
 
+// Each word of a number is a stream of its own, and a CPU follows only a few. OpenCL's prefetch() does
+// nothing on PoCL, so the host defines PREFETCH there.
+#if PREFETCH && LANES > 1
+#define FETCH_AHEAD(p) __builtin_prefetch((const void *)((size_t)(p) + 192))
+#else
+#define FETCH_AHEAD(p)
+#endif
+
 INLINE word JOIN(get_, NAME)(NAME x, int w) {
 #if WHOLE
+    FETCH_AHEAD(WORD_OF(x, x.n, w));
     return LOAD_LANES(WORD_OF(x, x.n, w));
 #else
     uint n[LANES], words[LANES];
@@ -53,6 +62,7 @@ INLINE word JOIN(get_mark_, NAME)(NAME x) {
 #if !SCATTERED
 INLINE void JOIN(put_, NAME)(NAME x, int w, word value) {
 #if WHOLE
+    FETCH_AHEAD(WORD_OF(x, x.n, w));
     STORE_LANES(value, WORD_OF(x, x.n, w));
 #else
     uint words[LANES];
