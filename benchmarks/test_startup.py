@@ -1,4 +1,4 @@
-"""What a first `a * b` costs in a new process, with the drivers' caches empty and then filled."""
+"""What a first `a * b` costs beyond a second, in a new process, with the caches empty and then filled."""
 
 import os
 import subprocess
@@ -9,17 +9,19 @@ import pytest
 SCRIPT = """
 import sys, time, bigfix as bf
 bits = int(sys.argv[1])
-size = max(2, 2**34 // bits**2)
+size = 2**25 // bits
 a, b = bf.from_raw([3 << bits - 24] * size, bits=bits), bf.from_raw([5] * size, bits=bits)
-started = time.perf_counter()
-c = a * b
-bf.synchronize()
-print(time.perf_counter() - started)
+times = [time.perf_counter()]
+for _ in "first", "second":
+    c = a * b
+    bf.synchronize()
+    times.append(time.perf_counter())
+print((times[1] - times[0]) - (times[2] - times[1]))
 assert c[-1].to_raw() == 15
 """
 
 
-@pytest.mark.parametrize("bits", [384, 768, 1536, 2112, 3072, 12288, 24576, 49152, 393216])
+@pytest.mark.parametrize("bits", [384, 768, 1536, 2112, 3072, 12288, 24576, 49152, 196608])
 def test_first_multiply(report, tmp_path, bits):
     caches = dict.fromkeys(["XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"], str(tmp_path))
     for state in ("cold", "cached"):
