@@ -16,7 +16,7 @@ def device():
 @pytest.fixture
 def calls(device):
     """Several calls to a wait on a GPU, where one takes under a millisecond."""
-    return 10 if device.kind == "gpu" else 1
+    return 20 if device.kind == "gpu" else 1
 
 
 @pytest.fixture

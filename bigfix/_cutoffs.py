@@ -16,13 +16,13 @@ class Cutoffs(NamedTuple):
     few_bits: int  # so from this width up, such a batch shares each element among work-items
 
 
-# From `pytest benchmarks/test_cutoffs.py`, on an H100 and on two AVX2 cores. Other GPUs are not measured.
-# The widths have 96 bits to spare, which comparisons with scalars add.
+# From `pytest benchmarks/test_cutoffs.py`, on an H100 and on two AVX2 cores. Other GPUs get what
+# the portable engines did on the H100. The widths have 96 bits to spare for comparisons with scalars.
 CUTOFFS = {
     "nvidia": Cutoffs(
-        resident_bits=2208, resident_cost=40_000, blocked_products=2**22, few=32, few_bits=1056
+        resident_bits=2208, resident_cost=40_000, blocked_products=2**22, few=48, few_bits=1056
     ),
-    "gpu": Cutoffs(resident_bits=864, resident_cost=20_000, blocked_products=2**21, few=32, few_bits=3072),
+    "gpu": Cutoffs(resident_bits=864, resident_cost=20_000, blocked_products=2**21, few=48, few_bits=2112),
     "cpu": Cutoffs(resident_bits=864, resident_cost=8_000, blocked_products=2**28, few=1, few_bits=98_304),
 }
 

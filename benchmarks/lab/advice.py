@@ -3,6 +3,9 @@
 from collections import defaultdict
 from statistics import geometric_mean, mean
 
+# One case, timed again on fresh arrays, moves by this much even where its own rounds agree closely.
+LEAST_DIFFERENCE = 0.03
+
 
 def grouped(timings, experiment):
     """The variants of each case."""
@@ -15,7 +18,7 @@ def grouped(timings, experiment):
 
 def ties(slower, faster):
     """Whether two (rate, spread) pairs differ by no more than their spreads."""
-    return 1 - slower[0] / faster[0] <= slower[1] + faster[1]
+    return 1 - slower[0] / faster[0] <= max(slower[1] + faster[1], LEAST_DIFFERENCE)
 
 
 def verdict(timing, variants):

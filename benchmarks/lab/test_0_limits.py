@@ -7,21 +7,20 @@ import numpy as np
 from kernels import SUMS, build
 
 import bigfix as bf
-from bigfix._storage import Storage
 
 
 def test_copy(bench):
     source = bf.random(bench.sweep.size(384), bits=384, seed=1)
     original = source._storage
-    target = Storage(source.device, source.shape, original.dtype)
-    kernel, count = build(bench, "copy", (None, None)), original.nbytes // 16
-    group = next(n for n in (256, 64, 4) if count % n == 0 and n <= bench.sweep.hardware.largest_group)
+    target = bf.random(source.size, bits=384, seed=2)
+    kernel, count = build(bench, "copy", (None, None)), original.marks_offset // 16
+    group = 192  # which divides the count: there are 12 rows, each a multiple of 64 words
 
     def check(_):
-        assert np.array_equal(bf.Array._of(target)[::97].to_words(), source[::97].to_words())
+        assert np.array_equal(target[::97].to_words(), source[::97].to_words())
 
     def work():
-        bench.runtime.launch(kernel, count, group, [original.buffer, target.buffer], 0)
+        bench.runtime.launch(kernel, count, group, [original.buffer, target._storage.buffer], 0)
 
     bench.time(("Limits", "copy", "measured"), work, check, 32 * count / 1e9, "GB/s")
 

@@ -41,8 +41,9 @@
 
 // Up to MOST_TILES, which take eight registers each, are summed at once in straight code. That grows with
 // the square of the width, so more are summed in passes, with a loop over the steps that all tiles take.
+// The passes are as large as lets a kernel compile in a few seconds.
 #define MOST_TILES 25
-#define PASSES (TILES(FIRST) <= MOST_TILES ? 1 : CEIL_DIV(TILES(FIRST), 10))
+#define PASSES (TILES(FIRST) <= MOST_TILES ? 1 : CEIL_DIV(TILES(FIRST), B_WORDS <= 800 ? 17 : 10))
 #define PASS_TILES CEIL_DIV(TILES(FIRST), PASSES)
 
 // The odd byte 1 in A's index gives every register of the matrices an instruction of its own. The
