@@ -38,7 +38,8 @@ def draw(path):
             axes.text(column, row, cell % 256 if cell else "", ha="center", va="center", size=6, **bold)
         axes.set(title=layout, xticks=[], yticks=[])
     key.axis("off")
-    about = f"{NUMBERS} numbers of {WORDS} words.\nA row is 128 bytes of memory.\nEach cell shows its number's index."
+    about = f"{NUMBERS} numbers of {WORDS} words.\nA row is 128 bytes of memory.\n"
+    about += "Each cell shows its number's index."
     handles = [Patch(color=colour, label=f"word {w}") for w, colour in enumerate(COLOURS)]
     key.legend(handles=handles, title=about, loc="center", ncols=3, frameon=False)
     figure.savefig(path, dpi=100)
