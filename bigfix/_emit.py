@@ -17,6 +17,7 @@ from ._program import Kind, Op
 from ._statements import Place, Statements, in_scratch, mark_of, name_of
 
 FUEL_UNIT = 16  # limb products; fuel is counted in an int
+OUT_OF_FUEL, WAITING = 1, 2  # why an element has paused, as bits of `unfinished`
 
 
 class Kernel(NamedTuple):
@@ -122,7 +123,8 @@ class Emitter:
         return f"*(global uint *)({in_scratch(self.saved_from)})"
 
     def _pause(self, position: int) -> list[str]:
-        leave = ["if (LEADER) atomic_or(unfinished, 1);", "return;"]
+        cause = WAITING if position in self.shared else OUT_OF_FUEL
+        leave = [f"if (LEADER) atomic_or(unfinished, {cause});", "return;"]
         return [*self._kept(position)[0], self._record(position), *leave]
 
     def _checkpoint(self, position: int) -> list[str]:

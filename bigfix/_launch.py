@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _cutoffs, _options
 from ._device import SLICE_SECONDS, Hardware, Runtime
-from ._emit import FUEL_UNIT, Emitter, Kernel
+from ._emit import FUEL_UNIT, OUT_OF_FUEL, WAITING, Emitter, Kernel
 from ._engines import Engine, Unfit
 from ._format import round_up
 from ._layout import ALIGNMENT
@@ -97,26 +97,26 @@ class Compiled:
     def _run_to_the_end(self, first: int, last: int, scratch: Any, arguments: list[Any]) -> None:
         """Launches one element a worker again and again, until none has paused.
 
-        Elements only ever drop out, so the time of one launch is a safe guide to the fuel for the next.
+        Elements only ever drop out, so a launch that used up its fuel is a safe guide to the next one's.
         """
         device, hardware = self.device, self.device.hardware
         busy = max(
             (last - first) * self.engine.team, hardware.units * (256 if hardware.gpu else hardware.lanes)
         )
         fuel = SLICE_SECONDS * hardware.rate / busy / FUEL_UNIT
-        flag, unfinished = device.allocate(4, "a flag"), np.ones(1, np.uint32)
-        resuming = False
-        while unfinished[0]:
-            device.write(flag, np.zeros(1, np.uint32))
-            started = time.perf_counter()
-            if resuming and self.tasks:
+        flag, unfinished = device.allocate(4, "a flag"), np.zeros(1, np.uint32)
+        while True:
+            device.write(flag, np.zeros(1, np.uint32))  # which waits for the work queued before
+            resuming, started = bool(unfinished[0]), time.perf_counter()
+            if unfinished[0] & WAITING:
                 self._share(last - first, scratch)
-            self._launch(
-                first, last, [min(math.ceil(fuel), MAX_FUEL), resuming, scratch, flag, *arguments], 0
-            )
+            fuel = min(fuel, MAX_FUEL)
+            self._launch(first, last, [math.ceil(fuel), resuming, scratch, flag, *arguments], 0)
             device.read(unfinished, flag)
-            fuel = min(fuel, MAX_FUEL) * min(4, SLICE_SECONDS / (time.perf_counter() - started))
-            resuming = True
+            if not unfinished[0]:
+                return
+            if unfinished[0] & OUT_OF_FUEL:
+                fuel *= min(4, SLICE_SECONDS / (time.perf_counter() - started))
 
     def _share(self, teams: int, scratch: Any) -> None:
         """Does the tasks of the products that the teams wait for."""
