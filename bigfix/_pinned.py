@@ -1,5 +1,6 @@
 """Copies between ordinary host memory and a device, through pinned memory and beside the device's work."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,14 +12,22 @@ from numpy.typing import NDArray
 
 from ._device import Runtime
 
-LANE_BYTES = 4 << 20
+LANE_BYTES = 8 << 20
+
+# Drivers spin while they wait, and the bus takes one copy at a time in each direction. So threads take
+# turns at both, and leave the cores to those that copy host memory.
+_turns: dict[tuple[Runtime, str], threading.Lock] = {}
+
+
+def _turn(device: Runtime, purpose: str) -> threading.Lock:
+    return _turns.setdefault((device, purpose), threading.Lock())
 
 
 class Lane:
     """A queue and a pinned buffer for one thread. Its copies return when they are complete."""
 
     def __init__(self, device: Runtime) -> None:
-        self._queue = device.side_queue()
+        self._device, self._queue = device, device.side_queue()
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR
         self._buffer = cl.Buffer(self._queue.context, flags, LANE_BYTES)
         access = cl.map_flags.READ | cl.map_flags.WRITE
@@ -30,20 +39,21 @@ class Lane:
         step = LANE_BYTES // row_bytes
         for first in range(0, len(rows), step):
             chunk = rows[first : first + step]
-            yield (
-                chunk,
-                self._memory[: len(chunk) * row_bytes].view(dtype).reshape(chunk.shape),
-                first * row_bytes,
-            )
+            pinned = self._memory[: len(chunk) * row_bytes].view(dtype).reshape(chunk.shape)
+            yield chunk, pinned, first * row_bytes
 
     def write(self, buffer: Any, rows: NDArray[Any], dtype: str) -> None:
         for chunk, pinned, offset in self._chunks(rows, dtype):
             pinned[...] = chunk
-            cl.enqueue_copy(self._queue, buffer, pinned, dst_offset=offset, is_blocking=False).wait()
+            with _turn(self._device, "write"):
+                cl.enqueue_copy(self._queue, buffer, pinned, dst_offset=offset, is_blocking=False).wait()
 
     def read(self, rows: NDArray[Any], buffer: Any, dtype: str, start: int = 0) -> None:
         for chunk, pinned, offset in self._chunks(rows, dtype):
-            cl.enqueue_copy(self._queue, pinned, buffer, src_offset=start + offset, is_blocking=False).wait()
+            with _turn(self._device, "read"):
+                cl.enqueue_copy(
+                    self._queue, pinned, buffer, src_offset=start + offset, is_blocking=False
+                ).wait()
             chunk[...] = pinned
 
 
@@ -51,7 +61,11 @@ _idle: dict[Runtime, list[Lane]] = defaultdict(list)  # pinning memory is slow, 
 
 
 @contextmanager
-def lane(device: Runtime) -> Iterator[Lane]:
+def lane(device: Runtime, ready: Any) -> Iterator[Lane]:
+    """A lane, once the event `ready` of the device's own queue is complete."""
+    if ready.command_execution_status != cl.command_execution_status.COMPLETE:
+        with _turn(device, "wait"):
+            ready.wait()
     try:
         taken = _idle[device].pop()
     except IndexError:

@@ -19,7 +19,7 @@ from ._layout import ROWS
 from ._options import device_for, options
 from ._storage import Shape, Side, Storage
 
-PIECE_BYTES = 32 << 20  # of all inputs together
+PIECE_BYTES = 64 << 20  # of all inputs together
 AHEAD = 6  # pieces on their way in, and as many on their way out
 THREADS = 12  # one thread copies ordinary memory at a fraction of what the bus takes
 
@@ -32,8 +32,8 @@ def _rows(words: NDArray[Any], piece: range) -> NDArray[Any]:
 
 
 def _send(device: Device, ready: Any, rows: NDArray[Any], side: Side) -> Side:
-    ready.wait()  # the buffer comes from the pool, so queued work may still be using it
-    with _pinned.lane(runtime(device)) as lane:
+    # The buffer comes from the pool, so work that was queued before `ready` may still be using it.
+    with _pinned.lane(runtime(device), ready) as lane:
         lane.write(side.buffer, rows, "<u4")
     return side
 
@@ -41,8 +41,7 @@ def _send(device: Device, ready: Any, rows: NDArray[Any], side: Side) -> Side:
 def _receive(
     ready: Any, result: Storage, side: Side, target: NDArray[Any], piece: range, shape: Shape
 ) -> None:
-    ready.wait()
-    with _pinned.lane(result.runtime) as lane:
+    with _pinned.lane(result.runtime, ready) as lane:
         marks = np.empty((result.size, 1), np.uint8)
         lane.read(marks, result.buffer, "u1", result.marks_offset)
         _storage.refuse_marked(marks, result.dtype, shape, piece.start)
