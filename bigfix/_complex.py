@@ -59,10 +59,27 @@ class Complex(Pair, Shaped):
         """The real parts. Changing this array changes the complex one."""
         return self._parts[0]
 
+    @real.setter
+    def real(self, values: Any) -> None:
+        self._assign(self.real, values)
+
     @property
     def imag(self) -> Any:
         """The imaginary parts. Changing this array changes the complex one."""
         return self._parts[1]
+
+    @imag.setter
+    def imag(self, values: Any) -> None:
+        self._assign(self.imag, values)
+
+    @staticmethod
+    def _assign(part: Any, values: Any) -> None:
+        if not isinstance(part, Array):
+            raise TypeError(
+                "a traced value cannot be changed; make a new one with bigfix.Complex(real, imag)"
+            )
+        if values is not part:  # as it is after `z.real += 1`
+            part[...] = values
 
     def _converted(self, convert: Callable[..., Any], join: Callable[[Any, Any], Any]) -> _convert.Objects:
         shape = self.shape

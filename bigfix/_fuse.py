@@ -133,7 +133,7 @@ class _Recording:
         if out.shape != shape:
             raise ValueError(f"the result has shape {shape}, but it is to be stored in shape {out.shape}")
         if len(targets) != len(self.dtypes):
-            raise TypeError("the result and the array that is to hold it must be both real or both complex")
+            raise TypeError("the result must be one array, and it and its target both real or both complex")
         if out._dtype != self.dtypes[0]:
             raise TypeError(f"the result is ({self.dtypes[0]}), but it is to be stored as ({out._dtype})")
         self.runner(inputs, targets)

@@ -62,7 +62,14 @@ def _array_equal(a1: Any, a2: Any) -> bool:
 
 def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
     low, high = a_min if min is None else min, a_max if max is None else max
-    return FUNCTIONS["clip"](a, a if low is None else low, high) if high is not None else np.maximum(a, low)
+    raised = +a if low is None else FUNCTIONS["maximum"](a, low)
+    return raised if high is None else FUNCTIONS["minimum"](raised, high)
+
+
+def _padded(arrays: Any, ndim: int) -> list[Any]:
+    return [
+        np.reshape(a, (1,) * (ndim - np.ndim(a)) + np.shape(a)) if np.ndim(a) < ndim else a for a in arrays
+    ]
 
 
 ARRAY_FUNCTIONS: dict[Any, Callable[..., Any]] = {
@@ -77,6 +84,8 @@ ARRAY_FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.outer: lambda a, b: np.reshape(a, (-1, 1)) * np.ravel(b),
     np.concatenate: _join.concatenate,
     np.stack: _join.stack,
+    np.vstack: lambda tup: _join.concatenate(_padded(tup, 2)),
+    np.hstack: lambda tup: _join.concatenate(_padded(tup, 1), int(np.ndim(tup[0]) > 1)),
     np.where: lambda condition, x, y: FUNCTIONS["where"](condition, x, y),
     np.clip: _clip,
     **dict.fromkeys((np.round, np.around), lambda a: FUNCTIONS["rint"](a)),

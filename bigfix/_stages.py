@@ -6,6 +6,7 @@ What follows them has many wide values alive at once, and is cut up where those 
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -125,15 +126,17 @@ class Staged:
         return self._plans[key]
 
     def __call__(self, inputs: list[Storage], outputs: list[Storage]) -> None:
-        if not self._stretches or not (plan := self._plan(outputs[0].runtime.hardware, outputs[0].size)):
-            self._whole(inputs, outputs)
-            return
+        if self._stretches and (plan := self._plan(outputs[0].runtime.hardware, outputs[0].size)):
+            with suppress(MemoryError):  # only the last stage writes the outputs, so nothing is lost
+                return self._in_stages(plan, inputs, outputs)
+        return self._whole(inputs, outputs)
+
+    def _in_stages(self, plan: list[_Stage], inputs: list[Storage], outputs: list[Storage]) -> None:
         arrays = {op.results[0]: inputs[op.parameters[0]] for op in self._program.ops if op.name == "input"}
         for stage in plan:
             sources = [arrays[value] for value in stage.inputs]
-            shape = np.broadcast_shapes(
-                *(source.shape for source in sources)
-            )  # a lone divisor is inverted once
+            # A stage has the shape of its own inputs, so a lone divisor is inverted only once.
+            shape = np.broadcast_shapes(*(source.shape for source in sources))
             made = [Storage(outputs[0].device, shape, _dtype(value)) for value in stage.outputs]
             stage.runner(sources, made or outputs)
             arrays.update(zip(stage.outputs, made, strict=True))

@@ -135,6 +135,9 @@ def test_the_parts_are_copies():
     z = bf.Complex(x, x)
     z[0] = 2 + 3j
     assert (same(z, [2 + 3j]), x.to_ints()) == (True, [1])
+    z.real += x
+    z.imag = 5
+    assert same(z, [3 + 5j])
 
 
 def test_values_never_pass_through_float():

@@ -35,6 +35,8 @@ MODEL = np.array([[Fraction(n, 4) + Fraction(1, 2**70) for n in row] for row in 
         "np.concatenate([a, a[0]], axis=None)",
         "np.stack([a, -a], axis=-1)",
         "np.stack([a[0, 0], a[1, 1]])",
+        "np.vstack([a, a[0]])",
+        "np.hstack([a[0], a[1, 1], 5])",
         "np.ones_like(a)",
         "np.full_like(a, MODEL[0, 0])",
         "a[a > 0]",

@@ -36,7 +36,12 @@ def test_small_batches_and_chosen_engines_run_whole(card):
         assert not quotient_program(3072)._plan(card, 2**17)
 
 
-def test_values_and_marks_cross_between_stages(monkeypatch):
+def no_room(*args):
+    raise MemoryError
+
+
+@pytest.mark.parametrize("room", [True, False])
+def test_values_and_marks_cross_between_stages(monkeypatch, room):
     def function(a, b):
         narrow, negative = b.astype(bits=96), b < 0
         return bf.where(negative, a, a + narrow * narrow)
@@ -50,6 +55,8 @@ def test_values_and_marks_cross_between_stages(monkeypatch):
     )
     a, b = bf.array([[1], [-7]], bits=192), bf.array([3, -4000, 4000], bits=192)
     monkeypatch.setattr(a._storage.runtime, "events", launches := [])
+    if not room:
+        monkeypatch.setattr(_stages, "Storage", no_room)
     result = bf.fuse(function)(a, b)
-    assert len(launches) == 4
+    assert len(launches) == (4 if room else 1)
     assert outcomes(result) == [10 << 168, 1 << 168, "OVERFLOW", 2 << 168, -7 << 168, "OVERFLOW"]

@@ -7,7 +7,7 @@ import pytest
 from oracle import check_products
 
 import bigfix as bf
-from bigfix import _engines, _launch
+from bigfix import _engines, _launch, _reduce
 from bigfix._layout import LAYOUTS
 from bigfix._options import tuned
 
@@ -65,3 +65,14 @@ def test_layouts(layout, size):
         before = a.to_words()
         a[::-1] = a
         assert np.array_equal((a + 0).to_words(), before[::-1])
+
+
+@pytest.mark.parametrize("gpu", [False, True])
+def test_reductions(hardware, monkeypatch, gpu):
+    model = np.arange(600).reshape(2, 300) % 37 - 20
+    a = bf.array(model, bits=768)
+    monkeypatch.setattr(hardware, "gpu", gpu)
+    _reduce._kernel.cache_clear()
+    for axis in (None, 0, 1):
+        assert a.sum(axis).to_ints() == model.sum(axis).tolist()
+        assert a.min(axis).to_ints() == model.min(axis).tolist()

@@ -2,7 +2,7 @@
 #include "reduce/terms.cl"
 
 kernel void NAME(SOURCE from, uint words, uint span, uint pitch, uint length, uint inner,
-                 uint items, uint parts, global long *restrict to) {
+                 uint items, uint parts, global long *UNALIASED to) {
     const size_t id = get_global_id(0);
     const uint w = id / items;
     if (w > words) return;

@@ -21,21 +21,18 @@ BATCH_BITS = 2**31  # of one coordinate of all the points that are iterated toge
 @bf.fuse
 def escape(cx: Any, cy: Any, limit: Any) -> tuple[Any, Any]:
     """The escape count of c = cx + cy i, or -1, and |z|^2 at that step."""
+    c = bf.Complex(cx, cy)
 
-    def norm(x: Any, y: Any) -> Any:
-        return x * x + y * y
+    def inside(state: tuple[Any, Any]) -> Any:
+        z, n = state
+        return (bf.abs2(z) <= ESCAPE_RADIUS**2) & (n < limit)
 
-    def inside(state: tuple[Any, Any, Any]) -> Any:
-        x, y, n = state
-        return (norm(x, y) <= ESCAPE_RADIUS**2) & (n < limit)
+    def step(state: tuple[Any, Any]) -> tuple[Any, Any]:
+        z, n = state
+        return z * z + c, n + 1  # the squares of the two parts are shared with `inside`
 
-    def step(state: tuple[Any, Any, Any]) -> tuple[Any, Any, Any]:
-        x, y, n = state
-        xy = x * y
-        return x * x - y * y + cx, xy + xy + cy, n + 1  # the two squares are shared with `inside`
-
-    x, y, n = bf.while_loop(inside, step, (cx, cy, 1))
-    last = norm(x, y)
+    z, n = bf.while_loop(inside, step, (c, 1))
+    last = bf.abs2(z)
     return bf.where(last > ESCAPE_RADIUS**2, n, -1), last.astype(bits=96)
 
 
