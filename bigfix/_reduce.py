@@ -24,7 +24,6 @@ CARRY_BATCH = 12
 def _kernel(device: Runtime, name: str, **macros: object) -> Any:
     source = Source(
         ("reduce/runs.cl",),
-        PTX=device.hardware.ptx,
         IN_RUNS=not device.hardware.gpu,
         BATCH=CARRY_BATCH,
         OVERFLOW=f"{Mark.OVERFLOW:d}u",

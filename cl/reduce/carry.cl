@@ -4,7 +4,7 @@
 #include "reduce/terms.cl"
 
 kernel void NAME(SOURCE from, uint words, uint span, uint pitch, uint length, uint inner, uint items,
-                 uint share, global uint *UNALIASED to, uint to_words, uint to_span, uint to_pitch) {
+                 uint share, global uint *restrict to, uint to_words, uint to_span, uint to_pitch) {
     const uint item = get_global_id(0) % items, start = get_global_id(0) / items * share;
     if (start >= to_words) return;
     const uint first = item / inner * length * inner + item % inner;

@@ -2,11 +2,12 @@
 #include "reduce/terms.cl"
 
 kernel void NAME(SOURCE from, uint words, uint span, uint pitch, uint length, uint inner,
-                 uint items, uint parts, global long *UNALIASED to) {
+                 uint items, uint parts, global long *restrict to) {
     const size_t id = get_global_id(0);
     const uint w = id / items;
     if (w > words) return;
-    const run mine = run_of(id - (size_t)w * items, length, inner, parts);
+    run mine;
+    find_run(&mine, id - (size_t)w * items, length, inner, parts);
 
     long sum = 0;
     if (w == words) {

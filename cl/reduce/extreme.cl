@@ -6,7 +6,8 @@ kernel void NAME(global const uint *from, uint words, uint span, uint pitch, uin
                  uint items, uint parts, uint greatest, global const uint *candidates, global uint *winners) {
     const uint item = get_global_id(0);
     if (item >= items) return;
-    const run mine = run_of(item, length, inner, parts);
+    run mine;
+    find_run(&mine, item, length, inner, parts);
     global const uchar *marks = MARKS(from, span, pitch);
 
     uint best = candidates ? candidates[mine.first] : mine.first;

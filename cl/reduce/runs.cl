@@ -5,12 +5,13 @@
 typedef struct { uint first, step, count; } run;
 
 // The run that gives element `item` of the result. `parts` is at most `length`, so no run is empty.
-INLINE run run_of(uint item, uint length, uint inner, uint parts) {
+// It is not returned, because Oclgrind cannot inline a function that returns a struct.
+INLINE void find_run(run *found, uint item, uint length, uint inner, uint parts) {
     const uint part = item / inner % parts, start = item / inner / parts * length * inner + item % inner;
     const uint least = length / parts, longer = length % parts, count = least + (part < longer);
 #if IN_RUNS
-    return (run){start + (part * least + min(part, longer)) * inner, inner, count};
+    *found = (run){start + (part * least + min(part, longer)) * inner, inner, count};
 #else
-    return (run){start + part * inner, parts * inner, count};
+    *found = (run){start + part * inner, parts * inner, count};
 #endif
 }

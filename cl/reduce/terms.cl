@@ -3,18 +3,12 @@
 // A column is word w of every number, the top word taken as signed. Up to 2^31 of them sum to a long
 // without loss, in any order, so the carries can wait until the end. Column `words` has the marks.
 
-#if PTX
-#define UNALIASED restrict
-#else
-#define UNALIASED  // Oclgrind cannot run a kernel with `restrict`
-#endif
-
 #if PARTIAL
-#define SOURCE global const long *UNALIASED
+#define SOURCE global const long *restrict
 #define TERM(w, n) from[(size_t)(w) * pitch + (n)]
 #define MARK(n) TERM(words, n)
 #else
-#define SOURCE global const uint *UNALIASED
+#define SOURCE global const uint *restrict
 // Flipping the top bit adds 2^31 to a signed word, and makes it an unsigned one.
 #define BIAS(w) ((w) == words - 1 ? 0x80000000u : 0u)
 #define TERM(w, n) ((long)(from[AT(LAYOUT, w, n, words, pitch)] ^ BIAS(w)) - BIAS(w))
