@@ -21,6 +21,8 @@ from quotients import (
 import bigfix as bf
 from bigfix._format import MAX_BITS, Format
 
+EVERY_WIDTH = bool(os.environ.get("BIGFIX_EVERY_WIDTH"))
+
 
 def all_three(a, b):
     return a / b, a // b, a % b
@@ -49,7 +51,7 @@ def check_width(bits):
 def test_the_programs_at_every_width():
     """Above 12,288 bits the widths are sampled, unless BIGFIX_EVERY_WIDTH is set."""
     sampled = [*range(96, 12289, 96), *(24576 << n for n in range(7))]
-    widths = range(96, MAX_BITS + 1, 96) if os.environ.get("BIGFIX_EVERY_WIDTH") else sampled
+    widths = range(96, MAX_BITS + 1, 96) if EVERY_WIDTH else sampled
     assert [bits for bits in widths if not check_width(bits)] == []
 
 
@@ -93,9 +95,8 @@ def test_large_batches_on_a_gpu(hardware, bits):
     assert not wrong
 
 
-def test_at_the_widest_on_a_gpu(hardware):
-    if not hardware.gpu:
-        pytest.skip("compiles for too long on a CPU")
+@pytest.mark.skipif(not EVERY_WIDTH, reason="compiles for minutes; set BIGFIX_EVERY_WIDTH=1")
+def test_the_kernels_at_the_widest():
     a, b = (bf.random(2, bits=MAX_BITS, seed=seed) for seed in (1, 2))
     xs, ys, frac_bits = (-a).to_raw(), b.to_raw(), a.frac_bits
     wrong = outcomes(-a / b) != [quotient(x << frac_bits, y) for x, y in zip(xs, ys, strict=True)]
