@@ -1,6 +1,7 @@
 """From a view to the nearest minibrot."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ import gmpy2
 from gmpy2 import mpc, mpfr, mpq
 
 from . import _limit
-from ._orbit import Orbit
+from ._orbit import MAX_STEPS, Orbit
 from ._progress import Report, silent
 from ._view import FAR, GUARD_BITS, Grid, View
 
@@ -59,47 +60,57 @@ def _is_cardioid(c: Any, period: int) -> bool:
 
 def _newton(start: tuple[Any, Any], period: int, bits: int, report: Report) -> _Nucleus | None:
     """Solves z_period(c) = 0, raising the precision to what the minibrot's size turns out to need."""
-    c, stage = mpc(*start, precision=bits), f"Newton's method, period {period:,}"
-    for attempt in range(NEWTON_STEPS):
+    c, stage = mpc(*start, precision=bits), "Newton's method"
+    for _ in range(NEWTON_STEPS):
         with gmpy2.context(precision=bits):
-            z, dc, dz = c, mpc(1), mpc(1)
+            z, dc, dz, divisors = c, mpc(1), mpc(1), []
             for step in range(1, period):
                 if step % 1024 == 0:
-                    report(stage, attempt * period + step, None)
+                    report(stage, step, period)
+                if period % step == 0:
+                    divisors.append((step, _log2(z) - _log2(dc)))
                 twice = z + z
                 z, dc, dz = z * z + c, twice * dc + 1, _rough.mul(dz, twice)
-            if not (gmpy2.is_finite(z) and gmpy2.is_finite(dz) and dz and dc):
+            if not (_log2(z) < 16 and dc):  # it has strayed from the set, and would only creep back
                 return None
-            move, size = z / dc, _rough.div(1, _rough.mul(dc, dz))
+            move = z / dc
             c -= move
-            if abs(c) > 2:
-                return None
+        report(stage, period, period)
+        # A nucleus whose period divides this one is a root too. If we are heading for one, take its period.
+        if shorter := [step for step, distance in divisors if distance <= _log2(move) + 1]:
+            period = shorter[0]
+            continue
+        size = _rough.div(1, _rough.mul(dc, dz))
         needed = GUARD_BITS + 16 - math.floor(_log2(size))
         if _log2(move) < _log2(size) - 30 and bits >= needed:
-            report(stage, 1, 1)
-            # Near a nucleus whose period divides this one, dz is tiny, and the size comes out huge.
-            return _Nucleus(c, period, size) if _log2(dz) > -8 else None
+            return _Nucleus(c, period, size)
         bits = max(bits, min(needed + 32, 2 * bits))
     return None
 
 
-def _search(grid: Grid, start: tuple[Any, Any], report: Report) -> list[tuple[float, _Nucleus]]:
-    """Minibrots near a point, with their distances from the centre in view radii, up to one in the view."""
+def _periods(grid: Grid, start: tuple[Any, Any], report: Report) -> list[int]:
+    """The steps at which the orbit of a point came nearest to zero, latest first."""
     local = Grid(grid.view)
     local.centre = start
-    radius = grid.log_pitch + math.log2(grid.radius)
     orbit = Orbit(local, reach=1)
-    orbit.extend(grid.view.limit or 2**62, report)
-    periods = [period for period, _ in orbit.approaches[::-1][:CANDIDATES]]
-    found = []
-    for period in periods:
-        if nucleus := _newton(start, period, grid.fraction_bits + GUARD_BITS, report):
-            with gmpy2.context(precision=nucleus.c.precision[0]):
-                if _is_cardioid(nucleus.c, period):
-                    found.append((_log2(nucleus.c - mpc(*grid.centre)) - radius, nucleus))
-                    if found[-1][0] <= 0:
-                        break
-    return found
+    orbit.extend(min(grid.view.limit or MAX_STEPS, MAX_STEPS), report)
+    steps, nearness = zip((0, math.inf), *orbit.approaches, strict=True)
+    marked = [steps[i] for i in range(1, len(steps) - 1) if nearness[i] < nearness[i - 1] - 0.5]
+    return [steps[-1], *marked[::-1]][:CANDIDATES]
+
+
+def _minibrots(grid: Grid, report: Report) -> Iterator[tuple[float, _Nucleus]]:
+    """Those that the starting points lead to, with log2 of their distances from the centre in view radii."""
+    for x, y in STARTS if max(map(abs, grid.centre)) < FAR else []:
+        re, im = (grid.axes @ [x * grid.width / 2, y * grid.height / 2]).tolist()
+        start = grid.centre[0] + grid.pitch * mpq(re), grid.centre[1] + grid.pitch * mpq(im)
+        for period in _periods(grid, start, report):
+            if nucleus := _newton(start, period, grid.fraction_bits + GUARD_BITS, report):
+                with gmpy2.context(precision=nucleus.c.precision[0]):
+                    distance = _log2(nucleus.c - mpc(*grid.centre)) - grid.log_pitch - math.log2(grid.radius)
+                    cardioid = _is_cardioid(nucleus.c, nucleus.period)
+                if cardioid:
+                    yield distance, nucleus
 
 
 def _decimal(value: Any, places: int) -> Decimal:
@@ -107,13 +118,10 @@ def _decimal(value: Any, places: int) -> Decimal:
 
 
 def find(view: View, report: Report = silent) -> Minibrot:
-    grid = Grid(view)
-    found: list[tuple[float, _Nucleus]] = []
-    for x, y in STARTS if max(map(abs, grid.centre)) < FAR else []:
-        re, im = (grid.axes @ [x * grid.width / 2, y * grid.height / 2]).tolist()
-        start = grid.centre[0] + grid.pitch * mpq(re), grid.centre[1] + grid.pitch * mpq(im)
-        found += _search(grid, start, report)
-        if any(distance <= 0 for distance, _ in found):
+    found = []
+    for distance, nucleus in _minibrots(Grid(view), report):
+        found.append((distance, nucleus))
+        if distance <= 0:
             break
     if not found:
         raise ValueError(

@@ -29,7 +29,7 @@ def rounded_up(number: int) -> int:
 
 
 def choose(grid: Grid, orbit: Orbit, tolerance: float, report: Report) -> int:
-    """Raises the limit on a few of the pixels, until nearly all have escaped or proved to be interior."""
+    """Follows a few pixels until nearly all have escaped or proved interior, and goes by the slow ones."""
     orbit.extend(LONGEST_ORBIT, report)
     if not orbit.complete:  # every pixel is still following it
         return LONGEST_ORBIT
@@ -40,8 +40,9 @@ def choose(grid: Grid, orbit: Orbit, tolerance: float, report: Report) -> int:
         report("Choosing a limit", limit, most)
         limit *= 4
     report("Choosing a limit", most, most)
-    # Room for the slower pixels that lie between these.
-    return rounded_up(max(limit, 2 * math.ceil(np.percentile(counts.iterations, 99.9))))
+    if (slow := np.quantile(counts.iterations, 1 - UNSETTLED)) < 0:
+        return rounded_up(limit)
+    return rounded_up(max(LEAST, math.ceil(3 * slow)))  # with room for slower pixels between these
 
 
 def advice(survey: Counts, limit: int) -> str | None:

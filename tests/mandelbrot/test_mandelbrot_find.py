@@ -48,5 +48,12 @@ def test_a_minibrot_finds_itself():
     assert mb.find(first.view) == first
 
 
+@pytest.mark.parametrize("offset", ["0", "0.2", "-0.6", "-1.05"])
+def test_from_deep_inside_a_minibrot_or_its_disc_it_is_found_with_its_own_period(offset):
+    home = mb.find(mb.View(-2, 0, "1e6"))
+    inside = home.view.re + Decimal(offset) * Decimal("0.7") / home.view.zoom
+    assert mb.find(mb.View(inside, 0, "1e25")) == home
+
+
 def test_far_from_the_set_there_is_none():
     assert "found no minibrot" in command("find", "--re", "5000", "-o", "a.kfr", status=1)
