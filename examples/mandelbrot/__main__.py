@@ -1,4 +1,23 @@
+"""The command's process."""
+
+import os
+import sys
+
 from ._cli import app
 
+
+def main() -> None:
+    try:
+        app(prog_name="bigfix-mandelbrot")
+    except SystemExit as end:
+        # Every file is closed by now, and taking the drivers down in order takes longer than a quick render.
+        # Dask does have things to tidy.
+        if end.code or "distributed" in sys.modules:
+            raise
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)
+
+
 if __name__ == "__main__":
-    app(prog_name="bigfix-mandelbrot")
+    main()
