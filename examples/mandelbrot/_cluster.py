@@ -54,6 +54,8 @@ def connected(scheduler: str | None, workers: int | None, device: str | None) ->
     from ._tasks import run  # it imports Dask
 
     with ExitStack() as stack:
+        logging.disable(logging.ERROR)  # Dask logs tracebacks; what stops the work is raised as well
+        stack.callback(logging.disable, logging.NOTSET)
         if workers:
             devices = local_devices(device)
             cluster = distributed.LocalCluster(
@@ -64,7 +66,7 @@ def connected(scheduler: str | None, workers: int | None, device: str | None) ->
                 worker_dashboard_address=f"{LOOPBACK}:0",
                 scheduler_kwargs={"dashboard": False},
                 memory_limit=None,
-                silence_logs=logging.ERROR,
+                silence_logs=logging.CRITICAL,
             )
             client = distributed.Client(stack.enter_context(cluster), set_as_default=False)
         else:

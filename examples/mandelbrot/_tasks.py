@@ -2,6 +2,7 @@
 
 import hashlib
 import pickle
+import signal
 import threading
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
@@ -28,6 +29,8 @@ class Holder(WorkerPlugin):  # type: ignore[misc]
     def setup(self, worker: Any) -> None:
         # The workers of a local cluster are named 0, 1, 2 and so on. Others take their machine's best device.
         self._device = self.devices[int(worker.name) % len(self.devices)] if self.devices else None
+        if self.devices:  # Ctrl-C reaches local workers too, but it is for the command to end them
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
         self._lock = threading.Lock()
         self._make: Any = None
 
@@ -67,5 +70,5 @@ def run(
     finally:
         running.clear()
         if client.status == "running":
-            with suppress(OSError, ValueError):
+            with suppress(KeyError, OSError, ValueError):  # a worker may be gone, or only just starting
                 client.unregister_worker_plugin(name)
