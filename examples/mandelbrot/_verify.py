@@ -14,6 +14,7 @@ from ._view import Grid
 
 NUDGE = mpq(1, 10**6)  # of a pixel
 EXTRA_BITS = 32  # beyond the render's own, so that the direct method is not checked against itself
+SECOND_LOOK = 2048  # neighbours, shared among the pixels that four of them leave looking wrong
 SEED = 0
 
 
@@ -49,9 +50,18 @@ def verify(grid: Grid, tiles: Iterable[Counts], pixels: int, report: Report = si
     points = [(mpq(float(x)), mpq(float(y))) for x, y in zip(*grid.from_middle(columns, rows), strict=True)]
     exact = _exact(grid, points, "Verifying", report)
     differ = np.flatnonzero(exact != rendered)
-    moves = (NUDGE, 0), (-NUDGE, 0), (0, NUDGE), (0, -NUDGE)
-    around = [(points[i][0] + x, points[i][1] + y) for i in differ for x, y in moves]
-    nearby = _exact(grid, around, "Verifying neighbours", report).reshape(-1, len(moves))
-    wrong = differ[(nearby == exact[differ, None]).all(axis=1)]
+
+    def steady(suspects: NDArray[np.intp], directions: int) -> NDArray[np.intp]:
+        """Those whose exact count stays the same when they are nudged in that many directions."""
+        turns = np.exp(2j * np.pi * np.arange(directions) / directions).round(15).tolist()
+        moves = [(NUDGE * mpq(turn.real), NUDGE * mpq(turn.imag)) for turn in turns]
+        around = [(points[i][0] + x, points[i][1] + y) for i in suspects for x, y in moves]
+        nearby = _exact(grid, around, "Verifying neighbours", report).reshape(-1, directions)
+        return np.asarray(suspects[(nearby == exact[suspects, None]).all(axis=1)])
+
+    # In a chaotic spot where most points reach the limit, four neighbours can all do so by chance.
+    wrong = steady(differ, 4)
+    if 0 < len(wrong) <= SECOND_LOOK // 8:
+        wrong = steady(wrong, SECOND_LOOK // len(wrong))
     details = [(int(columns[i]), int(rows[i]), int(rendered[i]), int(exact[i])) for i in wrong]
     return Verdict(len(indices) - len(differ), len(differ) - len(wrong), details)

@@ -190,6 +190,15 @@ def test_verify_tells_wrong_from_ill_conditioned():
     assert mb.verify(rendering) == (13, 1, [(2, 0, exact + 1, exact)])
 
 
+def test_verify_looks_further_where_most_neighbours_reach_the_limit():
+    """The exact count is -1 here and at the four nearest neighbours, but the spot is chaotic."""
+    centre = "-0.3909091205940918334758370977397211", "0.5869401011042007571234547637923551"
+    view = View(*centre, "4040704282737959764371105.10914862970821559429168701171875", 1001, 3, 12000)
+    verdict = mb.verify(mb.render(replace(view, rotate=73.70984323656016)), 300)
+    assert verdict.ill_conditioned > 10
+    assert not verdict.wrong
+
+
 @needs_shared
 @pytest.mark.usefixtures("either_number_type")
 def test_the_shared_file_that_underflows():
