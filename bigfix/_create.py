@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _convert, _format, _host, _storage
+from . import _convert, _format, _host, _move, _storage
 from ._array import Array
 from ._choice import Device, DeviceLike
 from ._complex import Complex, split
@@ -243,7 +243,7 @@ def random(
             seed,
         ]
         kernel = _random_kernel(storage.runtime, storage.layout.name)
-        _storage.launch_plain(storage.runtime, kernel, storage.size * math.ceil(fmt.words / 4), arguments)
+        _move.launch_plain(storage.runtime, kernel, storage.size * math.ceil(fmt.words / 4), arguments)
     return Array._of(storage)
 
 

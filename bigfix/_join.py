@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from . import _host, _storage
+from . import _host, _move, _storage
 from ._array import Array
 from ._complex import Complex, split
 from ._create import from_ints, stored_as
@@ -61,7 +61,7 @@ def _joined(arrays: list[Shaped], dtype: Dtype, axis: int) -> Any:
             None if rows == 1 else np.arange(rows)[:, None] * (result.size // rows) + np.arange(start, stop)
         )
         for target, source in zip(result._storages, result._stored(array), strict=True):
-            _storage.move(target.runtime, array.size, source.side(), target.side(start, index))
+            _move.move(target.runtime, array.size, source.side(), target.side(start, index))
         start = stop
     return result
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _storage
+from . import _move
 from ._device import Runtime
 from ._format import Dtype, Mark, round_up
 from ._source import Source
@@ -69,7 +69,7 @@ def total(storage: Storage, axes: range, dtype: Dtype) -> Storage:
         items = result.size * parts
         sums = device.allocate(8 * items * (words + 1), "the partial sums")
         arguments = [*source, length, inner, items, parts, sums]
-        _storage.launch_plain(device, _kernel(device, "columns", **macros), items * (words + 1), arguments)
+        _move.launch_plain(device, _kernel(device, "columns", **macros), items * (words + 1), arguments)
         source, length, macros = [sums, words, 0, items], parts, {"PARTIAL": True}
     share = _share(device, result.size, dtype.words)
     target = [result.buffer, dtype.words, result.span, result.pitch]
@@ -77,7 +77,7 @@ def total(storage: Storage, axes: range, dtype: Dtype) -> Storage:
         _kernel(device, "carry", TO=result.layout.name, **macros),
         result.size * -(-dtype.words // share),
     )
-    _storage.launch_plain(device, kernel, items, [*source, length, inner, result.size, share, *target])
+    _move.launch_plain(device, kernel, items, [*source, length, inner, result.size, share, *target])
     return result
 
 
@@ -94,7 +94,7 @@ def extreme(storage: Storage, axes: range, greatest: bool) -> Storage:
         items = result.size * parts
         winners = device.allocate(4 * items, "an index")
         arguments = [*source, length, inner, items, parts, greatest, candidates, winners]
-        _storage.launch_plain(device, kernel, items, arguments)
+        _move.launch_plain(device, kernel, items, arguments)
         length, candidates = parts, winners
-    _storage.move(device, result.size, storage.side()._replace(listed=candidates), result.side())
+    _move.move(device, result.size, storage.side()._replace(listed=candidates), result.side())
     return result

@@ -2,8 +2,7 @@
 
 import copy
 import math
-from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +10,12 @@ from numpy.typing import NDArray
 from . import _options
 from ._choice import Device, runtime
 from ._convert import Words, element_name
-from ._device import Runtime
 from ._format import MARK_ERRORS, Dtype, Format
 from ._layout import ALIGNMENT, ROWS, TILED, TRANSPOSED, Layout
-from ._source import Source
+from ._move import Side, move
 
 MAX_SIZE = 2**31  # kernels count elements in 32 bits
 STAGING_BYTES = 64 << 20  # rows of words cross to and from the device in pieces of this size
-CHUNK = 24  # words that one work-item of a move copies
 
 Shape = tuple[int, ...]
 Indices = NDArray[np.integer[Any]]
@@ -45,42 +42,12 @@ class Storage:
     def marks_offset(self) -> int:
         return 4 * self.span * self.pitch
 
-    def side(self, first: int = 0, index: Indices | None = None) -> "Side":
+    def side(self, first: int = 0, index: Indices | None = None) -> Side:
         listed = None
         if index is not None:
             listed = self.runtime.allocate(4 * index.size, "an index")
             self.runtime.write(listed, np.ascontiguousarray(index, np.uint32))
         return Side(self.layout, self.buffer, self.dtype.words, self.span, self.pitch, first, listed)
-
-
-class Side(NamedTuple):
-    """The source or the target of a move; see cl/move.cl."""
-
-    layout: Layout
-    buffer: Any
-    words: int
-    span: int = 0
-    pitch: int = 0
-    first: int = 0
-    listed: Any = None
-
-
-@cache
-def _move_kernel(device: Runtime, source: str, target: str) -> Any:
-    text = Source(())
-    name = text.instance("move.cl", FROM=source, TO=target, CHUNK=CHUNK)
-    side = (None, *[np.uint32] * 4, None)
-    return device.kernel(text.text(), name, (np.uint32, np.uint32, *side, *side))
-
-
-def launch_plain(device: Runtime, kernel: Any, items: int, arguments: list[Any]) -> None:
-    """Launches a kernel that only streams through memory."""
-    device.launch(kernel, items, min(128, device.hardware.largest_group), arguments, cost=100 * items)
-
-
-def move(device: Runtime, count: int, source: Side, target: Side, extend: bool = False) -> None:
-    kernel = _move_kernel(device, source.layout.name, target.layout.name)
-    launch_plain(device, kernel, count * -(-target.words // CHUNK), [count, extend, *source[1:], *target[1:]])
 
 
 def _pieces(storage: Storage, words: int) -> list[tuple[slice, Side]]:

@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _pinned, _storage
+from . import _move, _pinned, _storage
 from ._array import Array
 from ._choice import Device, DeviceLike, runtime
 from ._create import words_format
 from ._format import BOOL, INT64, LIMB_BITS, Format, whole_number
 from ._layout import ROWS
+from ._move import Side
 from ._options import device_for, options
-from ._storage import Shape, Side, Storage
+from ._storage import Shape, Storage
 
 PIECE_BYTES = 64 << 20  # of all inputs together
 AHEAD = 6  # pieces on their way in, and as many on their way out
@@ -90,13 +91,13 @@ class _Pipeline:
     def arrived(self, sent: Future[Side], piece: range, fmt: Format, signed: bool) -> Array:
         storage = Storage(self.device, (len(piece),), fmt)
         if piece:
-            _storage.move(self.runtime, len(piece), sent.result(), storage.side(), signed)
+            _move.move(self.runtime, len(piece), sent.result(), storage.side(), signed)
         return Array._of(storage)
 
     def receive(self, result: Storage, target: NDArray[Any], piece: range) -> Future[None]:
         result = _storage.clone(result)  # the function may change its result while it is being read
         side = self._room(result.dtype.words, piece)
-        _storage.move(self.runtime, len(piece), result.side(), side)
+        _move.move(self.runtime, len(piece), result.side(), side)
         return self.threads.submit(_receive, self.runtime.marker(), result, side, target, piece, self.shape)
 
 

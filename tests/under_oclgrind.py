@@ -67,6 +67,13 @@ def test_layouts(layout, size):
         assert np.array_equal((a + 0).to_words(), before[::-1])
 
 
+@pytest.mark.parametrize("count", [8, 17])
+def test_rows_staged_in_local_memory(hardware, monkeypatch, count):
+    words = np.random.default_rng(0).integers(2**32, size=(130, count), dtype=np.uint32)
+    monkeypatch.setattr(hardware, "gpu", True)
+    assert np.array_equal(bf.from_words(words).to_words()[:, :count], words)
+
+
 @pytest.mark.parametrize("gpu", [False, True])
 def test_reductions(hardware, monkeypatch, gpu):
     model = np.arange(600).reshape(2, 300) % 37 - 20

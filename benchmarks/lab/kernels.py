@@ -5,11 +5,10 @@ from pathlib import Path
 from bigfix._source import Source
 
 SUMS = 8
-TILE = 32
 
 
-def build(bench, name, argument_types, words=3, pad=0):
+def build(bench, name, argument_types):
     hardware = bench.sweep.hardware
-    source = Source((), LANES=hardware.lanes, PTX=hardware.ptx, SUMS=SUMS, TILE=TILE, WORDS=words, PAD=pad)
+    source = Source((), LANES=hardware.lanes, PTX=hardware.ptx, SUMS=SUMS)
     text = source.text(Path(__file__).with_suffix(".cl").read_text(encoding="utf-8"))
     return bench.runtime.kernel(text, name, argument_types)

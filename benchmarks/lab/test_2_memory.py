@@ -2,16 +2,14 @@
 
 from itertools import count
 
-import numpy as np
 import pyopencl as cl
 import pytest
 from jobs import Run
-from kernels import TILE, build
 
 import bigfix as bf
-from bigfix import _storage
+from bigfix import _move
 from bigfix._engines import RESIDENT_MAX_BITS, Unfit
-from bigfix._layout import ROWS, TRANSPOSED
+from bigfix._layout import TRANSPOSED
 
 HOMES = {
     "global": ("blocked", {"in_place": True}),
@@ -66,23 +64,17 @@ def test_scratch(bench, arrangement, layout):
 @pytest.mark.parametrize("direction", ["in", "out"])
 @pytest.mark.parametrize("way", ["direct", "staged", "staged and padded"])
 def test_row_data(bench, direction, way):
-    """96 words a number: unpadded, a column of the tile lies in one of 32 banks."""
+    """Unpadded, a column of the tile lies in two of 32 banks."""
     sweep, runtime, words = bench.sweep, bench.runtime, 96
     size, inward = sweep.size(32 * words), direction == "in"
     with bf.options(layout="rows" if inward else "transposed"):
         source = bf.random(size, bits=32 * words, seed=1)
     with bf.options(layout="transposed" if inward else "rows"):
         target = bf.random(size, bits=32 * words, seed=2)
-    rows, transposed = sorted((source._storage, target._storage), key=lambda storage: storage.layout != ROWS)
+    sides = runtime, size, source._storage.side(), target._storage.side()
 
     def work():
-        if way == "direct":
-            _storage.move(runtime, size, source._storage.side(), target._storage.side())
-        else:
-            kernel = build(bench, "staged", (None, None, np.uint32, np.uint32), words, pad=way != "staged")
-            group = min(256, sweep.hardware.largest_group) if sweep.hardware.gpu else 1
-            arguments = [rows.buffer, transposed.buffer, transposed.pitch, inward]
-            runtime.launch(kernel, size // TILE * group, group, arguments, 0)
+        return _move.direct(*sides) if way == "direct" else _move.staged(*sides, pad=way != "staged")
 
     def check(_):
         assert target[::997].to_raw() == source[::997].to_raw()
