@@ -24,11 +24,6 @@ def seconds(work, calls):
     return statistics.median([timed() for _ in range(7)][2:])
 
 
-@pytest.fixture
-def calls(device):
-    return 10 if device.kind == "gpu" else 1
-
-
 @pytest.fixture(params=WIDTHS)
 def pair(request, device):
     """Numbers in [-1, 1). The second is at least 2**-10 in magnitude, so no quotient overflows."""

@@ -102,6 +102,8 @@ class Bench:
         finally:
             self.runtime.events = device_clock.runtime = None
         check(result)
+        if not self.benchmark.stats:
+            pytest.skip("pytest-benchmark is off, as it is under -n")
         stats = self.benchmark.stats.stats
         rate = count / stats.median
         self.timings.append(Timing(*name, rate, unit, stats.iqr / stats.median, details(rate)))
