@@ -68,11 +68,18 @@ class Runtime:
         self._queue = cl.CommandQueue(self._context, properties=cl.command_queue_properties.PROFILING_ENABLE)
         # 12 leading bits: the pool rounds a size up by less than one part in 4,000.
         self._pool = MemoryPool(ImmediateAllocator(self._queue), leading_bits_in_bin_id=12)
-        self._launching, self._building = threading.Lock(), threading.Lock()
+        self._queueing, self._building = threading.Lock(), threading.Lock()
         self._build = lru_cache(maxsize=512)(self._compile)
         self._queued_seconds = 0.0
         self._milestone: Any = None
         self.events: list[Any] | None = None  # a list here collects the event of every launch
+
+    def _turn(self) -> threading.Lock:
+        """Threads take turns at the queue: a kernel object holds its arguments, and NVIDIA's driver crashes
+        when several threads copy through one queue at once.
+        """
+        refuse_after_fork()
+        return self._queueing
 
     @property
     def bytes_in_use(self) -> int:
@@ -87,7 +94,8 @@ class Runtime:
         if pool.managed_bytes - pool.active_bytes > max(hardware.memory // 16, 2 * size):
             pool.free_held()
         try:
-            return pool.allocate(max(size, 4))  # OpenCL has no empty buffers
+            with self._turn():  # a new buffer is touched through the queue
+                return pool.allocate(max(size, 4))  # OpenCL has no empty buffers
         except cl.Error as error:
             raise MemoryError(
                 f"{what} needs {size:,} bytes, but {hardware.name} has no room for it: "
@@ -109,8 +117,7 @@ class Runtime:
 
     def launch(self, kernel: Any, items: int, group: int, arguments: list[Any], cost: float) -> None:
         """Queues at least `items` work-items, which do work worth `cost` limb products in all."""
-        refuse_after_fork()
-        with self._launching:  # a kernel object holds its arguments
+        with self._turn():
             event = kernel(self._queue, (-(-items // group) * group,), (group,), *arguments)
             if self.events is not None:
                 self.events.append(event)
@@ -118,27 +125,27 @@ class Runtime:
             if self._queued_seconds < SLICE_SECONDS / 2:
                 return
             earlier, self._milestone, self._queued_seconds = self._milestone, event, 0.0
-        self._queue.flush()
-        if earlier is not None:
-            earlier.wait()
+            self._queue.flush()
+            if earlier is not None:
+                earlier.wait()
 
     def write(self, buffer: Any, data: Any, offset: int = 0) -> None:
-        refuse_after_fork()
-        cl.enqueue_copy(self._queue, buffer, data, dst_offset=offset)
+        with self._turn():
+            cl.enqueue_copy(self._queue, buffer, data, dst_offset=offset)
 
     def read(self, data: Any, buffer: Any, offset: int = 0) -> None:
-        refuse_after_fork()
-        cl.enqueue_copy(self._queue, data, buffer, src_offset=offset)
+        with self._turn():
+            cl.enqueue_copy(self._queue, data, buffer, src_offset=offset)
 
     def copy(self, target: Any, source: Any, size: int) -> None:
-        refuse_after_fork()
-        cl.enqueue_copy(self._queue, target, source, byte_count=size)
+        with self._turn():
+            cl.enqueue_copy(self._queue, target, source, byte_count=size)
 
     def marker(self) -> Any:
         """An event for the end of all the work queued so far."""
-        refuse_after_fork()
-        event = cl.enqueue_marker(self._queue)
-        self._queue.flush()
+        with self._turn():
+            event = cl.enqueue_marker(self._queue)
+            self._queue.flush()
         return event
 
     def side_queue(self) -> Any:
@@ -146,5 +153,5 @@ class Runtime:
         return cl.CommandQueue(self._context)
 
     def finish(self) -> None:
-        refuse_after_fork()
-        self._queue.finish()
+        with self._turn():
+            self._queue.finish()

@@ -26,6 +26,7 @@ class Queue:
         self._context = cl.Context([device.opencl])
         self._queue = cl.CommandQueue(self._context)
         self._group = min(64 if self.gpu else 16, device.opencl.max_work_group_size)
+        # A kernel object holds its arguments, and NVIDIA's driver crashes if threads copy at once.
         self._lock = threading.Lock()
         self._programs: dict[tuple[Any, ...], dict[str, Any]] = {}
 
@@ -52,17 +53,19 @@ class Queue:
         return buffer
 
     def write(self, buffer: Any, array: NDArray[Any], offset: int = 0) -> None:
-        cl.enqueue_copy(self._queue, buffer, np.ascontiguousarray(array), dst_offset=offset)
+        with self._lock:
+            cl.enqueue_copy(self._queue, buffer, np.ascontiguousarray(array), dst_offset=offset)
 
     def read(self, buffer: Any, shape: Any, dtype: Any) -> NDArray[Any]:
         array = np.empty(shape, dtype)
-        cl.enqueue_copy(self._queue, array, buffer)
+        with self._lock:
+            cl.enqueue_copy(self._queue, array, buffer)
         return array
 
     def run(self, kernel: Any, items: int, *arguments: Any) -> None:
         """Queues at least `items` work-items, and passes that number first. A Python int is an `int`."""
         typed = [np.int32(value) if isinstance(value, int) else value for value in (items, *arguments)]
-        with self._lock:  # a kernel object holds its arguments
+        with self._lock:
             kernel(self._queue, (-(-items // self._group) * self._group,), (self._group,), *typed)
 
 
