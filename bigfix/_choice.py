@@ -8,6 +8,7 @@ from typing import Any
 import pyopencl as cl
 
 from ._device import Hardware, Runtime, note_opencl_started, refuse_after_fork
+from ._probe import computes_rightly
 
 INSTALL_HINT = (
     "Install your GPU's OpenCL driver or, to run on the CPU, PoCL "
@@ -50,14 +51,15 @@ def runtime(device: Device) -> Runtime:
 def _open(device: Device) -> Runtime:
     try:
         opened = Runtime(device._hardware)
-        if device.kind == "cpu":  # PoCL lists processors that its compiler does not know
-            opened.kernel("kernel void probe(global int *x) { *x = 1; }", "probe", (None,))
+        if device.kind == "gpu" or computes_rightly(opened):
+            return opened
+        cause = "a test kernel gave wrong results"
     except cl.Error as error:
         lines = str(error).splitlines()
         cause = next((line for line in lines if "error:" in line), lines[0])
-        driver = device._hardware.driver
-        raise RuntimeError(f"{driver} cannot compile for {device.name} ({cause}). {INSTALL_HINT}") from None
-    return opened
+    raise RuntimeError(
+        f"{device._hardware.driver} cannot compile for {device.name} ({cause}). {INSTALL_HINT}"
+    )
 
 
 _devices: list[Device] = []

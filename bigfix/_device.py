@@ -51,9 +51,9 @@ class Hardware:
         self.local_memory: int = opencl.local_mem_size
         self.largest_group: int = opencl.max_work_group_size
         self.argument_bytes: int = opencl.max_parameter_size
-        self.lanes = (
-            1 if self.gpu else max(n for n in (1, 2, 4, 8) if n <= max(1, opencl.native_vector_width_long))
-        )
+        # On Zen 4, PoCL 3.0 compiles for AVX2 but links a library for AVX-512, which garbles 512-bit vectors.
+        most = 1 if self.gpu else 4 if self.driver.startswith("Portable Computing Language 3.0") else 8
+        self.lanes = max(n for n in (1, 2, 4, 8) if n <= min(most, max(1, opencl.native_vector_width_long)))
         # A cautious guess at limb products a second, from which launches are sized.
         per_clock = 16 if self.ptx else 4 if self.gpu else max(1, self.lanes // 2)
         self.rate: float = per_clock * self.units * max(opencl.max_clock_frequency, 500) * 1e6

@@ -6,10 +6,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from oracle import check_products
 from typer.testing import CliRunner
 
 import bigfix as bf
-from bigfix import _options
+from bigfix import _options, _source
 from bigfix._choice import Device, runtime
 from bigfix._cli import app
 
@@ -48,6 +49,21 @@ def test_a_driver_that_cannot_compile_names_the_package():
     result = python("bf.zeros(1, bits=96, device='cpu')", POCL_EXTRA_BUILD_FLAGS="-Dint=nonsense")
     assert "cannot compile for" in result.stderr
     assert "pocl-opencl-icd" in result.stderr
+
+
+def test_a_driver_that_computes_wrongly_is_refused(monkeypatch):
+    cpu, read = bf.zeros(1, bits=96, device="cpu").device, _source.read
+    monkeypatch.setattr(_source, "read", lambda path: read(path).replace("* WIDEN(y)", "+ WIDEN(y)"))
+    with pytest.raises(RuntimeError, match=r"a test kernel gave wrong results.*pocl-opencl-icd"):
+        bf.zeros(1, bits=96, device=Device(99, cpu._hardware))
+
+
+def test_every_usable_device_is_exact():
+    """Also the PoCL that comes with the install, where a newer one is chosen."""
+    for device in bf.devices():
+        for engine in "resident", "blocked":
+            with bf.options(device=device, engine=engine):
+                check_products(384, square=False)
 
 
 @pytest.mark.parametrize(
