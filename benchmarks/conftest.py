@@ -37,7 +37,8 @@ def rate(benchmark, report):
             bf.synchronize()
             return result
 
-        result = benchmark.pedantic(timed, rounds=rounds, warmup_rounds=2)
+        timed(), timed()  # compiles, and touches the memory of two results, since one outlives its round
+        result = benchmark.pedantic(timed, rounds=rounds)
         if benchmark.stats:
             stats = benchmark.stats.stats
             benchmark.extra_info.update(rate=count * calls / stats.median, unit=unit)

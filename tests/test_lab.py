@@ -36,6 +36,12 @@ def test_the_recommendation_weighs_all_cases():
     ]
 
 
+def test_cases_that_agree_outweigh_their_spreads():
+    timings = [timing for job in "abcd" for timing in case(f"{job}, 96 bits", 0.15, tiled=100, rows=80)]
+    assert advice.recommendation(timings[:2])[-1].endswith("a tie, so take the simplest.")
+    assert advice.recommendation(timings)[-1].endswith("tiled. As a share of that speed: rows 0.80.")
+
+
 def test_the_command_writes_its_results(tmp_path, hardware, monkeypatch):
     monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)  # which turns pytest-benchmark off
     chosen = "test_copy or (layout_by_width and add and 384 and (tiled or rows))"

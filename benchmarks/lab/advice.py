@@ -1,7 +1,8 @@
 """What the timings say: which variants tie with the fastest, and what to use."""
 
 from collections import defaultdict
-from statistics import geometric_mean, mean
+from math import hypot
+from statistics import geometric_mean
 
 # One case, timed again on fresh arrays, moves by this much even where its own rounds agree closely.
 LEAST_DIFFERENCE = 0.03
@@ -30,14 +31,14 @@ def verdict(timing, variants):
 
 
 def standings(cases):
-    """Each variant's mean share of the best rate of a case, and its mean spread, with the fastest first."""
+    """Each variant's mean share of the best rate of a case, and the spread of that mean, fastest first."""
     found = defaultdict(list)
     for variants in cases:
         best = max(variant.rate for variant in variants)
         for variant in variants:
             found[variant.variant].append((variant.rate / best, variant.spread))
     scores = {
-        name: (geometric_mean(share for share, _ in pairs), mean(spread for _, spread in pairs))
+        name: (geometric_mean(share for share, _ in pairs), hypot(*(s for _, s in pairs)) / len(pairs))
         for name, pairs in found.items()
     }
     return dict(sorted(scores.items(), key=lambda item: -item[1][0]))

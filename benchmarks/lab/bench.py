@@ -92,13 +92,13 @@ class Bench:
     def time(self, name, work, check, count, unit, details=lambda rate: {}):
         """Times `work`, which does `count` units, and records that if `check` passes its result."""
         try:
-            work()  # compiles, and is the first of the warm-up
+            work(), work()  # compiles, and touches the memory of two results, since one outlives its round
         except Unfit as error:
             pytest.skip(str(error))
         bf.synchronize()
         self.runtime.events, device_clock.runtime = [], self.runtime
         try:
-            result = self.benchmark.pedantic(work, rounds=self.sweep.rounds, warmup_rounds=1)
+            result = self.benchmark.pedantic(work, rounds=self.sweep.rounds)
         finally:
             self.runtime.events = device_clock.runtime = None
         check(result)

@@ -1,5 +1,6 @@
 """The layout lab's options and fixtures. Run it with `pytest benchmarks/lab`."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,8 @@ from report import tables, write_results
 import bigfix as bf
 from bigfix._engines import ENGINES
 
+# Left to the scheduler, PoCL's threads often share a core for a whole short kernel.
+os.environ.setdefault("POCL_AFFINITY", "1")
 _timings = []
 
 

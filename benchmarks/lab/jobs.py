@@ -33,7 +33,8 @@ class Run:
     """One job on random operands, under a layout, an engine and some of the engine's fields."""
 
     def __init__(self, sweep, job, bits, layout, engine="blocked", size=None, **fields):
-        self.job, self.bits, self.size = JOBS[job], bits, size or sweep.size(bits)
+        self.job, self.bits = JOBS[job], bits
+        self.size = size or sweep.size(bits) // (1 if sweep.hardware.gpu else -(-self.job.inputs // 2))
         self.layout, self.engine, self.fields = layout, engine, fields
         self.fused = bf.fuse(lambda *arrays: self.job.function(*arrays, times=bf.multiply))
         self.arrays = [self.operand(seed, layout) for seed in range(self.job.inputs)]
