@@ -65,7 +65,9 @@ def _resident(program: Program, hardware: Hardware, size: int) -> Engine:
 
 
 def _blocked(program: Program, hardware: Hardware, size: int) -> Engine:
-    return _serial("blocked", "scratch", hardware.gpu or not program.products, hardware, size)
+    engine = _serial("blocked", "scratch", hardware.gpu or not program.products, hardware, size)
+    # AVX2 has 16 registers, which the sums of 16 columns would take all of.
+    return engine._replace(block=(8, 8)) if engine.lanes == 4 else engine
 
 
 WARP = 32

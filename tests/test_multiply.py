@@ -36,8 +36,8 @@ def test_wide_blocked(bits):
         check_products(bits, count=12)
 
 
-@pytest.mark.parametrize("block", [(8, 8), (16, 16)])
-def test_other_block_shapes(block):
+@pytest.mark.parametrize("block", [(8, 8), (16, 8), (16, 16)])
+def test_block_shapes(block):
     with bf.options(engine="blocked"), tuned(block=block):
         check_products(1056)
 
