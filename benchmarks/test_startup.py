@@ -21,7 +21,7 @@ assert c[-1].to_raw() == 15
 """
 
 
-@pytest.mark.parametrize("bits", [384, 768, 1536, 2112, 3072, 12288, 24576, 49152, 196608])
+@pytest.mark.parametrize("bits", [384, 768, 1536, 2112, 3072, 12288, 24576, 35520, 49152, 196608])
 def test_first_multiply(report, tmp_path, bits):
     caches = dict.fromkeys(["XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"], str(tmp_path))
     for state in ("cold", "cached"):

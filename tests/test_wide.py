@@ -38,7 +38,7 @@ def check_hardest(bits):
     assert_same(bf.square(a), [product(x, x, bits - 24, bits) for x in xs])
 
 
-@pytest.mark.parametrize("bits", [1536, 2112, 3072, 4128, 6144, 8256, 12288, 24576, 49152])
+@pytest.mark.parametrize("bits", [1536, 2112, 3072, 4128, 6144, 8256, 12288, 24576, 32832, 49152])
 def test_tensor_in_full_work_groups(tensor, bits):
     check_products(bits, count=12)
     xs, ys = (column * 101 for column in factors(bits, count=12))
@@ -46,6 +46,13 @@ def test_tensor_in_full_work_groups(tensor, bits):
     assert_same(
         a * b, [product(x, y, bits - 24, bits) for x, y in zip(*factors(bits, count=12), strict=True)] * 101
     )
+
+
+@pytest.mark.parametrize("bits", [16416, 24576, 32832], ids=["two passes", "three", "a loop"])
+def test_whole_products_on_the_tensor_cores(tensor, bits):
+    xs, ys = factors(bits, count=12)
+    a, b = bf.from_raw(xs, bits=bits), bf.from_raw(ys, bits=bits)
+    assert_same(bf.multiply_wide(a, b), [x * y for x, y in zip(xs, ys, strict=True)])
 
 
 def test_tensor_at_its_widest(tensor):

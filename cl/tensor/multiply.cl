@@ -39,11 +39,11 @@
 #define LAST_OF_A ((4 * A_WORDS - 2) / STEP)
 #define LAST_STEP(first, tile) MIN(LAST_OF_A, PHASES * (tile) - FIRST_SLIDE(first))
 
-// Up to MOST_TILES, which take eight registers each, are summed at once in straight code. That grows with
-// the square of the width, so more are summed in passes, with a loop over the steps that all tiles take.
-// The passes are as large as lets a kernel compile in a few seconds.
-#define MOST_TILES 25
-#define PASSES (TILES(FIRST) <= MOST_TILES ? 1 : CEIL_DIV(TILES(FIRST), B_WORDS <= 800 ? 17 : 10))
+// A tile takes eight registers. One pass can sum 25 tiles, and each of several 17. Straight code is fastest,
+// but grows with the tiles times the width. So past what compiles in a few seconds there is a loop over
+// small passes, with another inside it over the steps that all tiles take.
+#define STRAIGHT (TILES(FIRST) <= 25 || (TILES(FIRST) <= 51 && TILES(FIRST) * MAX(A_WORDS, B_WORDS) <= 40800))
+#define PASSES (TILES(FIRST) <= 25 ? 1 : CEIL_DIV(TILES(FIRST), STRAIGHT ? 17 : 10))
 #define PASS_TILES CEIL_DIV(TILES(FIRST), PASSES)
 
 // The odd byte 1 in A's index gives every register of the matrices an instruction of its own. The
@@ -97,7 +97,7 @@ INLINE void OWN(step)(crew team, uint (*sums)[4], uint2 (*window)[RUN / 2], A_PL
 // Takes every PHASES-th step. The tiles come to meet B one by one, all meet it for some STRETCHES of
 // PASS_TILES steps, after each of which the window is back in its registers, and then they leave it.
 #define SLIDES (LAST_SLIDE(FIRST) - FIRST_SLIDE(FIRST) + 1)
-#define STRETCHES (PASSES == 1 ? 0 : MAX(0, SLIDES / PHASES / PASS_TILES - 1))
+#define STRETCHES (STRAIGHT ? 0 : MAX(0, SLIDES / PHASES / PASS_TILES - 1))
 #define OTHER_STEPS                                                                                 \
     MIN(CEIL_DIV(SLIDES, PHASES) + PASS_TILES - 1 - STRETCHES * PASS_TILES,                         \
         (LAST_OF_A + LAST_SLIDE(FIRST)) / PHASES + 1)
@@ -108,6 +108,17 @@ INLINE void OWN(sum_phase)(crew team, uint (*sums)[4], A_PLACE a, B_PLACE b, int
     ROLLED for (int stretch = 1; stretch <= STRETCHES; stretch++)
         UNROLL for (int i = 0; i < PASS_TILES; i++) TAKE_STEP(stretch * PASS_TILES + i, true);
     UNROLL for (int i = PASS_TILES; i < OTHER_STEPS; i++) TAKE_STEP(STRETCHES * PASS_TILES + i, false);
+}
+
+// Sums the tiles from `low` on, and hands them to the rounder.
+INLINE void OWN(pass)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, B_PLACE b, int low) {
+    uint sums[PASS_TILES][4] = {{0}};
+    UNROLL for (int phase = 0; phase < PHASES; phase++) OWN(sum_phase)(team, sums, a, b, low, phase);
+    UNROLL for (int t = 0; t < PASS_TILES; t++) {
+        const int base = FIRST + 32 * (low + t);
+        if (low + t < TILES(FIRST))
+            OWN(take)(team, state, r, a, b, base, OWN(column)(sums[t]), FIRST, FIRST == LOWEST);
+    }
 }
 
 // The whole product, with no column skipped. This is rare, so it goes one tile at a time.
@@ -132,15 +143,12 @@ PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
     JOIN(clear_around_, B_PLACE)(team, b, B_WORDS, 32, 32);
     team_sync(team);
     OWN(rounder) state = FRESH_ROUNDER;
-    ROLLED for (int pass = 0; pass < PASSES; pass++) {
-        const int low = PASSES == 1 ? 0 : pass * PASS_TILES;
-        uint sums[PASS_TILES][4] = {{0}};
-        UNROLL for (int phase = 0; phase < PHASES; phase++) OWN(sum_phase)(team, sums, a, b, low, phase);
-        UNROLL for (int t = 0; t < PASS_TILES; t++) {
-            const int base = FIRST + 32 * (low + t);
-            if (low + t < TILES(FIRST))
-                OWN(take)(team, &state, r, a, b, base, OWN(column)(sums[t]), FIRST, FIRST == LOWEST);
-        }
+    if (STRAIGHT) {
+        OWN(pass)(team, &state, r, a, b, 0);
+        if (PASSES > 1) OWN(pass)(team, &state, r, a, b, PASS_TILES);
+        if (PASSES > 2) OWN(pass)(team, &state, r, a, b, 2 * PASS_TILES);
+    } else {
+        ROLLED for (int pass = 0; pass < PASSES; pass++) OWN(pass)(team, &state, r, a, b, pass * PASS_TILES);
     }
     uint seen = OWN(finish)(team, &state, r, FIRST == LOWEST);
     if (FIRST != LOWEST && seen & UNDECIDED) seen = OWN(repair)(team, r, a, b);
