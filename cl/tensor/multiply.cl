@@ -42,7 +42,7 @@
 // A tile takes eight registers. One pass can sum 25 tiles, and each of several 17. Straight code is fastest,
 // but grows with the tiles times the width. So past what compiles in a few seconds there is a loop over
 // small passes, with another inside it over the steps that all tiles take.
-#define STRAIGHT (TILES(FIRST) <= 25 || (TILES(FIRST) <= 51 && TILES(FIRST) * MAX(A_WORDS, B_WORDS) <= 40800))
+#define STRAIGHT (TILES(FIRST) <= 25 || (TILES(FIRST) <= 51 && TILES(FIRST) * MAX(A_WORDS, B_WORDS) <= 39000))
 #define PASSES (TILES(FIRST) <= 25 ? 1 : CEIL_DIV(TILES(FIRST), STRAIGHT ? 17 : 10))
 #define PASS_TILES CEIL_DIV(TILES(FIRST), PASSES)
 
