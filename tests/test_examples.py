@@ -12,7 +12,7 @@ import bigfix
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "api.md", "file-format.md"])
+@pytest.mark.parametrize("page", ["../README.md", "tutorial.md", "api.md", "file-format.md", "mandelbrot.md"])
 def test_the_examples_in_the_docs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = (ROOT / "docs" / page).read_text(encoding="utf-8").replace("```", "\n")
