@@ -18,6 +18,7 @@ class Cutoffs(NamedTuple):
 
 # From `pytest benchmarks/test_cutoffs.py`, on an H100 and on two AVX2 cores. Other GPUs get what
 # the portable engines did on the H100. The widths have 96 bits to spare for comparisons with scalars.
+# On a CPU a wider resident kernel gains little, and takes three to five times as long to compile.
 CUTOFFS = {
     "nvidia": Cutoffs(
         resident_bits=2208, resident_cost=40_000, blocked_products=2**22, few=48, few_bits=1056
