@@ -162,6 +162,14 @@ class Fused:
             recordings.append(recording)
         return recording.run(leaves, out)
 
+    def run_or_inline(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Inside another fused function, this one becomes a part of it."""
+        return self._function(*args, **kwargs) if active_trace.get() else self(args, kwargs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Recordings hold compiled kernels, so another process makes its own."""
+        return Fused, (self._function, self._kept)
+
 
 def fuse(function: Callable[..., Any]) -> Callable[..., Any]:
     """Makes an elementwise function run wholly on the device, as one kernel.
@@ -173,7 +181,7 @@ def fuse(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        return function(*args, **kwargs) if active_trace.get() else fused(args, kwargs)
+        return fused.run_or_inline(args, kwargs)  # naming no global, so that cloudpickle can send this
 
     return call
 

@@ -1,6 +1,7 @@
 """Runs bigfix over the blocks of Dask arrays. It needs the extra `dask`."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import dask.array as da
@@ -11,34 +12,19 @@ from ._array import Array
 from ._choice import DeviceLike
 from ._create import from_words
 from ._format import LIMB_BITS, Format
-from ._fuse import fuse
 from ._options import options
 
 __all__ = ["map_blocks"]
 
 
-class _OnWords:
-    """A function of bigfix arrays as a function of NumPy arrays of words, which can be sent to a worker."""
-
-    def __init__(self, function: Callable[..., Any], int_bits: int, device: DeviceLike | None) -> None:
-        self._function, self._int_bits, self._device = function, int_bits, device
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # A fused function holds compiled kernels, so the function that it was made from goes instead.
-        fused = getattr(self._function, "__code__", None) is fuse(abs).__code__
-        plain = vars(self._function)["__wrapped__"] if fused else self._function
-        return _rebuilt, (plain, fused, self._int_bits, self._device)
-
-    def __call__(self, *blocks: NDArray[np.uint32]) -> NDArray[Any]:
-        with options(device=self._device):
-            result = self._function(*(from_words(block, int_bits=self._int_bits) for block in blocks))
-        if not isinstance(result, Array):
-            raise TypeError(f"the function must return one bigfix array, not {type(result).__name__}")
-        return result.to_words() if isinstance(result._dtype, Format) else np.asarray(result)
-
-
-def _rebuilt(function: Callable[..., Any], fused: bool, *settings: Any) -> _OnWords:
-    return _OnWords(fuse(function) if fused else function, *settings)
+def _on_words(
+    function: Callable[..., Any], int_bits: int, device: DeviceLike | None, *blocks: NDArray[np.uint32]
+) -> NDArray[Any]:
+    with options(device=device):
+        result = function(*(from_words(block, int_bits=int_bits) for block in blocks))
+    if not isinstance(result, Array):
+        raise TypeError(f"the function must return one bigfix array, not {type(result).__name__}")
+    return result.to_words() if isinstance(result._dtype, Format) else np.asarray(result)
 
 
 def map_blocks(
@@ -59,13 +45,13 @@ def map_blocks(
                 f"array {position} must be uint32[..., words], not {array.dtype}{list(array.shape)}"
             )
     empties = [np.empty((0, array.shape[-1]), np.uint32) for array in arrays]
-    sample = _OnWords(function, int_bits, None)(*empties)
+    sample = _on_words(function, int_bits, None, *empties)
     if sample.shape[:1] != (0,):
         raise ValueError("the function must work element by element, and so keep the shape of its arguments")
     result_axes = {"result": sample.shape[1]} if sample.ndim > 1 else {}
     signature = f"{','.join(f'(words{i})' for i in range(len(arrays)))}->({''.join(result_axes)})"
     return da.apply_gufunc(
-        _OnWords(function, int_bits, device),
+        partial(_on_words, function, int_bits, device),
         signature,
         *(array.rechunk({array.ndim - 1: -1}) for array in arrays),
         output_dtypes=sample.dtype,

@@ -58,6 +58,8 @@ def test_the_library_maps_a_function_over_blocks(client):
     result = bigfix.dask.map_blocks(step, x, y)
     assert (result.shape, result.dtype) == (expected.shape, np.uint32)
     assert np.array_equal(client.compute(result).result(), expected)
+    nested = bigfix.dask.map_blocks(lambda p, q: step(p, q), x, y)
+    assert np.array_equal(client.compute(nested).result(), expected)
     less = bigfix.dask.map_blocks(lambda p, q: p < q, x, y)
     assert np.array_equal(less.compute(scheduler="threads"), np.asarray(a < b))
 
