@@ -41,5 +41,10 @@ def _automatic(program: Program, hardware: Hardware, size: int) -> Engine:
     return ENGINES["team" if idle or long else "blocked"](program, hardware, size)
 
 
+def rough_size(size: int) -> int:
+    """The power of two at or below a batch size. Engines are chosen by it, so that choices can be kept."""
+    return 1 << size.bit_length() >> 1
+
+
 def select(name: str, program: Program, hardware: Hardware, size: int) -> Engine:
     return (_automatic if name == "auto" else ENGINES[name])(program, hardware, size)

@@ -172,8 +172,7 @@ class Emitter:
 
     def _element(self) -> list[str]:
         """All that is done for one element."""
-        ops = self.program.ops
-        given = sum(op.name in ("input", "constant") for op in ops)
+        ops, given = self.program.ops, self.program.given
         lines = [line for position in range(given) for line in self._statements(position, ops[position])]
         if self.checkpoints:
             lines[:0] = [f"uint at = resuming ? {self._recorded()} : 0;", "if (at == UINT_MAX) return;"]

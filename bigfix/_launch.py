@@ -137,7 +137,7 @@ class Runner:
         self._compiled: dict[tuple[Any, ...], Compiled] = {}
 
     def _engine(self, device: Runtime, size: int) -> Engine:
-        options, about = _options.current(), 1 << size.bit_length() >> 1
+        options, about = _options.current(), _cutoffs.rough_size(size)
         key = device, about, options.engine, options.tuning
         if key not in self._engines:
             engine = _cutoffs.select(options.engine, self.program, device.hardware, about)

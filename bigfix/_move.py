@@ -25,6 +25,11 @@ class Side(NamedTuple):
     listed: Any = None
 
 
+def new_rows(device: Runtime, count: int, words: int, what: str) -> Side:
+    """Room for rows of words as the host has them, with no status bytes."""
+    return Side(ROWS, device.allocate(4 * words * count, what), words)
+
+
 @cache
 def _kernel(device: Runtime, path: str, source: Layout, target: Layout, **macros: int) -> Any:
     text = Source(())

@@ -66,6 +66,11 @@ class Program:
     ops: tuple[Op, ...]
 
     @cached_property
+    def given(self) -> int:
+        """How many inputs and constants there are. They come before all other operations."""
+        return sum(op.name in ("input", "constant") for op in self.ops)
+
+    @cached_property
     def loops(self) -> dict[int, int]:
         """From the position of each `loop` to that of its `repeat`."""
         ends, starts = {}, []

@@ -97,7 +97,7 @@ def _uncrowded(program: Program, start: int, stop: int, hardware: Hardware, size
 
 def cuts(program: Program, stretches: list[range], hardware: Hardware, size: int) -> list[int]:
     """The positions between stages, with both ends. There are none if the program is best run whole."""
-    ends = sum(op.name in ("input", "constant") for op in program.ops), len(program.ops)
+    ends = program.given, len(program.ops)
     whole = _engine(program, *ends, hardware, size)
     if whole.name == "resident" or (whole.serial and not hardware.tensor_cores):
         return []
@@ -117,7 +117,7 @@ class Staged:
         self._plans: dict[tuple[object, ...], list[_Stage]] = {}
 
     def _plan(self, hardware: Hardware, size: int) -> list[_Stage]:
-        program, about = self._program, 1 << size.bit_length() >> 1
+        program, about = self._program, _cutoffs.rough_size(size)
         if _options.current().engine != "auto":
             return []
         if (key := (hardware, about)) not in self._plans:

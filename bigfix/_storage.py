@@ -11,8 +11,8 @@ from . import _options
 from ._choice import Device, runtime
 from ._convert import Words, element_name
 from ._format import MARK_ERRORS, Dtype, Format
-from ._layout import ALIGNMENT, ROWS, TILED, TRANSPOSED, Layout
-from ._move import Side, move
+from ._layout import ALIGNMENT, TILED, TRANSPOSED, Layout
+from ._move import Side, move, new_rows
 
 MAX_SIZE = 2**31  # kernels count elements in 32 bits
 STAGING_BYTES = 64 << 20  # rows of words cross to and from the device in pieces of this size
@@ -55,7 +55,7 @@ def _pieces(storage: Storage, words: int) -> list[tuple[slice, Side]]:
     step = min(storage.size, max(1, STAGING_BYTES // (4 * words)))
     if not step:
         return []
-    rows = Side(ROWS, storage.runtime.allocate(4 * words * step, "a transfer"), words)
+    rows = new_rows(storage.runtime, step, words, "a transfer")
     return [(slice(first, min(first + step, storage.size)), rows) for first in range(0, storage.size, step)]
 
 

@@ -15,7 +15,6 @@ from ._array import Array
 from ._choice import Device, DeviceLike, runtime
 from ._create import words_format
 from ._format import BOOL, INT64, LIMB_BITS, Format, whole_number
-from ._layout import ROWS
 from ._move import Side
 from ._options import device_for, options
 from ._storage import Shape, Storage
@@ -82,7 +81,7 @@ class _Pipeline:
         self.device, self.runtime, self.shape, self.threads = device, runtime(device), shape, threads
 
     def _room(self, words: int, piece: range) -> Side:
-        return Side(ROWS, self.runtime.allocate(4 * words * len(piece), "a piece of a stream"), words)
+        return _move.new_rows(self.runtime, len(piece), words, "a piece of a stream")
 
     def send(self, words: NDArray[Any], piece: range) -> Future[Side]:
         side = self._room(words.shape[-1], piece)
