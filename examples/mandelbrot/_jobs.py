@@ -30,7 +30,7 @@ Runner = Callable[[Job, list[int], Done], Iterable[tuple[int, bytes]]]
 def finish(job: Job, work: Work, runner: Runner | None, stage: str, report: Report) -> None:
     """Makes the pieces that `work` lacks: here, or with `runner`."""
     sizes = job.sizes()
-    missing = [index for index in range(len(sizes)) if not work.has(str(index))]
+    missing = [index for index in range(len(sizes)) if not work.find(str(index))]
     total = sum(sizes)
     finished = total - sum(sizes[index] for index in missing)
 

@@ -24,9 +24,9 @@ class Session(NamedTuple):
 
     def once(self, name: str, make: Callable[[], bytes]) -> bytes | memoryview:
         """A piece that is made here, once for the life of the work folder."""
-        if not self.work.has(name):
-            self.work.put(name, make())
-        return self.work.get(name)
+        if not (data := self.work.find(name)):
+            self.work.put(name, data := make())
+        return data
 
     def reference(self, recipe: Recipe) -> tuple[Recipe, NDArray[Any] | None]:
         """What `_still.reference` gives."""

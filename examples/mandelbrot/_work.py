@@ -87,11 +87,12 @@ class Work:
             raise ValueError(f"{path} is damaged; run the command again to replace it")
         return stored[:-4]
 
-    def has(self, name: str) -> bool:
+    def find(self, name: str) -> bytes | memoryview | None:
+        """The piece, unless it is missing or damaged."""
         try:
-            return (self.on_disk or name in self._held) and bool(self.get(name))
+            return self.get(name) if self.on_disk or name in self._held else None
         except (FileNotFoundError, ValueError):
-            return False
+            return None
 
     def remove(self) -> None:
         """Deletes what we put there, and the folder if that was all."""
