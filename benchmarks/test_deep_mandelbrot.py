@@ -14,9 +14,9 @@ import numpy as np
 import pytest
 
 import bigfix_mandelbrot as mb
-from bigfix_mandelbrot import _cluster, _still
-from bigfix_mandelbrot._progress import silent
-from bigfix_mandelbrot._recipe import Recipe
+from bigfix_mandelbrot._jobs import _cluster, _still
+from bigfix_mandelbrot._model._recipe import Recipe
+from bigfix_mandelbrot._support._progress import silent
 
 LOCATIONS = Path(os.environ.get("BIGFIX_LOCATIONS", Path(__file__).resolve().parents[2] / "shared/locations"))
 # Fraktaler 3.1, whole process: on an H100 at 1920x1080, and on two AVX2 cores at 640x360.

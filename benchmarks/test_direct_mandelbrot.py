@@ -1,6 +1,6 @@
 import bigfix as bf
-from bigfix_mandelbrot import _direct
-from bigfix_mandelbrot._view import Grid, View
+from bigfix_mandelbrot._iterate import _direct
+from bigfix_mandelbrot._model._view import Grid, View
 
 
 def test_direct_mandelbrot_at_384_bits(rate, device):

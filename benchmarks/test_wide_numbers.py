@@ -5,8 +5,8 @@ from batches import batch_size, check_sample, operands, power, power_oracle, pro
 from gmpy2 import mpz
 
 import bigfix as bf
-from bigfix._choice import runtime
-from bigfix._format import MAX_BITS
+from bigfix._numbers._format import MAX_BITS
+from bigfix._runtime._choice import runtime
 
 
 @pytest.mark.parametrize("bits", [1056, 2112, 4128, 8256, 16416, 32832, 65568])

@@ -1,9 +1,6 @@
 """NumPy-like arrays of very long fixed-point numbers on any OpenCL device, exact to the last bit."""
 
-from ._array import Array
-from ._choice import Device, devices, synchronize
-from ._complex import Complex
-from ._create import (
+from ._api._create import (
     array,
     complex_array,
     from_ints,
@@ -16,9 +13,9 @@ from ._create import (
     random,
     zeros,
 )
-from ._dot import dot, matmul
-from ._files import load, save
-from ._functions import (
+from ._api._dot import dot, matmul
+from ._api._files import load, save
+from ._api._functions import (
     abs2,
     absolute,
     add,
@@ -44,12 +41,15 @@ from ._functions import (
     trunc,
     where,
 )
-from ._fuse import fuse
-from ._join import concatenate, stack
-from ._loops import fori_loop, while_loop
-from ._options import options
-from ._reductions import max, mean, min, sum
-from ._stream import stream
+from ._api._join import concatenate, stack
+from ._api._reductions import max, mean, min, sum
+from ._api._stream import stream
+from ._arrays._array import Array
+from ._arrays._complex import Complex
+from ._arrays._fuse import fuse
+from ._ops._loops import fori_loop, while_loop
+from ._runtime._choice import Device, devices, synchronize
+from ._runtime._options import options
 
 __all__ = [
     "Array",

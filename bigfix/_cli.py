@@ -2,7 +2,7 @@
 
 import typer
 
-from ._choice import all_devices, choose, runtime
+from ._runtime._choice import all_devices, choose, runtime
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 

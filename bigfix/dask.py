@@ -8,11 +8,11 @@ import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
 
-from ._array import Array
-from ._choice import DeviceLike
-from ._create import from_words
-from ._format import LIMB_BITS, Format
-from ._options import options
+from ._api._create import from_words
+from ._arrays._array import Array
+from ._numbers._format import LIMB_BITS, Format
+from ._runtime._choice import DeviceLike
+from ._runtime._options import options
 
 __all__ = ["map_blocks"]
 

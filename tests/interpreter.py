@@ -4,9 +4,9 @@ import operator
 
 from gmpy2 import mpz
 
-from bigfix._format import Mark, signed_length
-from bigfix._program import Kind
-from bigfix._trace import Trace, active_trace
+from bigfix._ir._program import Kind
+from bigfix._numbers._format import Mark, signed_length
+from bigfix._tracing._trace import Trace, active_trace
 
 
 def _shift(x, count):

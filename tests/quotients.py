@@ -8,9 +8,9 @@ from gmpy2 import mpz
 from hypothesis import strategies as st
 from oracle import awkward, extremes
 
-from bigfix import _storage
-from bigfix._convert import word_raws
-from bigfix._format import Format, Mark, promote
+from bigfix._memory import _storage
+from bigfix._numbers._convert import word_raws
+from bigfix._numbers._format import Format, Mark, promote
 
 FORMATS = st.integers(1, 30).flatmap(
     lambda n: st.builds(Format, st.just(96 * n), st.integers(1, 4 * n).map((24).__mul__))

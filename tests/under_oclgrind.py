@@ -7,9 +7,10 @@ import pytest
 from oracle import check_products
 
 import bigfix as bf
-from bigfix import _engines, _launch, _reduce
-from bigfix._layout import LAYOUTS
-from bigfix._options import tuned
+from bigfix._backend import _engines, _launch
+from bigfix._memory import _reduce
+from bigfix._runtime._layout import LAYOUTS
+from bigfix._runtime._options import tuned
 
 # Oclgrind calls itself a CPU too, so the shapes that a GPU gets are asked for by name.
 SHAPES = {

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import pytest
 
 import bigfix as bf
-from bigfix._choice import runtime
-from bigfix._engines import Unfit
+from bigfix._backend._engines import Unfit
+from bigfix._runtime._choice import runtime
 
 
 class Sweep:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from batches import check_sample, product
 
 import bigfix as bf
-from bigfix._options import changed, tuned
+from bigfix._runtime._options import changed, tuned
 
 
 class Job(NamedTuple):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bigfix._source import Source
+from bigfix._runtime._source import Source
 
 SUMS = 8
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 import bigfix as bf
-from bigfix._layout import LAYOUTS
+from bigfix._runtime._layout import LAYOUTS
 
 NUMBERS, WORDS, LINE = 64, 6, 32
 COLOURS = colormaps["Set3"].colors[:WORDS]

@@ -3,7 +3,7 @@
 import pytest
 from jobs import JOBS, Run
 
-from bigfix._layout import LAYOUTS, TRANSPOSED
+from bigfix._runtime._layout import LAYOUTS, TRANSPOSED
 
 
 @pytest.mark.parametrize("job", JOBS)

@@ -7,9 +7,9 @@ import pytest
 from jobs import Run
 
 import bigfix as bf
-from bigfix import _move
-from bigfix._engines import RESIDENT_MAX_BITS, Unfit
-from bigfix._layout import TRANSPOSED
+from bigfix._backend._engines import RESIDENT_MAX_BITS, Unfit
+from bigfix._memory import _move
+from bigfix._runtime._layout import TRANSPOSED
 
 HOMES = {
     "global": ("blocked", {"in_place": True}),

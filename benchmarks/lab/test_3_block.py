@@ -3,8 +3,8 @@
 import pytest
 from jobs import Run
 
-from bigfix import _source
-from bigfix._layout import LAYOUTS, TRANSPOSED
+from bigfix._runtime import _source
+from bigfix._runtime._layout import LAYOUTS, TRANSPOSED
 
 BITS = 3072
 

@@ -1,9 +1,9 @@
 """Deep Mandelbrot images, made with the public interface of bigfix."""
 
 from ._api import Rendering, colour, find, read_location, render, verify, write_location
-from ._find import Minibrot
-from ._verify import Verdict
-from ._view import View
+from ._iterate._find import Minibrot
+from ._iterate._verify import Verdict
+from ._model._view import View
 
 __all__ = [
     "Minibrot",

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from ._cli import app
+from ._cli._cli import app
 
 
 def main() -> None:

@@ -10,11 +10,16 @@ from numpy.typing import NDArray
 
 import bigfix as bf
 
-from . import _colour, _counts, _files, _find, _limit, _location, _still, _verify
-from ._counts import Counts
-from ._progress import silent
-from ._recipe import TOLERANCE, Recipe, Style
-from ._view import Grid, View
+from ._formats import _location
+from ._iterate import _find, _limit, _verify
+from ._jobs import _still
+from ._model import _counts
+from ._model._counts import Counts
+from ._model._recipe import TOLERANCE, Recipe, Style
+from ._model._view import Grid, View
+from ._picture import _colour
+from ._support import _files
+from ._support._progress import silent
 
 DeviceLike = bf.Device | int | str | None
 

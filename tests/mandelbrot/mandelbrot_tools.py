@@ -12,7 +12,7 @@ from gmpy2 import mpq, mpz
 from PIL import Image
 from typer.testing import CliRunner
 
-from bigfix_mandelbrot._cli import app
+from bigfix_mandelbrot._cli._cli import app
 
 SHARED = Path(__file__).resolve().parents[3] / "shared" / "locations"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared location files are absent")

@@ -1,0 +1,84 @@
+"""Dot products: exact products, summed exactly, and rounded once."""
+
+import math
+from typing import Any
+
+from numpy.lib.array_utils import normalize_axis_index
+
+from bigfix._arrays._fuse import common_shape, conversion, elementwise
+from bigfix._arrays._shaped import Shaped
+from bigfix._memory._storage import Shape
+from bigfix._numbers._format import Format
+from bigfix._ops import _complex_arithmetic
+from bigfix._ops._scaled import total
+from bigfix._tracing import _tree
+
+from ._join import as_arrays
+from ._reductions import exact_total, finished, roomy, with_whole_part
+
+PRODUCTS_BYTES = 256 << 20  # a dot product may hold this much of its terms at once, or twice its operands
+
+_exact_products = elementwise(_complex_arithmetic.multiply_exactly)
+
+
+def _contracted(a: Shaped, b: Shaped, axis: int, fmt: Format) -> Any:
+    """The sum along one axis of a * b, rounded once. Where broadcasting makes it large, it goes in slices."""
+    shape = common_shape([a.shape, b.shape])
+    axis = normalize_axis_index(axis, len(shape))
+    a, b = (x._viewed((1,) * (len(shape) - x.ndim) + x.shape) for x in (a, b))
+    needed = sum(x.nbytes // x.size for x in (a, b) if x.size) * math.prod(shape)
+    room = max(PRODUCTS_BYTES, 2 * (a.nbytes + b.nbytes))
+    room = min(room, a.device._hardware.largest_buffer // 4)
+    step = max(1, shape[axis] if needed <= room else shape[axis] * room // needed)
+    result = None
+    for first in range(0, shape[axis] or 1, step):
+        key = (*[slice(None)] * axis, slice(first, first + step))
+        products = _exact_products(*(x if x.shape[axis] <= step else x[key] for x in (a, b)))
+        part = exact_total(products, (axis,), roomy(products._dtype))
+        result = part if result is None else _accumulated(result, part)
+    return finished(conversion(fmt)(result), (axis,), keepdims=False)
+
+
+@elementwise
+def _accumulated(a: Any, b: Any) -> Any:
+    parts = (total(x, y, x.type) for x, y in zip(_tree.leaves(a), _tree.leaves(b), strict=True))
+    return _tree.unflatten(_tree.flatten(a, []), parts)
+
+
+def _factors(a: Any, b: Any, int_bits: int | None, name: str) -> tuple[Shaped, Shaped, Format]:
+    (a, b), dtype = as_arrays([a, b], name)
+    if not isinstance(dtype, Format):
+        raise TypeError(f"{name} takes at least one fixed-point array; for counters, write (a * b).sum()")
+    return a, b, dtype if int_bits is None else with_whole_part(dtype, int_bits)
+
+
+def _matched(a: Shape, b: Shape) -> None:
+    if not a or not b or a[-1] != b[-2 if len(b) > 1 else 0]:
+        raise ValueError(f"shapes {a} and {b} are not aligned for a product of vectors or matrices")
+
+
+def dot(a: Any, b: Any, axis: int | None = None, *, int_bits: int | None = None) -> Any:
+    """Sums of exact products, each sum rounded once.
+
+    With `axis`, the sum along that axis of `a` and `b` broadcast together. Without, as numpy.dot: the last
+    axis of `a` meets the only or the last but one axis of `b`.
+    """
+    a, b, fmt = _factors(a, b, int_bits, "dot")
+    if axis is not None:
+        return _contracted(a, b, axis, fmt)
+    if not a.ndim or not b.ndim:
+        return _contracted(a._viewed((*a.shape, 1)), b._viewed((*b.shape, 1)), -1, fmt)
+    _matched(a.shape, b.shape)
+    if b.ndim == 1:
+        return _contracted(a, b, -1, fmt)
+    return _contracted(a._viewed((*a.shape[:-1], *[1] * (b.ndim - 2), a.shape[-1], 1)), b, -2, fmt)
+
+
+def matmul(a: Any, b: Any, *, int_bits: int | None = None) -> Any:
+    """a @ b as in NumPy, with each element rounded once."""
+    a, b, fmt = _factors(a, b, int_bits, "matmul")
+    _matched(a.shape, b.shape)
+    if b.ndim == 1:
+        return _contracted(a, b, -1, fmt)
+    b = b if a.ndim == 1 else b._viewed((*b.shape[:-2], 1, *b.shape[-2:]))
+    return _contracted(a._viewed((*a.shape, 1)), b, -2, fmt)

@@ -1,0 +1,76 @@
+"""The elementwise functions, which also stand behind the operators."""
+
+import functools
+import numbers
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+from bigfix._arrays._complex import Complex
+from bigfix._arrays._fuse import conversion, elementwise, is_operand
+from bigfix._arrays._shaped import Shaped
+from bigfix._numbers._format import requested_format
+from bigfix._ops import _arithmetic, _complex_arithmetic, _division, _power, _rounding, _sqrt
+from bigfix._tracing._trace import Traced
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {"complex": elementwise(_complex_arithmetic.complex)}
+
+
+def _define(module: ModuleType, name: str) -> Callable[..., Any]:
+    """The function of that name in `module`, or its namesake for complex operands."""
+    on_reals, on_complex = getattr(module, name), getattr(_complex_arithmetic, name, None)
+
+    @functools.wraps(on_reals)
+    def function(*terms: Any) -> Any:
+        if not any(isinstance(term, Complex) for term in terms):
+            return on_reals(*terms)
+        if on_complex is None:
+            raise TypeError(f"{name} is not defined for complex numbers")
+        return on_complex(*terms)
+
+    FUNCTIONS[name] = elementwise(function)
+    return FUNCTIONS[name]
+
+
+add, subtract = _define(_arithmetic, "add"), _define(_arithmetic, "subtract")
+multiply, square = _define(_arithmetic, "multiply"), _define(_arithmetic, "square")
+multiply_wide, where = _define(_arithmetic, "multiply_wide"), _define(_arithmetic, "where")
+negative, absolute = _define(_arithmetic, "negative"), _define(_arithmetic, "absolute")
+minimum, maximum = _define(_arithmetic, "minimum"), _define(_arithmetic, "maximum")
+sign, clip = _define(_arithmetic, "sign"), _define(_arithmetic, "clip")
+conjugate, abs2 = _define(_arithmetic, "conjugate"), _define(_arithmetic, "abs2")
+divide, floor_divide = _define(_division, "divide"), _define(_division, "floor_divide")
+remainder, divmod = _define(_division, "remainder"), _define(_division, "divmod")
+floor, ceil = _define(_rounding, "floor"), _define(_rounding, "ceil")
+trunc, rint = _define(_rounding, "trunc"), _define(_rounding, "rint")
+sqrt = _define(_sqrt, "sqrt")
+for _name in (
+    *("positive", "left_shift", "right_shift", "less", "less_equal", "equal", "not_equal"),
+    *("bitwise_and", "bitwise_or", "bitwise_xor", "invert"),
+):
+    _define(_arithmetic, _name)
+
+_varying_power = elementwise(lambda x, n: _power.varying_power(x, n, where))
+
+
+def power(x: Any, n: Any, *, out: Any = None) -> Any:
+    """x ** n for whole n, by squaring and multiplying from the highest bit down; (1 / x) ** -n if n < 0."""
+    if not isinstance(n, numbers.Integral) or not isinstance(x, Shaped | Traced):
+        return _varying_power(x, n, out=out)
+    result = _power.fixed_power(x, int(n))
+    return result if out is None else FUNCTIONS["positive"](result, out=out)
+
+
+FUNCTIONS["power"] = power
+
+
+def apply(name: str, operands: tuple[Any, ...], **out: Any) -> Any:
+    """What an operator or a method of Operand does."""
+    if name == "astype":
+        value, bits, digits, int_bits = operands
+        return conversion(requested_format(bits, digits, int_bits, like=value._dtype))(value)
+    if not all(map(is_operand, operands)):
+        return NotImplemented
+    if name == "multiply" and operands[0] is operands[1]:
+        name, operands = "square", operands[:1]
+    return FUNCTIONS[name](*operands, **out)

@@ -1,0 +1,109 @@
+"""Sums, means and extremes. None depends on the order of its terms."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import Any
+
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from bigfix._arrays._complex import Complex
+from bigfix._arrays._fuse import conversion, elementwise
+from bigfix._arrays._shaped import require_array
+from bigfix._memory import _reduce
+from bigfix._memory._storage import Storage
+from bigfix._numbers import _format
+from bigfix._numbers._format import GROUP_BITS, INT64, Dtype, Format
+from bigfix._ops import _division
+from bigfix._ops._arithmetic import as_int64
+from bigfix._tracing import _tree
+
+Axis = int | Sequence[int] | None
+
+
+def _axes(a: Any, axis: Axis, name: str) -> tuple[int, ...]:
+    require_array(a, name)
+    return tuple(range(a.ndim)) if axis is None else normalize_axis_tuple(axis, a.ndim)
+
+
+def _runs(axes: tuple[int, ...]) -> list[range]:
+    """The axes in groups of neighbours, of which there is at least one."""
+    groups = [[axis for _, axis in run] for _, run in groupby(enumerate(sorted(axes)), lambda x: x[1] - x[0])]
+    return [range(group[0], group[-1] + 1) for group in groups] or [range(0)]
+
+
+def finished(a: Any, axes: tuple[int, ...], keepdims: bool) -> Any:
+    return a if keepdims else a._viewed([n for axis, n in enumerate(a.shape) if axis not in axes])
+
+
+def roomy(dtype: Dtype) -> Format:
+    """A format for sums that cannot overflow."""
+    fmt = dtype if isinstance(dtype, Format) else _format.integer_format(64)
+    return Format(fmt.bits + GROUP_BITS, fmt.int_bits + GROUP_BITS)
+
+
+def exact_total(a: Any, axes: tuple[int, ...], dtype: Dtype) -> Any:
+    """`dtype` has the fraction of `a`."""
+    *earlier, last = _runs(axes)
+
+    def add_up(storage: Storage) -> Storage:
+        for run in earlier:
+            storage = _reduce.total(storage, run, roomy(a._dtype))
+        return _reduce.total(storage, last, dtype)
+
+    return a._mapped(add_up)
+
+
+def with_whole_part(dtype: Dtype, int_bits: int) -> Format:
+    frac_bits = dtype.frac_bits if isinstance(dtype, Format) else 0
+    bits = _format.round_up(_format.whole_number("int_bits", int_bits, 1) + frac_bits, GROUP_BITS)
+    return _format.exact_format(bits, int_bits)
+
+
+def sum(a: Any, axis: Axis = None, *, keepdims: bool = False, int_bits: int | None = None) -> Any:
+    """The exact sum, in the format of `a` or with `int_bits` for its whole part. Bools count as int64.
+
+    Only a total that does not fit is marked: the sums on the way cannot overflow.
+    """
+    axes = _axes(a, axis, "sum")
+    if int_bits is None:
+        result = exact_total(a, axes, a._dtype if isinstance(a._dtype, Format) else INT64)
+    else:
+        result = conversion(with_whole_part(a._dtype, int_bits))(exact_total(a, axes, roomy(a._dtype)))
+    return finished(result, axes, keepdims)
+
+
+@functools.lru_cache(maxsize=64)
+def _quotient(fmt: Format) -> Callable[..., Any]:
+    return elementwise(lambda x, n: _tree.mapped(lambda part: _division.quotient(part, as_int64(n), fmt), x))
+
+
+def mean(a: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    """The exact mean, rounded once."""
+    axes = _axes(a, axis, "mean")
+    if not isinstance(a._dtype, Format):
+        raise TypeError("a mean of integers has no precision; convert them with .astype(bits=...)")
+    count = math.prod(a.shape[axis] for axis in axes)
+    return finished(_quotient(a._dtype)(exact_total(a, axes, roomy(a._dtype)), count), axes, keepdims)
+
+
+def _extreme(a: Any, axis: Axis, keepdims: bool, name: str) -> Any:
+    axes = _axes(a, axis, name)
+    if isinstance(a, Complex):
+        raise TypeError(f"{name} is not defined for complex numbers")
+    if not all(a.shape[axis] for axis in axes):
+        raise ValueError(f"there is no {name} of an axis without elements, as in shape {a.shape}")
+    for run in _runs(axes):
+        a = a._mapped(functools.partial(_reduce.extreme, axes=run, greatest=name == "max"))
+    return finished(a, axes, keepdims)
+
+
+def min(a: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    """The least element. It is marked if any element is."""
+    return _extreme(a, axis, keepdims, "min")
+
+
+def max(a: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    """The greatest element. It is marked if any element is."""
+    return _extreme(a, axis, keepdims, "max")

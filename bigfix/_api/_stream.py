@@ -1,0 +1,194 @@
+"""Runs a function over host arrays in pieces. Threads copy the pieces before and after the one at work."""
+
+import math
+import os
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bigfix._arrays._array import Array
+from bigfix._memory import _move, _storage
+from bigfix._memory._move import Side
+from bigfix._memory._storage import Shape, Storage
+from bigfix._numbers._format import BOOL, INT64, LIMB_BITS, Format, whole_number
+from bigfix._runtime import _pinned
+from bigfix._runtime._choice import Device, DeviceLike, runtime
+from bigfix._runtime._options import device_for, options
+
+from ._create import words_format
+
+PIECE_BYTES = 64 << 20  # of all inputs together
+AHEAD = 6  # pieces on their way in, and as many on their way out
+THREADS = 12  # one thread copies ordinary memory at a fraction of what the bus takes
+
+
+def _rows(words: NDArray[Any], piece: range) -> NDArray[Any]:
+    count = words.shape[-1]
+    if words.ndim == 2 or words.flags.c_contiguous:
+        return words.reshape(-1, count)[piece.start : piece.stop]
+    return words.flat[piece.start * count : piece.stop * count].reshape(-1, count)  # a reshape would copy all
+
+
+def _send(device: Device, ready: Any, rows: NDArray[Any], side: Side) -> Side:
+    # The buffer comes from the pool, so work that was queued before `ready` may still be using it.
+    with _pinned.lane(runtime(device), ready) as lane:
+        lane.write(side.buffer, rows, "<u4")
+    return side
+
+
+def _receive(
+    ready: Any, result: Storage, side: Side, target: NDArray[Any], piece: range, shape: Shape
+) -> None:
+    with _pinned.lane(result.runtime, ready) as lane:
+        marks = np.empty((result.size, 1), np.uint8)
+        lane.read(marks, result.buffer, "u1", result.marks_offset)
+        _storage.refuse_marked(marks, result.dtype, shape, piece.start)
+        rows = target.reshape(math.prod(shape), -1)[piece.start : piece.stop]
+        lane.read(rows, side.buffer, "<i8" if result.dtype is INT64 else "<u4")
+
+
+def _target(out: Any, result: Storage, shape: Shape) -> NDArray[Any]:
+    dtype = np.dtype({BOOL: np.bool_, INT64: np.int64}.get(result.dtype, np.uint32))  # type: ignore[arg-type]
+    shape = (*shape, result.dtype.words) if isinstance(result.dtype, Format) else shape
+    if out is None:
+        return np.empty(shape, dtype)
+    if not isinstance(out, np.ndarray) or (out.shape, out.dtype) != (shape, dtype):
+        raise ValueError(
+            f"out must be a {dtype} array of shape {shape}, to hold a result of ({result.dtype})"
+        )
+    if not out.flags.c_contiguous or not out.flags.writeable:
+        raise ValueError("out must be writable and C-contiguous")
+    return out
+
+
+def _storages(results: Any, device: Device, size: int) -> list[Storage]:
+    arrays = results if isinstance(results, tuple | list) else [results]
+    if not all(isinstance(array, Array) for array in arrays):
+        raise TypeError(
+            "a streamed function must return a real array or a tuple of them, such as z.real, z.imag"
+        )
+    if any((array.shape, array.device) != ((size,), device) for array in arrays):
+        raise ValueError(
+            "a streamed function must return one element for each of its piece, on the same device"
+        )
+    return [array._storage for array in arrays]
+
+
+class _Pipeline:
+    def __init__(self, device: Device, shape: Shape, threads: ThreadPoolExecutor) -> None:
+        self.device, self.runtime, self.shape, self.threads = device, runtime(device), shape, threads
+
+    def _room(self, words: int, piece: range) -> Side:
+        return _move.new_rows(self.runtime, len(piece), words, "a piece of a stream")
+
+    def send(self, words: NDArray[Any], piece: range) -> Future[Side]:
+        side = self._room(words.shape[-1], piece)
+        return self.threads.submit(_send, self.device, self.runtime.marker(), _rows(words, piece), side)
+
+    def arrived(self, sent: Future[Side], piece: range, fmt: Format, signed: bool) -> Array:
+        storage = Storage(self.device, (len(piece),), fmt)
+        if piece:
+            _move.move(self.runtime, len(piece), sent.result(), storage.side(), signed)
+        return Array._of(storage)
+
+    def receive(self, result: Storage, target: NDArray[Any], piece: range) -> Future[None]:
+        result = _storage.clone(result)  # the function may change its result while it is being read
+        side = self._room(result.dtype.words, piece)
+        _move.move(self.runtime, len(piece), result.side(), side)
+        return self.threads.submit(_receive, self.runtime.marker(), result, side, target, piece, self.shape)
+
+
+def _default_piece(device: Device, formats: list[Format]) -> int:
+    hardware, size = device._hardware, sum(fmt.bits for fmt in formats) // 8
+    busy = max(PIECE_BYTES // size, hardware.units * 256 * hardware.gpu)  # wide numbers must fill a GPU too
+    return max(1, min(busy, hardware.memory // (32 * AHEAD) // size))
+
+
+def stream(
+    function: Callable[..., Any],
+    *inputs: Any,
+    out: Any = None,
+    signed: bool = True,
+    bits: int | None = None,
+    int_bits: int = LIMB_BITS,
+    piece: int | None = None,
+    device: DeviceLike | None = None,
+) -> Any:
+    """function(*map(from_words, inputs)) as host arrays, for batches of any size, `piece` elements at a time.
+
+    The inputs are NumPy arrays or memory maps of uint32[..., count]. The function is called in order, in this
+    thread, with 1-d arrays. Numbers come back as words, and `out` can be arrays or memory maps for them.
+    """
+    arrays, formats = [np.asarray(words) for words in inputs], []
+    for words in arrays:
+        fmt, needed = words_format(words, signed, bits, int_bits)
+        if needed > fmt.bits:
+            raise ValueError(
+                f"these words need bits={needed} or more; narrow them with .astype() in the function"
+            )
+        formats.append(fmt)
+    shapes = list(dict.fromkeys(words.shape[:-1] for words in arrays))
+    if len(shapes) != 1:
+        raise ValueError(
+            f"stream takes one or more inputs, with numbers of one shape, not of shapes {shapes}"
+        )
+    chosen, size = device_for(device), math.prod(shapes[0])
+    step = _default_piece(chosen, formats) if piece is None else whole_number("piece", piece, 1)
+    starts = range(0, size or 1, step)
+
+    threads = ThreadPoolExecutor(min(THREADS, max(2, os.cpu_count() or 2)), "bigfix stream")
+    pipeline = _Pipeline(chosen, shapes[0], threads)
+    incoming: deque[list[Future[Side]]] = deque()
+    outgoing: deque[list[Future[None]]] = deque()
+    targets: list[NDArray[Any]] = []
+    try:
+        for index, start in enumerate(starts):
+            for ahead in starts[index + len(incoming) : index + AHEAD]:
+                incoming.append(
+                    [pipeline.send(words, range(ahead, min(ahead + step, size))) for words in arrays]
+                )
+            part = range(start, min(start + step, size))
+            with options(device=chosen):
+                results = function(
+                    *(
+                        pipeline.arrived(s, part, f, signed)
+                        for s, f in zip(incoming.popleft(), formats, strict=True)
+                    )
+                )
+            storages = _storages(results, chosen, len(part))
+            if not index:
+                targets, dtypes = _targets(out, storages, shapes[0], arrays), [s.dtype for s in storages]
+            if [storage.dtype for storage in storages] != dtypes:
+                raise TypeError("a streamed function must return the same formats for every piece")
+            outgoing.append(
+                [pipeline.receive(s, t, part) for s, t in zip(storages, targets, strict=True) if part]
+            )
+            while len(outgoing) > (AHEAD if part.stop < size else 0):
+                for received in outgoing.popleft():
+                    received.result()
+    finally:
+        threads.shutdown(cancel_futures=True)
+    return tuple(targets) if isinstance(results, tuple | list) else targets[0]
+
+
+def _targets(
+    out: Any, results: list[Storage], shape: Shape, inputs: list[NDArray[Any]]
+) -> list[NDArray[Any]]:
+    given = [None] * len(results) if out is None else out if isinstance(out, tuple | list) else [out]
+    if len(given) != len(results):
+        raise ValueError(f"the function returns {len(results)} arrays, but out has {len(given)}")
+    targets = [_target(array, result, shape) for array, result in zip(given, results, strict=True)]
+    for target in targets:
+        for words in inputs:
+            same = (target.ctypes.data, target.shape, target.strides) == (
+                words.ctypes.data,
+                words.shape,
+                words.strides,
+            )
+            if np.may_share_memory(target, words) and not same:
+                raise ValueError("out may be one of the inputs, but may not overlap one in part")
+    return targets

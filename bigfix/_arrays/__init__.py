@@ -1,0 +1,1 @@
+"""The array classes, and running traced functions on them."""

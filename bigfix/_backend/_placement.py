@@ -1,0 +1,60 @@
+"""Planning a kernel: where a program may pause, and which numbers can share memory."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from bigfix._ir._program import Program, Value, cost
+from bigfix._numbers._format import round_up
+
+# Straight code gets a checkpoint after this many limb products, some 50 ms of one GPU work-item.
+PAUSE_COST = 1 << 24
+
+
+def checkpoints(program: Program, stops: Collection[int] = ()) -> dict[int, int]:
+    """The positions before which a launch may end, each with the cost of going on from there.
+
+    They include `stops`, where it always ends.
+    """
+    costs: dict[int, int] = defaultdict(int)
+    latest = [-1]  # the last checkpoint of each open loop, which pays for what follows it
+    for position, op in enumerate(program.ops):
+        if position in stops or (op.name == "multiply" and costs[latest[-1]] > PAUSE_COST):
+            latest[-1] = position
+        costs[latest[-1]] += cost(op)
+        if op.name == "loop":
+            latest.append(position + 1)
+        elif op.name == "repeat":
+            latest.pop()
+    return {position: costs[position] for position in sorted(costs) if position >= 0}
+
+
+def live_before(program: Program, position: int) -> list[Value]:
+    """The computed values that a paused element has to keep."""
+    return [
+        value
+        for value, (made, needed) in program.lifetimes.items()
+        if made < position <= needed and program.ops[made].name not in ("input", "constant")
+    ]
+
+
+def slots(
+    program: Program, values: Iterable[Value], bottom: int = 0, gap: int = 0, alignment: int = 1
+) -> tuple[dict[Value, int], int]:
+    """A word offset for each value, from `bottom` up and with `gap` words after each, and where they end.
+
+    Each value takes the lowest place that is free throughout its life.
+    """
+    offsets: dict[Value, int] = {}
+    taken: list[tuple[int, int, int]] = []  # start, end, and until when
+    total = bottom
+    for value in sorted(values, key=program.lifetimes.__getitem__):
+        made, needed = program.lifetimes[value]
+        taken = sorted(slot for slot in taken if slot[2] >= made)
+        offset, size = bottom, round_up(value.words + gap, alignment)
+        for start, end, _ in taken:
+            if offset + size <= start:
+                break
+            offset = end
+        offsets[value], total = offset, max(total, offset + size)
+        taken.append((offset, offset + size, needed))
+    return offsets, total

@@ -1,0 +1,1 @@
+"""A computation as data: programs, and the table of their operations."""

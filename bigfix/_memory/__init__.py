@@ -1,0 +1,1 @@
+"""Arrays in device memory, and the kernels that move and reduce them."""

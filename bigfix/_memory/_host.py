@@ -1,0 +1,56 @@
+"""Python and NumPy values as operands: what sort they are, and how they get to the device."""
+
+import numbers
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bigfix._numbers import _convert
+from bigfix._numbers._format import BOOL, GROUP_BITS, INT64, Dtype, Small, round_up, signed_length
+from bigfix._runtime._choice import Device
+
+from ._storage import Storage, upload
+
+HOST_TYPES = (numbers.Complex, Decimal, str, np.bool_, np.ndarray, list, tuple, range)
+
+
+class Sort(NamedTuple):
+    """All that a traced program knows of a host value."""
+
+    small: Small | None  # bool or int64, if it is one
+    int_bits: int  # a width that holds it, if it is an integer, and else 0
+    complex: bool = False
+
+
+_BOOLS, _INTS, _REALS = Sort(BOOL, GROUP_BITS), Sort(INT64, GROUP_BITS), Sort(None, 0)
+_COMPLEX = Sort(None, 0, complex=True)
+
+
+def sort_of(value: Any) -> Sort:
+    if isinstance(value, bool | np.bool_):
+        return _BOOLS
+    if isinstance(value, numbers.Integral):
+        length = signed_length(int(value))
+        return _INTS if length <= 64 else Sort(None, round_up(length, GROUP_BITS))
+    if not isinstance(value, np.ndarray | list | tuple | range):
+        return _COMPLEX if _convert.is_complex(value) else _REALS
+    if isinstance(value, np.ndarray) and value.dtype.kind in "bifc":
+        return {"b": _BOOLS, "i": _INTS, "f": _REALS, "c": _COMPLEX}[value.dtype.kind]
+    elements = _convert.objects(value).flat
+    sorts = {_REALS if isinstance(item, np.ndarray | list | tuple) else sort_of(item) for item in elements}
+    if sorts & {_REALS, _COMPLEX}:
+        return _COMPLEX if _COMPLEX in sorts else _REALS
+    return max(
+        sorts, key=lambda sort: (sort.int_bits, sort.small is None, sort.small is INT64), default=_INTS
+    )
+
+
+def small_storage(device: Device, values: Any, dtype: Small) -> Storage:
+    array = np.asarray(values, "<i8" if dtype is INT64 else "<u4", order="C")
+    return upload(device, array.reshape(-1).view("<u4").reshape(*array.shape, dtype.words), dtype)
+
+
+def number_storage(device: Device, values: Any, dtype: Dtype, convert: Callable[[Any], int]) -> Storage:
+    return upload(device, _convert.value_words(values, 32 * dtype.words, convert), dtype)

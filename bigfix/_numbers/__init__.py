@@ -1,0 +1,1 @@
+"""What an element is, and exact conversion of values on the host."""

@@ -1,0 +1,1 @@
+"""The elementwise operations, written over the operations of a program."""

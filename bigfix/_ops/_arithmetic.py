@@ -1,0 +1,277 @@
+"""The operations that take only a few primitives, with the rules for formats and scalars."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bigfix._numbers import _convert
+from bigfix._numbers._format import (
+    BOOL,
+    GROUP_BITS,
+    INT64,
+    Dtype,
+    Format,
+    Mark,
+    integer_format,
+    promote,
+    within_limit,
+)
+from bigfix._tracing._trace import Hosted, Traced
+
+from ._scaled import compare, length, marked, product, resized, room, scaled, total, width
+
+Term = Traced | Hosted
+
+
+def format_of(*terms: Term) -> Format | None:
+    """The format of a result, if any of the terms is a fixed-point number."""
+    formats = [term.type for term in terms if isinstance(term, Traced) and isinstance(term.type, Format)]
+    return promote(formats[0], formats[-1]) if formats else None
+
+
+def small(term: Term) -> Traced:
+    return term.as_small() if isinstance(term, Hosted) else term
+
+
+def as_int64(term: Term, what: str = "the operand") -> Traced:
+    value = small(term)
+    if isinstance(value.type, Format):
+        raise TypeError(f"{what} must be an integer, not a fixed-point number")
+    return value.trace.record("int_from_bool", INT64, (value,)) if value.type is BOOL else value
+
+
+def as_bool(term: Term, what: str) -> Traced:
+    value = small(term)
+    if value.type is not BOOL:
+        raise TypeError(f"{what} must be boolean, such as `a < b`, not ({value.type})")
+    return value
+
+
+def operand(term: Term, fmt: Format, clamp: bool = True) -> Traced:
+    """What `term` counts as beside a number of format `fmt`: an integer exactly, another scalar rounded."""
+    if isinstance(term, Traced) and isinstance(term.type, Format):
+        return term
+    if isinstance(term, Traced) or term.sort.small:
+        return as_int64(term)
+    if term.sort.int_bits:
+        # Any wider integer overflows a sum, and a product with anything but zero, just as the clamped one.
+        bits = min(term.sort.int_bits, fmt.bits + GROUP_BITS) if clamp else term.sort.int_bits
+        return term.as_number(integer_format(bits), _convert.bounded)
+    return term.as_number(fmt, _convert.rounded)
+
+
+def cast(term: Term, fmt: Format) -> Traced:
+    """The nearest number of format `fmt`."""
+    return resized(operand(term, fmt), fmt, nearest=True)
+
+
+def convert(term: Term, dtype: Dtype) -> Traced:
+    if isinstance(dtype, Format):
+        return cast(term, dtype)
+    return as_int64(term, "the value") if dtype is INT64 else as_bool(term, "the value")
+
+
+def _integers(name: str, dtype: Dtype, *terms: Term) -> Traced:
+    return terms[0].trace.record(name, dtype, tuple(map(as_int64, terms)))
+
+
+def _add(x: Term, y: Term, subtract: bool) -> Traced:
+    if (fmt := format_of(x, y)) is None:
+        return _integers("int_subtract" if subtract else "int_add", INT64, x, y)
+    return total(operand(x, fmt), operand(y, fmt), fmt, subtract)
+
+
+def add(x: Term, y: Term) -> Traced:
+    """x + y."""
+    return _add(x, y, subtract=False)
+
+
+def subtract(x: Term, y: Term) -> Traced:
+    """x - y."""
+    return _add(x, y, subtract=True)
+
+
+def _by_shifts(a: Traced, n: int, fmt: Format) -> Traced | None:
+    """a * n as a single addition, if n > 0 is a power of two, or the sum or the difference of two."""
+    if n.bit_count() == 1:
+        return resized(scaled(a, n.bit_length() - 1), fmt)
+    low = n & -n
+    for high, subtract in ((n - low, False), (n + low, True)):
+        if high.bit_count() == 1:
+            return total(scaled(a, high.bit_length() - 1), scaled(a, low.bit_length() - 1), fmt, subtract)
+    return None
+
+
+def positive_literal(term: Term) -> int | None:
+    """The value of a positive int64 that is fixed when the function is traced."""
+    known = isinstance(term, Hosted) and term.literal and term.sort.small is INT64
+    return int(term.sample) if isinstance(term, Hosted) and known and term.sample > 0 else None
+
+
+def multiply(x: Term, y: Term) -> Traced:
+    """x * y, rounded to nearest with ties to even."""
+    if (fmt := format_of(x, y)) is None:
+        return _integers("int_multiply", INT64, x, y)
+    for number, factor in ((x, y), (y, x)):
+        if (n := positive_literal(factor)) and (
+            cheap := _by_shifts(operand(number, fmt), n, fmt)
+        ) is not None:
+            return cheap
+    return product(operand(x, fmt), operand(y, fmt), fmt)
+
+
+def square(x: Term) -> Traced:
+    """x * x, with about half the limb products of a general multiply."""
+    return multiply(x, x)
+
+
+def multiply_wide(x: Term, y: Term) -> Traced:
+    """The exact product. The widths of the whole parts add, and so do those of the fractions."""
+    formats = [format_of(term) for term in (x, y)]
+    if formats[0] is None or formats[1] is None:
+        raise TypeError("multiply_wide takes two fixed-point arrays; bigfix.from_ints makes one of integers")
+    bits = formats[0].bits + formats[1].bits
+    fmt = Format(within_limit(bits, f"a product of {bits:,} bits"), formats[0].int_bits + formats[1].int_bits)
+    return product(operand(x, fmt), operand(y, fmt), fmt)
+
+
+def positive(x: Term) -> Traced:
+    return small(x)
+
+
+def negative(x: Term) -> Traced:
+    """-x."""
+    if small(x).type is BOOL:
+        raise TypeError("`-` does not negate a boolean; write `~`")
+    return subtract(x.trace.constant(0), x)
+
+
+def absolute(x: Term) -> Traced:
+    """|x|."""
+    return small(x) if small(x).type is BOOL else where(less(x, x.trace.constant(0)), negative(x), x)
+
+
+def _compared(term: Term, fmt: Format, upward: bool) -> Traced:
+    """For a scalar, its neighbour below or above in a format with room for any that is out of range."""
+    if isinstance(term, Traced) or term.sort.int_bits:
+        return operand(term, fmt)
+    return term.as_number(Format(fmt.bits + GROUP_BITS, fmt.int_bits + GROUP_BITS), _convert.bounded, upward)
+
+
+def _compare(x: Term, y: Term, equal: bool) -> Traced:
+    if all((t.sort.small if isinstance(t, Hosted) else not isinstance(t.type, Format)) for t in (x, y)):
+        return _integers("int_equal" if equal else "int_less", BOOL, x, y)
+    fmt = format_of(x) or format_of(y) or integer_format(64)
+    return compare(_compared(x, fmt, upward=False), _compared(y, fmt, upward=True), equal)
+
+
+def less(x: Term, y: Term) -> Traced:
+    return _compare(x, y, equal=False)
+
+
+def less_equal(x: Term, y: Term) -> Traced:
+    return invert(less(y, x))
+
+
+def equal(x: Term, y: Term) -> Traced:
+    if any(isinstance(term, Hosted) and not term.sort.int_bits for term in (x, y)):
+        return bitwise_and(less_equal(x, y), less_equal(y, x))  # it may lie between two numbers
+    return _compare(x, y, equal=True)
+
+
+def not_equal(x: Term, y: Term) -> Traced:
+    return invert(equal(x, y))
+
+
+def _bitwise(name: str) -> Callable[..., Traced]:
+    def operation(*terms: Term) -> Traced:
+        values = tuple(map(small, terms))
+        if all(value.type is BOOL for value in values):
+            return terms[0].trace.record(name, BOOL, values)
+        return terms[0].trace.record(name, INT64, tuple(as_int64(v, "an operand of & | ^ ~") for v in values))
+
+    return operation
+
+
+bitwise_and, bitwise_or, bitwise_xor, invert = map(_bitwise, ("int_and", "int_or", "int_xor", "int_not"))
+
+
+def where(condition: Term, x: Term, y: Term) -> Traced:
+    """x where the condition holds, and y elsewhere. The marks of the side not chosen are dropped."""
+    dtype = format_of(x, y) or (BOOL if small(x).type is small(y).type is BOOL else INT64)
+    operands = as_bool(condition, "the condition"), convert(x, dtype), convert(y, dtype)
+    return condition.trace.record("select", dtype, operands)
+
+
+def masked(a: Traced, condition: Traced) -> Traced:
+    """`a` where the condition holds, and zero elsewhere."""
+    zero = a.trace.constant(0)
+    if a.value.kind is not zero.value.kind:
+        zero = resized(zero, room(width(a), 0))
+    return scaled(a.trace.record("select", zero.type, (condition, a, zero)), a.exponent)
+
+
+def minimum(x: Term, y: Term) -> Traced:
+    """The lesser of x and y."""
+    return where(less(y, x), y, x)
+
+
+def maximum(x: Term, y: Term) -> Traced:
+    """The greater of x and y."""
+    return where(less(x, y), y, x)
+
+
+def clip(x: Term, low: Term, high: Term) -> Traced:
+    """minimum(maximum(x, low), high)."""
+    return minimum(maximum(x, low), high)
+
+
+def conjugate(x: Term) -> Traced:
+    """The complex conjugate."""
+    return small(x)
+
+
+def abs2(x: Term) -> Traced:
+    """The squared magnitude: x.real * x.real + x.imag * x.imag."""
+    return multiply(x, x)
+
+
+def sign(x: Term) -> Traced:
+    """-1, 0 or 1, in the format of x."""
+    zero = x.trace.constant(0)
+    return convert(subtract(less(zero, x), less(x, zero)), format_of(x) or INT64)
+
+
+def _checked_count(count: Any) -> Any:
+    """Counts past any width are all alike, so huge ones are cut to fit an int64."""
+    if np.any(np.less(_convert.objects(count), 0)):
+        raise ValueError("negative shift count")
+    return np.minimum(_convert.objects(count), 2**62)
+
+
+def _shift(x: Term, count: Term, left: bool) -> Traced:
+    trace, fmt = x.trace, format_of(x)
+    if isinstance(count, Hosted):
+        if not count.sort.int_bits:
+            raise TypeError(f"a shift count must be an integer, not {type(count.sample).__name__}")
+        compute = count.compute
+        count = Hosted(trace, lambda arguments: _checked_count(compute(arguments)), count.constant)
+        if count.literal and fmt:
+            return resized(scaled(cast(x, fmt), count.sample if left else -count.sample), fmt)
+    zero, steps = trace.constant(0), as_int64(count, "a shift count")
+    steps = marked(steps, less(steps, zero), Mark.DOMAIN)
+    if fmt is None:
+        return _integers("int_shift_left" if left else "int_shift_right", INT64, x, steps)
+    a = cast(x, fmt)
+    if left:
+        steps = marked(steps, (length(a) > 0) & (fmt.bits - length(a) < steps), Mark.OVERFLOW)
+    return trace.record("shift", fmt, (a, steps if left else negative(steps)))
+
+
+def left_shift(x: Term, count: Term) -> Traced:
+    return _shift(x, count, left=True)
+
+
+def right_shift(x: Term, count: Term) -> Traced:
+    return _shift(x, count, left=False)

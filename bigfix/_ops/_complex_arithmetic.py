@@ -1,0 +1,138 @@
+"""The operations that take complex values, each as a fixed sequence of real ones. docs/api.md lists them.
+
+An operand here is a Complex of terms or a real term. The operators on terms leave two host values to Python.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from bigfix._arrays._complex import Complex
+from bigfix._numbers._format import Format, promote
+from bigfix._tracing._trace import Hosted, Traced
+
+from . import _arithmetic, _division, _sqrt
+from ._arithmetic import cast, format_of, operand
+from ._scaled import room, times, total, whole_bits
+
+
+def _paired(real: Any, imag: Any) -> Complex:
+    fmt = format_of(real, imag)
+    return Complex._from_parts(*((cast(real, fmt), cast(imag, fmt)) if fmt else (real, imag)))
+
+
+def _parts(z: Any) -> tuple[Any, Any]:
+    return z._parts if isinstance(z, Complex) else (z, Hosted.fixed(z.trace, 0))
+
+
+def _format(*operands: Any) -> Format:
+    formats = [fmt for z in operands if (fmt := format_of(*_parts(z)))]
+    if not formats:
+        raise TypeError("these values have no precision; make one with bigfix.complex_array(value, bits=...)")
+    return promote(formats[0], formats[-1])
+
+
+def complex(real: Any, imag: Any) -> Complex:
+    if isinstance(real, Complex) or isinstance(imag, Complex):
+        raise TypeError("the parts of a Complex must be real")
+    _format(real, imag)
+    return _paired(real, imag)
+
+
+def _partwise(function: Callable[..., Any]) -> Callable[..., Complex]:
+    return lambda *operands: _paired(*map(function, *map(_parts, operands)))
+
+
+add, subtract = _partwise(lambda x, y: x + y), _partwise(lambda x, y: x - y)
+negative, positive = _partwise(lambda x: -x), _partwise(lambda x: x)
+
+
+def left_shift(z: Any, count: Any) -> Complex:
+    return _partwise(lambda x: _arithmetic.left_shift(x, _real(count)))(z)
+
+
+def right_shift(z: Any, count: Any) -> Complex:
+    return _partwise(lambda x: _arithmetic.right_shift(x, _real(count)))(z)
+
+
+def where(condition: Any, z: Any, w: Any) -> Complex:
+    fmt = _format(z, w)
+    return _partwise(lambda x, y: _arithmetic.where(_real(condition), cast(x, fmt), cast(y, fmt)))(z, w)
+
+
+def _real(term: Any) -> Any:
+    if isinstance(term, Complex):
+        raise TypeError("a count or a condition cannot be complex")
+    return term
+
+
+def conjugate(z: Complex) -> Complex:
+    return _paired(z.real, -z.imag)
+
+
+def multiply(z: Any, w: Any) -> Complex:
+    if not isinstance(z, Complex) or not isinstance(w, Complex):
+        pair, factor = (z, w) if isinstance(z, Complex) else (w, z)
+        return _paired(pair.real * factor, pair.imag * factor)
+    # In a square the two mixed products are one operation, and the others are true squares.
+    return _paired(z.real * w.real - z.imag * w.imag, z.real * w.imag + z.imag * w.real)
+
+
+def square(z: Complex) -> Complex:
+    return multiply(z, z)
+
+
+def abs2(z: Complex) -> Any:
+    return z.real * z.real + z.imag * z.imag
+
+
+def equal(z: Any, w: Any) -> Any:
+    real, imag = (x == y for x, y in zip(_parts(z), _parts(w), strict=True))
+    return real & imag
+
+
+def not_equal(z: Any, w: Any) -> Traced:
+    return _arithmetic.invert(equal(z, w))
+
+
+def exact_product(a: Traced, b: Traced) -> Traced:
+    return times(a, b, whole_bits(a) + whole_bits(b))
+
+
+def exact_sum(a: Traced, b: Traced, subtract: bool = False) -> Traced:
+    fmt = room(max(whole_bits(a), whole_bits(b)) + 1, -min(a.exponent, b.exponent))
+    return total(a, b, fmt, subtract)
+
+
+def _products(a: Traced, b: Traced, c: Traced, d: Traced, subtract: bool = False) -> Traced:
+    """a * b + c * d, or the difference, exactly."""
+    return exact_sum(exact_product(a, b), exact_product(c, d), subtract)
+
+
+def multiply_exactly(z: Any, w: Any) -> Any:
+    """For arrays, real or complex. The result may be wider than a public format."""
+    if isinstance(z, Complex) and isinstance(w, Complex):
+        (a, b), (c, d) = z._parts, w._parts
+        return Complex._from_parts(_products(a, c, b, d, subtract=True), _products(a, d, b, c))
+    pair, factor = (z, w) if isinstance(z, Complex) else (w, z)
+    factor = operand(factor, _format(z, w))
+    if isinstance(pair, Complex):
+        return Complex._from_parts(*(exact_product(part, factor) for part in pair._parts))
+    return exact_product(operand(pair, _format(z, w)), factor)
+
+
+def divide(z: Any, w: Any) -> Complex:
+    """Each part is that of the exact quotient, rounded once."""
+    if not isinstance(w, Complex):
+        return _paired(z.real / w, z.imag / w)
+    fmt = _format(z, w)
+    a, b, c, d = (operand(part, fmt, clamp=False) for part in (*_parts(z), *w._parts))
+    norm = _products(c, c, d, d)
+    numerators = _products(a, c, b, d), _products(b, c, a, d, subtract=True)
+    return _paired(*(_division.quotient(numerator, norm, fmt) for numerator in numerators))
+
+
+def absolute(z: Complex) -> Traced:
+    """The exact magnitude, rounded once."""
+    fmt = _format(z)
+    a, b = (cast(part, fmt) for part in z._parts)
+    return _sqrt.root(_products(a, a, b, b), fmt)

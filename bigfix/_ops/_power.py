@@ -1,0 +1,56 @@
+"""x ** n for a whole n: square and multiply, from the highest bit of |n| down, on 1 / x if n is negative."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bigfix._arrays._complex import Complex
+from bigfix._numbers import _convert
+from bigfix._numbers._format import Format, Mark
+from bigfix._tracing._trace import Hosted
+
+from . import _arithmetic
+from ._loops import fori_loop
+from ._scaled import length, marked
+
+
+def _is_number(x: Any) -> bool:
+    return not isinstance(x, Hosted) and isinstance(x._dtype, Format)
+
+
+def fixed_power(x: Any, n: int) -> Any:
+    """For an array or a traced value, and an exponent that is known."""
+    if n == 0:
+        return x * 0 + 1  # which keeps the marks
+    if n < 0 and not _is_number(x):
+        raise ValueError("an int64 cannot be raised to a negative power; convert it with .astype(bits=...)")
+    result = base = 1 / x if n < 0 else x
+    for bit in f"{abs(n):b}"[1:]:
+        result = result * result
+        result = result * base if bit == "1" else result
+    return result * 1 if result is x else result
+
+
+def varying_power(x: Any, n: Any, where: Callable[..., Any]) -> Any:
+    """The same steps as a loop. Those before the highest bit of n are exact, as they multiply by 1."""
+    if isinstance(n, Complex) or (isinstance(n, Hosted) and not n.sort.int_bits):
+        raise TypeError("an exponent must be an integer; for a square root, write bigfix.sqrt")
+    exponent = _arithmetic.as_int64(n, "an exponent")
+    if isinstance(x, Complex) and isinstance(x.real, Hosted):
+        raise TypeError(
+            "a Python complex has no precision; make one with bigfix.complex_array(value, bits=...)"
+        )
+    base = x = x if isinstance(x, Complex) else _arithmetic.small(x)
+    if not _is_number(x):
+        exponent = marked(exponent, exponent < 0, Mark.DOMAIN)
+    elif not isinstance(n, Hosted) or n.assume(lambda value: bool(np.any(_convert.objects(value) < 0))):
+        base = where(exponent < 0, 1 / x, x)
+    size = abs(exponent)
+    count = _arithmetic.maximum(length(size) - 1, size.trace.constant(0))
+
+    def step(i: Any, result: Any) -> Any:
+        result = result * result
+        return where((size >> count - 1 - i) & 1 == 1, result * base, result)
+
+    return fori_loop(0, count, step, x * 0 + 1)

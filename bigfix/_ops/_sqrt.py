@@ -1,0 +1,51 @@
+"""The square root: an estimate that is off by less than half a unit, and one exact test to round it."""
+
+from bigfix._numbers._format import Format, Mark
+from bigfix._tracing._trace import Traced
+
+from . import _newton
+from ._arithmetic import Term, as_int64, cast, format_of
+from ._scaled import compare, length, marked, room, scaled, shifted, times, total, whole_bits
+
+GUARD = 3
+
+
+def _floor(n: Traced, bits: int) -> Traced:
+    """The floor of a number that is within 0.45 of sqrt(n), which is less than 2**bits.
+
+    The last step works on the root itself (Karp and Markstein), so the inverse needs only half the bits.
+    With p bits in it, the step is off by at most 3.1 * 2**(-2 p), and its roundings by 2.1 * 2**-frac_bits.
+    """
+    accuracy, frac_bits = (bits + 5) // 2, bits + GUARD
+    size = (length(n) + n.exponent) >> 1  # v = n / 4**size lies in [1/4, 1)
+    head = shifted(n, -2 * size, room(_newton.WHOLE, _newton.precision(accuracy)))
+    inverse, positive = _newton.inverse_root(head, 2, accuracy)
+    first = times(head, inverse, 2, _newton.precision(accuracy))
+    v, small = shifted(n, -2 * size, room(2, frac_bits)), _newton.WHOLE - accuracy  # the leading bits cancel
+    residual = total(v, times(first, first, 2, frac_bits), room(small, frac_bits), subtract=True)
+    estimate = total(first, times(scaled(residual, -1), inverse, small, frac_bits), room(2, frac_bits))
+    return shifted(estimate, marked(size, ~positive & (length(n) > 0), Mark.DOMAIN), room(bits + 3, 0))
+
+
+def root(a: Traced, fmt: Format) -> Traced:
+    """sqrt(a), rounded once to `fmt`. The exponent of `a` is even, and at least -2 * fmt.frac_bits."""
+    constant = a.trace.constant
+    n = scaled(a, 2 * fmt.frac_bits)  # an integer, whose root is the raw result
+    bits = (whole_bits(n) + 1) // 2
+    low = _floor(n, bits)
+
+    # The result is low + 1 if (low + 1/2)**2 < n, and else low; the two are never equal. As n is a
+    # multiple of u = 2**(n.exponent - 1), the square may be floored to one, which halves its cost. Products
+    # round to nearest, so u / 2 = c**2 is taken off first: (m - c) * (m + c) = m**2 - c**2.
+    halves = room(bits + 2, 1)
+    middle, c = total(low, scaled(constant(1), -1), halves), scaled(constant(1), n.exponent // 2 - 1)
+    factors = total(middle, c, halves, subtract=True), total(middle, c, halves)
+    up = as_int64(compare(times(*factors, 2 * bits + 1, 1 - n.exponent), n))
+    return total(scaled(low, -fmt.frac_bits), scaled(up, -fmt.frac_bits), fmt)
+
+
+def sqrt(x: Term) -> Traced:
+    """The square root, rounded to nearest. That of a negative number is marked."""
+    if (fmt := format_of(x)) is None:
+        raise TypeError("sqrt takes a fixed-point array; make one with bigfix.array(x, bits=...)")
+    return root(cast(x, fmt), fmt)

@@ -1,0 +1,1 @@
+"""OpenCL: finding devices, building kernels and queueing work."""

@@ -1,0 +1,42 @@
+"""The room that an array takes in each limb layout. cl/layouts.cl has the addresses."""
+
+from typing import NamedTuple
+
+from bigfix._numbers._format import round_up
+
+# Larger batches are padded to a multiple of this many numbers, 256 bytes of each word.
+ALIGNMENT = 64
+
+
+class Layout(NamedTuple):
+    name: str
+    adjacent: bool  # the same word of neighbouring numbers lies side by side
+    odd_pitch: bool = False
+    odd_span: bool = False
+    in_threes: bool = False  # three words are read at once
+
+    def pitch(self, size: int) -> int:
+        """How many numbers there is room for."""
+        if size < ALIGNMENT:
+            return size
+        # Rows a power of two apart compete for the same cache sets and memory channels.
+        return round_up(size, ALIGNMENT) | ALIGNMENT * self.odd_pitch
+
+    def span(self, words: int) -> int:
+        """How many words one number takes."""
+        return words | self.odd_span
+
+
+TRANSPOSED = Layout("transposed", adjacent=True, odd_pitch=True)
+TILED = Layout("tiled", adjacent=True)
+ROWS = Layout("rows", adjacent=False)
+LAYOUTS = {
+    layout.name: layout
+    for layout in (
+        TRANSPOSED,
+        Layout("transposed3", adjacent=False, odd_pitch=True, in_threes=True),
+        TILED,
+        ROWS,
+        Layout("padded", adjacent=False, odd_span=True),
+    )
+}

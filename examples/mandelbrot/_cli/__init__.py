@@ -1,0 +1,1 @@
+"""The `bigfix-mandelbrot` command."""

@@ -1,0 +1,80 @@
+"""The .npz file of counts, written and read a band at a time."""
+
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from decimal import Decimal
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from bigfix_mandelbrot._model import _counts
+from bigfix_mandelbrot._model._counts import Counts
+from bigfix_mandelbrot._model._recipe import Recipe, Style
+from bigfix_mandelbrot._model._view import View
+from bigfix_mandelbrot._support._files import replacing
+
+VERSION = 1
+
+
+def write(path: Path, recipe: Recipe, tiles: Iterable[Counts]) -> None:
+    """Goes through `tiles` once for each array."""
+    grid, settings = recipe.grid(), asdict(recipe)
+    settings |= {"format_version": VERSION, **settings.pop("view"), **settings.pop("style")}
+    with (
+        replacing(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        for name, value in settings.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, str(value) if isinstance(value, Decimal) else value)
+        for name, kind in zip(Counts._fields, _counts.TYPES, strict=True):
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                header = {"descr": kind.str, "fortran_order": False, "shape": (grid.height, grid.width)}
+                np.lib.format.write_array_header_1_0(member, header)
+                for tile in tiles:
+                    member.write(getattr(tile, name).tobytes())
+
+
+class Stored:
+    """A file's recipe, and its tiles each time that it is iterated."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with self._opened() as archive:
+
+            def value(name: str) -> Any:
+                with archive.open(f"{name}.npy") as member:
+                    return np.lib.format.read_array(member).item()
+
+            if (version := value("format_version")) > VERSION:
+                raise ValueError(f"its format version {version} needs a later bigfix")
+            view = View(**{name: value(name) for name in asdict(View())})
+            style = Style(**{name: value(name) for name in asdict(Style())})
+            self.recipe = Recipe(view, value("supersample"), value("method"), value("tolerance"), style)
+
+    @contextmanager
+    def _opened(self) -> Iterator[zipfile.ZipFile]:
+        try:
+            with zipfile.ZipFile(self._path) as archive:
+                yield archive
+        except (EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+            cause = error.args[0] if error.args else "it ends early"
+            raise ValueError(f"{self._path} cannot be read as the .npz of a render: {cause}") from None
+
+    def _array(self, member: IO[bytes], kind: np.dtype[Any]) -> Iterator[Any]:
+        grid = self.recipe.grid()
+        np.lib.format.read_magic(member)
+        if np.lib.format.read_array_header_1_0(member) != ((grid.height, grid.width), False, kind):
+            raise ValueError(f"{member.name} is not {grid.height} rows of {grid.width} {kind}")
+        for rows in _counts.bands(grid):
+            data = member.read(len(rows) * grid.width * kind.itemsize)
+            yield np.frombuffer(data, kind).reshape(len(rows), grid.width)
+
+    def __iter__(self) -> Iterator[Counts]:
+        with self._opened() as archive, ExitStack() as stack:
+            members = [stack.enter_context(archive.open(f"{name}.npy")) for name in Counts._fields]
+            yield from map(Counts, *map(self._array, members, _counts.TYPES))

@@ -1,0 +1,46 @@
+"""From frames to an H.264 film, through the ffmpeg that imageio-ffmpeg provides."""
+
+import subprocess
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bigfix_mandelbrot._support._extras import optional
+from bigfix_mandelbrot._support._files import replacing
+
+CONTAINERS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska"}
+
+
+def ffmpeg() -> str:
+    return str(optional("imageio_ffmpeg", "video", "Making a film").get_ffmpeg_exe())
+
+
+def encode(
+    path: Path, frames: Iterable[NDArray[np.uint8]], width: int, height: int, fps: float, quality: int
+) -> None:
+    """The library's own writer does not say when ffmpeg fails at the end, so this runs it directly."""
+    with replacing(path) as file, tempfile.TemporaryFile() as log:
+        command = [
+            *(ffmpeg(), "-y", "-loglevel", "error", "-f", "rawvideo", "-pix_fmt", "rgb24"),
+            *("-video_size", f"{width}x{height}", "-framerate", str(fps), "-i", "-"),
+            *("-vf", "scale=out_color_matrix=bt709,setparams=color_primaries=bt709:color_trc=bt709"),
+            *("-c:v", "libx264", "-preset", "veryfast", "-crf", str(quality), "-pix_fmt", "yuv420p"),
+            *("-movflags", "+faststart", "-f", CONTAINERS[path.suffix.lower()], f"file:{file.name}"),
+        ]
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log)
+        assert process.stdin
+        try:
+            with suppress(BrokenPipeError), process.stdin:  # if it has stopped, its log says why
+                for frame in frames:
+                    process.stdin.write(frame.data)
+            status = process.wait()
+        finally:
+            process.kill()
+            process.wait()
+        log.seek(0)
+        if (complaint := log.read().decode(errors="replace").strip()) or status:
+            raise OSError(f"ffmpeg failed: {complaint[-400:] or f'status {status}'}")

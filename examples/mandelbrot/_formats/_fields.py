@@ -1,0 +1,64 @@
+"""The settings of a location file, whatever its syntax, and which of them have been used."""
+
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from typing import Any
+
+from bigfix_mandelbrot._model._view import parse_count, parse_number
+
+
+def another_fractal(because: str) -> ValueError:
+    return ValueError(f"it describes another fractal ({because}); only the Mandelbrot set z^2 + c is drawn")
+
+
+def stretch_factor(doublings: Decimal) -> float:
+    return float(2 ** min(float(doublings), 100))  # past what View takes, and it will say so
+
+
+class Fields:
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self._values = values
+        self._used: set[str] = set()
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._values
+
+    def get(self, key: str, default: Any) -> Any:
+        self._used.add(key)
+        return self._values.get(key, default)
+
+    def number(self, key: str, default: Any) -> Decimal:
+        return parse_number(key, self.get(key, default))
+
+    def count(self, key: str, default: int) -> int:
+        return parse_count(key, self.get(key, default))
+
+    def flag(self, key: str) -> bool:
+        if (value := self.get(key, False)) not in (True, False):
+            raise ValueError(f"{key} must be true or false, not {str(value)[:40]!r}")
+        return bool(value)
+
+    def is_at(self, key: str, neutral: Any) -> bool:
+        """Whether the setting is absent, empty or that number."""
+        value = self._values.get(key, "")
+        try:
+            return bool(value in ("", [], neutral) or parse_number(key, value) == neutral)
+        except ValueError:
+            return False
+
+    def require(self, key: str, plain: int) -> None:
+        if self.number(key, plain) != plain:
+            raise another_fractal(f"{key} is {str(self._values[key])[:40]}")
+
+    def require_location(self, *keys: str) -> None:
+        if not any(key in self for key in keys):
+            raise ValueError(f"it holds no location: none of {', '.join(keys)} is set")
+
+    def unapplied(self, neutral: Mapping[str, Any], harmless: Iterable[str]) -> list[str]:
+        """What is unused, not at its neutral value (or 0), and neither harmless nor in such a table."""
+        skipped = self._used.union(harmless)
+        return [
+            key
+            for key in self._values
+            if not {key, key.partition(".")[0]} & skipped and not self.is_at(key, neutral.get(key, 0))
+        ]

@@ -1,0 +1,36 @@
+"""PNG and JPEG files that carry their recipe."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bigfix_mandelbrot._model._recipe import Recipe
+from bigfix_mandelbrot._support._files import replacing
+
+from . import _png, _toml
+
+SUFFIXES = ".png", ".jpg", ".jpeg"
+JPEG_COMMENT_BYTES = 65_533  # in one segment
+
+
+def _jpeg(
+    file: BinaryIO, width: int, height: int, comment: bytes, bands: Iterable[NDArray[np.uint8]]
+) -> None:
+    from PIL import Image
+
+    image, top = Image.new("RGB", (width, height)), 0
+    for band in bands:
+        image.paste(Image.fromarray(band), (0, top))
+        top += len(band)
+    parts = [comment[at : at + JPEG_COMMENT_BYTES] for at in range(0, len(comment), JPEG_COMMENT_BYTES)]
+    segments = b"".join(b"\xff\xfe" + (len(part) + 2).to_bytes(2) + part for part in parts)
+    image.save(file, "JPEG", quality=92, subsampling=0, extra=segments)
+
+
+def write(path: Path, recipe: Recipe, bands: Iterable[NDArray[np.uint8]]) -> None:
+    writer = _png.write if path.suffix.lower() == ".png" else _jpeg
+    with replacing(path) as file:
+        writer(file, recipe.view.width, recipe.view.height, _toml.own_text(recipe).encode(), bands)

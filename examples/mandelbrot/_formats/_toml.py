@@ -1,0 +1,142 @@
+"""Fraktaler 3's and rust-fractal's TOML files, and the table of our own that images add to the former."""
+
+import json
+import math
+import tomllib
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from decimal import Decimal
+from typing import Any
+
+from bigfix_mandelbrot._model._recipe import Recipe, Style
+from bigfix_mandelbrot._model._view import ESCAPE_RADIUS, View
+
+from ._fields import Fields, another_fractal, stretch_factor
+
+OWN_VERSION = 1
+# Settings that leave the picture as it is when they have this value, and those that never change it.
+NEUTRAL = {"image.subframes": 1, "image.subsampling": 1, "image.supersampling": 1}
+NEUTRAL |= {"bailout.escape_radius": ESCAPE_RADIUS}
+HARMLESS = (
+    *("program", "version", "reference", "algorithm", "render", "newton", "opencl", "image.dpi"),
+    *(f"bailout.maximum_{what}" for what in ("reference_iterations", "perturb_iterations", "bla_steps")),
+    "bailout.inscape_radius",
+)
+
+
+def _flattened(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from ((f"{key}.{inner}", item) for inner, item in value.items())
+        else:
+            yield key, value
+
+
+def _check_formula(blocks: Any) -> None:
+    for block in blocks if isinstance(blocks, list) else [blocks]:
+        if not isinstance(block, dict):
+            raise another_fractal(f"formula is {str(block)[:40]!r}")
+        formula = Fields({f"formula.{key}": value for key, value in block.items()})
+        formula.require("formula.power", 2)
+        if (opcodes := str(formula.get("formula.opcodes", "sqr add"))).split() != ["sqr", "add"]:
+            raise another_fractal(f"formula.opcodes is {opcodes[:40]!r}")
+        if others := formula.unapplied({}, ()):
+            raise another_fractal(f"{others[0]} is set")
+
+
+def _fraktaler(fields: Fields) -> View:
+    reflect, turn = fields.flag("transform.reflect"), float(fields.number("transform.rotate", 0))
+    return View(
+        fields.number("location.real", 0),
+        fields.number("location.imag", 0),
+        fields.number("location.zoom", 1),
+        fields.count("image.width", 1024),
+        fields.count("image.height", 576),
+        fields.count("bailout.iterations", 1024),
+        rotate=-turn if reflect else turn,
+        stretch=stretch_factor(fields.number("transform.stretch_amount", 0) / 100),
+        stretch_angle=float(fields.number("transform.stretch_angle", 0)),
+        reflect=reflect,
+    )
+
+
+def _rust_fractal(fields: Fields) -> View:
+    return View(
+        fields.number("real", "-0.75"),
+        fields.number("imag", 0),
+        fields.number("zoom", 1),
+        fields.count("image_width", View.width),
+        fields.count("image_height", View.height),
+        fields.count("iterations", 1000),
+        rotate=float(fields.number("rotate", 0)),
+        reflect=True,
+    )
+
+
+def _own(fields: Fields, view: View) -> Recipe:
+    if (version := fields.count("bigfix.format_version", OWN_VERSION)) > OWN_VERSION:
+        raise ValueError(f"it has format version {version}, which needs a later bigfix")
+    return Recipe(
+        replace(view, stretch=float(fields.number("bigfix.stretch", view.stretch))),
+        fields.count("bigfix.supersample", Recipe.supersample),
+        str(fields.get("bigfix.method", Recipe.method)),
+        float(fields.number("bigfix.tolerance", Recipe.tolerance)),
+        Style(
+            str(fields.get("bigfix.palette", Style.palette)),
+            str(fields.get("bigfix.shading", Style.shading)),
+            float(fields.number("bigfix.density", Style.density)),
+        ),
+    )
+
+
+def parse(text: str) -> tuple[Recipe, list[str]]:
+    """The recipe, and the settings that are not applied."""
+    try:
+        table = tomllib.loads(text, parse_float=Decimal)
+    except (ArithmeticError, RecursionError, ValueError) as error:
+        raise ValueError(f"it holds no location that can be read; as TOML: {str(error)[:200]}") from None
+    _check_formula(table.pop("formula", []))
+    fields = Fields(dict(_flattened(table)))
+    fields.require_location("location.real", "location.imag", "location.zoom", "real", "imag", "zoom")
+    view = _fraktaler(fields) if "location" in table else _rust_fractal(fields)
+    return _own(fields, view), fields.unapplied(NEUTRAL, HARMLESS)
+
+
+def _lines(values: dict[str, Any]) -> str:
+    return "".join(f"{key} = {json.dumps(value)}\n" for key, value in values.items())
+
+
+def text(view: View) -> str:
+    """As Fraktaler 3 reads it."""
+    return _lines(
+        {
+            "location.real": str(view.re),
+            "location.imag": str(view.im),
+            "location.zoom": str(view.zoom),
+            "bailout.iterations": view.limit,
+            # Its own defaults for these would end pixels early.
+            "bailout.maximum_reference_iterations": view.limit,
+            "bailout.maximum_perturb_iterations": view.limit,
+            "bailout.maximum_bla_steps": view.limit,
+            "bailout.escape_radius": float(ESCAPE_RADIUS),
+            "image.width": view.width,
+            "image.height": view.height,
+            "transform.reflect": view.reflect,
+            "transform.rotate": 0.0 - view.rotate if view.reflect else view.rotate,
+            "transform.stretch_angle": view.stretch_angle,
+            "transform.stretch_amount": 100 * math.log2(view.stretch),
+        }
+    )
+
+
+def own_text(recipe: Recipe) -> str:
+    """The same, and what else it takes to make the very same picture."""
+    own = {
+        "format_version": OWN_VERSION,
+        "stretch": recipe.view.stretch,  # its logarithm above is rounded
+        "supersample": recipe.supersample,
+        "method": recipe.method,
+        "tolerance": recipe.tolerance,
+        **asdict(recipe.style),
+    }
+    return f"{text(recipe.view)}\n[bigfix]\n{_lines(own)}"

@@ -1,0 +1,1 @@
+"""Iterating points: reference orbits, perturbation, and full precision."""

@@ -1,0 +1,100 @@
+"""Iterates every pixel in full precision."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from gmpy2 import mpq
+from numpy.typing import NDArray
+
+import bigfix as bf
+from bigfix_mandelbrot._model import _counts
+from bigfix_mandelbrot._model._counts import Counts
+from bigfix_mandelbrot._model._view import ESCAPE_RADIUS, FAR, Grid
+
+BATCH_SECONDS = 0.5
+BATCH_BITS = 2**31  # of one coordinate of all the points that are iterated together
+
+
+@bf.fuse
+def escape(cx: Any, cy: Any, limit: Any) -> tuple[Any, Any]:
+    """The escape count of c = cx + cy i, or -1, and |z|^2 at that step."""
+    c = bf.Complex(cx, cy)
+
+    def inside(state: tuple[Any, Any]) -> Any:
+        z, n = state
+        return (bf.abs2(z) <= ESCAPE_RADIUS**2) & (n < limit)
+
+    def step(state: tuple[Any, Any]) -> tuple[Any, Any]:
+        z, n = state
+        return z * z + c, n + 1  # the squares of the two parts are shared with `inside`
+
+    z, n = bf.while_loop(inside, step, (c, 1))
+    last = bf.abs2(z)
+    return bf.where(last > ESCAPE_RADIUS**2, n, -1), last.astype(bits=96)
+
+
+def _smooth(norms: bf.Array) -> NDArray[np.float32]:
+    words = norms.to_words()
+    norm = np.maximum(words[..., 2] * 2.0**-8 + words[..., 1] * 2.0**-40, ESCAPE_RADIUS**2)
+    fraction = 1 - np.log2(np.log(norm) / np.log(ESCAPE_RADIUS**2))
+    return np.asarray(np.clip(fraction, 0, 1 - 2.0**-24), np.float32)
+
+
+def precision(grid: Grid) -> int:
+    return 24 + grid.fraction_bits
+
+
+class Plane:
+    """Makes the points of a grid on the device, as the sum of a term for the column and one for the row."""
+
+    def __init__(self, grid: Grid, bits: int) -> None:
+        self._grid, self._bits = grid, bits
+        reach = int(max(map(abs, grid.centre)) + grid.pitch * mpq(grid.radius))
+        self._headroom = 0 if reach < FAR else 96 * (reach.bit_length() // 96 + 1)
+
+    def _terms(self, axis: int, start: tuple[Any, Any], offsets: Iterable[Any]) -> list[bf.Array]:
+        steps = [self._grid.pitch * mpq(step) for step in self._grid.axes[:, axis].tolist()]
+        exact = [mpq(offset) for offset in offsets]
+        bits, int_bits = self._bits + self._headroom, 24 + self._headroom
+        return [
+            bf.array([origin + step * offset for offset in exact], bits=bits, int_bits=int_bits)
+            for origin, step in zip(start, steps, strict=True)
+        ]
+
+    def columns(self, right: Iterable[Any]) -> list[bf.Array]:
+        return self._terms(0, self._grid.centre, right)
+
+    def rows(self, down: Iterable[Any]) -> list[bf.Array]:
+        return self._terms(1, (0, 0), down)
+
+    def points(self, columns: list[bf.Array], rows: list[bf.Array]) -> list[bf.Array]:
+        """Real and imaginary parts. What is far out escapes at once, and is clamped so that |c|^2 fits."""
+        parts = [column + row for column, row in zip(columns, rows, strict=True)]
+        if not self._headroom:
+            return parts
+        return [bf.where(abs(part) > FAR, FAR, part).astype(bits=self._bits, int_bits=24) for part in parts]
+
+
+def render(grid: Grid, rows: range, done: Callable[[int], None] = lambda samples: None) -> Counts:
+    """Those rows, in batches that are large enough to fill the device. Reports each batch."""
+    plane = Plane(grid, precision(grid))
+    right, down = grid.from_middle(range(grid.width), rows)
+    columns = plane.columns(right.tolist())
+    counts = _counts.empty(len(rows), grid.width)
+    most = max(1, min(2**22, BATCH_BITS // precision(grid)) // grid.width)
+    fewest = min(most, -(-(2**19 if columns[0].device.kind == "gpu" else 2**10) // grid.width))
+    top, height = 0, fewest
+    while top < len(rows):
+        started, batch = time.perf_counter(), slice(top, min(top + height, len(rows)))
+        terms = [part[:, None] for part in plane.rows(down[batch].tolist())]
+        iterations, norms = escape(*plane.points(columns, terms), grid.limit)
+        counts.iterations[batch] = np.asarray(iterations)
+        counts.smooth[batch] = np.where(counts.iterations[batch] < 0, 0, _smooth(norms))
+        done((batch.stop - top) * grid.width)
+        quick = time.perf_counter() - started < BATCH_SECONDS
+        top, height = batch.stop, min(2 * height, 8 * fewest, most) if quick else max(height // 2, fewest)
+    counts.distance[:] = _counts.distance_from_slope(counts.iterations, counts.smooth)
+    counts.interior[:] = False
+    return counts

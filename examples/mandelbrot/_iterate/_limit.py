@@ -1,0 +1,55 @@
+"""Chooses an iteration limit, and tells when one looks too low."""
+
+import math
+
+import numpy as np
+
+from bigfix_mandelbrot._model._counts import Counts
+from bigfix_mandelbrot._model._view import Grid
+from bigfix_mandelbrot._support._progress import Report
+
+from ._orbit import Orbit
+from ._perturb import Perturber, grid_samples
+
+LEAST = 1000
+LONGEST_ORBIT = 2**24  # that is followed in search of a limit
+MOST_ORBITS = 1024  # the highest limit that is tried, in lengths of the orbit
+PROBE_SIDE = 40
+UNSETTLED = 0.002  # the share of pixels that the chosen limit may leave open
+NOTICED = 0.01  # and the share at which a limit looks too low
+
+
+def _open_share(counts: Counts) -> float:
+    return float(np.mean((counts.iterations < 0) & ~counts.interior))
+
+
+def rounded_up(number: int) -> int:
+    """To two significant digits."""
+    unit: int = 10 ** max(0, len(str(number)) - 2)
+    return -(-number // unit) * unit
+
+
+def choose(grid: Grid, orbit: Orbit, tolerance: float, report: Report) -> int:
+    """Follows a few pixels until nearly all have escaped or proved interior, and goes by the slow ones."""
+    orbit.extend(LONGEST_ORBIT, report)
+    if not orbit.complete:  # every pixel is still following it
+        return LONGEST_ORBIT
+    columns, rows = (np.linspace(0, side - 1, min(side, PROBE_SIDE)) for side in (grid.width, grid.height))
+    samples, perturber = grid_samples(grid, columns, rows), Perturber(orbit.points, grid, tolerance)
+    limit, most = max(LEAST, 4 * orbit.steps), MOST_ORBITS * max(LEAST, orbit.steps)
+    while _open_share(counts := perturber.counts(samples, limit)) > UNSETTLED and limit < most:
+        report("Choosing a limit", limit, most)
+        limit *= 4
+    report("Choosing a limit", most, most)
+    if (slow := np.quantile(counts.iterations, 1 - UNSETTLED)) < 0:
+        return rounded_up(limit)
+    return rounded_up(max(LEAST, math.ceil(3 * slow)))  # with room for slower pixels between these
+
+
+def advice(survey: Counts, limit: int) -> str | None:
+    """About as many pixels escape after the limit as in the second half of the way there."""
+    unsettled, escaped = _open_share(survey), survey.iterations[survey.iterations >= 0]
+    late = np.sum(escaped >= (escaped.min() + limit) / 2) / survey.iterations.size if len(escaped) else 1
+    if min(unsettled, late) < NOTICED and not (unsettled > 0.5 and late > NOTICED / 10):
+        return None
+    return f"the iteration limit of {limit:,} looks too low: {unsettled:.0%} of the pixels reached it"

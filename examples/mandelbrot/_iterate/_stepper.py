@@ -1,0 +1,87 @@
+"""Iterates one point in full precision, and rounds each step to doubles with an exponent of their own."""
+
+import math
+from typing import Any
+
+import numpy as np
+from gmpy2 import mpz
+from numpy.typing import NDArray
+
+from bigfix_mandelbrot._model._view import ESCAPE_RADIUS
+from bigfix_mandelbrot._support import _opencl
+
+# (x + y i) * 2**exponent. The kernels have the same layout, and use the last field.
+POINT = np.dtype([("x", "<f8"), ("y", "<f8"), ("exponent", "<i4"), ("unused", "<f4")])
+LIMB_BITS = 60
+MAX_LIMBS = 126  # what a column of kernels/orbit.cl can hold
+_LOG_RADIUS = math.log2(ESCAPE_RADIUS)
+
+
+def _cpu() -> _opencl.Queue | None:
+    try:
+        queue = _opencl.queue_for(_opencl.chosen("cpu"))
+    except RuntimeError:  # a machine may have a GPU's driver and no other
+        return None
+    return queue if queue.doubles else None
+
+
+class Stepper:
+    """z -> z^2 + c from zero, in fixed point. Both ways of stepping stop after a point that has escaped.
+
+    The gain is the largest of the derivatives dZ_n / dZ_k, and about dZ_n / dc. A rounding error in Z_n
+    does as much harm as one in c that is smaller by the gain. So each step leaves out log2 of the gain of its
+    lowest bits, and an orbit needs all of its precision only at the start and after it passes close to zero.
+    """
+
+    def __init__(self, centre: tuple[Any, Any], fraction_bits: int) -> None:
+        self._limbs = max(3, 1 - (-fraction_bits // LIMB_BITS))
+        self._bits = (self._limbs - 1) * LIMB_BITS
+        self._c = [mpz(round(part * (mpz(1) << self._bits))) for part in centre]
+        self._z = [mpz(0), mpz(0)]
+        self._log_gain = 0.0
+
+    def advance(self, steps: int, taken: int) -> NDArray[Any]:
+        """At most `steps` more points after `taken`: no more than about a quarter of a second's worth."""
+        products = self._limbs**2
+        # An orbit that ends soon is not worth opening a device and building a kernel for.
+        if self._limbs <= MAX_LIMBS and taken * (products + 2000) > 30_000_000 and (queue := _cpu()):
+            return self.compiled(min(steps, 400_000_000 // (products + 1000)), queue)
+        return self.interpreted(min(steps, 1 + int(2e7 / (self._limbs**1.5 + 500))))
+
+    def interpreted(self, steps: int) -> NDArray[Any]:
+        (x, y), (cx, cy), gain, points = self._z, self._c, self._log_gain, []
+        full = bits = self._bits
+        for _ in range(steps):
+            kept = min(max(full - int(gain), 2 * LIMB_BITS), 2 * bits - 1)
+            extra, spare, bits = 2 * bits - kept, full - kept, kept
+            x, y = ((x + y) * (x - y) >> extra) + (cx >> spare), (x * y >> extra - 1) + (cy >> spare)
+            cut = max(x.bit_length(), y.bit_length(), 64) - 64
+            a, b = float(x >> cut), float(y >> cut)
+            points.append((a, b, cut - bits, 0))
+            log_size = math.log2(a * a + b * b or 1) / 2 + cut - bits
+            gain = max(gain + 1 + log_size, 0)
+            if log_size > _LOG_RADIUS:
+                break
+        self._z, self._log_gain = [x << full - bits, y << full - bits], gain
+        return np.array(points, POINT)
+
+    def _to_limbs(self, number: Any) -> list[int]:
+        limbs, half = [0], 1 << LIMB_BITS - 1
+        for _ in range(self._limbs):
+            number, limb = divmod(number + half, 2 * half)
+            limbs.append(int(limb) - half)
+        return limbs[::-1]
+
+    def compiled(self, steps: int, queue: _opencl.Queue, portable: bool = False) -> NDArray[Any]:
+        macros = {"LIMB_BITS": LIMB_BITS, "MAX_LIMBS": MAX_LIMBS, "ESCAPE_RADIUS": ESCAPE_RADIUS}
+        trace = queue.program("orbit.cl", **macros, PORTABLE=portable)["trace"]
+        numbers = queue.upload(np.array([self._to_limbs(part) for part in self._z + self._c], np.int64))
+        points, written = queue.empty(steps * POINT.itemsize), queue.empty(4)
+        gain = queue.upload(np.array([self._log_gain], np.float64))
+        queue.run(trace, 1, self._limbs, steps, numbers, gain, points, written)
+        self._log_gain = queue.read(gain, 1, np.float64).item()
+        self._z = [
+            sum(mpz(limb) << LIMB_BITS * place for place, limb in enumerate(limbs[-2::-1]))
+            for limbs in queue.read(numbers, (2, self._limbs + 1), np.int64).tolist()
+        ]
+        return queue.read(points, queue.read(written, 1, np.int32), POINT)

@@ -1,0 +1,1 @@
+"""Long work in pieces, which can be resumed and spread over a cluster."""

@@ -1,0 +1,52 @@
+"""The steps of `render`, from a recipe to its files."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from bigfix_mandelbrot._cli._console import advise, progress
+from bigfix_mandelbrot._formats import _location, _outputs
+from bigfix_mandelbrot._iterate import _limit, _verify
+from bigfix_mandelbrot._model import _counts
+from bigfix_mandelbrot._model._counts import Counts
+from bigfix_mandelbrot._model._recipe import Recipe
+
+from . import _still
+from ._session import session
+from ._work import Work
+
+LARGE = 2**23  # samples; the tiles of a larger render go straight to its work folder
+PATIENCE = 20  # seconds, after which those of a smaller one do too
+
+
+class _Tiles:
+    """A render's tiles, read again each time that they are iterated."""
+
+    def __init__(self, job: _still.Still, work: Work) -> None:
+        self._width, self._count, self._work = job.grid.width, len(job.sizes()), work
+
+    def __iter__(self) -> Iterator[Counts]:
+        return (_counts.from_bytes(self._work.get(str(index)), self._width) for index in range(self._count))
+
+
+def render(
+    recipe: Recipe, paths: list[Path], verify: int | None, options: dict[str, Any]
+) -> _verify.Verdict | None:
+    if not verify and all(map(_outputs.is_location, paths)):
+        with progress() as report:
+            view = recipe.view if recipe.view.limit else _still.reference(recipe, report)[0].view
+        for path in paths:
+            _location.write(path, view)
+        return None
+    grid = recipe.grid()
+    settings = {"command": "render", "supersample": recipe.supersample, "method": recipe.method}
+    patience = 0 if grid.width * grid.height > LARGE else PATIENCE
+    with session(paths[0], recipe, settings, patience, options) as run:
+        job = _still.Still(*run.reference(recipe))
+        run.finish(job, "Iterating")
+        tiles = _Tiles(job, run.work)
+        survey = _counts.survey(grid, tiles)
+        for path in paths:
+            _outputs.write(path, job.recipe, tiles, survey)
+        advise(_limit.advice(survey, job.grid.limit))
+        return _verify.verify(job.grid, tiles, verify, run.report) if verify else None

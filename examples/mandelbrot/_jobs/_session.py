@@ -1,0 +1,75 @@
+"""A command's long run: its work folder, the reference orbit in it, and who makes the pieces."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bigfix_mandelbrot._cli._console import note, progress
+from bigfix_mandelbrot._iterate._stepper import POINT
+from bigfix_mandelbrot._model._recipe import Recipe
+from bigfix_mandelbrot._support._progress import Report
+
+from . import _cluster, _jobs, _still
+from ._work import Work
+
+
+class Session(NamedTuple):
+    work: Work
+    runner: _jobs.Runner | None
+    report: Report
+
+    def once(self, name: str, make: Callable[[], bytes]) -> bytes | memoryview:
+        """A piece that is made here, once for the life of the work folder."""
+        if not (data := self.work.find(name)):
+            self.work.put(name, data := make())
+        return data
+
+    def reference(self, recipe: Recipe) -> tuple[Recipe, NDArray[Any] | None]:
+        """What `_still.reference` gives."""
+
+        def packed() -> bytes:
+            settled, points = _still.reference(recipe, self.report)
+            return b"".join(
+                [settled.grid().limit.to_bytes(8, "little"), b"" if points is None else points.data]
+            )
+
+        data = memoryview(self.once("reference", packed))
+        limit = int.from_bytes(data[:8], "little")
+        if recipe.view.limit is None:
+            note(f"chose an iteration limit of {limit:,}")
+        return recipe.with_limit(limit), np.frombuffer(data[8:], POINT) if len(data) > 8 else None
+
+    def finish(self, job: _jobs.Job, stage: str) -> None:
+        _jobs.finish(job, self.work, self.runner, stage, self.report)
+
+
+@contextmanager
+def session(
+    output: Path, recipe: Recipe, settings: dict[str, Any], patience: float, options: dict[str, Any]
+) -> Iterator[Session]:
+    """`settings` are what decides the pieces, beside the view. A folder that the user did not name is
+    made next to the output after `patience` seconds, and removed when all has gone well.
+    """
+    named = options["work"]
+    settings = {**asdict(recipe.view), "tolerance": recipe.tolerance, **settings}
+    with ExitStack() as stack:
+        runner = stack.enter_context(
+            _cluster.connected(*map(options.get, ("scheduler", "workers", "device")))
+        )
+        work = Work(Path(named or f"{output}.work"), settings, 0 if named else patience)
+        if work.resumed:
+            note(f"carrying on from {work.folder}")
+        try:
+            with progress() as report:
+                yield Session(work, runner, report)
+        except BaseException:
+            if work.on_disk:
+                note(f"finished pieces are in {work.folder}; the same command carries on from them")
+            raise
+    if not named:
+        work.remove()

@@ -1,0 +1,61 @@
+"""One image, as a job of tiles."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from bigfix_mandelbrot._iterate import _direct, _limit
+from bigfix_mandelbrot._iterate._orbit import Orbit, log_sizes
+from bigfix_mandelbrot._iterate._perturb import Perturber, grid_samples
+from bigfix_mandelbrot._model import _counts
+from bigfix_mandelbrot._model._counts import Counts
+from bigfix_mandelbrot._model._recipe import Recipe
+from bigfix_mandelbrot._model._view import ESCAPE_RADIUS, FAR, Grid
+from bigfix_mandelbrot._support._progress import Report
+
+
+def _grazes(points: NDArray[Any]) -> bool:
+    """Whether the orbit comes so near to the escape circle that doubles cannot tell a pixel's side of it."""
+    return bool((abs(log_sizes(points[-2:]) - math.log2(ESCAPE_RADIUS)) < 2.0**-24).any())
+
+
+def reference(recipe: Recipe, report: Report) -> tuple[Recipe, NDArray[Any] | None]:
+    """The recipe with a limit, and the orbit to perturb, or None if pixels are to be iterated directly."""
+    grid, limit = recipe.grid(), recipe.view.limit
+    if max(map(abs, grid.centre)) > FAR:
+        return recipe.with_limit(limit or _limit.LEAST), None
+    orbit = Orbit(grid)
+    limit = limit or _limit.choose(grid, orbit, recipe.tolerance, report)
+    if recipe.method == "direct":
+        return recipe.with_limit(limit), None
+    orbit.extend(limit, report)
+    return recipe.with_limit(limit), orbit.points
+
+
+@dataclass(frozen=True)
+class Still:
+    recipe: Recipe  # with its limit
+    points: NDArray[Any] | None
+
+    @property
+    def grid(self) -> Grid:
+        return self.recipe.grid()
+
+    def sizes(self) -> list[int]:
+        grid = self.grid
+        return [len(rows) * grid.width for rows in _counts.bands(grid)]
+
+    def start(self) -> Callable[[int, Callable[[int], None]], Counts]:
+        grid = self.grid
+        bands = _counts.bands(grid)
+        if self.points is None or _grazes(self.points):
+            return lambda index, done: _direct.render(grid, bands[index], done)
+        perturber = Perturber(self.points, grid, self.recipe.tolerance)
+        return lambda index, done: perturber.counts(
+            grid_samples(grid, range(grid.width), bands[index]), grid.limit, done
+        )
+
+    pack = staticmethod(_counts.to_bytes)

@@ -1,0 +1,74 @@
+"""The Dask side of a job: one copy of it on each worker, and a task for each piece."""
+
+import hashlib
+import pickle
+import signal
+import threading
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from distributed import KilledWorker, WorkerPlugin, as_completed, get_worker
+
+import bigfix as bf
+from bigfix_mandelbrot._cli._console import note
+
+from ._jobs import Done, Job
+
+AHEAD = 3  # tasks for each worker thread: enough to keep it busy, and few enough to bound what results hold
+
+
+class Holder(WorkerPlugin):  # type: ignore[misc]
+    """The job, with its orbit. Dask sends a plugin once to each worker, also to one that joins later."""
+
+    def __init__(self, job: Job, devices: list[int]) -> None:
+        self.job, self.devices = job, devices
+
+    def setup(self, worker: Any) -> None:
+        # The workers of a local cluster are named 0, 1, 2 and so on. Others take their machine's best device.
+        self._device = self.devices[int(worker.name) % len(self.devices)] if self.devices else None
+        if self.devices:  # Ctrl-C reaches local workers too, but it is for the command to end them
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+        self._lock = threading.Lock()
+        self._make: Any = None
+
+    def piece(self, index: int) -> bytes:
+        with self._lock, bf.options(device=self._device):
+            self._make = self._make or self.job.start()
+            piece = self._make(index, lambda samples: None)
+        return self.job.pack(piece)
+
+
+def make_piece(name: str, index: int) -> tuple[int, bytes]:
+    return index, get_worker().plugins[name].piece(index)
+
+
+def run(
+    client: Any, devices: list[int], job: Job, indices: list[int], done: Done
+) -> Iterator[tuple[int, bytes]]:
+    # Named by content, so that a command which was killed and run again replaces what it left behind.
+    name = f"bigfix-{hashlib.sha256(pickle.dumps(job)).hexdigest()[:16]}"
+    sizes, waiting, running = job.sizes(), iter(indices), as_completed(loop=client.loop)
+    try:
+        if not client.nthreads():
+            note("waiting for a worker to join the Dask cluster")
+        client.register_plugin(Holder(job, devices), name=name)
+        for _ in indices:
+            room = AHEAD * max(1, sum(client.nthreads().values())) - running.count()
+            running.update(
+                [client.submit(make_piece, name, i, pure=False) for i in islice(waiting, max(0, room))]
+            )
+            index, data = next(running).result()
+            yield index, data
+            done(sizes[index])
+    except (CancelledError, KilledWorker) as error:
+        raise RuntimeError(f"the Dask cluster gave up: {error}") from None
+    except ImportError as error:
+        raise RuntimeError(f"the Dask workers need the same bigfix as this machine: {error}") from None
+    finally:
+        running.clear()
+        if client.status == "running":
+            with suppress(KeyError, OSError, ValueError):  # a worker may be gone, or only just starting
+                client.unregister_worker_plugin(name)

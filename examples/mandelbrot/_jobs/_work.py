@@ -1,0 +1,104 @@
+"""The work folder, in which finished pieces outlast an interruption."""
+
+import json
+import threading
+import time
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from bigfix_mandelbrot._support._files import PARTIAL, replacing
+
+VERSION = 1
+MANIFEST = "bigfix-work.json"
+PIECE = "{}.piece"  # its bytes, then their CRC-32
+
+
+class Work:
+    """Named pieces for one set of `settings`.
+
+    They are held in memory, and no folder is made, until `patience` seconds have passed.
+    """
+
+    def __init__(self, folder: Path, settings: dict[str, Any], patience: float = 0) -> None:
+        self.folder = folder
+        self._settings = json.loads(json.dumps(settings, default=str))
+        self._held: dict[str, bytes] = {}
+        self._due = time.monotonic() + patience
+        self._lock = threading.Lock()
+        self.on_disk = self.resumed = self._check()
+        if not patience:
+            self._create()
+
+    def _check(self) -> bool:
+        """Whether the folder holds this work already. Raises if it holds anything else."""
+        folder, way_out = self.folder, "Delete it, or name another with --work"
+        if not (folder / MANIFEST).exists():
+            litter = PARTIAL.format("*")
+            if folder.exists() and not (folder.is_dir() and all(p.match(litter) for p in folder.iterdir())):
+                raise ValueError(f"{folder} exists, and is not a work folder. Name another with --work")
+            return False
+        try:
+            manifest = json.loads((folder / MANIFEST).read_bytes())
+            version = manifest["format_version"]
+            theirs = dict(manifest["settings"]) if version == VERSION else {}
+        except (KeyError, TypeError, ValueError):
+            raise ValueError(f"the work folder {folder} has a damaged {MANIFEST}. {way_out}") from None
+        if version != VERSION:
+            raise ValueError(
+                f"the work folder {folder} has format version {version}; it needs a later bigfix"
+            )
+        if other := [key for key in self._settings | theirs if self._settings.get(key) != theirs.get(key)]:
+            raise ValueError(
+                f"the work folder {folder} was made with other settings ({', '.join(other)}). {way_out}"
+            )
+        return True
+
+    def _create(self) -> None:
+        if not self.on_disk:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with replacing(self.folder / MANIFEST) as file:
+                file.write(json.dumps({"format_version": VERSION, "settings": self._settings}).encode())
+            self.on_disk = True
+        for name in list(self._held):
+            self._write(name, self._held[name])
+            del self._held[name]
+
+    def _write(self, name: str, data: bytes) -> None:
+        with replacing(self.folder / PIECE.format(name)) as file:
+            file.write(data)
+            file.write(zlib.crc32(data).to_bytes(4, "little"))
+
+    def put(self, name: str, data: bytes) -> None:
+        with self._lock:
+            if not self.on_disk and time.monotonic() < self._due:
+                self._held[name] = data
+                return
+            self._create()
+        self._write(name, data)
+
+    def get(self, name: str) -> bytes | memoryview:
+        if name in self._held:
+            return self._held[name]
+        path = self.folder / PIECE.format(name)
+        stored = memoryview(path.read_bytes())
+        if len(stored) <= 4 or zlib.crc32(stored[:-4]).to_bytes(4, "little") != stored[-4:]:
+            raise ValueError(f"{path} is damaged; run the command again to replace it")
+        return stored[:-4]
+
+    def find(self, name: str) -> bytes | memoryview | None:
+        """The piece, unless it is missing or damaged."""
+        try:
+            return self.get(name) if self.on_disk or name in self._held else None
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def remove(self) -> None:
+        """Deletes what we put there, and the folder if that was all."""
+        if self.on_disk:
+            for pattern in PIECE.format("*"), PARTIAL.format("*"), MANIFEST:
+                for path in self.folder.glob(pattern):
+                    path.unlink(missing_ok=True)
+            with suppress(OSError):
+                self.folder.rmdir()

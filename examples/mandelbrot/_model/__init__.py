@@ -1,0 +1,1 @@
+"""What is asked for and what comes out: views, recipes and counts."""

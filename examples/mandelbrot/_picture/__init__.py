@@ -1,0 +1,1 @@
+"""From counts to colours, and from strips to the frames of a film."""

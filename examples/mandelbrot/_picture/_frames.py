@@ -1,0 +1,38 @@
+"""Resamples a film's frames from its strips, on the device."""
+
+import io
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from bigfix_mandelbrot._support import _opencl
+from bigfix_mandelbrot._support._threads import in_threads
+
+from ._rings import LEVELS, Rings
+
+
+def frames(
+    rings: Rings, count: int, stored: Callable[[int], bytes | memoryview]
+) -> Iterator[NDArray[np.uint8]]:
+    """The RGB pixels of each frame. `stored` gives a strip's JPEG."""
+    queue, width, height = _opencl.queue(), rings.grid.width, rings.grid.height
+    kernels, pixels = queue.program("film.cl", LEVELS=LEVELS), rings.rows * rings.columns
+    shape = rings.columns, rings.rows, rings.slots
+    ring, rgb = queue.empty(4 * pixels * rings.slots * 4 // 3), queue.empty(3 * width * height)
+
+    def decoded(index: int) -> tuple[int, NDArray[np.uint8]]:
+        return index, np.frombuffer(Image.open(io.BytesIO(stored(index))).tobytes("raw", "RGBX"), np.uint8)
+
+    strips, loaded = in_threads(decoded, range(rings.strips)), -1
+    for depth in rings.depths(count).tolist():
+        while loaded < math.floor(depth) + rings.slots - 1:
+            loaded, strip = next(strips)
+            queue.write(ring, strip, loaded % rings.slots * strip.nbytes)
+            for level in range(1, LEVELS):
+                queue.run(kernels["halve"], pixels >> 2 * level, level, loaded % rings.slots, *shape, ring)
+        centre = np.float32(depth % rings.slots + math.log2(rings.radius))
+        queue.run(kernels["frame"], width * height, width, height, centre, *shape, ring, rgb)
+        yield queue.read(rgb, (height, width, 3), np.uint8)

@@ -1,0 +1,55 @@
+"""The exponential map of a zoom: rings around the centre, from the whole set down to below one pixel."""
+
+import math
+from typing import Any
+
+import numpy as np
+from gmpy2 import mpq
+from numpy.typing import NDArray
+
+from bigfix_mandelbrot._iterate._perturb import Samples
+from bigfix_mandelbrot._model._view import Grid
+
+LEVELS = 6  # sizes of a strip that frames are sampled from
+MAX_SIDE = 4096
+WHOLE_SET = [(-2.2, -1.3), (-2.2, 1.3), (0.7, -1.3), (0.7, 1.3)]  # the corners of a box around it
+
+
+class Rings:
+    """Strip s spans the octave of radii from `radius` * 2^-s inwards, in pixels of the first frame.
+
+    Samples are nearly square, and at the corners of a frame no larger than its pixels.
+    """
+
+    def __init__(self, grid: Grid) -> None:
+        if max(grid.width, grid.height) > MAX_SIDE or grid.width % 2 or grid.height % 2:
+            raise ValueError(f"the width and height of a film must be even, and at most {MAX_SIDE:,}")
+        self.grid = grid
+        self.radius = 1.05 * math.hypot(grid.width, grid.height) / 2  # with room to interpolate
+        block = 2 ** (LEVELS - 1)
+        self.rows = block * math.ceil(self.radius / 1.05 * math.log(2) / block)
+        self.columns = 9 * self.rows  # 2 pi / ln 2 is 9.06
+        corners = (WHOLE_SET - np.array(grid.centre, float)) @ np.linalg.inv(grid.axes).T
+        first_pitch = float((2 * abs(corners) / (grid.width, grid.height)).max())
+        self.octaves = max(0.0, math.log2(first_pitch) - grid.log_pitch)  # from the first frame to the last
+        self.slots = math.ceil(math.log2(self.radius)) + 2  # the strips that one frame can touch
+        self.strips = math.floor(self.octaves) + self.slots
+
+    def samples(self, strip: int, depths: NDArray[Any], columns: int) -> Samples:
+        """Rings at those depths, in octaves from the start of a strip."""
+        around = np.exp(2j * np.pi * (np.arange(columns) + 0.5) / columns)
+        spacing = 2 * np.pi / self.columns  # of the map's samples, as a share of the radius
+        whole, part = divmod(self.octaves - strip, 1)
+        unit = self.grid.pitch * mpq(2) ** int(whole) * mpq(2**part * self.radius * spacing)
+        return Samples(around / spacing, 2.0**-depths, np.zeros(len(depths), complex), unit, self.grid.axes)
+
+    def strip(self, index: int) -> Samples:
+        return self.samples(index, (np.arange(self.rows) + 0.5) / self.rows, self.columns)
+
+    def depths(self, frames: int) -> NDArray[np.float64]:
+        """How many octaves in each frame is: a steady zoom that starts and ends gently."""
+        time = (np.arange(frames - 1) + 0.5) / max(1, frames - 1)
+        travelled = np.cumsum(np.minimum(1, np.minimum(time / 0.05, (1 - time) / 0.1)))
+        return (
+            np.append(0, travelled / travelled[-1]) * self.octaves if frames > 1 else np.full(1, self.octaves)
+        )

@@ -1,0 +1,150 @@
+import random
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from oracle import assert_same, awkward, check_products, factors, fit, nearest, product, raws
+
+import bigfix as bf
+from bigfix._runtime._options import tuned
+
+
+@pytest.mark.parametrize("bits", [96, 192, 384, 480, 1056])
+def test_products_and_squares(engine, bits):
+    check_products(bits)
+
+
+@pytest.mark.parametrize(("bits", "int_bits"), [(384, 48), (384, 96), (384, 312), (288, 288)])
+def test_other_whole_parts(engine, bits, int_bits):
+    check_products(bits, int_bits)
+
+
+def test_a_batch_too_small_for_padding(engine):
+    check_products(384, count=7)
+
+
+@pytest.mark.parametrize("bits", [768, 1536, 2112, 3072, 4128, 6144, 8256, 24576])
+def test_the_automatic_choice(bits):
+    check_products(bits, count=12)
+
+
+@pytest.mark.parametrize("bits", [1632, 6144, 24576])
+def test_wide_blocked(bits):
+    with bf.options(engine="blocked"):
+        check_products(bits, count=12)
+
+
+@pytest.mark.parametrize("block", [(8, 8), (16, 8), (16, 16)])
+def test_block_shapes(block):
+    with bf.options(engine="blocked"), tuned(block=block):
+        check_products(1056)
+
+
+@pytest.mark.parametrize("scratch_layout", ["transposed", "transposed3", "tiled", "padded"])
+def test_few_workers_stride_over_the_batch(scratch_layout):
+    xs, ys = factors(384, count=200)
+    a, b = bf.from_raw(xs, bits=384), bf.from_raw(ys, bits=384)
+    with bf.options(engine="blocked"), tuned(workers=3, scratch_layout=scratch_layout):
+        result = bf.fuse(lambda x, y: x * y * y)(a, b)
+    assert_same(result, [product(product(x, y, 360, 384), y, 360, 384) for x, y in zip(xs, ys, strict=True)])
+
+
+@pytest.mark.parametrize("size", [1, 63, 64, 65, 129, 1031])
+def test_batch_sizes(engine, size):
+    rng = random.Random(size)
+    xs, ys = ([awkward(rng, 370) for _ in range(size)] for _ in "xy")
+    result = bf.from_raw(xs, bits=384) * bf.from_raw(ys, bits=384)
+    assert_same(result, [product(x, y, 360, 384) for x, y in zip(xs, ys, strict=True)])
+
+
+@given(st.lists(st.tuples(*[st.integers(-(2**191), 2**191 - 1)] * 2), min_size=1, max_size=9))
+def test_any_pairs(pairs):
+    a, b = (bf.from_raw(column, bits=192) for column in zip(*pairs, strict=True))
+    assert_same(a * b, [fit(round(Fraction(x * y, 2**168)), 192) for x, y in pairs])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "promoted"),
+    [
+        ((384, 24), (192, 24), (384, 24)),
+        ((192, 24), (288, 240), (480, 240)),
+        ((96, 96), (384, 24), (480, 96)),
+    ],
+)
+def test_mixed_formats(engine, first, second, promoted):
+    rng = random.Random(1)
+    xs, ys = ([awkward(rng, rng.randrange(40, bits + 1)) for _ in range(101)] for bits, _ in (first, second))
+    a, b = (
+        bf.from_raw(xs, bits=first[0], int_bits=first[1]),
+        bf.from_raw(ys, bits=second[0], int_bits=second[1]),
+    )
+    times, plus, below = bf.fuse(lambda a, b: (a * b, a + b, a < b))(a, b)
+    assert (times.bits, times.int_bits) == (plus.bits, plus.int_bits) == promoted
+    pairs = list(zip(a.to_fractions(), b.to_fractions(), strict=True))
+    assert_same(times, [fit(round(x * y * 2**times.frac_bits), times.bits) for x, y in pairs])
+    assert_same(plus, [fit(round((x + y) * 2**plus.frac_bits), plus.bits) for x, y in pairs])
+    assert np.asarray(below).tolist() == [x < y for x, y in pairs]
+
+
+def test_wide_products_are_exact(engine):
+    xs, ys = factors(384)
+    a, b = bf.from_raw(xs, bits=384), bf.from_ints([y >> 100 for y in ys])
+    wide = bf.multiply_wide(a, b)
+    assert (wide.bits, wide.int_bits) == (384 + 288, 24 + 288)
+    assert_same(wide, [x * (y >> 100) for x, y in zip(xs, ys, strict=True)])
+    assert_same(bf.fuse(lambda a: bf.multiply_wide(a, a))(a), [x * x for x in xs])
+
+
+def test_big_integers():
+    ints = [3**500, -(7**300), 0, -1]
+    n = bf.from_ints(ints)
+    assert (n.bits, n.frac_bits) == (864, 0)
+    assert bf.multiply_wide(n, n[::-1]).to_ints() == [x * y for x, y in zip(ints, ints[::-1], strict=True)]
+    assert raws(n * n) == [None, None, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "k", [10**7, -3, 2**63, -(2**191), 2**191, 2**192, 10**5000], ids=lambda k: k.bit_length()
+)
+def test_python_ints_are_exact_at_any_size(k):
+    xs = [0, 1, -1, 12345, -(2**100), 2**167]
+    a = bf.from_raw(xs, bits=192)
+    assert_same(a * k, [fit(x * k, 192) for x in xs])
+    assert_same(k - a, [fit((k << 168) - x, 192) for x in xs])
+    assert np.asarray(a < k).tolist() == [x < k << 168 for x in xs]
+
+
+@pytest.mark.parametrize("scalar", [0.5, -0.75, 3, 2**-168, 0.1, Fraction(1, 3), "-1e-20"])
+def test_scalars_are_rounded_first_whether_fixed_or_passed(scalar):
+    xs = factors(192, count=12)[0]
+    a, raw = bf.from_raw(xs, bits=192), nearest(Fraction(scalar) * 2**168)
+    fixed_times, fixed_plus = bf.fuse(lambda a: (scalar * a, a + scalar))(a)
+    for times, plus in [(a * scalar, a + scalar), (fixed_times, fixed_plus)]:
+        assert_same(times, [product(x, raw, 168, 192) for x in xs])
+        assert_same(plus, [fit(x + raw, 192) for x in xs])
+
+
+@pytest.mark.parametrize("layout", ["transposed3", "tiled", "rows", "padded"])
+def test_layouts_give_the_same_bits(engine, layout):
+    with bf.options(layout=layout):
+        check_products(384, square=False)
+
+
+def test_layouts_mix():
+    xs, ys = factors(384)
+    with bf.options(layout="tiled"):
+        a = bf.from_raw(xs, bits=384)
+    with bf.options(layout="padded"):
+        b = bf.from_raw(ys, bits=384)
+    assert_same(a * b, [product(x, y, 360, 384) for x, y in zip(xs, ys, strict=True)])
+
+
+def test_out_may_be_an_input(engine):
+    xs, ys = factors(1056)
+    a, b = bf.from_raw(xs, bits=1056), bf.from_raw(ys, bits=1056)
+    assert bf.multiply(a, b, out=a) is a
+    assert_same(a, [product(x, y, 1032, 1056) for x, y in zip(xs, ys, strict=True)])
+    b *= b
+    assert_same(b, [product(y, y, 1032, 1056) for y in ys])

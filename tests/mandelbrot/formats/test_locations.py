@@ -1,0 +1,175 @@
+import re
+from dataclasses import replace
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pytest
+from mandelbrot_tools import SHARED, command, needs_shared, stretched, turn
+from PIL import Image, PngImagePlugin
+
+import bigfix_mandelbrot as mb
+from bigfix_mandelbrot import View
+from bigfix_mandelbrot._formats import _images
+from bigfix_mandelbrot._model._recipe import Recipe
+from bigfix_mandelbrot._model._view import Grid
+
+KFR = "Re: -1.25\nIm: 0.0625\nZoom: 1E14\nIterations: 500\n"
+F3 = '[location]\nreal = "-1.25"\nimag = "0.0625"\nzoom = "1E14"\n[bailout]\niterations = 500\n'
+RUST = 'real = "-1.25"\nimag = "0.0625"\nzoom = "1E14"\niterations = 500\n'
+CLEAN = {
+    "a.kfr": (KFR, View("-1.25", "0.0625", "1e14", limit=500, reflect=True)),
+    "a.f3.toml": (F3, View("-1.25", "0.0625", "1e14", 1024, 576, 500)),
+    "a.toml": (RUST, View("-1.25", "0.0625", "1e14", limit=500, reflect=True)),
+}
+HABITS = {
+    "clean": lambda text: text,
+    "byte order mark": lambda text: "\ufeff" + text,
+    "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "no final newline": str.rstrip,
+    "spaces around": lambda text: re.sub(r"(?m)^(\w+) ?([:=]) (.*)", r"  \1 \2\t \3  ", text),
+    "spaces inside quotes": lambda text: re.sub('"(.*)"', r'" \1 "', text),
+    "no quotes": lambda text: text.replace('"', ""),
+    "padded exponent": lambda text: text.replace("1E14", "1.00e014"),
+    "an integer zoom": lambda text: re.sub('"?1E14"?', str(10**14), text),
+    "a float limit": lambda text: text.replace("500", "5.0e2"),
+    "broken over lines": lambda text: text.replace('"0.0625"', '"""\n0.06\\\n2\n  5\\\n"""'),
+}
+
+
+def loaded(name, text):
+    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return mb.read_location(name)
+
+
+@pytest.mark.parametrize("habit", HABITS)
+@pytest.mark.parametrize("name", CLEAN)
+def test_files_as_people_save_them(name, habit):
+    text, view = CLEAN[name]
+    assert loaded(name, HABITS[habit](text)) == view
+
+
+def test_defaults_duplicates_and_old_keys():
+    kfr = loaded("a.kfr", b"Re: 1\nRe: 2\nreal: 1\nRotate: 9\nRatio: 100\nTextureFile: caf\xe9\n")
+    assert kfr == View(1, 0, 1, limit=200, reflect=True)
+    assert loaded("a.toml", "location.zoom = 2") == View(0, 0, 2, 1024, 576, 1024)
+    assert loaded("a.toml", "zoom = 2") == View("-0.75", 0, 2, limit=1000, reflect=True)
+
+
+@pytest.mark.parametrize("s", [1, -1])
+def test_each_program_s_rotation_stretch_and_way_up(s):
+    """The matrices take (right, down) on the image to the plane."""
+    flip, up = np.diag([1, s]), np.diag([1, -1])
+    kfr = f"{KFR}RotateAngle: 20\nStretchAngle: 50\nStretchAmount: 1.5\nImagPointsUp: {int(s < 0)}"
+    f3 = f"{F3}[transform]\nrotate = 20\nstretch_angle = 50\nstretch_amount = 150\n"
+    f3 += "reflect = true" if s < 0 else ""
+    for name, text, matrix in [
+        ("a.kfr", kfr, flip @ stretched(50, 2**1.5) @ turn(20)),
+        ("a.f3.toml", f3, turn(s * 20) @ stretched(50, 2**1.5) @ flip @ up),
+        ("a.toml", RUST + "rotate = 20", turn(20)),
+    ]:
+        assert Grid(loaded(name, text)).axes == pytest.approx(matrix)
+
+
+@pytest.mark.parametrize("reflect", [False, True])
+@pytest.mark.parametrize("name", ["a.kfr", "a.f3.toml"])
+def test_written_locations_read_back(name, reflect):
+    digits = "-0." + "123456789" * 600
+    view = View(
+        digits, "1e-5000", "3e5000", limit=10**10, rotate=12, stretch=4, stretch_angle=7, reflect=reflect
+    )
+    mb.write_location(name, view)
+    assert mb.read_location(name) == view
+
+
+def test_locations_inside_images():
+    image, chunks = Image.new("RGB", (2, 2)), PngImagePlugin.PngInfo()
+    image.save("kfr.jpg", comment=KFR)
+    for name, text, view in ("kfr.png", *CLEAN["a.kfr"]), ("f3.png", *CLEAN["a.f3.toml"]):
+        chunks = PngImagePlugin.PngInfo()
+        chunks.add_text("Comment", text, zip=True)
+        image.save(name, pnginfo=chunks)
+        assert mb.read_location(name) == view
+    assert mb.read_location("kfr.jpg") == CLEAN["a.kfr"][1]
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.jpg"])
+def test_a_location_longer_than_a_jpeg_comment(name):
+    view = View("0." + "7" * 70_000, "0." + "3" * 70_000, "1e69990", 2, 2, 5)
+    _images.write(Path(name), Recipe(view), [np.zeros((2, 2, 3), np.uint8)])
+    assert mb.read_location(name) == view
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.kfr", KFR + "FractalType: 1", "another fractal (FractalType is 1)"),
+        ("a.kfr", KFR + "Power: 3", "another fractal (Power is 3)"),
+        ("a.kfr", KFR + "SeedI: 0.1", "another fractal (SeedI is 0.1)"),
+        ("a.kfr", KFR + "UseHybridFormula: 1", "another fractal (UseHybridFormula is 1)"),
+        ("a.toml", F3 + "[[formula]]\n[[formula]]\nabs_x = true", "another fractal (formula.abs_x is set)"),
+        ("a.toml", F3 + "[[formula]]\nneg_y = true", "another fractal (formula.neg_y is set)"),
+        ("a.toml", F3 + "[[formula]]\npower = 4", "another fractal (formula.power is 4)"),
+        ("a.toml", F3 + '[[formula]]\nopcodes = "sqr sqr add"', "another fractal (formula.opcodes is"),
+        ("a.kfr", "Colors: 1,2,3\nreal: 1", "no location"),
+        ("a.toml", '[project]\nname = "x"', "no location"),
+        ("a.toml", "", "no location"),
+        ("a.txt", "Dear reader,", "no location"),
+        ("a.toml", "a = " + "[" * 5000, "no location"),
+        ("a.kfr", KFR.encode("utf-16"), "UTF-16"),
+        ("a.kfr", KFR.replace("-1.25", "-1,25"), "Re must be a finite decimal number"),
+        ("a.kfr", KFR.replace("1E14", "1E999999999"), "Zoom must be less than 1e470000"),
+        ("a.kfr", KFR + "StretchAmount: 1e400", "stretch must be"),
+        ("a.toml", F3 + "[image]\nwidth = 1000000", "the size must be"),
+        ("a.toml", F3 + "[bigfix]\nformat_version = 2", "needs a later bigfix"),
+        ("a.kfr", KFR + " " * 2**22, "larger than 4,194,304 bytes"),
+        ("a.png", b"\x89PNG\r\n\x1a\nrubbish", "damaged image"),
+    ],
+    ids=lambda value: str(value)[-30:],
+)
+def test_files_that_are_refused(name, text, cause):
+    with pytest.raises(ValueError, match=f"^{name}: .*{re.escape(cause)}"):
+        loaded(name, text)
+
+
+def test_an_image_without_a_location_is_refused():
+    Image.new("RGB", (2, 2)).save("photo.png")
+    assert "photo.png: it holds no location" in command("render", "photo.png", "-o", "a.png", status=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "listed"),
+    [
+        (
+            "a.kfr",
+            KFR + "Slopes: 0\nSlopePower: 50\nColors: 1,2,3,\nreal: 2\nimag: 1\nRatio: 9",
+            "Colors, real",
+        ),
+        (
+            "a.toml",
+            F3 + "escape_radius = 4\nmaximum_bla_steps = 9\n[[formula]]\npower = 2",
+            "bailout.escape_radius",
+        ),
+        ("a.toml", F3 + "[transform]\nexponential_map = true", "transform.exponential_map"),
+    ],
+)
+def test_settings_that_are_not_applied_are_listed_in_one_line(name, text, listed):
+    Path(name).write_text(text)
+    assert command("render", name, "-o", "out.kfr") == f"note: not applied from {name}: {listed}\n"
+
+
+@needs_shared
+def test_the_shared_files():
+    others = "batsign", "flying-fish", "hybrid-evolution", "00-2-", "00-3-", "01-2-"
+    views = {}
+    for path in SHARED.glob("*/*"):
+        if path.name.startswith(others):
+            with pytest.raises(ValueError, match="another fractal"):
+                mb.read_location(path)
+        else:
+            views[path.name] = mb.read_location(path)
+    assert views["seahorse.toml"].limit == 10**10
+    assert len(str(views["glitch_test_7.toml"].re)) > 4300
+    assert (views["1e14.kfr"].zoom, views["x.toml"].rotate) == (Decimal("1e14"), 45)
+    twin = replace(views["03-seahorse-1e6.kfr"], width=1280, height=720, reflect=False)
+    assert views["03-seahorse-1e6.f3.toml"] == twin

@@ -1,0 +1,121 @@
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import imageio_ffmpeg
+import numpy as np
+import pytest
+from mandelbrot_tools import command, contents
+
+import bigfix_mandelbrot as mb
+from bigfix_mandelbrot._formats import _encode
+from bigfix_mandelbrot._jobs import _film, _still
+from bigfix_mandelbrot._model import _counts
+from bigfix_mandelbrot._model._recipe import Recipe, Style
+from bigfix_mandelbrot._picture import _colour, _frames
+from bigfix_mandelbrot._support import _opencl
+from bigfix_mandelbrot._support._progress import silent
+
+VIEW = mb.View("-1.7576", "0.0171", 60, 96, 54, 400, rotate=30)
+OPTIONS = (
+    "--re",
+    VIEW.re,
+    "--im",
+    VIEW.im,
+    "--zoom",
+    60,
+    "--size",
+    "96x54",
+    "--iterations",
+    400,
+    "--rotate",
+    30,
+)
+
+
+def decoded(path):
+    line = [imageio_ffmpeg.get_ffmpeg_exe(), "-i", f"file:{path}", "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
+    result = subprocess.run(line, capture_output=True, check=True)
+    return np.frombuffer(result.stdout, np.uint8).reshape(-1, 54, 96, 3), result.stderr.decode()
+
+
+def test_a_film_goes_from_the_whole_set_to_the_location():
+    name = "-a film: 100%.mp4"
+    command(
+        "zoom", *OPTIONS, f"--output={name}", "--seconds", 2, "--fps", 12, "--crf", 5, "--shading", "none"
+    )
+    assert [path.name for path in Path().iterdir()] == [name]
+    frames, log = decoded(name)
+    assert len(frames) == 24
+    assert "96x54" in log
+    assert "12 fps" in log
+    first, last = frames[[0, -1]].max(axis=-1) < 30
+    assert first.sum() > 20
+    assert first.sum() == first[2:-2, 2:-2].sum()
+    inside = mb.colour(mb.render(VIEW, supersample=4), shading="none").max(axis=-1) < 30
+    assert (last & inside).sum() / (last | inside).sum() > 0.75
+
+
+def test_every_frame_is_the_still_at_its_zoom_in_one_scale_of_colours(monkeypatch):
+    """So nothing flickers. It holds at every radius, and so also where strips meet."""
+    recipe = Recipe(replace(VIEW, re=0, im=1, zoom="1e6", stretch=1.2), style=Style(shading="none"))
+    recipe, points = _still.reference(recipe, silent)
+    job = _film.Film(recipe, points, _film.survey(recipe, points, silent))
+    make, rings = job.start(), job.rings
+    strips = [job.pack(make(index, lambda samples: None)) for index in range(rings.strips)]
+    depths = np.linspace(2, rings.octaves, 31)
+    monkeypatch.setattr(rings, "depths", lambda count: depths)
+    painter = _colour.Painter(_film._scale(job._probe, 1), recipe.style)
+    radius = np.hypot(*np.meshgrid(np.arange(96) - 47.5, np.arange(54) - 26.5)).astype(int)
+    for depth, frame in zip(depths, _frames.frames(rings, 0, strips.__getitem__), strict=True):
+        still = mb.render(replace(recipe.view, zoom=1e6 * 2 ** (depth - rings.octaves)), supersample=2)
+        planes = _counts.to_bytes((still.iterations, still.distance, still.smooth, still.interior))
+        expected = painter.paint(_opencl.queue().upload(np.frombuffer(planes, np.uint8)), 54, 96, 2, (1, 1))
+        assert expected.std(axis=(0, 1)).max() > 15
+        error = abs(frame - expected.astype(int)).mean(axis=-1)
+        assert max(np.percentile(error[radius == r], 30) for r in range(6, 50)) < 4
+
+
+def test_a_film_carries_on_to_the_same_bytes(monkeypatch):
+    film = "zoom", *OPTIONS, "--seconds", 1
+    command(*film, "-o", "whole.mp4")
+    pack, calls = _film.Film.pack, iter(range(99))
+
+    def full_disk(strip):
+        if next(calls) >= 5:
+            raise OSError("No space left on device")
+        return pack(strip)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(_film.Film, "pack", staticmethod(full_disk))
+        assert "the same command carries on" in command(*film, "-o", "a.mp4", status=1)
+    before = contents(Path("a.mp4.work"))
+    assert len(before) == 8
+    assert "other settings (palette)" in command(*film, "-o", "a.mp4", "--palette", "ember", status=1)
+    assert contents(Path("a.mp4.work")) == before
+    assert "carrying on" in command(*film, "-o", "a.mp4")
+    assert Path("a.mp4").read_bytes() == Path("whole.mp4").read_bytes()
+
+
+def test_when_ffmpeg_fails_the_old_film_and_the_key_frames_stay(monkeypatch):
+    Path("a.mp4").write_bytes(b"old")
+    monkeypatch.setitem(_encode.CONTAINERS, ".mp4", "nonesuch")
+    assert "ffmpeg failed" in command("zoom", *OPTIONS, "-o", "a.mp4", status=1)
+    assert Path("a.mp4").read_bytes() == b"old"
+    assert sorted(path.name for path in Path().iterdir()) == ["a.mp4", "a.mp4.work"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--size", "97x54"], "must be even"),
+        (["--size", "8000x54"], "at most 4,096"),
+        (["--seconds", "0"], "--seconds must give"),
+        (["--fps", "nan"], "--fps must be"),
+        (["--re", "50"], "nothing to zoom into"),
+        (["-o", "a.gif"], "must name a .mp4"),
+    ],
+)
+def test_bad_input_is_refused_before_any_work(options, message):
+    assert message in command("zoom", "-o", "a.mp4", *options, status=1)
+    assert not list(Path().iterdir())

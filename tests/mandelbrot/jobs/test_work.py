@@ -1,0 +1,108 @@
+import json
+import resource
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from mandelbrot_tools import SEAHORSE, command, contents, start, wait_until
+
+from bigfix_mandelbrot._jobs import _render, _still
+
+RENDER = "render", "--re", SEAHORSE[0], "--im", SEAHORSE[1], "--zoom", "1e9", "--size", "64x64", "-o", "a.png"
+WORK = Path("a.png.work")
+# The command, as if the render were a large one and its fourth tile took for ever.
+STALLING = """
+import sys, time
+from bigfix_mandelbrot._cli import _cli
+from bigfix_mandelbrot._jobs import _render, _still
+_render.LARGE, start = 0, _still.Still.start
+def stalling(job):
+    make = start(job)
+    return lambda index, done: make(index, done) if index < 3 else time.sleep(100)
+_still.Still.start = stalling
+_cli.app()
+"""
+
+
+@pytest.fixture
+def whole():
+    command(*RENDER)
+    image = Path("a.png").read_bytes()
+    Path("a.png").unlink()
+    return image
+
+
+@pytest.fixture
+def made(monkeypatch):
+    """The tiles that this process makes."""
+    indices, start = [], _still.Still.start
+
+    def recording(job):
+        make = start(job)
+        return lambda index, done: indices.append(index) or make(index, done)
+
+    monkeypatch.setattr(_still.Still, "start", recording)
+    return indices
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+def test_the_same_command_carries_on_after_a_signal(sent, whole, made, monkeypatch):
+    with subprocess.Popen([sys.executable, "-c", STALLING, *RENDER]) as process:
+        wait_until(lambda: len(list(WORK.glob("?.piece"))) == 3)
+        process.send_signal(sent)
+    assert process.returncode
+    assert not Path("a.png").exists()
+    monkeypatch.delattr(_still, "reference")
+    assert "carrying on" in command(*RENDER)
+    assert made == [3, 4, 5, 6, 7]
+    assert Path("a.png").read_bytes() == whole
+    assert not WORK.exists()
+
+
+def test_the_same_command_carries_on_after_a_write_that_the_system_refuses(whole):
+    """A limit on the size of files fails a write halfway, as a full disk does."""
+    large = *RENDER, "--size", "2048x1024", "--zoom", "0.2", "--iterations", "30", "--work", "kept"
+    process = start(*large, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**22, 2**22)))
+    assert "cannot write" in process.communicate()[1]
+    assert process.returncode == 1
+    assert sorted(contents(Path("kept"))) == ["bigfix-work.json", "reference.piece"]
+    assert "carrying on" in command(*large)
+    resumed = Path("a.png").read_bytes()
+    command(*large[:-2])
+    assert Path("a.png").read_bytes() == resumed
+
+
+def test_a_slow_render_gets_a_folder_too(monkeypatch):
+    monkeypatch.setattr(_render, "PATIENCE", 1e-9)
+    monkeypatch.setattr(_render._outputs, "write", lambda *arguments: open("/"))  # noqa: SIM115
+    command(*RENDER, status=1)
+    assert len(list(WORK.glob("*.piece"))) == 9
+
+
+def test_a_damaged_piece_is_made_again(whole, made):
+    command(*RENDER, "--work", "kept")
+    Path("kept/2.piece").write_bytes(b"")
+    Path("kept/5.piece").write_bytes(b"\xff" + Path("kept/5.piece").read_bytes()[1:])
+    made.clear()
+    command(*RENDER, "--work", "kept")
+    assert made == [2, 5]
+    assert Path("a.png").read_bytes() == whole
+
+
+def test_other_settings_versions_and_folders_are_refused_and_left_untouched():
+    command(*RENDER, "--work", WORK)
+    before = contents(WORK)
+    for option, value in ("zoom", "2e9"), ("rotate", "1"), ("supersample", "2"), ("tolerance", "1"):
+        assert f"other settings ({option})" in command(*RENDER, f"--{option}", value, status=1)
+    assert "other settings" in command("zoom", "-o", "a.mp4", "--work", WORK, status=1)
+    assert contents(WORK) == before
+    manifest = WORK / "bigfix-work.json"
+    assert json.loads(manifest.read_text())["format_version"] == 1
+    for text, cause in ('{"format_version": 2}', "needs a later bigfix"), ("[", "damaged"):
+        manifest.write_text(text)
+        assert cause in command(*RENDER, status=1)
+    manifest.unlink()
+    assert "is not a work folder" in command(*RENDER, status=1)
+    assert len(contents(WORK)) == len(before) - 1

@@ -1,0 +1,166 @@
+import os
+import subprocess
+import sys
+import textwrap
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from oracle import check_products
+from typer.testing import CliRunner
+
+import bigfix as bf
+from bigfix._cli import app
+from bigfix._runtime import _options, _source
+from bigfix._runtime._choice import Device, runtime
+
+
+def python(code, **environment):
+    command = [sys.executable, "-c", "import bigfix as bf\n" + textwrap.dedent(code)]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=120)
+
+
+def test_the_command_lists_the_choice():
+    device, result = bf.zeros(1, bits=96).device, CliRunner().invoke(app, ["devices"])
+    assert result.exit_code == 0
+    assert f"chosen: {device.index}: {device.name}" in result.output
+    assert "GiB an array" in result.output
+    assert device in bf.devices()
+
+
+def test_pyopencl_ctx_is_honoured():
+    import pyopencl as cl
+
+    cpu = bf.zeros(1, bits=96, device="cpu").device
+    platform = cpu.opencl.platform
+    answer = f"{cl.get_platforms().index(platform)}:{platform.get_devices().index(cpu.opencl)}"
+    show = "print(bf.zeros(1, bits=96).device.index)"
+    assert python(show, PYOPENCL_CTX=answer).stdout == f"{cpu.index}\n"
+    assert "PYOPENCL_CTX='nonesuch' names no device" in python(show, PYOPENCL_CTX="nonesuch").stderr
+
+
+def test_without_a_driver_the_error_names_the_package():
+    result = python("import pyopencl; pyopencl.get_platforms = list; bf.zeros(1, bits=96)", PYOPENCL_CTX="")
+    assert "found no OpenCL device" in result.stderr
+    assert "pocl-opencl-icd" in result.stderr
+
+
+def test_a_driver_that_cannot_compile_names_the_package():
+    result = python("bf.zeros(1, bits=96, device='cpu')", POCL_EXTRA_BUILD_FLAGS="-Dint=nonsense")
+    assert "cannot compile for" in result.stderr
+    assert "pocl-opencl-icd" in result.stderr
+
+
+def test_a_driver_that_computes_wrongly_is_refused(monkeypatch):
+    cpu, read = bf.zeros(1, bits=96, device="cpu").device, _source.read
+    monkeypatch.setattr(_source, "read", lambda path: read(path).replace("* WIDEN(y)", "+ WIDEN(y)"))
+    with pytest.raises(RuntimeError, match=r"a test kernel gave wrong results.*pocl-opencl-icd"):
+        bf.zeros(1, bits=96, device=Device(99, cpu._hardware))
+
+
+def test_every_usable_device_is_exact():
+    """Also the PoCL that comes with the install, where a newer one is chosen."""
+    for device in bf.devices():
+        for engine in "resident", "blocked":
+            with bf.options(device=device, engine=engine):
+                check_products(384, square=False)
+
+
+@pytest.mark.parametrize(
+    ("option", "value"),
+    [("device", "tpu"), ("device", 99), ("device", -1), ("engine", "fast"), ("layout", "x")],
+)
+def test_bad_options(option, value):
+    with pytest.raises(ValueError, match=f"{option} must be .* not {value!r}"), bf.options(**{option: value}):
+        pass
+
+
+def test_an_engine_that_cannot_take_the_width():
+    with (
+        pytest.raises(ValueError, match="resident engine takes up to 3,168 bits"),
+        bf.options(engine="resident"),
+    ):
+        bf.square(bf.array([1], bits=6144))
+
+
+def test_devices_do_not_mix():
+    a = bf.array([1, 4000], bits=96)
+    other = Device(99, a.device._hardware)
+    b = (a * a).to_device(other)
+    with pytest.raises(ValueError, match="different devices"):
+        a + b
+    with pytest.raises(ValueError, match="to_device"):
+        a[:] = b
+    assert bf.isvalid(b).tolist() == [True, False]
+    assert (b.to_device(a.device.index) + a)[0].to_ints() == 2
+
+
+def test_an_array_too_large_gives_both_sizes():
+    with pytest.raises(MemoryError, match=r"needs 49,000,000,003,136 bytes, but .* at most [\d,]+"):
+        bf.zeros(10**12, bits=384)
+    with pytest.raises(MemoryError):
+        bf.zeros((10**6, 1), bits=96) * bf.zeros(10**6, bits=96)
+
+
+def test_memory_is_given_back_without_the_garbage_collector():
+    device = runtime(bf.zeros(1, bits=96).device)
+    before = device.bytes_in_use
+    a = bf.random(10_000, bits=384)
+    b = bf.fuse(lambda x: bf.fori_loop(0, 2, lambda i, z: z * x, x))(a) * a
+    assert device.bytes_in_use >= before + 2 * a.nbytes
+    del a, b
+    assert device.bytes_in_use <= before
+
+
+def test_threads():
+    power = bf.fuse(lambda x, n: bf.fori_loop(0, n, lambda i, z: z * x, 1))
+
+    def work(k):
+        a = bf.from_ints(range(k, k + 100))
+        return all((power(a, n) * a).to_ints() == [x ** (n + 1) for x in range(k, k + 100)] for n in range(9))
+
+    with ThreadPoolExecutor(8) as pool:
+        assert all(pool.map(work, range(32)))
+
+
+def test_options_belong_to_one_thread():
+    seen = []
+    with bf.options(engine="blocked"):
+        thread = threading.Thread(target=lambda: seen.append(_options.current().engine))
+        thread.start()
+        thread.join()
+    assert seen == ["auto"]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_use_after_fork():
+    result = python("""
+        import os
+        a = bf.array([3], bits=96)
+        if os.fork() == 0:
+            for use in (lambda: a * a, a.to_raw, lambda: bf.zeros(1, bits=96), bf.synchronize):
+                try:
+                    use()
+                except RuntimeError as error:
+                    print("spawn" in str(error), flush=True)
+            print("unreadable" in repr(a), flush=True)
+            os._exit(0)
+        os.wait()
+        print((a * a).to_ints())
+    """)
+    assert result.stdout.split() == ["True"] * 5 + ["[9]"]
+
+
+def test_an_endless_loop_can_be_interrupted():
+    result = python("""
+        import _thread, threading
+        spin = bf.fuse(lambda x, stop: bf.while_loop(lambda z: z < stop, lambda z: z * z, x))
+        a = bf.ones(100, bits=192)
+        spin(a, 0)
+        threading.Timer(0.3, _thread.interrupt_main).start()
+        try:
+            spin(a, 2)
+        except KeyboardInterrupt:
+            print((a + a)[0].to_ints())
+    """)
+    assert result.stdout == "2\n"
