@@ -1,5 +1,7 @@
 """Operands to time, and the check of a sample of each result against gmpy2."""
 
+import statistics
+import time
 from functools import reduce
 
 import numpy as np
@@ -38,3 +40,16 @@ def check_sample(result, oracle, *arrays, count=64):
     expected = [oracle(*raws) for raws in zip(*(array[index].to_raw() for array in arrays), strict=True)]
     wrong = sum(got != want for got, want in zip(result[index].to_raw(), expected, strict=True))
     assert not wrong
+
+
+def seconds(work, calls):
+    """The median time of one call."""
+
+    def timed():
+        started = time.perf_counter()
+        for _ in range(calls):
+            work()
+        bf.synchronize()
+        return (time.perf_counter() - started) / calls
+
+    return statistics.median([timed() for _ in range(7)][2:])

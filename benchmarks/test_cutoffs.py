@@ -1,4 +1,4 @@
-"""Each engine on both sides of the cut-offs in bigfix/_cutoffs.py."""
+"""Each engine on both sides of the cut-offs in bigfix/_backend/_cutoffs.py."""
 
 import pytest
 from batches import batch_size, check_sample, operands, power, power_oracle

@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 import bigfix_mandelbrot as mb
+from bigfix_mandelbrot._cli._console import Terminal
 from bigfix_mandelbrot._jobs import _cluster, _still
 from bigfix_mandelbrot._model._recipe import Recipe
 from bigfix_mandelbrot._support._progress import silent
@@ -123,6 +124,6 @@ def test_dask_overhead(report, width):
         return np.diff(times).mean()
 
     alone = per_tile(job.pack(make(index, lambda samples: None)) for index in indices)
-    with _cluster.connected(None, 1, None) as runner:
+    with _cluster.connected(None, 1, None, Terminal()) as runner:
         spread = per_tile(runner(job, indices, lambda samples: None))
     report(1000 * (spread - alone), f"ms a task, on top of {1000 * alone:.1f} ms")

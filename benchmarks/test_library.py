@@ -1,27 +1,11 @@
 """Division, roots, sums, complex products and streaming, each beside what it is measured against."""
 
-import statistics
-import time
-
 import numpy as np
 import pytest
-from batches import WIDTHS, batch_size, check_sample, operands, product
+from batches import WIDTHS, batch_size, check_sample, operands, product, seconds
 from gmpy2 import isqrt, mpq, mpz
 
 import bigfix as bf
-
-
-def seconds(work, calls):
-    """The median time of one call."""
-
-    def timed():
-        started = time.perf_counter()
-        for _ in range(calls):
-            work()
-        bf.synchronize()
-        return (time.perf_counter() - started) / calls
-
-    return statistics.median([timed() for _ in range(7)][2:])
 
 
 @pytest.fixture(params=WIDTHS)
@@ -52,6 +36,11 @@ def test_divide(against_multiply, pair):
 def test_sqrt(against_multiply, pair):
     a = abs(pair[0])
     check_sample(against_multiply(lambda: bf.sqrt(a)), lambda x: isqrt(x << a.frac_bits + 2) + 1 >> 1, a)
+
+
+def test_over_a_small_integer(against_multiply, pair):
+    a = pair[0]
+    check_sample(against_multiply(lambda: a / 7), lambda x: round(mpq(x, 7)), a)
 
 
 def test_times_a_small_integer(against_multiply, pair):

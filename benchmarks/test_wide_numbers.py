@@ -5,8 +5,9 @@ from batches import batch_size, check_sample, operands, power, power_oracle, pro
 from gmpy2 import mpz
 
 import bigfix as bf
-from bigfix._numbers._format import MAX_BITS
-from bigfix._runtime._choice import runtime
+from bigfix._numbers._sizes import MAX_BITS
+from bigfix._runtime._choice import Device, runtime
+from bigfix._runtime._device import Runtime
 
 
 @pytest.mark.parametrize("bits", [1056, 2112, 4128, 8256, 16416, 32832, 65568])
@@ -17,15 +18,17 @@ def test_multiply_between(rate, device, calls, bits):
 
 
 @pytest.mark.parametrize(("size", "bits"), [(256, 393_216), (1, MAX_BITS)])
-def test_few_wide_products(rate, report, device, size, bits):
+def test_few_wide_products(rate, report, monkeypatch, device, size, bits):
     a, b = operands(size if device.kind == "gpu" else min(size, 8), bits)
     result = rate(lambda: a * b, a.size, "products/s", rounds=5)
     check_sample(result, lambda x, y: product(x, y, a.frac_bits), a, b, count=4)
 
-    opened = runtime(device)
+    monkeypatch.setattr(Runtime, "profiling", True)
+    timed = Device(device.index, device._hardware)
+    a, b, opened = a.to_device(timed), b.to_device(timed), runtime(timed)
     opened.events = []
     a * b
-    bf.synchronize()
+    opened.finish()
     events, opened.events = opened.events, None
     report(max(event.profile.end - event.profile.start for event in events) / 1e6, "ms in the longest launch")
 

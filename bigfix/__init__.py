@@ -1,5 +1,6 @@
 """NumPy-like arrays of very long fixed-point numbers on any OpenCL device, exact to the last bit."""
 
+from ._api import _table
 from ._api._create import (
     array,
     complex_array,
@@ -42,14 +43,15 @@ from ._api._functions import (
     where,
 )
 from ._api._join import concatenate, stack
+from ._api._loops import fori_loop, while_loop
+from ._api._options import options
 from ._api._reductions import max, mean, min, sum
 from ._api._stream import stream
 from ._arrays._array import Array
 from ._arrays._complex import Complex
 from ._arrays._fuse import fuse
-from ._ops._loops import fori_loop, while_loop
 from ._runtime._choice import Device, devices, synchronize
-from ._runtime._options import options
+from ._support import _pickling
 
 __all__ = [
     "Array",
@@ -108,3 +110,6 @@ __all__ = [
     "while_loop",
     "zeros",
 ]
+
+_table.fill()
+_pickling.publish(__name__)

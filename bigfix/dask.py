@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._api._create import from_words
+from ._api._options import options
 from ._arrays._array import Array
-from ._numbers._format import LIMB_BITS, Format
+from ._numbers._sizes import LIMB_BITS
 from ._runtime._choice import DeviceLike
-from ._runtime._options import options
 
 __all__ = ["map_blocks"]
 
@@ -24,7 +24,7 @@ def _on_words(
         result = function(*(from_words(block, int_bits=int_bits) for block in blocks))
     if not isinstance(result, Array):
         raise TypeError(f"the function must return one bigfix array, not {type(result).__name__}")
-    return result.to_words() if isinstance(result._dtype, Format) else np.asarray(result)
+    return result.to_words() if result._dtype.fixed else np.asarray(result)
 
 
 def map_blocks(

@@ -4,20 +4,9 @@
 // The host defines, for a whole program:
 //   LANES     numbers per work-item: 1, 2, 4 or 8
 //   PTX       1 where NVIDIA's inline assembly is available
-//   UNROLLED  1 where numbers live in registers, so that every index has to be a constant
 //
 // A truth value is a `word` of all ones or all zeros, called a mask.
-
-#define PASTE(a, b) a##b
-#define JOIN(a, b) PASTE(a, b)
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
-#define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
-
-// No function returns a struct: inlined, that leaves an intrinsic that Oclgrind does not know.
-#define INLINE static inline __attribute__((always_inline))
-#define UNROLL _Pragma("unroll")
-#define ROLLED _Pragma("unroll 1")
+#include "basics.cl"
 
 #if LANES == 1
 typedef uint word;
@@ -83,4 +72,15 @@ INLINE void add_product(wide *sum, word x, word y) {
 #else
     *sum += WIDEN(x) * WIDEN(y);
 #endif
+}
+
+// The same for two 24-bit limbs. AMD's first GCN cards multiply those four times as fast as words, if their
+// compiler sees a mask beside the product. The empty asm keeps it from dropping the masks as needless.
+INLINE void add_limb_product(wide *sum, word x, word y) {
+#if defined(__GFX6__) || defined(__gfx600__) || defined(__gfx601__) || defined(__gfx602__)
+    __asm__("" : "+v"(x));
+    __asm__("" : "+v"(y));
+    x &= 0xffffff, y &= 0xffffff;
+#endif
+    add_product(sum, x, y);
 }

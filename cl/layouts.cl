@@ -1,5 +1,5 @@
 // The index of word `w` of number `n`, in an array with room for `pitch` numbers of `words` words.
-// bigfix/_layout.py sizes the buffers to match. One status byte per number follows the last word.
+// bigfix/_runtime/_layout.py sizes the buffers to match. One status byte per number follows the last word.
 
 #define AT_transposed(w, n, words, pitch) ((size_t)(w) * (pitch) + (n))
 #define AT_transposed3(w, n, words, pitch) (((size_t)((w) / 3) * (pitch) + (n)) * 3 + (w) % 3)

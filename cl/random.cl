@@ -1,10 +1,13 @@
 // Fills the fractions of an array with random bits and clears the rest. Words 4 g to 4 g + 3 of number n
 // are Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011) of the counter (n, g, 0, 0) under the seed, so
-// neither the device nor the layout changes them. Template: LAYOUT.
+// neither the device nor the layout changes them. The host defines LAYOUT.
+#include "basics.cl"
+#include "layouts.cl"
 
-kernel void NAME(global uint *to, uint count, uint words, uint span, uint pitch, uint frac_bits, ulong seed) {
+kernel void random_fractions(ulong items, global uint *to, uint count, uint words, uint span, uint pitch,
+                             uint frac_bits, ulong seed) {
+    if (get_global_id(0) >= items) return;
     const uint n = get_global_id(0) % count, group = get_global_id(0) / count;
-    if (4 * group >= words) return;
 
     uint4 x = (uint4)(n, group, 0, 0);
     uint2 key = (uint2)((uint)seed, (uint)(seed >> 32));

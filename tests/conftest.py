@@ -1,3 +1,5 @@
+import copy
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -17,6 +19,15 @@ settings.load_profile("seeded")
 @pytest.fixture
 def hardware():
     return bf.zeros(1, bits=96).device._hardware
+
+
+@pytest.fixture
+def card(hardware):
+    """An H100 as the planning sees it. Nothing can run on it."""
+    card = copy.copy(hardware)
+    vars(card).update(gpu=True, cpu=False, ptx=True, tensor_cores=True, lanes=1)
+    vars(card).update(units=132, local_memory=49152, largest_group=1024)
+    return card
 
 
 @pytest.fixture

@@ -1,11 +1,13 @@
 """Runs a traced program on gmpy2 integers, to try its arithmetic at any width with no compiling."""
 
+import math
 import operator
 
 from gmpy2 import mpz
 
-from bigfix._ir._program import Kind
-from bigfix._numbers._format import Mark, signed_length
+from bigfix._numbers._marks import Mark
+from bigfix._numbers._sizes import signed_length
+from bigfix._numbers._types import Kind
 from bigfix._tracing._trace import Trace, active_trace
 
 
@@ -17,10 +19,23 @@ def _length(x):
     return signed_length(x) if x else 0
 
 
+def _divide(a, b, count, words):
+    """Nonsense, as from a kernel, unless b is normalised."""
+    if not b or signed_length(b) != 32 * words:
+        return 12345, 678
+    quotient, remainder = divmod(_shift(a, count), abs(b))
+    return ~quotient if b < 0 else quotient, remainder
+
+
 _OPERATIONS = {
-    "add": lambda a, b, i, j, minus: _shift(a, i) + (-1 if minus else 1) * _shift(b, j),
-    "compare": lambda a, b, i, j, equal: -(a << i == b << j if equal else a << i < b << j),
+    "add": lambda a, b, a_shift, b_shift, subtract: (
+        _shift(a, a_shift) + (-1 if subtract else 1) * _shift(b, b_shift)
+    ),
+    "compare": lambda a, b, a_shift, b_shift, equal: (
+        -(operator.eq if equal else operator.lt)(a << a_shift, b << b_shift)
+    ),
     "multiply": lambda a, b, shift: _nearest_shift(mpz(a) * b, shift),
+    "scale": operator.mul,
     "rounds_up": lambda a, shift: _nearest_shift(a, shift) - (a >> shift),
     "shift": _shift,
     "length": _length,
@@ -45,8 +60,39 @@ def _nearest_shift(x, shift):
     return (x + (mpz(1) << shift - 1) - 1 + (x >> shift & 1)) >> shift if shift else x
 
 
+def _run(ops, raws, scalars):
+    values, marks, outputs = {}, {}, []
+    for op in ops:
+        given, sources = [values[value] for value in op.operands], op.operands
+        if op.name == "output":
+            outputs.append(Mark(marks[sources[0]]).name if marks[sources[0]] else given[0])
+            continue
+        if op.name == "divide":
+            results = _divide(*given, op.operands[1].words)
+        elif op.name == "constant":
+            results = [mpz(op.named["value"])]
+        elif not given:
+            results = [mpz((raws if op.name == "input" else scalars)[op.named["index"]])]
+        else:
+            results = [_OPERATIONS[op.name](*given, **op.named)]
+        if op.name == "select":
+            sources = sources[0], sources[1 if given[0] else 2]
+        for result, exact in zip(op.results, results, strict=True):
+            edge = 1 << (32 * result.words if result.kind is Kind.NUMBER else 64) - 1
+            values[result] = (exact + edge & 2 * edge - 1) - edge
+            marks[result] = max(
+                *(marks[value] for value in sources),
+                Mark.OVERFLOW * (values[result] != exact and op.operation.overflows),
+                op.named["mark"] if op.name == "mark" and given[1] else 0,
+            )
+    return outputs
+
+
 def interpreted(function, *formats):
-    """`function` of raw integers. Each of its results is a raw integer, or the name of a mark."""
+    """`function` of raw integers. Each of its results is a raw integer, or the name of a mark.
+
+    All the ways in which engines divide are run, and have to agree.
+    """
     trace = Trace([], copy_captured=False)
     token = active_trace.set(trace)
     try:
@@ -55,27 +101,16 @@ def interpreted(function, *formats):
         active_trace.reset(token)
     for index, result in enumerate(results):
         trace.builder.output(result.value, index)
-    ops = trace.builder.program().ops
+    whole, scalars = (
+        trace.builder.program(),
+        [int.from_bytes(f([]), "little", signed=True) for f in trace.scalars],
+    )
+    programs = {whole.resolved(words) for words in (0, 3, 12, math.inf)}
 
     def run(*raws):
-        values, marks = {}, {}
-        for name, made, operands, parameters in ops[: -len(results)]:
-            (result,), given = made, [values[value] for value in operands]
-            if name in ("input", "constant"):
-                values[result], marks[result] = (
-                    mpz(raws[parameters[0]] if name == "input" else parameters[0]),
-                    0,
-                )
-                continue
-            exact = _OPERATIONS[name](*given, *parameters)
-            edge = 1 << (32 * result.words if result.kind is Kind.NUMBER else 64) - 1
-            values[result] = (exact + edge & 2 * edge - 1) - edge
-            sources = (operands[0], operands[1 if given[0] else 2]) if name == "select" else operands
-            marks[result] = max(
-                *(marks[value] for value in sources),
-                Mark.OVERFLOW * (values[result] != exact and name != "shift"),
-                parameters[0] if name == "mark" and given[1] else 0,
-            )
-        return [Mark(marks[r.value]).name if marks[r.value] else values[r.value] for r in results]
+        first, *others = (_run(program.ops, raws, scalars) for program in programs)
+        agree = all(other == first for other in others)
+        assert agree, "the ways of dividing disagree"
+        return first
 
     return run

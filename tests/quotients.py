@@ -8,9 +8,10 @@ from gmpy2 import mpz
 from hypothesis import strategies as st
 from oracle import awkward, extremes
 
-from bigfix._memory import _storage
+from bigfix._memory import _transfer
 from bigfix._numbers._convert import word_raws
-from bigfix._numbers._format import Format, Mark, promote
+from bigfix._numbers._marks import Mark
+from bigfix._numbers._types import Format, promote
 
 FORMATS = st.integers(1, 30).flatmap(
     lambda n: st.builds(Format, st.just(96 * n), st.integers(1, 4 * n).map((24).__mul__))
@@ -19,7 +20,10 @@ FORMATS = st.integers(1, 30).flatmap(
 
 def outcomes(array):
     """The raw integers in C order, with the name of the mark for a marked element."""
-    raws, marks = word_raws(_storage.download(array._storage)), np.ravel(_storage.read_marks(array._storage))
+    raws, marks = (
+        word_raws(_transfer.download(array._storage)),
+        np.ravel(_transfer.read_marks(array._storage)),
+    )
     return [Mark(mark).name if mark else raw for raw, mark in zip(raws, marks.tolist(), strict=True)]
 
 
@@ -53,7 +57,7 @@ def any_size(rng, bits):
 
 def hard_pairs(fmt, count, seed=0):
     """Dividends and divisors: `count` of each hard kind."""
-    rng, (bits, _), frac_bits = random.Random(seed + fmt.bits), fmt, fmt.frac_bits
+    rng, bits, frac_bits = random.Random(seed + fmt.bits), fmt.bits, fmt.frac_bits
     edges = extremes(bits, min(frac_bits, bits - 2))
     pairs = rng.sample([(x, y) for x in edges for y in edges], min(2 * count, len(edges) ** 2))
     for _ in range(count):
@@ -72,7 +76,7 @@ def hard_pairs(fmt, count, seed=0):
 
 
 def hard_radicands(fmt, count, seed=0):
-    rng, (bits, _), frac_bits = random.Random(seed + fmt.bits), fmt, fmt.frac_bits
+    rng, bits, frac_bits = random.Random(seed + fmt.bits), fmt.bits, fmt.frac_bits
     xs = extremes(bits, min(frac_bits, bits - 2))
     for _ in range(count):
         off, low = rng.randrange(-1, 2), mpz(abs(any_size(rng, (bits + frac_bits) // 2)))

@@ -4,11 +4,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from oracle import check_products
+from oracle import assert_same, check_products, factors, product
 
 import bigfix as bf
 from bigfix._backend import _engines, _launch
-from bigfix._memory import _reduce
 from bigfix._runtime._layout import LAYOUTS
 from bigfix._runtime._options import tuned
 
@@ -18,9 +17,9 @@ SHAPES = {
     "resident in lanes": ("resident", {"lanes": 4}),
     "blocked": ("blocked", {"group": 8, "in_place": True, "workers": 16, "scratch_layout": "tiled"}),
     "blocked in lanes": ("blocked", {"lanes": 4}),
-    "blocked in local memory": ("blocked", {"group": 4, "temporaries": "shared", "in_place": False}),
+    "blocked in local memory": ("blocked", {"group": 4, "temporaries": "room", "in_place": False}),
     "team": ("team", {"group": 16}),
-    "team in local memory": ("team", {"group": 16, "temporaries": "shared"}),
+    "team in local memory": ("team", {"group": 16, "temporaries": "room"}),
 }
 
 
@@ -43,7 +42,7 @@ def test_every_primitive_in_a_loop_that_pauses(shape, monkeypatch):
     monkeypatch.setattr(_launch, "MAX_FUEL", 1)
 
     def step(i, z):
-        return bf.where(z < 2, z * z << i, z - 1).astype(bits=96).astype(bits=192)
+        return bf.where(z < 2, z * z << i, (z * 3 - 3) / 3).astype(bits=96).astype(bits=192)
 
     xs = [Fraction(k, 8) for k in range(65)]
     expected = xs
@@ -52,8 +51,8 @@ def test_every_primitive_in_a_loop_that_pauses(shape, monkeypatch):
     assert bf.fori_loop(0, 2, step, bf.array(xs, bits=192)).to_fractions() == expected
 
 
-def test_products_shared_among_work_groups(monkeypatch):
-    monkeypatch.setattr(_engines, "SHARED_PRODUCTS", 1)
+def test_products_spread_over_work_groups(monkeypatch):
+    monkeypatch.setattr(_engines, "SPREAD_PRODUCTS", 1)
     with bf.options(engine="team"), tuned(group=32):
         check_products(1152, count=1)
 
@@ -69,10 +68,33 @@ def test_layouts(layout, size):
 
 
 @pytest.mark.parametrize("count", [8, 17])
-def test_rows_staged_in_local_memory(hardware, monkeypatch, count):
+def test_rows_turned_in_local_memory(hardware, monkeypatch, count):
     words = np.random.default_rng(0).integers(2**32, size=(130, count), dtype=np.uint32)
     monkeypatch.setattr(hardware, "gpu", True)
     assert np.array_equal(bf.from_words(words).to_words()[:, :count], words)
+
+
+@pytest.mark.parametrize(("gpu", "shape"), [(False, (17, 70)), (True, (33, 41))])
+def test_slices_and_transposes(hardware, monkeypatch, gpu, shape):
+    words = np.random.default_rng(0).integers(2**32, size=(*shape, 3), dtype=np.uint32)
+    monkeypatch.setattr(hardware, "gpu", gpu)
+    a = bf.from_words(words)
+    assert np.array_equal(a.T.to_words(), words.transpose(1, 0, 2))
+    assert np.array_equal(a[1:, 1:].to_words(), words[1:, 1:])
+
+
+def test_long_division(shape):
+    xs, ys = [(-3) ** (170 + k) for k in range(9)] * 8, [(-5) ** (13 * k) for k in range(9)] * 8
+    results = bf.divmod(bf.from_ints(xs), bf.from_ints(ys))
+    assert list(zip(*(r.to_ints() for r in results), strict=True)) == list(map(divmod, xs, ys))
+
+
+def test_the_tensor_engine_s_twin(hardware, monkeypatch):
+    monkeypatch.setattr(hardware, "tensor_cores", True)
+    xs, ys = factors(1152, count=2)
+    with bf.options(engine="tensor"):
+        result = bf.from_raw(xs, bits=1152) * bf.from_raw(ys, bits=1152)
+    assert_same(result, [product(x, y, 1128, 1152) for x, y in zip(xs, ys, strict=True)])
 
 
 @pytest.mark.parametrize("gpu", [False, True])
@@ -80,7 +102,6 @@ def test_reductions(hardware, monkeypatch, gpu):
     model = np.arange(600).reshape(2, 300) % 37 - 20
     a = bf.array(model, bits=768)
     monkeypatch.setattr(hardware, "gpu", gpu)
-    _reduce._kernel.cache_clear()
     for axis in (None, 0, 1):
         assert a.sum(axis).to_ints() == model.sum(axis).tolist()
         assert a.min(axis).to_ints() == model.min(axis).tolist()

@@ -79,9 +79,9 @@ class Bench:
         kernels, scratch = [], [0]
         launch, allocate = self.runtime.launch, self.runtime.allocate
 
-        def noting_allocate(size, what):
+        def noting_allocate(size, what, *details):
             scratch.append(size * (what == "working memory"))
-            return allocate(size, what)
+            return allocate(size, what, *details)
 
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(self.runtime, "launch", lambda k, *rest: (kernels.append(k), launch(k, *rest)))

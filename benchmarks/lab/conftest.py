@@ -10,9 +10,11 @@ from report import tables, write_results
 
 import bigfix as bf
 from bigfix._backend._engines import ENGINES
+from bigfix._runtime._device import Runtime
 
 # Left to the scheduler, PoCL's threads often share a core for a whole short kernel.
 os.environ.setdefault("POCL_AFFINITY", "1")
+Runtime.profiling = True
 _timings = []
 
 

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from bigfix._runtime._source import Source
+from bigfix._runtime._kernels import source_of
 
 SUMS = 8
 
 
-def build(bench, name, argument_types):
+def build(bench, name):
     hardware = bench.sweep.hardware
-    source = Source((), LANES=hardware.lanes, PTX=hardware.ptx, SUMS=SUMS)
-    text = source.text(Path(__file__).with_suffix(".cl").read_text(encoding="utf-8"))
-    return bench.runtime.kernel(text, name, argument_types)
+    header = source_of("lanes.cl", LANES=hardware.lanes, PTX=hardware.ptx, SUMS=SUMS)
+    return bench.runtime.build(header + Path(__file__).with_suffix(".cl").read_text(encoding="utf-8"))[0][
+        name
+    ]

@@ -20,7 +20,7 @@ def memory(layout):
     with bf.options(layout=layout):
         array = bf.zeros(NUMBERS, bits=32 * WORDS)
         storage = array._storage
-        found = np.zeros(storage.marks_offset // 4, np.uint32)
+        found = np.zeros(storage.form.marks_offset // 4, np.uint32)
         storage.runtime.write(storage.buffer, found)
         array[:] = bf.from_words(words)
     storage.runtime.read(found, storage.buffer)

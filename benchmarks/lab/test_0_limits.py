@@ -13,7 +13,7 @@ def test_copy(bench):
     source = bf.random(bench.sweep.size(384), bits=384, seed=1)
     original = source._storage
     target = bf.random(source.size, bits=384, seed=2)
-    kernel, count = build(bench, "copy", (None, None)), original.marks_offset // 16
+    kernel, count = build(bench, "copy"), original.form.marks_offset // 16
     group = 192  # which divides the count: there are 12 rows, each a multiple of 64 words
 
     def check(_):
@@ -29,7 +29,7 @@ def test_multiply_add(bench):
     hardware = bench.sweep.hardware
     items, group = hardware.units * (8192 if hardware.gpu else 256), 128 if hardware.gpu else 1
     steps, sums = 8192, np.empty(items * hardware.lanes, np.uint64)
-    kernel, out = build(bench, "multiply_add", (None, np.uint32)), bench.runtime.allocate(sums.nbytes, "sums")
+    kernel, out = build(bench, "multiply_add"), bench.runtime.allocate(sums.nbytes, "sums")
 
     def check(_):
         bench.runtime.read(sums, out)

@@ -51,5 +51,5 @@ def test_work_group_size(bench, group):
 def test_stride(bench, bits, job, stride):
     layout = TRANSPOSED._replace(odd_pitch=stride == "padded")
     run = Run(bench.sweep, job, bits, layout, bench.sweep.engine)
-    apart = 4 * run.arrays[0]._storage.pitch
+    apart = 4 * run.arrays[0]._storage.form.pitch
     run.time(bench, ("Stride", f"{job}, {bits} bits", stride), lambda rate: {"bytes apart": apart})

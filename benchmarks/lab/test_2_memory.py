@@ -1,5 +1,6 @@
 """Where a work-item keeps its numbers, and how rows of words get in and out."""
 
+from functools import partial
 from itertools import count
 
 import pyopencl as cl
@@ -14,7 +15,7 @@ from bigfix._runtime._layout import TRANSPOSED
 HOMES = {
     "global": ("blocked", {"in_place": True}),
     "copied to scratch": ("blocked", {"in_place": False}),
-    "copied to local": ("blocked", {"in_place": False, "temporaries": "shared"}),
+    "copied to local": ("blocked", {"in_place": False, "temporaries": "room"}),
     "private": ("blocked", {"in_place": False, "temporaries": "registers"}),
     "registers, unrolled": ("resident", {}),
 }
@@ -62,7 +63,7 @@ def test_scratch(bench, arrangement, layout):
 
 
 @pytest.mark.parametrize("direction", ["in", "out"])
-@pytest.mark.parametrize("way", ["direct", "staged", "staged and padded"])
+@pytest.mark.parametrize("way", ["direct", "through a tile", "through a padded tile"])
 def test_row_data(bench, direction, way):
     """Unpadded, a column of the tile lies in two of 32 banks."""
     sweep, runtime, words = bench.sweep, bench.runtime, 96
@@ -71,10 +72,13 @@ def test_row_data(bench, direction, way):
         source = bf.random(size, bits=32 * words, seed=1)
     with bf.options(layout="transposed" if inward else "rows"):
         target = bf.random(size, bits=32 * words, seed=2)
-    sides = runtime, size, source._storage.side(), target._storage.side()
+    sides = tuple(_move.Side.of(array._storage.form) for array in (source, target))
+    axes = _move.merged_axes(_move.run_of(size), _move.run_of(size))
+    kernel = _move.direct if way == "direct" else partial(_move.turn, pad="padded" in way)
+    move = _move.Move(*kernel(runtime, *sides, axes), _move.geometry(runtime, sides, (0, 0), axes, False))
 
     def work():
-        return _move.direct(*sides) if way == "direct" else _move.staged(*sides, pad=way != "staged")
+        move(target._storage.buffer, source._storage.buffer)
 
     def check(_):
         assert target[::997].to_raw() == source[::997].to_raw()

@@ -25,7 +25,9 @@ def test_direction(bench, monkeypatch, layout, direction):
         f"#define AT_mirrored_{layout}(w, n, words, pitch) AT_{layout}((words) - 1 - (w), n, words, pitch)\n"
     )
     read = _source.read
-    monkeypatch.setattr(_source, "read", lambda path: read(path) + mirrored * (path == "layouts.cl"))
+    monkeypatch.setattr(
+        _source, "read", lambda path, *rest: read(path, *rest) + mirrored * (path == "layouts.cl")
+    )
     run = Run(bench.sweep, "multiply", BITS, LAYOUTS[layout], in_place=True)
     if direction == "both up":
         run.arrays[1] = run.operand(1, LAYOUTS[layout]._replace(name=f"mirrored_{layout}"))

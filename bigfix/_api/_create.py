@@ -1,49 +1,31 @@
 """The constructors."""
 
-import math
 import secrets
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bigfix._arrays._array import Array
+from bigfix._arrays._array import NOT_REAL, Array, stored_as
 from bigfix._arrays._complex import Complex, split
 from bigfix._arrays._fuse import conversion
 from bigfix._arrays._shaped import require_array
-from bigfix._memory import _host, _move, _storage
-from bigfix._memory._storage import Shape, Storage
-from bigfix._numbers import _convert, _format
-from bigfix._numbers._format import BOOL, GROUP_BITS, LIMB_BITS, Dtype, Format, requested_format, whole_number
-from bigfix._runtime._choice import Device, DeviceLike
-from bigfix._runtime._device import Runtime
+from bigfix._memory import _transfer
+from bigfix._memory._random import fill_randomly
+from bigfix._memory._storage import Shape, empty
+from bigfix._numbers import _convert
+from bigfix._numbers._format import integer_format, requested_format
+from bigfix._numbers._sizes import GROUP_BITS, LIMB_BITS, round_up, signed_length, whole_number, within_limit
+from bigfix._numbers._types import Format
+from bigfix._runtime._choice import DeviceLike
 from bigfix._runtime._options import device_for
-from bigfix._runtime._source import Source
 
 ShapeLike = int | Sequence[int]
-_NOT_REAL = "a real array cannot hold complex values; take .real or .imag"
 
 
 def _shape(shape: Any) -> Shape:
     return tuple(whole_number("a dimension", n, 0) for n in (shape if np.iterable(shape) else (shape,)))
-
-
-def stored_as(values: Any, dtype: Dtype, device: Device) -> Storage:
-    """Host values or an array as `dtype`. An array that already is that gives its own storage."""
-    if isinstance(values, Complex):
-        raise TypeError(_NOT_REAL)
-    if isinstance(values, Array):
-        if values.device is not device:
-            raise ValueError(f"the values are on {values.device}, not {device}; move them with .to_device()")
-        converted: Array = values if values._dtype == dtype else conversion(dtype)(values)
-        return converted._storage
-    if isinstance(dtype, Format):
-        return _host.number_storage(device, values, dtype, lambda value: _convert.rounded(value, dtype))
-    if _host.sort_of(values).small not in (dtype, BOOL):
-        raise TypeError(f"an array of {dtype} cannot hold these values")
-    return _host.small_storage(device, values, dtype)
 
 
 def array(
@@ -59,7 +41,7 @@ def array(
     `bits` is rounded up to a multiple of 96. `digits` asks for that many decimals of the fraction instead.
     """
     if isinstance(values, Complex):
-        raise TypeError(_NOT_REAL)
+        raise TypeError(NOT_REAL)
     if isinstance(values, Array):
         moved = values if device is None else values.to_device(device)
         return moved.astype(bits=bits, digits=digits, int_bits=int_bits)
@@ -83,9 +65,9 @@ def complex_array(
 
 def from_raw(ints: Any, *, bits: int, int_bits: int = LIMB_BITS, device: DeviceLike | None = None) -> Array:
     """An array of the values ints / 2**frac_bits."""
-    fmt = _format.exact_format(bits, int_bits)
+    fmt = Format.checked(bits, int_bits)
     return Array._of(
-        _storage.upload(device_for(device), _convert.raw_words(_convert.objects(ints), fmt.bits), fmt)
+        _transfer.upload(device_for(device), _convert.raw_words(_convert.objects(ints), fmt.bits), fmt)
     )
 
 
@@ -93,9 +75,9 @@ def from_ints(ints: Any, *, bits: int | None = None, device: DeviceLike | None =
     """An array of plain integers, with no fraction. Without `bits` it is just wide enough for them."""
     ints = _convert.objects(ints)
     if bits is None:
-        bits = max(_convert.each(lambda n: _format.signed_length(_convert.integer(n)), ints), default=1)
-        _format.within_limit(bits, f"an integer of {bits:,} bits")
-    fmt = _format.integer_format(whole_number("bits", bits, 1))
+        bits = max(_convert.each(lambda n: signed_length(_convert.integer(n)), ints), default=1)
+        within_limit(bits, f"an integer of {bits:,} bits")
+    fmt = integer_format(whole_number("bits", bits, 1))
     return from_raw(ints, bits=fmt.bits, int_bits=fmt.int_bits, device=device)
 
 
@@ -118,9 +100,7 @@ def words_format(words: NDArray[Any], signed: bool, bits: int | None, int_bits: 
             f"words needs a last axis with the words of each number, but has shape {words.shape}"
         )
     needed = 32 * words.shape[-1] + (not signed)
-    return _format.exact_format(
-        _format.round_up(needed, GROUP_BITS) if bits is None else bits, int_bits
-    ), needed
+    return Format.checked(round_up(needed, GROUP_BITS) if bits is None else bits, int_bits), needed
 
 
 def from_words(
@@ -140,7 +120,7 @@ def from_words(
     words = words.astype("<u4", copy=False)
     if needed > fmt.bits:
         words = _cut_to(words, fmt.words, signed)
-    return Array._of(_storage.upload(device_for(device), words, fmt, signed))
+    return Array._of(_transfer.upload(device_for(device), words, fmt, signed))
 
 
 def full(
@@ -155,7 +135,7 @@ def full(
     """An array filled with `value`, which broadcasts to the shape."""
     fill = array(value, bits=bits, digits=digits, int_bits=int_bits, device=device)
     filled: Array = conversion(fill._dtype)(
-        fill, out=Array._of(Storage(fill.device, _shape(shape), fill._dtype))
+        fill, out=Array._of(empty(fill.device, _shape(shape), fill._dtype))
     )
     return filled
 
@@ -198,7 +178,7 @@ def linspace(
     """`num` evenly spaced numbers, each the exact point rounded once."""
     fmt, num = requested_format(bits, digits, int_bits, None), whole_number("num", num, 0)
     target = device_for(device)
-    Storage(target, (num,), fmt)  # too many are refused before any is computed
+    empty(target, (num,), fmt)  # too many are refused before any is computed
     steps = max(1, num - endpoint)
     (p, q), (r, s) = (_convert.ratio(end, 2 * fmt.bits + 64) for end in (start, stop))
     low, step, denominator = p * s * steps << fmt.frac_bits, r * q - p * s << fmt.frac_bits, q * s * steps
@@ -207,13 +187,6 @@ def linspace(
         return from_raw(raws, bits=fmt.bits, int_bits=fmt.int_bits, device=target)
     except OverflowError:
         raise OverflowError(f"start or stop is outside the range of int_bits={fmt.int_bits}") from None
-
-
-@cache
-def _random_kernel(device: Runtime, layout: str) -> Any:
-    source = Source(())
-    name = source.instance("random.cl", LAYOUT=layout)
-    return device.kernel(source.text(), name, (None, *[np.uint32] * 5, np.uint64))
 
 
 def random(
@@ -232,23 +205,12 @@ def random(
         raise ValueError("seed must be less than 2**64")
     if not fmt.frac_bits:
         raise ValueError("random numbers lie in [0, 1), so int_bits must be less than bits")
-    storage = Storage(device_for(device), _shape(shape), fmt)
-    if storage.size:
-        arguments = [
-            storage.buffer,
-            storage.size,
-            fmt.words,
-            storage.span,
-            storage.pitch,
-            fmt.frac_bits,
-            seed,
-        ]
-        kernel = _random_kernel(storage.runtime, storage.layout.name)
-        _move.launch_plain(storage.runtime, kernel, storage.size * math.ceil(fmt.words / 4), arguments)
+    storage = empty(device_for(device), _shape(shape), fmt)
+    fill_randomly(storage, seed)
     return Array._of(storage)
 
 
 def isvalid(a: Array | Complex) -> NDArray[np.bool_]:
     """A NumPy mask of the elements that carry no mark, and so can be read."""
     require_array(a, "isvalid")
-    return np.asarray(~np.any([_storage.read_marks(part) for part in a._storages], axis=0))
+    return np.asarray(~np.any([_transfer.read_marks(part) for part in a._storages], axis=0))

@@ -5,16 +5,18 @@ from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_index
 
-from bigfix._arrays._fuse import common_shape, conversion, elementwise
+from bigfix._arrays._fuse import conversion, elementwise
+from bigfix._arrays._recording import common_shape
 from bigfix._arrays._shaped import Shaped
 from bigfix._memory._storage import Shape
-from bigfix._numbers._format import Format
+from bigfix._numbers._format import with_headroom, with_whole_part
+from bigfix._numbers._types import Format
 from bigfix._ops import _complex_arithmetic
-from bigfix._ops._scaled import total
+from bigfix._ops._scaled import sum_in
 from bigfix._tracing import _tree
 
 from ._join import as_arrays
-from ._reductions import exact_total, finished, roomy, with_whole_part
+from ._reductions import exact_sums, without_axes
 
 PRODUCTS_BYTES = 256 << 20  # a dot product may hold this much of its terms at once, or twice its operands
 
@@ -27,29 +29,29 @@ def _contracted(a: Shaped, b: Shaped, axis: int, fmt: Format) -> Any:
     axis = normalize_axis_index(axis, len(shape))
     a, b = (x._viewed((1,) * (len(shape) - x.ndim) + x.shape) for x in (a, b))
     needed = sum(x.nbytes // x.size for x in (a, b) if x.size) * math.prod(shape)
-    room = max(PRODUCTS_BYTES, 2 * (a.nbytes + b.nbytes))
-    room = min(room, a.device._hardware.largest_buffer // 4)
-    step = max(1, shape[axis] if needed <= room else shape[axis] * room // needed)
+    allowed = max(PRODUCTS_BYTES, 2 * (a.nbytes + b.nbytes))
+    allowed = min(allowed, a.device._hardware.largest_buffer // 4)
+    step = max(1, shape[axis] if needed <= allowed else shape[axis] * allowed // needed)
     result = None
     for first in range(0, shape[axis] or 1, step):
         key = (*[slice(None)] * axis, slice(first, first + step))
         products = _exact_products(*(x if x.shape[axis] <= step else x[key] for x in (a, b)))
-        part = exact_total(products, (axis,), roomy(products._dtype))
+        part = exact_sums(products, (axis,), with_headroom(products._dtype))
         result = part if result is None else _accumulated(result, part)
-    return finished(conversion(fmt)(result), (axis,), keepdims=False)
+    return without_axes(conversion(fmt)(result), (axis,), keepdims=False)
 
 
 @elementwise
 def _accumulated(a: Any, b: Any) -> Any:
-    parts = (total(x, y, x.type) for x, y in zip(_tree.leaves(a), _tree.leaves(b), strict=True))
+    parts = (sum_in(x, y, x.type) for x, y in zip(_tree.leaves(a), _tree.leaves(b), strict=True))
     return _tree.unflatten(_tree.flatten(a, []), parts)
 
 
 def _factors(a: Any, b: Any, int_bits: int | None, name: str) -> tuple[Shaped, Shaped, Format]:
-    (a, b), dtype = as_arrays([a, b], name)
-    if not isinstance(dtype, Format):
+    (a, b), kind = as_arrays([a, b], name)
+    if not (fmt := kind.parts[0].fixed):
         raise TypeError(f"{name} takes at least one fixed-point array; for counters, write (a * b).sum()")
-    return a, b, dtype if int_bits is None else with_whole_part(dtype, int_bits)
+    return a, b, fmt if int_bits is None else with_whole_part(fmt, int_bits)
 
 
 def _matched(a: Shape, b: Shape) -> None:

@@ -6,14 +6,13 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from bigfix._arrays._complex import Complex
-from bigfix._arrays._fuse import conversion, elementwise, is_operand
+from bigfix._arrays._fuse import elementwise
 from bigfix._arrays._shaped import Shaped
-from bigfix._numbers._format import requested_format
 from bigfix._ops import _arithmetic, _complex_arithmetic, _division, _power, _rounding, _sqrt
-from bigfix._tracing._trace import Traced
+from bigfix._tracing._operand import FUNCTIONS
+from bigfix._tracing._trace import Traced, TracedComplex
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {"complex": elementwise(_complex_arithmetic.complex)}
+FUNCTIONS["complex"] = elementwise(_complex_arithmetic.complex)
 
 
 def _define(module: ModuleType, name: str) -> Callable[..., Any]:
@@ -22,7 +21,7 @@ def _define(module: ModuleType, name: str) -> Callable[..., Any]:
 
     @functools.wraps(on_reals)
     def function(*terms: Any) -> Any:
-        if not any(isinstance(term, Complex) for term in terms):
+        if not any(isinstance(term, TracedComplex) for term in terms):
             return on_reals(*terms)
         if on_complex is None:
             raise TypeError(f"{name} is not defined for complex numbers")
@@ -50,27 +49,15 @@ for _name in (
 ):
     _define(_arithmetic, _name)
 
-_varying_power = elementwise(lambda x, n: _power.varying_power(x, n, where))
+_varying_power = elementwise(_power.varying_power)
 
 
 def power(x: Any, n: Any, *, out: Any = None) -> Any:
     """x ** n for whole n, by squaring and multiplying from the highest bit down; (1 / x) ** -n if n < 0."""
-    if not isinstance(n, numbers.Integral) or not isinstance(x, Shaped | Traced):
+    if not isinstance(n, numbers.Integral) or not isinstance(x, Shaped | Traced | TracedComplex):
         return _varying_power(x, n, out=out)
     result = _power.fixed_power(x, int(n))
     return result if out is None else FUNCTIONS["positive"](result, out=out)
 
 
 FUNCTIONS["power"] = power
-
-
-def apply(name: str, operands: tuple[Any, ...], **out: Any) -> Any:
-    """What an operator or a method of Operand does."""
-    if name == "astype":
-        value, bits, digits, int_bits = operands
-        return conversion(requested_format(bits, digits, int_bits, like=value._dtype))(value)
-    if not all(map(is_operand, operands)):
-        return NotImplemented
-    if name == "multiply" and operands[0] is operands[1]:
-        name, operands = "square", operands[:1]
-    return FUNCTIONS[name](*operands, **out)

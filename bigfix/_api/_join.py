@@ -1,26 +1,23 @@
 """Joining arrays, and bringing several to one format."""
 
-import functools
-import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from bigfix._arrays._array import Array
-from bigfix._arrays._complex import Complex, split
-from bigfix._arrays._fuse import common_device
+from bigfix._arrays._array import Array, stored_as
+from bigfix._arrays._complex import Complex, array_of, split
+from bigfix._arrays._recording import common_device
 from bigfix._arrays._shaped import Shaped, require_array
-from bigfix._memory import _host, _move, _storage
-from bigfix._memory._storage import Storage
-from bigfix._numbers._format import BOOL, INT64, Dtype, Format, promote
+from bigfix._memory import _host, _move, _selection, _storage
+from bigfix._numbers._types import INT64, ElementType, promote
 from bigfix._tracing._operand import Operand
 
-from ._create import from_ints, stored_as
+from ._create import from_ints
 
 
-def as_arrays(values: Sequence[Any], function: str) -> tuple[list[Shaped], Dtype]:
+def as_arrays(values: Sequence[Any], function: str) -> tuple[list[Shaped], ElementType]:
     """The values as arrays, and the type that they promote to. Host values count as they do in `a + b`."""
     if not values:
         raise ValueError(f"{function} needs at least one array")
@@ -28,8 +25,8 @@ def as_arrays(values: Sequence[Any], function: str) -> tuple[list[Shaped], Dtype
     for array in arrays or values:
         require_array(array, function)
     device = common_device([array._storages[0] for array in values if isinstance(array, Shaped)])
-    formats = [array._dtype for array in arrays if isinstance(array._dtype, Format)]
-    fmt = functools.reduce(promote, formats) if formats else None
+    kind = promote(*(array._type for array in values if isinstance(array, Shaped)))
+    fmt = kind.parts[0].fixed
 
     def converted(value: Any) -> Shaped:
         if isinstance(value, Shaped):
@@ -42,44 +39,44 @@ def as_arrays(values: Sequence[Any], function: str) -> tuple[list[Shaped], Dtype
         return Array._of(stored_as(value, sort.small or fmt or INT64, device))
 
     arrays_only = list(map(converted, values))
-    return arrays_only, fmt or (BOOL if all(array._dtype is BOOL for array in arrays_only) else INT64)
+    # A host value can make the result complex, or int64 and not bool, but it never widens a format.
+    return arrays_only, promote(kind, *(array._type for array in arrays_only if array._type.rank > kind.rank))
 
 
-def _joined(arrays: list[Shaped], dtype: Dtype, axis: int) -> Any:
+def _joined(arrays: list[Shaped], kind: ElementType, axis: int) -> Any:
     first = arrays[0]
     axis = normalize_axis_index(axis, first.ndim)
     before, after = first.shape[:axis], first.shape[axis + 1 :]
     for array in arrays:
         if (array.ndim, array.shape[:axis], array.shape[axis + 1 :]) != (first.ndim, before, after):
             raise ValueError(f"shapes {first.shape} and {array.shape} cannot be joined along axis {axis}")
-    kind = Complex if any(isinstance(array, Complex) for array in arrays) else Array
     shape = (*before, sum(array.shape[axis] for array in arrays), *after)
-    result = kind._of(*(Storage(first.device, shape, dtype) for _ in range(1 + (kind is Complex))))
-    rows, start = math.prod(before), 0
+    result = array_of(kind, (_storage.empty(first.device, shape, dtype) for dtype in kind.parts))
+    start, steps = 0, _selection.whole(shape).steps
     for array in (array for array in arrays if array.size):
-        stop = start + array.size // rows
-        index = (
-            None if rows == 1 else np.arange(rows)[:, None] * (result.size // rows) + np.arange(start, stop)
+        place, everything = (
+            _selection.Strided(array.shape, start * steps[axis], steps),
+            _selection.whole(array.shape),
         )
         for target, source in zip(result._storages, result._stored(array), strict=True):
-            _move.move(target.runtime, array.size, source.side(), target.side(start, index))
-        start = stop
+            _move.copy_selected(target, place, source, everything)
+        start += array.shape[axis]
     return result
 
 
 def concatenate(arrays: Iterable[Any], axis: int | None = 0) -> Any:
     """The arrays joined along an axis that they have, or flat for None. Their formats are promoted."""
-    parts, dtype = as_arrays(list(arrays), "concatenate")
+    parts, kind = as_arrays(list(arrays), "concatenate")
     if axis is None:
         parts, axis = [part._viewed((part.size,)) for part in parts], 0
-    return _joined(parts, dtype, axis)
+    return _joined(parts, kind, axis)
 
 
 def stack(arrays: Iterable[Any], axis: int = 0) -> Any:
     """Arrays of one shape joined along a new axis. Their formats are promoted."""
-    parts, dtype = as_arrays(list(arrays), "stack")
+    parts, kind = as_arrays(list(arrays), "stack")
     shapes = list(dict.fromkeys(part.shape for part in parts))
     if len(shapes) > 1:
         raise ValueError(f"shapes {shapes[0]} and {shapes[1]} differ, so the arrays cannot be stacked")
     shape = np.expand_dims(_storage.skeleton(shapes[0]), axis).shape
-    return _joined([part._viewed(shape) for part in parts], dtype, axis)
+    return _joined([part._viewed(shape) for part in parts], kind, axis)

@@ -7,15 +7,13 @@ from typing import Any
 import numpy as np
 
 from bigfix._arrays._array import Array
-from bigfix._arrays._fuse import conversion, is_operand
+from bigfix._arrays._fuse import conversion
 from bigfix._arrays._shaped import Shaped, require_array
-from bigfix._memory import _storage
-from bigfix._numbers._format import Format
+from bigfix._memory import _selection, _storage
 from bigfix._tracing import _tree
-from bigfix._tracing._operand import Operand
+from bigfix._tracing._operand import FUNCTIONS, Operand, is_operand
 
-from . import _dot, _join, _reductions
-from ._functions import FUNCTIONS
+from . import _dot, _functions, _join, _reductions
 
 
 def _logical(name: str) -> Callable[..., Any]:
@@ -27,7 +25,7 @@ UFUNCS: dict[Any, Callable[..., Any]] = {
     np.greater: lambda x, y, **out: FUNCTIONS["less"](y, x, **out),
     np.greater_equal: lambda x, y, **out: FUNCTIONS["less_equal"](y, x, **out),
     np.reciprocal: lambda x, **out: FUNCTIONS["divide"](1, x, **out),
-    np.fabs: FUNCTIONS["absolute"],
+    np.fabs: _functions.absolute,
     np.logical_and: _logical("bitwise_and"),
     np.logical_or: _logical("bitwise_or"),
     np.logical_xor: _logical("bitwise_xor"),
@@ -46,17 +44,42 @@ def _reduction(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda a, axis=None, *, keepdims=False: function(a, axis, keepdims=keepdims)
 
 
-def _rearranging(function: Callable[..., Any]) -> Callable[..., Any]:
+def _by_view(function: Callable[..., Any], a: Any, args: Any, kwargs: Any) -> _selection.Selection:
+    return _selection.by_view(a.shape, lambda model: function(model, *args, **kwargs))
+
+
+def _by_indices(function: Callable[..., Any], a: Any, args: Any, kwargs: Any) -> _selection.Selection:
+    indices = np.arange(a.size, dtype=np.uint32).reshape(a.shape)
+    return _selection.Listed(np.asarray(function(indices, *args, **kwargs)))
+
+
+def _rearranging(
+    function: Callable[..., Any], select: Callable[..., _selection.Selection]
+) -> Callable[..., Any]:
+    """For a function of NumPy that only moves elements."""
+
     def rearrange(a: Any, /, *args: Any, **kwargs: Any) -> Any:
         require_array(a, f"numpy.{function.__name__}")
-        return a._rearranged(function, *_tree.mapped(_on_host, args), **_tree.mapped(_on_host, kwargs))
+        return a._selected(select(function, a, _tree.mapped(_on_host, args), _tree.mapped(_on_host, kwargs)))
 
     return rearrange
 
 
+_VIEWS = (
+    np.transpose,
+    np.swapaxes,
+    np.moveaxis,
+    np.squeeze,
+    np.expand_dims,
+    np.broadcast_to,
+    np.flip,
+    np.diagonal,
+)
+
+
 def _filled_like(a: Shaped, fill_value: Any) -> Any:
     values = a._of(*a._stored(fill_value))
-    return conversion(a._dtype)(values, out=a._mapped(lambda s: _storage.Storage(s.device, s.shape, s.dtype)))
+    return conversion(a._dtype)(values, out=a._mapped(lambda s: _storage.empty(s.device, s.shape, s.dtype)))
 
 
 def _array_equal(a1: Any, a2: Any) -> bool:
@@ -104,13 +127,8 @@ ARRAY_FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.zeros_like: lambda a: _filled_like(a, False),
     np.ones_like: lambda a: _filled_like(a, True),
     np.full_like: _filled_like,
-    **{
-        function: _rearranging(function)
-        for function in (
-            *(np.transpose, np.swapaxes, np.moveaxis, np.squeeze, np.expand_dims, np.broadcast_to),
-            *(np.flip, np.roll, np.repeat, np.tile, np.take, np.diagonal),
-        )
-    },
+    **{function: _rearranging(function, _by_view) for function in _VIEWS},
+    **{function: _rearranging(function, _by_indices) for function in (np.roll, np.repeat, np.tile, np.take)},
 }
 
 
@@ -121,7 +139,7 @@ def _on_host(value: Any) -> Any:
 def _unsupported(function: Any, name: str, args: Any, kwargs: Any, why: str = "") -> Any:
     """Bools and counters have nothing to lose, so NumPy may have copies of them."""
     operands = [leaf for leaf in _tree.leaves((args, kwargs)) if isinstance(leaf, Operand)]
-    exact = all(isinstance(x, Array) and not isinstance(x._dtype, Format) for x in operands)
+    exact = all(isinstance(x, Array) and not x._dtype.fixed for x in operands)
     writes = function in _WRITERS or name.endswith(".at")
     targets = _tree.leaves((kwargs.get("out"), args[:1] if writes else ()))
     if operands and exact and not any(isinstance(target, Operand) for target in targets):

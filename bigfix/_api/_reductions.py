@@ -13,8 +13,8 @@ from bigfix._arrays._fuse import conversion, elementwise
 from bigfix._arrays._shaped import require_array
 from bigfix._memory import _reduce
 from bigfix._memory._storage import Storage
-from bigfix._numbers import _format
-from bigfix._numbers._format import GROUP_BITS, INT64, Dtype, Format
+from bigfix._numbers._format import with_headroom, with_whole_part
+from bigfix._numbers._types import Dtype, Format
 from bigfix._ops import _division
 from bigfix._ops._arithmetic import as_int64
 from bigfix._tracing import _tree
@@ -33,32 +33,21 @@ def _runs(axes: tuple[int, ...]) -> list[range]:
     return [range(group[0], group[-1] + 1) for group in groups] or [range(0)]
 
 
-def finished(a: Any, axes: tuple[int, ...], keepdims: bool) -> Any:
+def without_axes(a: Any, axes: tuple[int, ...], keepdims: bool) -> Any:
+    """Drops the reduced axes, which have length 1, unless `keepdims`."""
     return a if keepdims else a._viewed([n for axis, n in enumerate(a.shape) if axis not in axes])
 
 
-def roomy(dtype: Dtype) -> Format:
-    """A format for sums that cannot overflow."""
-    fmt = dtype if isinstance(dtype, Format) else _format.integer_format(64)
-    return Format(fmt.bits + GROUP_BITS, fmt.int_bits + GROUP_BITS)
-
-
-def exact_total(a: Any, axes: tuple[int, ...], dtype: Dtype) -> Any:
+def exact_sums(a: Any, axes: tuple[int, ...], dtype: Dtype) -> Any:
     """`dtype` has the fraction of `a`."""
     *earlier, last = _runs(axes)
 
     def add_up(storage: Storage) -> Storage:
         for run in earlier:
-            storage = _reduce.total(storage, run, roomy(a._dtype))
-        return _reduce.total(storage, last, dtype)
+            storage = _reduce.sums(storage, run, with_headroom(a._dtype))
+        return _reduce.sums(storage, last, dtype)
 
     return a._mapped(add_up)
-
-
-def with_whole_part(dtype: Dtype, int_bits: int) -> Format:
-    frac_bits = dtype.frac_bits if isinstance(dtype, Format) else 0
-    bits = _format.round_up(_format.whole_number("int_bits", int_bits, 1) + frac_bits, GROUP_BITS)
-    return _format.exact_format(bits, int_bits)
 
 
 def sum(a: Any, axis: Axis = None, *, keepdims: bool = False, int_bits: int | None = None) -> Any:
@@ -68,10 +57,10 @@ def sum(a: Any, axis: Axis = None, *, keepdims: bool = False, int_bits: int | No
     """
     axes = _axes(a, axis, "sum")
     if int_bits is None:
-        result = exact_total(a, axes, a._dtype if isinstance(a._dtype, Format) else INT64)
+        result = exact_sums(a, axes, a._dtype.of_sums)
     else:
-        result = conversion(with_whole_part(a._dtype, int_bits))(exact_total(a, axes, roomy(a._dtype)))
-    return finished(result, axes, keepdims)
+        result = conversion(with_whole_part(a._dtype, int_bits))(exact_sums(a, axes, with_headroom(a._dtype)))
+    return without_axes(result, axes, keepdims)
 
 
 @functools.lru_cache(maxsize=64)
@@ -82,10 +71,12 @@ def _quotient(fmt: Format) -> Callable[..., Any]:
 def mean(a: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """The exact mean, rounded once."""
     axes = _axes(a, axis, "mean")
-    if not isinstance(a._dtype, Format):
+    if not a._dtype.fixed:
         raise TypeError("a mean of integers has no precision; convert them with .astype(bits=...)")
     count = math.prod(a.shape[axis] for axis in axes)
-    return finished(_quotient(a._dtype)(exact_total(a, axes, roomy(a._dtype)), count), axes, keepdims)
+    return without_axes(
+        _quotient(a._dtype)(exact_sums(a, axes, with_headroom(a._dtype)), count), axes, keepdims
+    )
 
 
 def _extreme(a: Any, axis: Axis, keepdims: bool, name: str) -> Any:
@@ -96,7 +87,7 @@ def _extreme(a: Any, axis: Axis, keepdims: bool, name: str) -> Any:
         raise ValueError(f"there is no {name} of an axis without elements, as in shape {a.shape}")
     for run in _runs(axes):
         a = a._mapped(functools.partial(_reduce.extreme, axes=run, greatest=name == "max"))
-    return finished(a, axes, keepdims)
+    return without_axes(a, axes, keepdims)
 
 
 def min(a: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:

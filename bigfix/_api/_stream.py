@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bigfix._arrays._array import Array
-from bigfix._memory import _move, _storage
-from bigfix._memory._move import Side
+from bigfix._memory import _storage, _transfer
 from bigfix._memory._storage import Shape, Storage
-from bigfix._numbers._format import BOOL, INT64, LIMB_BITS, Format, whole_number
+from bigfix._numbers._sizes import LIMB_BITS, whole_number
+from bigfix._numbers._types import Format
 from bigfix._runtime import _pinned
 from bigfix._runtime._choice import Device, DeviceLike, runtime
-from bigfix._runtime._options import device_for, options
+from bigfix._runtime._options import changed, device_for
 
 from ._create import words_format
 
@@ -33,27 +33,28 @@ def _rows(words: NDArray[Any], piece: range) -> NDArray[Any]:
     return words.flat[piece.start * count : piece.stop * count].reshape(-1, count)  # a reshape would copy all
 
 
-def _send(device: Device, ready: Any, rows: NDArray[Any], side: Side) -> Side:
+def _send(device: Device, ready: Any, rows: NDArray[Any], buffer: Any) -> tuple[Any, int]:
+    """Returns the buffer, and the words in each of its rows."""
     # The buffer comes from the pool, so work that was queued before `ready` may still be using it.
-    with _pinned.lane(runtime(device), ready) as lane:
-        lane.write(side.buffer, rows, "<u4")
-    return side
+    with _pinned.channel(runtime(device), ready) as channel:
+        channel.write(buffer, rows, "<u4")
+    return buffer, rows.shape[1]
 
 
 def _receive(
-    ready: Any, result: Storage, side: Side, target: NDArray[Any], piece: range, shape: Shape
+    ready: Any, result: Storage, buffer: Any, target: NDArray[Any], piece: range, shape: Shape
 ) -> None:
-    with _pinned.lane(result.runtime, ready) as lane:
+    with _pinned.channel(result.runtime, ready) as channel:
         marks = np.empty((result.size, 1), np.uint8)
-        lane.read(marks, result.buffer, "u1", result.marks_offset)
-        _storage.refuse_marked(marks, result.dtype, shape, piece.start)
+        channel.read(marks, result.buffer, "u1", result.form.marks_offset)
+        _transfer.refuse_marked(marks, result.dtype, shape, piece.start)
         rows = target.reshape(math.prod(shape), -1)[piece.start : piece.stop]
-        lane.read(rows, side.buffer, "<i8" if result.dtype is INT64 else "<u4")
+        channel.read(rows, buffer, f"<i{4 * result.dtype.words}" if result.dtype.host_dtype else "<u4")
 
 
 def _target(out: Any, result: Storage, shape: Shape) -> NDArray[Any]:
-    dtype = np.dtype({BOOL: np.bool_, INT64: np.int64}.get(result.dtype, np.uint32))  # type: ignore[arg-type]
-    shape = (*shape, result.dtype.words) if isinstance(result.dtype, Format) else shape
+    dtype = np.dtype(result.dtype.host_dtype or np.uint32)
+    shape = shape if result.dtype.host_dtype else (*shape, result.dtype.words)
     if out is None:
         return np.empty(shape, dtype)
     if not isinstance(out, np.ndarray) or (out.shape, out.dtype) != (shape, dtype):
@@ -82,24 +83,24 @@ class _Pipeline:
     def __init__(self, device: Device, shape: Shape, threads: ThreadPoolExecutor) -> None:
         self.device, self.runtime, self.shape, self.threads = device, runtime(device), shape, threads
 
-    def _room(self, words: int, piece: range) -> Side:
-        return _move.new_rows(self.runtime, len(piece), words, "a piece of a stream")
+    def _rows_buffer(self, words: int, piece: range) -> Any:
+        return self.runtime.allocate(4 * words * len(piece), "a piece of a stream")
 
-    def send(self, words: NDArray[Any], piece: range) -> Future[Side]:
-        side = self._room(words.shape[-1], piece)
-        return self.threads.submit(_send, self.device, self.runtime.marker(), _rows(words, piece), side)
+    def send(self, words: NDArray[Any], piece: range) -> Future[tuple[Any, int]]:
+        buffer = self._rows_buffer(words.shape[-1], piece)
+        return self.threads.submit(_send, self.device, self.runtime.marker(), _rows(words, piece), buffer)
 
-    def arrived(self, sent: Future[Side], piece: range, fmt: Format, signed: bool) -> Array:
-        storage = Storage(self.device, (len(piece),), fmt)
+    def arrived(self, sent: Future[tuple[Any, int]], piece: range, fmt: Format, signed: bool) -> Array:
+        storage = _storage.empty(self.device, (len(piece),), fmt)
         if piece:
-            _move.move(self.runtime, len(piece), sent.result(), storage.side(), signed)
+            _transfer.from_rows(storage, range(len(piece)), *sent.result(), signed)
         return Array._of(storage)
 
     def receive(self, result: Storage, target: NDArray[Any], piece: range) -> Future[None]:
         result = _storage.clone(result)  # the function may change its result while it is being read
-        side = self._room(result.dtype.words, piece)
-        _move.move(self.runtime, len(piece), result.side(), side)
-        return self.threads.submit(_receive, self.runtime.marker(), result, side, target, piece, self.shape)
+        buffer = self._rows_buffer(result.dtype.words, piece)
+        _transfer.to_rows(buffer, result, range(len(piece)))
+        return self.threads.submit(_receive, self.runtime.marker(), result, buffer, target, piece, self.shape)
 
 
 def _default_piece(device: Device, formats: list[Format]) -> int:
@@ -142,7 +143,7 @@ def stream(
 
     threads = ThreadPoolExecutor(min(THREADS, max(2, os.cpu_count() or 2)), "bigfix stream")
     pipeline = _Pipeline(chosen, shapes[0], threads)
-    incoming: deque[list[Future[Side]]] = deque()
+    incoming: deque[list[Future[tuple[Any, int]]]] = deque()
     outgoing: deque[list[Future[None]]] = deque()
     targets: list[NDArray[Any]] = []
     try:
@@ -152,7 +153,7 @@ def stream(
                     [pipeline.send(words, range(ahead, min(ahead + step, size))) for words in arrays]
                 )
             part = range(start, min(start + step, size))
-            with options(device=chosen):
+            with changed(device=chosen):
                 results = function(
                     *(
                         pipeline.arrived(s, part, f, signed)

@@ -7,23 +7,40 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bigfix._memory import _storage
+from bigfix._memory import _host, _transfer
 from bigfix._memory._repr import describe
 from bigfix._memory._storage import Storage
 from bigfix._numbers import _convert
-from bigfix._numbers._format import BOOL, INT64, Dtype, Format, integer_format
+from bigfix._numbers._types import BOOL, Dtype, Format
+from bigfix._runtime._choice import Device
+from bigfix._tracing._operand import FUNCTIONS, Pair, Stored
 
 from ._shaped import Shaped
 
+NOT_REAL = "a real array cannot hold complex values; take .real or .imag"
 
-class Array(Shaped):
+
+def stored_as(values: Any, dtype: Dtype, device: Device) -> Storage:
+    """Host values or an array as `dtype`. An array that already is that gives its own storage."""
+    if isinstance(values, Pair):
+        raise TypeError(NOT_REAL)
+    if isinstance(values, Array):
+        if values.device is not device:
+            raise ValueError(f"the values are on {values.device}, not {device}; move them with .to_device()")
+        converted: Array = values if values._dtype is dtype else FUNCTIONS["convert"](values, dtype)
+        return converted._storage
+    if fmt := dtype.fixed:
+        return _host.number_storage(device, values, fmt, lambda value: _convert.rounded(value, fmt))
+    if _host.sort_of(values).small not in (dtype, BOOL):
+        raise TypeError(f"an array of {dtype} cannot hold these values")
+    return _host.small_storage(device, values, dtype)
+
+
+class Array(Shaped, Stored):
     """An array of fixed-point numbers, int64s or bools that lives on an OpenCL device.
 
     Make one with `bigfix.array`, `from_raw`, `from_words`, `from_ints`, `zeros` and their like.
     """
-
-    __module__ = "bigfix"  # pickles name the class
-    _storage: Storage
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         raise TypeError("make an array with bigfix.array(values, bits=...)")
@@ -39,9 +56,9 @@ class Array(Shaped):
     def _dtype(self) -> Dtype:
         return self._storage.dtype
 
-    def _stored(self, values: Any) -> tuple[Storage, ...]:
-        from bigfix._api._create import stored_as
+    _type = _dtype
 
+    def _stored(self, values: Any) -> tuple[Storage, ...]:
         return (stored_as(values, self._dtype, self.device),)
 
     def any(self, axis: Any = None, *, keepdims: bool = False) -> "Array":
@@ -56,10 +73,10 @@ class Array(Shaped):
 
     def to_words(self) -> NDArray[np.uint32]:
         """The raw integers as uint32[..., bits // 32]: two's complement, low word first."""
-        return _storage.download_valid(self._storage)
+        return _transfer.download_valid(self._storage)
 
     def _converted(self, convert: Callable[[int, Format], Any]) -> _convert.Objects:
-        fmt = self._dtype if isinstance(self._dtype, Format) else integer_format(64)
+        fmt = self._dtype.as_number
         raws = _convert.shaped(_convert.word_raws(self.to_words()), self.shape)
         return _convert.shaped(_convert.each(lambda raw: convert(raw, fmt), raws), self.shape)
 
@@ -70,7 +87,7 @@ class Array(Shaped):
 
     def to_ints(self) -> Any:
         """The values as nested lists of int. One with a fraction raises ValueError."""
-        if isinstance(self._dtype, Format) and self.frac_bits:
+        if self._dtype.frac_bits:
             return self._converted(_convert.to_int).tolist()
         return self.to_raw()
 
@@ -88,17 +105,15 @@ class Array(Shaped):
 
     def to_numpy(self) -> NDArray[Any]:
         """The nearest float64s. Comparisons give bool, and counters int64."""
-        if self._dtype is BOOL:
-            return self.to_words()[..., 0].astype(bool)
-        if self._dtype is INT64:
-            return self.to_words().view("<i8")[..., 0]
+        if host_dtype := self._dtype.host_dtype:
+            return self.to_words().view(f"<i{4 * self._dtype.words}")[..., 0].astype(host_dtype, copy=False)
         return self._converted(_convert.to_float).astype(np.float64)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         """Fixed-point values come as exact Fractions, unless a dtype asks for something else."""
         if copy is False:
             raise ValueError("a bigfix array lives on its device, so NumPy can only have a copy")
-        if isinstance(self._dtype, Format) and (dtype is None or np.dtype(dtype).kind not in "fc"):
+        if self._dtype.fixed and (dtype is None or np.dtype(dtype).kind not in "fc"):
             return np.asarray(self._converted(_convert.to_fraction), dtype)
         return np.asarray(self.to_numpy(), dtype)
 

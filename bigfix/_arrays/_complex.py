@@ -1,6 +1,7 @@
 """The complex array: a real and an imaginary part of one format and shape."""
 
-from collections.abc import Callable
+from abc import ABC
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,11 @@ from numpy.typing import NDArray
 from bigfix._memory._repr import describe
 from bigfix._memory._storage import Storage
 from bigfix._numbers import _convert
-from bigfix._numbers._format import Dtype
-from bigfix._tracing._operand import Operand, Pair
+from bigfix._numbers._types import ComplexFormat, ElementType
+from bigfix._tracing._lift import any_traced
+from bigfix._tracing._operand import FUNCTIONS, Operand, Pair
+from bigfix._tracing._trace import TracedComplex
+from bigfix._tracing._tree import leaves
 
 from ._array import Array
 from ._shaped import Shaped
@@ -24,18 +28,24 @@ def split(values: Any) -> tuple[Any, Any]:
     return _convert.part(values, imaginary=False), _convert.part(values, imaginary=True)
 
 
-class Complex(Pair, Shaped):
+class Complex(Pair, Shaped, ABC):
     """Complex numbers, from copies of two parts that broadcast together. It works in fused functions too.
 
     At least one part is fixed-point. `bigfix.complex_array` makes an array from Python values.
     """
 
-    __module__ = "bigfix"  # pickles name the class
+    def __new__(cls, *parts: Any, **named: Any) -> Any:
+        """Inside a fused function this gives a traced value, which counts as an instance."""
+        return (
+            Complex._combined(*parts, **named) if any_traced(leaves((parts, named))) else super().__new__(cls)
+        )
 
     def __init__(self, real: Any, imag: Any) -> None:
-        from bigfix._api._functions import FUNCTIONS
+        self._parts = self._combined(real, imag)._parts
 
-        self._parts = FUNCTIONS["complex"](real, imag)._parts
+    @staticmethod
+    def _combined(real: Any, imag: Any) -> Any:
+        return FUNCTIONS["complex"](real, imag)
 
     def _adopt(self, *storages: Storage) -> None:
         real, imag = map(Array._of, storages)
@@ -43,14 +53,11 @@ class Complex(Pair, Shaped):
 
     @property
     def _storages(self) -> tuple[Storage, ...]:
-        if not isinstance(self.real, Array):
-            raise TypeError("a traced value stands for one element, so it has no shape and cannot be read")
         return self.real._storage, self.imag._storage
 
     @property
-    def _dtype(self) -> Dtype:
-        dtype: Dtype = self.real._dtype
-        return dtype
+    def _type(self) -> ElementType:
+        return ComplexFormat(self._format)
 
     def _stored(self, values: Any) -> tuple[Storage, ...]:
         return tuple(self.real._stored(part)[0] for part in split(values))
@@ -75,10 +82,6 @@ class Complex(Pair, Shaped):
 
     @staticmethod
     def _assign(part: Any, values: Any) -> None:
-        if not isinstance(part, Array):
-            raise TypeError(
-                "a traced value cannot be changed; make a new one with bigfix.Complex(real, imag)"
-            )
         if values is not part:  # as it is after `z.real += 1`
             part[...] = values
 
@@ -116,6 +119,16 @@ class Complex(Pair, Shaped):
         return complex(float(self.real), float(self.imag))
 
     def __repr__(self) -> str:
-        if not isinstance(self.real, Array):
-            return f"Complex({self.real!r}, {self.imag!r})"
         return describe("Complex", self._storages)
+
+
+Complex.register(TracedComplex)
+Array._pair = Complex
+
+
+def array_of(kind: ElementType, storages: Iterable[Storage]) -> Any:
+    """The array that has these parts."""
+    return _CLASSES.get(type(kind), Array)._of(*storages)
+
+
+_CLASSES: dict[type[ElementType], type[Shaped]] = {ComplexFormat: Complex}

@@ -5,43 +5,41 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
-import numpy as np
-
-from bigfix._memory import _encoding, _storage
-from bigfix._memory._indexing import flat_indices
+from bigfix._memory import _encoding, _move, _selection, _storage, _transfer
+from bigfix._memory._selection import Selection
 from bigfix._memory._storage import Shape, Storage
+from bigfix._memory._unpickled import unpickled
+from bigfix._numbers._types import BOOL, ElementType
 from bigfix._runtime._choice import Device, DeviceLike, choose
-from bigfix._runtime._options import device_for
 from bigfix._tracing import _tree
-from bigfix._tracing._operand import Operand
+from bigfix._tracing._operand import FUNCTIONS, Operand, Stored, as_method, is_operand
 
 
 def _in_place(function: str) -> Callable[..., Any]:
     def method(self: "Shaped", other: Any) -> Any:
+        if not is_operand(other):
+            return NotImplemented
         # Inside a fused function, `a += traced` rebinds the name.
-        traced = any(
-            isinstance(x, Operand) and not isinstance(x, Shaped) for x in _tree.leaves((self, other))
-        )
-        return self._apply(function, self, other, out=None if traced else self)
+        out = None if _holds_traced(other) else self
+        if function == "multiply" and other is self:
+            return FUNCTIONS["square"](self, out=out)
+        return FUNCTIONS[function](self, other, out=out)
 
     return method
 
 
-def _public(function: str) -> Callable[..., Any]:
-    """The public function of that name, as a method. Those functions are built on the arrays."""
-
-    def method(*args: Any, **kwargs: Any) -> Any:
-        import bigfix
-
-        return getattr(bigfix, function)(*args, **kwargs)
-
-    return method
+def _holds_traced(value: Any) -> bool:
+    return any(isinstance(leaf, Operand) and not isinstance(leaf, Shaped) for leaf in _tree.leaves(value))
 
 
 class Shaped(Operand):
     @property
     def _storages(self) -> tuple[Storage, ...]:
         """One for a real array, and two for a complex one."""
+        raise NotImplementedError
+
+    @property
+    def _type(self) -> ElementType:
         raise NotImplementedError
 
     @classmethod
@@ -55,6 +53,9 @@ class Shaped(Operand):
 
     def _mapped(self, function: Callable[[Storage], Storage]) -> Self:
         return self._of(*map(function, self._storages))
+
+    def _selected(self, selection: Selection) -> Self:
+        return self._of(*[_move.gather(storage, selection) for storage in self._storages])
 
     def _viewed(self, shape: Sequence[int]) -> Self:
         return self._mapped(lambda storage: _storage.viewed(storage, tuple(shape)))
@@ -74,7 +75,7 @@ class Shaped(Operand):
     @property
     def nbytes(self) -> int:
         """The device memory that the array takes."""
-        return sum(storage.nbytes for storage in self._storages)
+        return sum(storage.form.nbytes for storage in self._storages)
 
     @property
     def device(self) -> Device:
@@ -90,26 +91,20 @@ class Shaped(Operand):
 
     def __getitem__(self, key: Any) -> Self:
         """A copy of the selected elements."""
-        index = flat_indices(self.shape, key)[0]
-        return self._mapped(lambda storage: _storage.gather(storage, index))
+        return self._selected(_selection.select(self.shape, key))
 
     def __setitem__(self, key: Any, values: Any) -> None:
-        index, may_repeat = flat_indices(self.shape, key)
+        masked = isinstance(key, Stored) and key._dtype is BOOL
+        masked = masked and (key._storage.shape, key._storage.device) == (self.shape, self.device)
+        selection = None if masked else _selection.select(self.shape, key)
         sources = [_storage.clone(s) if s in self._storages else s for s in self._stored(values)]
-        shape = sources[0].shape
-        while len(shape) > index.ndim and shape[0] == 1:
-            shape = shape[1:]
-        try:
-            source_index = np.broadcast_to(np.arange(sources[0].size).reshape(shape), index.shape)
-        except ValueError:
-            raise ValueError(
-                f"cannot assign shape {sources[0].shape} to a selection of shape {index.shape}"
-            ) from None
-        if may_repeat:  # the last one wins, as in NumPy; two writers at once would mix their words
-            index, last = np.unique(index.ravel()[::-1], return_index=True)
-            source_index = source_index.ravel()[::-1][last]
+        if masked and sources[0].size == 1:  # the mask can stay on the device
+            _transfer.refuse_marked(_transfer.read_marks(key._storage), BOOL, self.shape)
+            FUNCTIONS["where"](key, self._of(*sources)._viewed(()), self, out=self)
+            return
+        selection = selection or _selection.select(self.shape, key)
         for target, source in zip(self._storages, sources, strict=True):
-            _storage.scatter(target, index, source, source_index)
+            _move.assign(target, selection, source)
 
     def _stored(self, values: Any) -> tuple[Storage, ...]:
         """Any values in the format of this array, and on its device."""
@@ -125,13 +120,13 @@ class Shaped(Operand):
 
     def to_device(self, device: DeviceLike) -> Self:
         """A copy on another device, marks included."""
-        return self._mapped(lambda storage: _storage.moved(storage, choose(device)))
+        return self._mapped(lambda storage: _transfer.copy_to(choose(device), storage))
 
     def __getstate__(self) -> bytes:
-        return b"".join(_encoding.encode(self._storages))
+        return b"".join(_encoding.encode(self._type, self._storages))
 
     def __setstate__(self, state: bytes) -> None:
-        self._adopt(*_encoding.decode(io.BytesIO(state), device_for(None), "the pickled array"))
+        self._adopt(*map(unpickled, _encoding.decode(io.BytesIO(state), "the pickled array")[1]))
 
     def reshape(self, *shape: Any) -> Self:
         """A copy with the same elements in another shape, in C order. One length may be -1."""
@@ -144,26 +139,19 @@ class Shaped(Operand):
 
     flatten = ravel
 
-    def _rearranged(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Self:
-        """What a NumPy function that only moves elements would make of this array."""
-        index = np.asarray(
-            function(np.arange(self.size, dtype=np.uint32).reshape(self.shape), *args, **kwargs)
-        )
-        return self._mapped(lambda storage: _storage.gather(storage, index))
-
     def transpose(self, *axes: Any) -> Self:
         """A copy with the axes in reverse, or in the given order."""
-        return self._rearranged(np.ndarray.transpose, *axes)
+        return self._selected(_selection.by_view(self.shape, lambda model: model.transpose(*axes)))
 
     @property
     def T(self) -> Self:
         return self.transpose()
 
-    sum, mean, min, max, dot = map(_public, ("sum", "mean", "min", "max", "dot"))
-    __matmul__ = _public("matmul")
+    sum, mean, min, max, dot = map(as_method, ("sum", "mean", "min", "max", "dot"))
+    __matmul__ = as_method("matmul")
 
     def __rmatmul__(self, other: Any) -> Any:
-        return _public("matmul")(other, self)
+        return FUNCTIONS["matmul"](other, self)
 
     __iadd__, __isub__, __imul__ = _in_place("add"), _in_place("subtract"), _in_place("multiply")
     __itruediv__, __ifloordiv__ = _in_place("divide"), _in_place("floor_divide")
@@ -173,7 +161,7 @@ class Shaped(Operand):
 
 
 def require_array(value: Any, function: str) -> None:
-    if any(isinstance(leaf, Operand) and not isinstance(leaf, Shaped) for leaf in _tree.leaves(value)):
+    if _holds_traced(value):
         raise TypeError(f"{function} is not elementwise, so it cannot be used inside a fused function")
     if not isinstance(value, Shaped):
         raise TypeError(f"{function} takes a bigfix array, not {type(value).__name__}")

@@ -1,45 +1,69 @@
 """Which engine runs a program, by device, width and batch size."""
 
+import math
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
-from bigfix._ir._program import Program, products
-from bigfix._runtime._device import Hardware
+from bigfix._ir._program import Program
+from bigfix._numbers._types import Kind
+from bigfix._runtime._hardware import Hardware
 
-from ._engines import ENGINES, Engine, Unfit
+from ._engines import ENGINES, SHORT_DIVISION_WORDS, Blocked, Engine, Resident, Team, Tensor, Unfit
 
 
 class Cutoffs(NamedTuple):
     resident_bits: int  # the widest value that the resident engine takes
-    resident_cost: int  # and the longest program, in limb products, since it unrolls them all
-    blocked_products: int  # the longest product that one work-item finishes within a short launch
+    dividing_bits: int  # the same for a long division with no product beside it
+    resident_code: int  # the longest code that it takes, in limb products, since it unrolls them all
+    blocked_cost: int  # the longest operation that one work-item finishes within a short launch
     few: int  # fewer elements than this for each compute unit leave much of the device idle
     few_bits: int  # so from this width up, such a batch shares each element among work-items
+    inlined_ops: int  # in a program with more operations on numbers, the primitives are called
 
 
 # From `pytest benchmarks/test_cutoffs.py`, on an H100 and on two AVX2 cores. Other GPUs get what
 # the portable engines did on the H100. The widths have 96 bits to spare for comparisons with scalars.
 # On a CPU a wider resident kernel gains little, and takes three to five times as long to compile.
 CUTOFFS = {
-    "nvidia": Cutoffs(
-        resident_bits=2208, resident_cost=40_000, blocked_products=2**22, few=48, few_bits=1056
-    ),
-    "gpu": Cutoffs(resident_bits=864, resident_cost=20_000, blocked_products=2**21, few=48, few_bits=2112),
-    "cpu": Cutoffs(resident_bits=864, resident_cost=8_000, blocked_products=2**28, few=1, few_bits=98_304),
+    "nvidia": Cutoffs(2208, 3168, 40_000, 2**22, few=48, few_bits=1056, inlined_ops=100),
+    "gpu": Cutoffs(864, 1632, 20_000, 2**21, few=48, few_bits=2112, inlined_ops=100),
+    "cpu": Cutoffs(864, 864, 8_000, 2**28, few=1, few_bits=98_304, inlined_ops=24),
 }
+INLINED_BLOCKS = 4  # products of the blocked and team engines, each of which has a long unrolled block
+
+
+def _cutoffs(hardware: Hardware) -> Cutoffs:
+    return CUTOFFS["nvidia" if hardware.ptx else "gpu" if hardware.gpu else "cpu"]
+
+
+def _is_long(program: Program, hardware: Hardware) -> bool:
+    on_numbers = [op for op in program.ops[program.given :] if Kind.NUMBER in (v.kind for v in op.operands)]
+    return len(on_numbers) > _cutoffs(hardware).inlined_ops
+
+
+def _code_size(program: Program, hardware: Hardware) -> int:
+    """Where primitives are called, the operations that are alike have one piece of code between them."""
+    if not _is_long(program, hardware):
+        return sum(op.code_size for op in program.ops)
+    return sum(
+        {(op.name, op.parameters, op.code_size): op.code_size for op in program.ops[program.given :]}.values()
+    )
 
 
 def _automatic(program: Program, hardware: Hardware, size: int) -> Engine:
-    cutoffs = CUTOFFS["nvidia" if hardware.ptx else "gpu" if hardware.gpu else "cpu"]
+    cutoffs = _cutoffs(hardware)
+    only_divides = program.division_words > SHORT_DIVISION_WORDS and not program.limb_products
     wide = program.widest >= cutoffs.few_bits
     idle = wide and size < cutoffs.few * hardware.units
-    if program.widest <= cutoffs.resident_bits and program.cost <= cutoffs.resident_cost and not idle:
-        return ENGINES["resident"](program, hardware, size)
-    if wide and program.products:
+    narrow = program.widest <= (cutoffs.dividing_bits if only_divides else cutoffs.resident_bits)
+    if narrow and (only_divides or not idle) and _code_size(program, hardware) <= cutoffs.resident_code:
+        return Resident.fitted(program, hardware, size)
+    if wide and program.limb_products:
         with suppress(Unfit):
-            return ENGINES["tensor"](program, hardware, size)
-    long = max(map(products, program.ops)) > cutoffs.blocked_products
-    return ENGINES["team" if idle or long else "blocked"](program, hardware, size)
+            return Tensor.fitted(program, hardware, size)
+    long = max(op.cost - op.code_size + op.limb_products for op in program.ops) > cutoffs.blocked_cost
+    return (Team if idle or long else Blocked).fitted(program, hardware, size)
 
 
 def rough_size(size: int) -> int:
@@ -48,4 +72,17 @@ def rough_size(size: int) -> int:
 
 
 def select(name: str, program: Program, hardware: Hardware, size: int) -> Engine:
-    return (_automatic if name == "auto" else ENGINES[name])(program, hardware, size)
+    """For a program without `either`."""
+    engine = (_automatic if name == "auto" else ENGINES[name].fitted)(program, hardware, size)
+    blocks = engine.multiplies_in_blocks * sum(op.limb_products > 0 for op in program.ops)
+    return replace(engine, inlined=blocks <= INLINED_BLOCKS and not _is_long(program, hardware))
+
+
+def resolve(name: str, program: Program, hardware: Hardware, size: int) -> tuple[Program, Engine]:
+    """The program with long division wherever the engine that would then run it prefers that."""
+    by_words = program.resolved(math.inf)
+    engine = select(name, by_words, hardware, size)
+    if by_words.division_words <= engine.division_words(hardware):
+        return by_words, engine
+    by_products = program.resolved(SHORT_DIVISION_WORDS)
+    return by_products, select(name, by_products, hardware, size)

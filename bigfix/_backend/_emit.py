@@ -6,28 +6,33 @@ A team also pauses at each very long product, whose tasks a second kernel spread
 """
 
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from bigfix._ir._program import Kind, Op
-from bigfix._numbers._format import round_up
+from bigfix._ir._operations import Role
+from bigfix._ir._program import Op
+from bigfix._numbers._sizes import round_up
 from bigfix._runtime._layout import LAYOUTS
 
 from . import _placement
-from ._statements import Place, Statements, in_scratch, mark_of, name_of
+from ._places import Place, Places, in_scratch
+from ._statements import Statements
+from ._transfers import Transfers
 
 FUEL_UNIT = 16  # limb products; fuel is counted in an int
 OUT_OF_FUEL, WAITING = 1, 2  # why an element has paused, as bits of `unfinished`
 
 
-class Kernel(NamedTuple):
+class Printed(NamedTuple):
+    """The kernel `run` takes a buffer for each array, the scalars, each array's geometry, and the range of
+    elements. Then come the scratch if there is any, and if it pauses the fuel, `resuming` and a flag.
+    """
+
     source: str
-    argument_types: tuple[Any, ...]
+    argument_bytes: int
     scratch_words: int  # for each lane of each worker
     local_bytes: int
     pauses: bool
-    tasks: int  # of the kernel `share`, for each element; 0 if there is no such kernel
+    tasks: int  # of the kernel `spread`, for each element; 0 if there is no such kernel
 
 
 def _indented(lines: list[str]) -> str:
@@ -42,21 +47,21 @@ def _indented(lines: list[str]) -> str:
 class Emitter:
     """`padded` says that the arrays have room for a whole number of work-groups."""
 
-    def __init__(self, statements: Statements, padded: bool) -> None:
-        self.write, self.program, self.engine = statements, statements.program, statements.engine
-        self.shared = {
-            position: op
-            for position, op in enumerate(self.program.ops)
-            if op in statements.tasks and statements.tasks[op].shared
+    def __init__(self, places: Places, padded: bool) -> None:
+        self.places, self.program, self.engine = places, places.program, places.engine
+        self.statements, self.transfers = Statements(places), Transfers(places)
+        self.spread = {
+            position: tasks
+            for position, tasks in enumerate(map(self.engine.tasks, self.program.ops))
+            if tasks and tasks.spread
         }
-        self.checkpoints = _placement.checkpoints(self.program, self.shared)
-        self.saved_from = self.scratch_words = statements.scratch_words  # the temporaries come first
-        stages = self.engine.name == "tensor" and self.engine.batch > 1 and padded and not self.checkpoints
-        self.staged = [
+        self.checkpoints = _placement.checkpoints(self.program, self.spread)
+        self.saved_from = self.scratch_words = places.scratch_words  # the temporaries come first
+        bunches = self.engine.moves_in_bunches and padded and not self.checkpoints
+        self.bunched = [
             op
-            for op, access in statements.accesses.items()
-            if stages and access.layout.adjacent and access.terms is None
-            if (op.results + op.operands)[0].kind is Kind.NUMBER
+            for op, access in places.accesses.items()
+            if bunches and access.layout.adjacent and access.terms is None and op.values[0] in places.offsets
         ]
 
     # Loops. With several lanes, `active` has those that are still in the loop; the others keep their state.
@@ -71,16 +76,17 @@ class Emitter:
 
     def _enter(self, position: int, op: Op) -> list[str]:
         pairs = zip(op.results, op.operands, strict=True)
-        lines = [line for pair in pairs for line in self.write.assign(*pair)]
+        lines = [line for pair in pairs for line in self.transfers.assign(*pair)]
         if self.engine.lanes > 1:
-            self.write.declarations.append(f"word active{position};")
+            self.places.declarations.append(f"word active{position};")
             lines.append(f"active{position} = {self._active(position)};")
         return lines
 
     def _exit_unless(self, position: int, op: Op) -> list[str]:
         condition, *state = op.operands
+        mark_of = self.places.mark
         marked = mark_of(condition)
-        goes_on = f"{name_of(condition)} & MASK({marked} == ZERO)"
+        goes_on = f"{self.places[condition].code} & MASK({marked} == ZERO)"
         if self.engine.lanes == 1:
             marks = [f"{mark_of(value)} = max({mark_of(value)}, {marked});" for value in state]
             return [f"if (!({goes_on})) {{", *marks, "break;", "}"]
@@ -92,9 +98,9 @@ class Emitter:
         half, lines = len(op.operands) // 2, []
         for new, old in zip(op.operands[:half], op.operands[half:], strict=True):
             if new != old and self.engine.lanes == 1:
-                lines += self.write.assign(old, new)
+                lines += self.transfers.assign(old, new)
             elif new != old:
-                lines += self.write.select(old, self._active(position), new, old)
+                lines += self.transfers.select(old, self._active(position), new, old)
         return lines
 
     # Pausing
@@ -104,13 +110,13 @@ class Emitter:
         save, restore, offset = [], [], self.saved_from + 3  # numbers start at a multiple of 3
         live = _placement.live_before(self.program, position)
         for value in live:
-            if self.write.places[value].type in ("registers", "shared", "integer", "word"):
+            if not self.places[value].outlasts_launch:
                 place = Place("scratch", in_scratch(offset), value.words)
-                save += self.write.store(place, value)
-                restore += self.write.load(value, place)
+                save += self.transfers.store(place, value)
+                restore += self.transfers.load(value, place)
                 offset += value.words
         masks = [f"active{start}" for start in self._around(position) if self.engine.lanes > 1]
-        for name in [*map(mark_of, live), *masks]:
+        for name in [*map(self.places.mark, live), *masks]:
             save.append(f"if (LEADER) put_scratch(mine, {offset}, {name});")
             restore.append(f"{name} = get_scratch(mine, {offset});")
             offset += 1
@@ -124,13 +130,14 @@ class Emitter:
         return f"*(global uint *)({in_scratch(self.saved_from)})"
 
     def _pause(self, position: int) -> list[str]:
-        cause = WAITING if position in self.shared else OUT_OF_FUEL
+        cause = WAITING if position in self.spread else OUT_OF_FUEL
         leave = [f"if (LEADER) atomic_or(unfinished, {cause});", "return;"]
         return [*self._kept(position)[0], self._record(position), *leave]
 
     def _checkpoint(self, position: int) -> list[str]:
-        if op := self.shared.get(position):
-            waits = [f"if ({self.write.waits(op, resumed='at')}) {{", *self._pause(position), "}"]
+        if position in self.spread:
+            still_to_do = self.statements.waits(self.program.ops[position], resumed="at")
+            waits = [f"if ({still_to_do}) {{", *self._pause(position), "}"]
             return [f"if (!at || at == {position}) {{", *waits, "at = 0;", "}"]
         fuel = -(-self.checkpoints[position] // FUEL_UNIT)
         spent = f"else if (!at && (fuel -= {fuel}) < 0) {{"
@@ -142,15 +149,17 @@ class Emitter:
         flow = {"loop": self._enter, "exit_unless": self._exit_unless, "repeat": self._repeat}
         if op.name in flow:
             return flow[op.name](position, op)
-        if position in self.shared:
-            return [self.write.inherit_marks(op, may_overflow=True)]
-        if op not in self.write.views:
-            return self.write.compute(op)
-        words = [] if op in self.staged else self.write.transfer(op)
-        if self.checkpoints and op.results and self.write.places[op.results[0]].type in ("scratch", "shared"):
+        if position in self.spread:
+            return self.statements.marks(op)
+        if op.operation.role is Role.COMPUTE:
+            return self.statements.compute(op)
+        if op not in self.places.views:
+            return []  # a constant or a scalar is an expression
+        words = [] if op in self.bunched else self.transfers.words(op)
+        if self.checkpoints and op.results and op.results[0] in self.places.offsets:
             # After its last use, an input's slot may hold a value that a pause has kept.
             words = [f"if (at <= {self.program.lifetimes[op.results[0]][1]}) {{", *words, "}"]
-        return [*words, self.write.transfer_mark(op)]
+        return [*words, self.transfers.mark(op)]
 
     def _block(self, start: int, stop: int) -> list[str]:
         """The operations in [start, stop). Those before a checkpoint of the block are skipped to reach it."""
@@ -186,53 +195,57 @@ class Emitter:
 
     def _pointers(self, worker: str) -> list[str]:
         mine = f"AT(SCRATCH_LAYOUT, 0, {worker}, {self.scratch_words}, WORKERS)"
-        return [f"const scratch mine = pool + {mine};", *self.write.pointers]
+        return [f"const scratch mine = pool + {mine};"] * bool(self.scratch_words) + self.places.pointers
 
-    def _share(self) -> list[str]:
+    def _spread_kernel(self) -> list[str]:
         """A kernel that does `tasks` tasks, from task `first` on, for each of the paused teams."""
+        ops, task = self.program.ops, self.statements.task
         return [
-            "kernel void share(uint teams, uint first, uint tasks, global word *pool) {",
+            "kernel void spread(uint teams, uint first, uint tasks, global word *pool) {",
             "const uint worker = get_global_id(0) / tasks, task = first + get_global_id(0) % tasks;",
             "if (worker >= teams) return;",
             *self._pointers("worker"),
-            *(
-                f"if ({self._recorded()} == {at}) {self.write.task(op, 'task')}"
-                for at, op in self.shared.items()
-            ),
+            *(f"if ({self._recorded()} == {at}) {task(ops[at], 'task')}" for at in self.spread),
             "}",
         ]
 
-    def kernel(self) -> Kernel:
-        engine, write, element = self.engine, self.write, self._element()
-        parameters = ["uint first", "uint last", "int fuel", "uint resuming"]
-        parameters += ["global word *pool", "global uint *unfinished", *write.parameters]
-        local_words = write.room_words * engine.group_workers
-        barrier = ["barrier(CLK_LOCAL_MEM_FENCE);"] * bool(self.staged)
+    def _kernel(self, parameters: list[str], body: list[str]) -> list[str]:
+        listed, size = ", ".join(parameters), f"reqd_work_group_size({self.engine.group}, 1, 1)"
+        start = [f"kernel __attribute__(({size}))", f"void run({listed}) {{"]
+        if not self.places.calls_body:
+            return [*start, "const uint item = get_global_id(0), items = get_global_size(0);", *body, "}"]
+        names = ", ".join(parameter.split()[-1].lstrip("*") for parameter in parameters)
+        call = f"body(get_global_id(0), get_global_size(0), {names});"
+        return [f"CALLED void body(uint item, uint items, {listed}) {{", *body, "}", *start, call, "}"]
+
+    def printed(self) -> Printed:
+        engine, places, element = self.engine, self.places, self._element()
+        parameters = [*places.buffers, *places.scalars, *places.geometry, "uint first", "uint last"]
+        parameters += ["global word *pool"] * bool(self.scratch_words)
+        parameters += ["int fuel", "uint resuming", "global uint *unfinished"] * bool(self.checkpoints)
+        local_words = places.room_words * engine.group_workers
+        barrier = ["barrier(CLK_LOCAL_MEM_FENCE);"] * bool(self.bunched)
         lines = [
-            f"kernel __attribute__((reqd_work_group_size({engine.group}, 1, 1)))",
-            f"void run({', '.join(parameters)}) {{",
             *[f"local word rooms[{local_words}] __attribute__((aligned(64)));"] * bool(local_words),
             *["JOIN_TEAM"] * (not engine.serial),
-            *(write.stage(op) for op in self.staged if op.name == "input"),
+            *(self.transfers.bunch(op) for op in self.bunched if op.results),
             *barrier,
             "FOR_EACH_ELEMENT(n) {",
             *self._pointers("WORKER"),
-            *write.declarations,
+            *places.declarations,
             *element,
             "}",
             *barrier,
-            *(write.stage(op) for op in self.staged if op.name == "output"),
-            "}",
-            *(self._share() if self.shared else ()),
+            *(self.transfers.bunch(op) for op in self.bunched if op.operands),
         ]
-        scalars = {"uint": np.uint32, "int": np.int32}
-        return Kernel(
-            write.source.text(_indented(lines)),
-            tuple(scalars.get(parameter.split()[0]) for parameter in parameters),
-            LAYOUTS[engine.scratch_layout].span(self.scratch_words) if self.scratch_words else 0,
+        lines = self._kernel(parameters, lines) + (self._spread_kernel() if self.spread else [])
+        return Printed(
+            places.source.text(_indented(lines)),
+            argument_bytes=sum(8 if "*" in text else 16 if "uint4" in text else 4 for text in parameters),
+            scratch_words=LAYOUTS[engine.scratch_layout].span(self.scratch_words)
+            if self.scratch_words
+            else 0,
             local_bytes=4 * local_words * engine.lanes,
             pauses=bool(self.checkpoints),
-            tasks=max(
-                (write.tasks[op].passes * write.tasks[op].parts for op in self.shared.values()), default=0
-            ),
+            tasks=max((tasks.passes * tasks.parts for tasks in self.spread.values()), default=0),
         )

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from bigfix._ir._program import Program, Value, cost
-from bigfix._numbers._format import round_up
+from bigfix._ir._operations import Role
+from bigfix._ir._program import Program, Value
+from bigfix._numbers._sizes import round_up
 
 # Straight code gets a checkpoint after this many limb products, some 50 ms of one GPU work-item.
 PAUSE_COST = 1 << 24
@@ -18,9 +19,9 @@ def checkpoints(program: Program, stops: Collection[int] = ()) -> dict[int, int]
     costs: dict[int, int] = defaultdict(int)
     latest = [-1]  # the last checkpoint of each open loop, which pays for what follows it
     for position, op in enumerate(program.ops):
-        if position in stops or (op.name == "multiply" and costs[latest[-1]] > PAUSE_COST):
+        if position in stops or (op.name in ("multiply", "divide") and costs[latest[-1]] > PAUSE_COST):
             latest[-1] = position
-        costs[latest[-1]] += cost(op)
+        costs[latest[-1]] += op.cost
         if op.name == "loop":
             latest.append(position + 1)
         elif op.name == "repeat":
@@ -33,7 +34,7 @@ def live_before(program: Program, position: int) -> list[Value]:
     return [
         value
         for value, (made, needed) in program.lifetimes.items()
-        if made < position <= needed and program.ops[made].name not in ("input", "constant")
+        if made < position <= needed and program.ops[made].operation.role is not Role.GIVEN
     ]
 
 

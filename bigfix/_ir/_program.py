@@ -1,37 +1,13 @@
-"""A computation as data: a flat list of operations on values. Knows no formats and no engines.
+"""A computation as data: a flat list of operations on values. It knows no formats and no engines."""
 
-Numbers are plain two's complement integers here; scaling is in the operations' parameters. An int64 can
-stand for a number of three words. Every value carries a mark, which an operation passes on.
-
-    name        operands             parameters
-    input                            index
-    output      value                index
-    constant                         the value (of an int64 or a bool)
-    copy        a
-    add         a, b                 shift of a, shift of b, whether to subtract
-    compare     a, b                 shift of a, shift of b, whether to test == and not <
-    multiply    a, b                 shift to the right, rounding to nearest
-    rounds_up   a                    shift to the right
-    shift       a, count
-    length      a
-    select      condition, a, b
-    mark        value, condition     the mark to add where the condition holds
-    int_*       int64s or bools      see _scalars.py
-    loop        initial state        (the results are the state)
-    exit_unless condition, state
-    repeat      next state, state
-"""
-
+from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
+from bigfix._numbers._types import Kind
 
-class Kind(Enum):
-    NUMBER = "number"
-    INT64 = "int64"
-    BOOL = "bool"
+from ._operations import OPERATIONS, Operation, Role
 
 
 class Value(NamedTuple):
@@ -39,26 +15,79 @@ class Value(NamedTuple):
     kind: Kind
     words: int = 3
 
+    @property
+    def limbs(self) -> int:
+        return 4 * self.words // 3
+
 
 class Op(NamedTuple):
+    """One use of an operation of the table in _operations.py."""
+
     name: str
     results: tuple[Value, ...]
     operands: tuple[Value, ...]
-    parameters: tuple[int, ...] = ()
+    parameters: tuple[int, ...] = ()  # in the table's order
+
+    @classmethod
+    def of(
+        cls, name: str, results: tuple[Value, ...], operands: tuple[Value, ...], **parameters: int
+    ) -> "Op":
+        return cls(name, results, operands, tuple(parameters[key] for key in OPERATIONS[name].parameters))
+
+    @property
+    def operation(self) -> Operation:
+        return OPERATIONS[self.name]
+
+    @property
+    def named(self) -> dict[str, int]:
+        """The parameters by name."""
+        return dict(zip(self.operation.parameters, self.parameters, strict=True))
+
+    @property
+    def values(self) -> tuple[Value, ...]:
+        return self.results + self.operands
+
+    def renamed(self, new: dict[Value, Value]) -> "Op":
+        results, operands = (tuple(new.get(v, v) for v in values) for values in (self.results, self.operands))
+        return self._replace(results=results, operands=operands)
+
+    @property
+    def limb_products(self) -> int:
+        """About how many a multiplication takes; 0 for any other operation."""
+        if self.name != "multiply":
+            return 0
+        a, b = self.operands
+        skipped = min(a.limbs, b.limbs, self.named["shift"] // 24)
+        return (a.limbs * b.limbs - skipped**2 // 2) // (2 if a == b else 1)
+
+    @property
+    def division_words(self) -> int:
+        """The shorter of a long division's quotient and divisor; 0 for any other operation."""
+        return min(value.words for value in self.results) if self.name == "divide" else 0
+
+    @property
+    def code_size(self) -> int:
+        """How long it is with all but a division's outer loop unrolled, in limb products."""
+        return self.limb_products + 4 * sum(v.words if v.kind is Kind.NUMBER else 1 for v in self.values)
+
+    @property
+    def cost(self) -> int:
+        """Its work, in limb products. A word read or written counts as four."""
+        # A long division multiplies the divisor by each word of the quotient, and has to guess that word
+        # first.
+        dividing = 3 * self.results[0].words * (self.results[1].words + 8) if self.name == "divide" else 0
+        return self.code_size + dividing
 
 
-def products(op: Op) -> int:
-    """About how many limb products an operation takes."""
-    if op.name != "multiply":
-        return 0
-    a, b = (4 * operand.words // 3 for operand in op.operands)
-    skipped = min(a, b, op.parameters[0] // 24)
-    return (a * b - skipped**2 // 2) // (2 if op.operands[0] == op.operands[1] else 1)
-
-
-def cost(op: Op) -> int:
-    """The work of an operation, in limb products. A word read or written counts as four."""
-    return products(op) + 4 * sum(v.words if v.kind is Kind.NUMBER else 1 for v in op.results + op.operands)
+def without_unused(ops: Iterable[Op]) -> tuple[Op, ...]:
+    """The operations that the outputs depend on."""
+    needed: set[Value] = set()
+    kept = []
+    for op in reversed(list(ops)):
+        if op.operation.role in (Role.FLOW, Role.OUTPUT) or needed.intersection(op.results):
+            kept.append(op)
+            needed.update(op.operands)
+    return tuple(reversed(kept))
 
 
 @dataclass(frozen=True)
@@ -67,8 +96,12 @@ class Program:
 
     @cached_property
     def given(self) -> int:
-        """How many inputs and constants there are. They come before all other operations."""
-        return sum(op.name in ("input", "constant") for op in self.ops)
+        """How many inputs, scalars and constants there are. They come before all other operations."""
+        return sum(op.operation.role is Role.GIVEN for op in self.ops)
+
+    def indices(self, name: str) -> list[int]:
+        """Those of the inputs, the scalars or the outputs that the program has, in its order."""
+        return [op.named["index"] for op in self.ops if op.name == name]
 
     @cached_property
     def loops(self) -> dict[int, int]:
@@ -98,91 +131,43 @@ class Program:
         return spans
 
     @cached_property
+    def numbers(self) -> list[Value]:
+        """Those that need memory, which a scalar does not."""
+        made = (value for op in self.ops if op.name != "scalar" for value in op.results)
+        return [value for value in made if value.kind is Kind.NUMBER]
+
+    @cached_property
     def widest(self) -> int:
         """In bits."""
         return 32 * max((value.words for value in self.lifetimes), default=3)
 
     @cached_property
-    def products(self) -> int:
-        """The limb products of one pass over the operations."""
-        return sum(map(products, self.ops))
+    def limb_products(self) -> int:
+        """Of one pass over the operations."""
+        return sum(op.limb_products for op in self.ops)
 
     @cached_property
     def cost(self) -> int:
-        return sum(map(cost, self.ops))
+        return sum(op.cost for op in self.ops)
 
+    @cached_property
+    def division_words(self) -> int:
+        return max(op.division_words for op in self.ops)
 
-class Builder:
-    """Collects operations. One that is asked for again gives the value it gave before."""
+    def renumbered(self) -> "Program":
+        """With the values numbered in order, so that programs that do the same are equal."""
+        new = {value: value._replace(id=number) for number, value in enumerate(self.lifetimes)}
+        return Program(tuple(op.renamed(new) for op in self.ops))
 
-    def __init__(self) -> None:
-        self.ops: list[Op] = []
-        self._given: dict[tuple[object, ...], Op] = {}
-        self._values = 0
-        self._known: list[dict[tuple[object, ...], Value]] = [{}]  # one for each open loop
-        self._visible: list[set[Value]] = [set()]
-
-    def _new(self, kind: Kind, words: int) -> Value:
-        self._values += 1
-        return Value(self._values, kind, words)
-
-    def _append(self, op: Op) -> None:
-        if not all(any(value in scope for scope in self._visible) for value in op.operands):
-            raise RuntimeError("a value made inside a loop is used outside it; return it in the loop's state")
-        self.ops.append(op)
-        self._visible[-1].update(op.results)
-
-    def add(
-        self, name: str, kind: Kind, operands: tuple[Value, ...], *parameters: int, words: int = 3
-    ) -> Value:
-        key = name, kind, words, operands, parameters
-        for known in self._known:
-            if key in known:
-                return known[key]
-        value = self._known[-1][key] = self._new(kind, words)
-        self._append(Op(name, (value,), operands, parameters))
-        return value
-
-    def given(self, name: str, kind: Kind, parameter: int, words: int = 3) -> Value:
-        """An input or a constant. These come first in the program, outside every loop."""
-        key = name, kind, parameter
-        if key not in self._given:
-            self._given[key] = Op(name, (self._new(kind, words),), (), (parameter,))
-            self._visible[0].update(self._given[key].results)
-        return self._given[key].results[0]
-
-    def output(self, value: Value, index: int) -> None:
-        self._append(Op("output", (), (value,), (index,)))
-
-    def open_loop(self, initial: tuple[Value, ...]) -> tuple[Value, ...]:
-        state = tuple(self._new(value.kind, value.words) for value in initial)
-        self._append(Op("loop", state, initial))
-        self._known.append({})
-        self._visible.append(set())
-        return state
-
-    def exit_unless(self, condition: Value, state: tuple[Value, ...]) -> None:
-        self._append(Op("exit_unless", (), (condition, *state)))
-
-    def close_loop(self, following: tuple[Value, ...], state: tuple[Value, ...]) -> None:
-        # The state is assigned one value after another, so one that moves has to be copied first.
-        following = tuple(
-            self.add("copy", new.kind, (new,), words=new.words) if new in state and new != old else new
-            for new, old in zip(following, state, strict=True)
-        )
-        self._append(Op("repeat", (), following + state))
-        del self._known[-1], self._visible[-1]
-
-    def abandon_loop(self, start: int) -> None:
-        """Drops the open loop, which began when there were `start` operations."""
-        del self.ops[start:], self._known[-1], self._visible[-1]
-
-    def program(self) -> Program:
-        """The operations that the outputs depend on."""
-        needed: set[Value] = set()
-        kept = []
-        for op in reversed([*self._given.values(), *self.ops]):
-            if op.name == "loop" or not op.results or needed.intersection(op.results):
-                kept.append(op)
-                needed.update(op.operands)
-        return Program(tuple(reversed(kept)))
+    def resolved(self, division_words: float) -> "Program":
+        """With one way for each `either`: long division if it has at most so many words, or products."""
+        chosen: dict[Value, Value] = {}
+        ops = []
+        for op in self.ops:
+            op = op.renamed(chosen) if chosen else op
+            if op.name == "either":
+                by_words, by_products = op.operands
+                chosen[op.results[0]] = by_words if op.named["words"] <= division_words else by_products
+            else:
+                ops.append(op)
+        return Program(without_unused(ops)) if chosen else self

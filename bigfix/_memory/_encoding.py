@@ -4,36 +4,49 @@ import math
 import struct
 import zlib
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bigfix._numbers._format import BOOL, INT64, Dtype, Format, Mark, exact_format
+from bigfix._numbers._marks import Mark
+from bigfix._numbers._types import BOOL, FILE_CODES, Dtype, ElementType
 from bigfix._runtime._choice import Device
 
-from . import _storage
-from ._storage import Storage
+from . import _storage, _transfer
+from ._storage import Shape, Storage
 
 MAGIC = b"\x89bigfix\n"
 VERSION = 1
-REAL, COMPLEX = 0, 1
-SMALL_KINDS: dict[Dtype, int] = {INT64: 2, BOOL: 3}
 MAX_AXES = 63  # NumPy has 64, and the words take one
 
 _FIXED = struct.Struct("<8s5I")  # magic, version, kind, bits, int_bits, axes
 _CHECKSUM = struct.Struct("<I")
 
 
-def encode(parts: tuple[Storage, ...]) -> Iterator[Any]:
+class Part(NamedTuple):
+    """What a storage holds, on the host."""
+
+    dtype: Dtype
+    shape: Shape
+    rows: NDArray[np.uint32]
+    marks: NDArray[np.uint8]
+
+    def uploaded(self, device: Device) -> Storage:
+        storage = _storage.viewed(_transfer.upload(device, self.rows, self.dtype), self.shape)
+        _transfer.write_marks(storage, self.marks)
+        return storage
+
+
+def encode(kind: ElementType, parts: tuple[Storage, ...]) -> Iterator[Any]:
     """The bytes, in pieces."""
-    dtype, shape = parts[0].dtype, parts[0].shape
-    kind = SMALL_KINDS.get(dtype, COMPLEX if len(parts) == 2 else REAL)
-    sizes = dtype if isinstance(dtype, Format) else (0, 0)
-    header = _FIXED.pack(MAGIC, VERSION, kind, *sizes, len(shape)) + struct.pack(f"<{len(shape)}Q", *shape)
+    shape = parts[0].shape
+    header = _FIXED.pack(MAGIC, VERSION, kind.file_code, *kind.file_sizes, len(shape))
+    header += struct.pack(f"<{len(shape)}Q", *shape)
     yield header + _CHECKSUM.pack(zlib.crc32(header))
-    checksum, marks = 0, [_storage.read_marks(part) for part in parts]
+    checksum, marks = 0, [_transfer.read_marks(part) for part in parts]
     for part, marked in zip(parts, marks, strict=True):
-        words = _storage.download(part).astype("<u4", copy=False)
+        words = _transfer.download(part).astype("<u4", copy=False)
         words[marked != 0] = 0  # what a marked element holds differs from engine to engine
         checksum = zlib.crc32(words.ravel().data, checksum)
         yield words.ravel().data
@@ -41,15 +54,22 @@ def encode(parts: tuple[Storage, ...]) -> Iterator[Any]:
     yield tail + _CHECKSUM.pack(zlib.crc32(tail, checksum))
 
 
+def _read(file: IO[bytes], size: int) -> bytes:
+    """Fewer bytes only at the end of the file. An unbuffered one may give them a few at a time."""
+    data = b""
+    while len(data) < size and (more := file.read(size - len(data))):
+        data += more
+    return data
+
+
 def _exactly(file: IO[bytes], size: int) -> bytes:
-    if len(data := file.read(size)) < size:
+    if len(data := _read(file, size)) < size:
         raise ValueError("is cut off in its header")
     return data
 
 
-def _header(file: IO[bytes]) -> tuple[Dtype, int, tuple[int, ...]]:
-    """The type, the number of parts, and the shape."""
-    start = file.read(len(MAGIC))
+def _header(file: IO[bytes]) -> tuple[ElementType, Shape]:
+    start = _read(file, len(MAGIC))
     if not MAGIC.startswith(start):
         raise ValueError("is not a bigfix array")
     header = start + _exactly(file, _FIXED.size - len(start))
@@ -63,21 +83,18 @@ def _header(file: IO[bytes]) -> tuple[Dtype, int, tuple[int, ...]]:
     header += _exactly(file, 8 * axes)
     if _exactly(file, _CHECKSUM.size) != _CHECKSUM.pack(zlib.crc32(header)):
         raise ValueError("is corrupt: the checksum of its header is wrong")
-    if version < 1 or kind > max(SMALL_KINDS.values()):
+    if version < 1 or kind not in FILE_CODES:
         raise ValueError(f"is corrupt: its header gives version {version} and kind {kind}")
-    small = next((dtype for dtype, code in SMALL_KINDS.items() if code == kind), None)
     try:
-        dtype = small or exact_format(bits, int_bits)
         shape = _storage.skeleton(struct.unpack_from(f"<{axes}Q", header, _FIXED.size)).shape
+        return FILE_CODES[kind].from_file_sizes(bits, int_bits), shape
     except (OverflowError, ValueError) as error:
         raise ValueError(f"is corrupt: {error}") from None
-    return dtype, 2 if kind == COMPLEX else 1, shape
 
 
-def _contents(file: IO[bytes]) -> tuple[Dtype, tuple[int, ...], Any, Any]:
-    dtype, parts, shape = _header(file)
-    count, body = parts * math.prod(shape), memoryview(file.read())
-    size = count * (4 * dtype.words + 1)
+def _parts(file: IO[bytes], kind: ElementType, shape: Shape) -> list[Part]:
+    count, body = math.prod(shape), memoryview(file.read())
+    size = sum(count * (4 * dtype.words + 1) for dtype in kind.parts)
     if excess := len(body) - size - _CHECKSUM.size:
         raise ValueError(
             f"is cut off: {-excess:,} bytes are missing"
@@ -86,27 +103,21 @@ def _contents(file: IO[bytes]) -> tuple[Dtype, tuple[int, ...], Any, Any]:
         )
     if body[size:] != _CHECKSUM.pack(zlib.crc32(body[:size])):
         raise ValueError("is corrupt: the checksum of its data is wrong")
-    words, marks = (
-        np.frombuffer(body[: size - count], "<u4"),
-        np.frombuffer(body[size - count : size], np.uint8),
-    )
-    if marks.max(initial=0) > max(Mark) or (dtype is BOOL and words.max(initial=0) > 1):
-        raise ValueError("is corrupt: it has a mark or a bool that does not exist")
-    return (
-        dtype,
-        shape,
-        words.reshape(parts, count // parts, dtype.words),
-        marks.reshape(parts, count // parts),
-    )
+    parts, start = [], 0
+    all_marks = np.frombuffer(body[size - count * len(kind.parts) : size], np.uint8)
+    for dtype, marks in zip(kind.parts, all_marks.reshape(len(kind.parts), count), strict=True):
+        rows = np.frombuffer(body, "<u4", count * dtype.words, start).reshape(count, dtype.words)
+        if marks.max(initial=0) > max(Mark) or (dtype is BOOL and rows.max(initial=0) > 1):
+            raise ValueError("is corrupt: it has a mark or a bool that does not exist")
+        parts.append(Part(dtype, shape, rows, marks))
+        start += rows.nbytes
+    return parts
 
 
-def decode(file: IO[bytes], device: Device, name: str) -> list[Storage]:
-    """Checks all of the file before any of it goes to the device. Errors call the file `name`."""
+def decode(file: IO[bytes], name: str) -> tuple[ElementType, list[Part]]:
+    """Checks all of the file. Errors call it `name`."""
     try:
-        dtype, shape, words, marks = _contents(file)
+        kind, shape = _header(file)
+        return kind, _parts(file, kind, shape)
     except ValueError as error:
         raise ValueError(f"{name} {error}") from None
-    parts = [_storage.viewed(_storage.upload(device, rows, dtype), shape) for rows in words]
-    for part, marked in zip(parts, marks, strict=True):
-        _storage.write_marks(part, marked)
-    return parts

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bigfix._numbers import _convert
-from bigfix._numbers._format import BOOL, GROUP_BITS, INT64, Dtype, Small, round_up, signed_length
+from bigfix._numbers._sizes import GROUP_BITS, round_up, signed_length
+from bigfix._numbers._types import BOOL, INT64, Dtype
 from bigfix._runtime._choice import Device
 
-from ._storage import Storage, upload
+from ._storage import Storage
+from ._transfer import upload
 
 HOST_TYPES = (numbers.Complex, Decimal, str, np.bool_, np.ndarray, list, tuple, range)
 
@@ -19,9 +21,10 @@ HOST_TYPES = (numbers.Complex, Decimal, str, np.bool_, np.ndarray, list, tuple, 
 class Sort(NamedTuple):
     """All that a traced program knows of a host value."""
 
-    small: Small | None  # bool or int64, if it is one
+    small: Dtype | None  # bool or int64, if it is one
     int_bits: int  # a width that holds it, if it is an integer, and else 0
     complex: bool = False
+    single: bool = True  # one value, and not a sequence or an array
 
 
 _BOOLS, _INTS, _REALS = Sort(BOOL, GROUP_BITS), Sort(INT64, GROUP_BITS), Sort(None, 0)
@@ -29,6 +32,10 @@ _COMPLEX = Sort(None, 0, complex=True)
 
 
 def sort_of(value: Any) -> Sort:
+    if type(value) is float:  # the checks of abstract classes below are slow
+        return _REALS
+    if type(value) is int and -(2**63) <= value < 2**63:
+        return _INTS
     if isinstance(value, bool | np.bool_):
         return _BOOLS
     if isinstance(value, numbers.Integral):
@@ -36,6 +43,10 @@ def sort_of(value: Any) -> Sort:
         return _INTS if length <= 64 else Sort(None, round_up(length, GROUP_BITS))
     if not isinstance(value, np.ndarray | list | tuple | range):
         return _COMPLEX if _convert.is_complex(value) else _REALS
+    return _sort_of_elements(value)._replace(single=False)
+
+
+def _sort_of_elements(value: Any) -> Sort:
     if isinstance(value, np.ndarray) and value.dtype.kind in "bifc":
         return {"b": _BOOLS, "i": _INTS, "f": _REALS, "c": _COMPLEX}[value.dtype.kind]
     elements = _convert.objects(value).flat
@@ -47,8 +58,8 @@ def sort_of(value: Any) -> Sort:
     )
 
 
-def small_storage(device: Device, values: Any, dtype: Small) -> Storage:
-    array = np.asarray(values, "<i8" if dtype is INT64 else "<u4", order="C")
+def small_storage(device: Device, values: Any, dtype: Dtype) -> Storage:
+    array = np.asarray(values, f"<i{4 * dtype.words}", order="C")
     return upload(device, array.reshape(-1).view("<u4").reshape(*array.shape, dtype.words), dtype)
 
 

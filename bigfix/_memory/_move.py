@@ -1,70 +1,246 @@
-"""Copies numbers from one buffer of a device to another, between any two layouts."""
+"""Copies selected numbers from one buffer of a device to another, between any two layouts. See cl/moves/."""
 
-from functools import cache
+import math
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from bigfix._runtime import _options
 from bigfix._runtime._device import Runtime
-from bigfix._runtime._layout import ROWS, Layout
-from bigfix._runtime._source import Source
+from bigfix._runtime._kernels import Kernel, default_group, kernels
+from bigfix._runtime._layout import ROWS, TRANSPOSED, Layout
 
-CHUNK = 24  # words that one work-item of a direct move copies
-HEIGHT, WIDTH = 128, 16  # the numbers and words in the tile of a staged move
+from . import _selection
+from ._selection import Listed, Selection, Strided
+from ._storage import Form, Shape, Storage, empty, form_of
+
+CHUNK = 12  # words that one work-item of a direct move copies
+TURN_HEIGHT, TURN_WIDTH = 128, 16  # the numbers and the words in a tile of cl/moves/turn.cl
+TILE = 32  # the side of a tile of cl/moves/transpose.cl
+# The columns and the rows that one work-item of cl/moves/runs.cl takes.
+ALONG_BLOCK, CROSSED_BLOCK, OTHER_BLOCK = (4096, 1), (512, 512), (128, 1)
+LEAST_ALONG = 64
+LEAST_SIDE = 8  # of a matrix that is transposed in tiles
 
 
 class Side(NamedTuple):
-    """The source or the target of a move; see cl/move.cl."""
+    """How the numbers lie in the source or the target of a move. A span of 0 means no status bytes."""
 
     layout: Layout
-    buffer: Any
     words: int
     span: int = 0
     pitch: int = 0
-    first: int = 0
-    listed: Any = None
+
+    @classmethod
+    def of(cls, form: Form) -> "Side":
+        return cls(form.layout, form.dtype.words, form.span, form.pitch)
 
 
-def new_rows(device: Runtime, count: int, words: int, what: str) -> Side:
-    """Room for rows of words as the host has them, with no status bytes."""
-    return Side(ROWS, device.allocate(4 * words * count, what), words)
+def rows_side(words: int) -> Side:
+    """Rows of words, as the host has them."""
+    return Side(ROWS, words)
 
 
-@cache
-def _kernel(device: Runtime, path: str, source: Layout, target: Layout, **macros: int) -> Any:
-    text = Source(())
-    name = text.instance(path, FROM=source.name, TO=target.name, **macros)
-    side = (None, *[np.uint32] * 4, *[None] * (path == "move.cl"))
-    return device.kernel(text.text(), name, (np.uint32, np.uint32, *side, *side))
+class _Axis(NamedTuple):
+    length: int
+    from_step: int
+    to_step: int
 
 
-def _group(device: Runtime) -> int:
-    return min(128, device.hardware.largest_group)
+def merged_axes(source: Strided, target: Strided) -> list[_Axis]:
+    """The fewest axes that give the same pairs of elements, from the last. There are at least two."""
+    axes: list[_Axis] = []
+    for axis in map(_Axis, source.shape[::-1], source.steps[::-1], target.steps[::-1]):
+        length, from_step, to_step = axes[-1] if axes else (0, 1, 1)
+        if axes and (axis.from_step, axis.to_step) == (length * from_step, length * to_step):
+            axes[-1] = _Axis(length * axis.length, from_step, to_step)
+        elif axis.length > 1:
+            axes.append(axis)
+    return axes + [_Axis(1, 0, 0)] * (2 - len(axes))
 
 
-def launch_plain(device: Runtime, kernel: Any, items: int, arguments: list[Any]) -> None:
-    """Launches a kernel that only streams through memory."""
-    device.launch(kernel, items, _group(device), arguments, cost=100 * items)
+class Move(NamedTuple):
+    """A kernel, with all of its arguments but the buffers."""
+
+    kernel: Kernel
+    items: int
+    group: int
+    geometry: tuple[Any, ...]
+
+    def __call__(self, target: Any, source: Any, to_index: Any = None, from_index: Any = None) -> None:
+        self.kernel(self.items, source, from_index, target, to_index, *self.geometry, group=self.group)
 
 
-def direct(device: Runtime, count: int, source: Side, target: Side, extend: bool = False) -> None:
-    kernel = _kernel(device, "move.cl", source.layout, target.layout, CHUNK=CHUNK)
-    launch_plain(device, kernel, count * -(-target.words // CHUNK), [count, extend, *source[1:], *target[1:]])
+def geometry(
+    runtime: Runtime, sides: tuple[Side, Side], firsts: tuple[int, int], axes: list[_Axis], extend: bool
+) -> tuple[Any, ...]:
+    """Those of MOVE_PARAMETERS in cl/moves/geometry.cl that follow the buffers. Negative steps wrap."""
+    columns, rows, *outer = ([number % 2**32 for number in axis] for axis in axes)
+    listed = runtime.upload(np.array(outer, np.uint32), "the axes of a move") if outer else None
+    places = (number for side, first in zip(sides, firsts, strict=True) for number in (*side[1:], first))
+    return *places, extend, *columns, *rows, len(outer), listed
 
 
-def staged(
-    device: Runtime, count: int, source: Side, target: Side, extend: bool = False, pad: int = 1
+def _kernel(runtime: Runtime, name: str, source: Side, target: Side, **macros: object) -> Kernel:
+    return kernels(runtime, f"moves/{name}.cl", FROM=source.layout.name, TO=target.layout.name, **macros)[
+        name
+    ]
+
+
+def direct(runtime: Runtime, source: Side, target: Side, axes: list[_Axis]) -> tuple[Kernel, int, int]:
+    items = math.prod(axis.length for axis in axes) * -(-target.words // CHUNK)
+    return _kernel(runtime, "direct", source, target, CHUNK=CHUNK), items, default_group(runtime)
+
+
+def turn(
+    runtime: Runtime, source: Side, target: Side, axes: list[_Axis], pad: int = 1
+) -> tuple[Kernel, int, int]:
+    shape = {"FROM_ADJACENT": source.layout.adjacent, "HEIGHT": TURN_HEIGHT, "WIDTH": TURN_WIDTH, "PAD": pad}
+    tiles, group = -(-axes[0].length // TURN_HEIGHT) * -(-target.words // TURN_WIDTH), default_group(runtime)
+    return _kernel(runtime, "turn", source, target, **shape), tiles * group, group
+
+
+def _tiles(axes: list[_Axis], width: int, height: int) -> int:
+    columns, rows, *outer = (axis.length for axis in axes)
+    return -(-columns // width) * -(-rows // height) * math.prod(outer)
+
+
+def transpose(runtime: Runtime, source: Side, target: Side, axes: list[_Axis]) -> tuple[Kernel, int, int]:
+    group = default_group(runtime)
+    kernel = _kernel(runtime, "transpose", source, target, SIDE=TILE, GROUP=group, CHUNK=CHUNK)
+    return kernel, _tiles(axes, TILE, TILE) * -(-target.words // CHUNK) * group, group
+
+
+def runs(
+    runtime: Runtime, source: Side, target: Side, axes: list[_Axis], plain: bool
+) -> tuple[Kernel, int, int]:
+    columns, rows = axes[:2]
+    vectors = plain and source.layout == target.layout == TRANSPOSED and columns.to_step == 1
+    along = vectors and columns.from_step == 1 and columns.length >= LEAST_ALONG
+    crossed = vectors and rows.from_step == 1 and min(columns.length, rows.length) >= 16
+    run, band = ALONG_BLOCK if along else CROSSED_BLOCK if crossed else OTHER_BLOCK
+    kernel = _kernel(
+        runtime,
+        "runs",
+        source,
+        target,
+        ALONG=along,
+        CROSSED=crossed and not along,
+        RUN=run,
+        BAND=band,
+        PREFETCH=runtime.hardware.pocl,
+    )
+    return kernel, _tiles(axes, run, band), 1
+
+
+@lru_cache(maxsize=1024)
+def plan(
+    runtime: Runtime,
+    target: Side,
+    to_selection: Strided,
+    source: Side,
+    from_selection: Strided,
+    extend: bool = False,
+    listed: bool = False,
+) -> Move:
+    """The move between two selections of one shape that is not empty.
+
+    If `listed`, either may select from a list of indices. A target that is wider than the source is filled
+    with the sign if `extend`, and else with zeros.
+    """
+    axes, layouts, way = merged_axes(from_selection, to_selection), (source.layout, target.layout), direct
+    in_order = axes[0][1:] == (1, 1) and axes[1].length == 1
+    # The axis along which the source's neighbours lie, where that is not the target's.
+    along = next((k for k, axis in enumerate(axes) if k and abs(axis.from_step) == 1), 0)
+    plain = not listed and all(layout.adjacent for layout in layouts) and source.words == target.words
+    crossed = (
+        plain and along and min(axes[0].length, axes[along].length, abs(axes[0].from_step)) >= LEAST_SIDE
+    )
+    if crossed:
+        axes.insert(1, axes.pop(along))
+    if not runtime.hardware.gpu:
+        way = partial(runs, plain=plain)
+    elif crossed:
+        way = transpose
+    elif in_order and not listed and ROWS in layouts and any(layout.adjacent for layout in layouts):
+        way = turn if 2 * target.words >= TURN_WIDTH else direct  # see docs/layouts.md
+    firsts = from_selection.first, to_selection.first
+    return Move(
+        *way(runtime, source, target, axes), geometry(runtime, (source, target), firsts, axes, extend)
+    )
+
+
+def run_of(count: int, first: int = 0) -> Strided:
+    """Neighbouring elements."""
+    return Strided((count,), first, (1,))
+
+
+def _as_strided(runtime: Runtime, selection: Selection) -> tuple[Strided, Any]:
+    """A list of indices goes to the device, and is read in order."""
+    if isinstance(selection, Strided):
+        return selection, None
+    return _selection.whole(selection.shape), runtime.upload(selection.flat.astype(np.uint32), "an index")
+
+
+def copy_selected(
+    target: Storage, to_selection: Selection, source: Storage, from_selection: Selection
 ) -> None:
-    """Through local memory. It takes no lists of indices."""
-    shape = {"FROM_ADJACENT": source.layout.adjacent, "HEIGHT": HEIGHT, "WIDTH": WIDTH, "PAD": pad}
-    kernel = _kernel(device, "transpose.cl", source.layout, target.layout, **shape)
-    tiles = -(-count // HEIGHT) * -(-target.words // WIDTH)
-    launch_plain(device, kernel, tiles * _group(device), [count, extend, *source[1:-1], *target[1:-1]])
+    """Between selections of one shape, of which the target's repeats no element."""
+    if 0 not in to_selection.shape:
+        runtime = target.runtime
+        (to, to_index), (start, from_index) = (
+            _as_strided(runtime, s) for s in (to_selection, from_selection)
+        )
+        listed = bool(to_index or from_index)
+        move = plan(runtime, Side.of(target.form), to, Side.of(source.form), start, listed=listed)
+        move(target.buffer, source.buffer, to_index, from_index)
 
 
-def move(device: Runtime, count: int, source: Side, target: Side, extend: bool = False) -> None:
-    """Staging pays on a GPU, for rows that fill half a tile; see docs/layouts.md."""
-    layouts = source.layout, target.layout
-    turning = ROWS in layouts and any(layout.adjacent for layout in layouts)
-    whole = source.listed is None and target.listed is None and 2 * target.words >= WIDTH
-    (staged if device.hardware.gpu and turning and whole else direct)(device, count, source, target, extend)
+@lru_cache(maxsize=1024)
+def _gathering(form: Form, selection: Strided, layout: Layout) -> tuple[Form, Move]:
+    picked = form_of(form.device, selection.shape, form.dtype, layout)
+    return picked, plan(
+        form.runtime, Side.of(picked), _selection.whole(picked.shape), Side.of(form), selection
+    )
+
+
+def gather(storage: Storage, selection: Selection) -> Storage:
+    """A copy of the selected elements."""
+    if (
+        isinstance(selection, Strided) and 0 not in selection.shape
+    ):  # the same as below, but planned only once
+        form, move = _gathering(storage.form, selection, _options.current().layout)
+        picked = Storage(form)
+        move(picked.buffer, storage.buffer)
+        return picked
+    picked = empty(storage.device, selection.shape, storage.dtype)
+    copy_selected(picked, _selection.whole(selection.shape), storage, selection)
+    return picked
+
+
+def gather_by(storage: Storage, index: Any, shape: Shape) -> Storage:
+    """A copy of the elements whose flat indices are in a buffer of uint32."""
+    picked = empty(storage.device, shape, storage.dtype)
+    if run := picked.size and run_of(picked.size):
+        move = plan(storage.runtime, Side.of(picked.form), run, Side.of(storage.form), run, listed=True)
+        move(picked.buffer, storage.buffer, from_index=index)
+    return picked
+
+
+def assign(target: Storage, selection: Selection, source: Storage) -> None:
+    """target[selection] = source, which is broadcast, and shares no memory with the target."""
+    shape = source.shape
+    while len(shape) > len(selection.shape) and shape[0] == 1:
+        shape = shape[1:]
+    try:
+        values: Selection = _selection.broadcast(shape, selection.shape)
+    except ValueError:
+        raise ValueError(
+            f"cannot assign shape {source.shape} to a selection of shape {selection.shape}"
+        ) from None
+    if isinstance(selection, Listed) and selection.may_repeat:
+        # The last one wins, as in NumPy; two writers at once would mix their words.
+        unique, last = np.unique(selection.flat.ravel()[::-1], return_index=True)
+        selection, values = Listed(unique), Listed(values.indices().ravel()[::-1][last])
+    copy_selected(target, selection, source, values)

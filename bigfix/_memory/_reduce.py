@@ -1,41 +1,30 @@
 """Launches the kernels of cl/reduce/, which reduce neighbouring axes of a storage."""
 
 import math
-from functools import cache
-from typing import Any
 
-import numpy as np
-
-from bigfix._numbers._format import Dtype, Mark, round_up
+from bigfix._numbers._marks import Mark
+from bigfix._numbers._sizes import round_up
+from bigfix._numbers._types import Dtype
 from bigfix._runtime._device import Runtime
-from bigfix._runtime._source import Source
+from bigfix._runtime._kernels import Kernel, kernels
 
 from . import _move
-from ._storage import Shape, Storage
+from ._storage import Shape, Storage, clone, empty, viewed
 
 # The elements that one work-item takes in a pass. A GPU's later passes are small, and so bound by the
 # length of a run. A CPU streams through neighbours, but needs the lines of other runs to stay in its cache.
 GPU_RUN, GPU_LATER_RUN = 256, 32
 CPU_RUN, CPU_STRIDED_RUN = 4096, 16
-MANY_TOTALS, FEW_TERMS = 4096, 16  # with so many, the last pass may add up this many terms; else a quarter
+# The last pass of a sum adds up the terms that are left one after another, and carries. Many totals keep the
+# device busy with that, so each may have more terms left than where there are few.
+MANY_TOTALS = 4096
+LAST_TERMS_OF_MANY, LAST_TERMS_OF_FEW = 16, 4
 CARRY_BATCH = 12
 
 
-@cache
-def _kernel(device: Runtime, name: str, **macros: object) -> Any:
-    source = Source(
-        ("reduce/runs.cl",),
-        IN_RUNS=not device.hardware.gpu,
-        BATCH=CARRY_BATCH,
-        OVERFLOW=f"{Mark.OVERFLOW:d}u",
-    )
-    instance, uint = source.instance(f"reduce/{name}.cl", **macros), np.uint32
-    own = {
-        "columns": (uint, None),
-        "carry": (uint, None, uint, uint, uint),
-        "extreme": (uint, uint, None, None),
-    }
-    return device.kernel(source.text(), instance, (None, *[uint] * 6, *own[name]))
+def _kernel(device: Runtime, name: str, **macros: object) -> Kernel:
+    common = {"IN_RUNS": not device.hardware.gpu, "BATCH": CARRY_BATCH, "OVERFLOW": f"{Mark.OVERFLOW:d}u"}
+    return kernels(device, f"reduce/{name}.cl", **common, **macros)[name]
 
 
 def _geometry(shape: Shape, axes: range) -> tuple[Shape, int, int]:
@@ -57,45 +46,38 @@ def _share(device: Runtime, totals: int, words: int) -> int:
     return round_up(-(-words // cuts), CARRY_BATCH)
 
 
-def total(storage: Storage, axes: range, dtype: Dtype) -> Storage:
+def sums(storage: Storage, axes: range, dtype: Dtype) -> Storage:
     """The sums of the raw integers as raw integers of `dtype`, with a mark where they do not fit."""
     shape, length, inner = _geometry(storage.shape, axes)
-    result, device, words = Storage(storage.device, shape, dtype), storage.runtime, storage.dtype.words
+    result, device, words = empty(storage.device, shape, dtype), storage.runtime, storage.dtype.words
     if not result.size:
         return result
-    source = [storage.buffer, words, storage.span, storage.pitch]
-    macros: dict[str, object] = {"PARTIAL": False, "LAYOUT": storage.layout.name}
-    while length > (FEW_TERMS if result.size >= MANY_TOTALS else FEW_TERMS // 4):
+    source = [storage.buffer, words, storage.form.span, storage.form.pitch]
+    macros: dict[str, object] = {"PARTIAL": False, "LAYOUT": storage.form.layout.name}
+    while length > (LAST_TERMS_OF_MANY if result.size >= MANY_TOTALS else LAST_TERMS_OF_FEW):
         parts = _parts(device, length, inner, first=not macros["PARTIAL"])
-        items = result.size * parts
-        sums = device.allocate(8 * items * (words + 1), "the partial sums")
-        arguments = [*source, length, inner, items, parts, sums]
-        _move.launch_plain(device, _kernel(device, "columns", **macros), items * (words + 1), arguments)
-        source, length, macros = [sums, words, 0, items], parts, {"PARTIAL": True}
+        runs = result.size * parts
+        partial = device.allocate(8 * runs * (words + 1), "the partial sums")
+        _kernel(device, "columns", **macros)(runs * (words + 1), *source, length, inner, runs, parts, partial)
+        source, length, macros = [partial, words, 0, runs], parts, {"PARTIAL": True}
     share = _share(device, result.size, dtype.words)
-    target = [result.buffer, dtype.words, result.span, result.pitch]
-    kernel, items = (
-        _kernel(device, "carry", TO=result.layout.name, **macros),
-        result.size * -(-dtype.words // share),
-    )
-    _move.launch_plain(device, kernel, items, [*source, length, inner, result.size, share, *target])
+    target = [result.buffer, dtype.words, result.form.span, result.form.pitch]
+    carry = _kernel(device, "carry", TO=result.form.layout.name, **macros)
+    carry(result.size * -(-dtype.words // share), *source, length, inner, result.size, share, *target)
     return result
 
 
 def extreme(storage: Storage, axes: range, greatest: bool) -> Storage:
     """The least or the greatest elements along axes that are not empty."""
     shape, length, inner = _geometry(storage.shape, axes)
-    result, device = Storage(storage.device, shape, storage.dtype), storage.runtime
-    if not result.size:
-        return result
-    kernel = _kernel(device, "extreme", LAYOUT=storage.layout.name)
-    source, candidates = [storage.buffer, storage.dtype.words, storage.span, storage.pitch], None
-    while length > 1:
+    device, form, totals = storage.runtime, storage.form, math.prod(shape)
+    if length == 1:
+        return viewed(clone(storage), shape)
+    kernel = _kernel(device, "extreme", LAYOUT=form.layout.name)
+    source, candidates = [storage.buffer, storage.dtype.words, form.span, form.pitch], None
+    while length > 1 and totals:
         parts = _parts(device, length, inner, first=False)
-        items = result.size * parts
-        winners = device.allocate(4 * items, "an index")
-        arguments = [*source, length, inner, items, parts, greatest, candidates, winners]
-        _move.launch_plain(device, kernel, items, arguments)
+        winners = device.allocate(4 * totals * parts, "an index")
+        kernel(totals * parts, *source, length, inner, parts, greatest, candidates, winners)
         length, candidates = parts, winners
-    _move.move(device, result.size, storage.side()._replace(listed=candidates), result.side())
-    return result
+    return _move.gather_by(storage, candidates, shape)

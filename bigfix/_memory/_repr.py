@@ -4,10 +4,10 @@ import numpy as np
 import pyopencl as cl
 
 from bigfix._numbers import _convert
-from bigfix._numbers._format import BOOL, Dtype, Format, Mark
+from bigfix._numbers._marks import Mark
+from bigfix._numbers._types import Dtype
 
-from . import _storage
-from ._indexing import flat_indices
+from . import _move, _selection, _transfer
 from ._storage import Storage
 
 DIGITS = 20  # significant ones
@@ -18,9 +18,9 @@ MOST = 200  # elements shown without skipping any
 def _element(raw: int, mark: int, dtype: Dtype) -> str:
     if mark:
         return Mark(mark).name.lower()
-    if not isinstance(dtype, Format):
-        return str(bool(raw) if dtype is BOOL else raw)
-    text = _convert.to_text(raw, dtype)
+    if dtype.host_dtype:
+        return str(np.dtype(dtype.host_dtype).type(raw))
+    text = _convert.to_text(raw, dtype.as_number)
     sign, (whole, _, fraction) = "-" * (raw < 0), text.lstrip("-").partition(".")
     digits = (whole + fraction).lstrip("0")
     exponent = len(digits) - len(fraction) - 1
@@ -32,7 +32,7 @@ def _element(raw: int, mark: int, dtype: Dtype) -> str:
 
 def _texts(storage: Storage) -> list[str]:
     pairs = zip(
-        _convert.word_raws(_storage.download(storage)), _storage.read_marks(storage).flat, strict=True
+        _convert.word_raws(_transfer.download(storage)), _transfer.read_marks(storage).flat, strict=True
     )
     return [_element(raw, int(mark), storage.dtype) for raw, mark in pairs]
 
@@ -47,10 +47,8 @@ def _body(name: str, parts: tuple[Storage, ...]) -> str:
     # Of a long axis only the ends are fetched, and one element between them for NumPy to leave out.
     long, shape = parts[0].size > MOST, parts[0].shape
     axes = [np.r_[: EDGE + 1, n - EDGE : n] if long and n > 2 * EDGE else np.arange(n) for n in shape]
-    index = flat_indices(shape, np.ix_(*axes))[0]
-    texts = _convert.shaped(
-        map(_joined, *(_texts(_storage.gather(part, index)) for part in parts)), index.shape
-    )
+    index = _selection.select(shape, np.ix_(*axes))
+    texts = _convert.shaped(map(_joined, *(_texts(_move.gather(part, index)) for part in parts)), index.shape)
     return np.array2string(
         texts,
         100,
@@ -64,7 +62,7 @@ def _body(name: str, parts: tuple[Storage, ...]) -> str:
 
 def describe(name: str, parts: tuple[Storage, ...]) -> str:
     storage, dtype = parts[0], parts[0].dtype
-    details = [str(dtype) if isinstance(dtype, Format) else f"dtype={dtype}"]
+    details = [str(dtype) if dtype.fixed else f"dtype={dtype}"]
     if not 0 < storage.size <= MOST:
         details.insert(0, f"shape={storage.shape}")
     try:

@@ -14,7 +14,8 @@ import numpy as np
 from gmpy2 import mpfr, mpz
 from numpy.typing import NDArray
 
-from ._format import Format, signed_length
+from ._sizes import signed_length
+from ._types import Format
 
 T = TypeVar("T")
 Objects = NDArray[np.object_]

@@ -6,28 +6,21 @@ from typing import Any
 import numpy as np
 
 from bigfix._numbers import _convert
-from bigfix._numbers._format import (
-    BOOL,
-    GROUP_BITS,
-    INT64,
-    Dtype,
-    Format,
-    Mark,
-    integer_format,
-    promote,
-    within_limit,
-)
-from bigfix._tracing._trace import Hosted, Traced
+from bigfix._numbers._format import integer_format, narrowest_format, with_headroom
+from bigfix._numbers._marks import Mark
+from bigfix._numbers._sizes import GROUP_BITS, within_limit
+from bigfix._numbers._types import BOOL, INT64, Dtype, Format, promote
+from bigfix._tracing._hosted import Hosted
+from bigfix._tracing._lift import Term
+from bigfix._tracing._trace import Traced
 
-from ._scaled import compare, length, marked, product, resized, room, scaled, total, width
-
-Term = Traced | Hosted
+from ._scaled import compare, length, marked, multiple, product_in, resized, scaled, sum_in, width
 
 
 def format_of(*terms: Term) -> Format | None:
     """The format of a result, if any of the terms is a fixed-point number."""
-    formats = [term.type for term in terms if isinstance(term, Traced) and isinstance(term.type, Format)]
-    return promote(formats[0], formats[-1]) if formats else None
+    formats = [fmt for term in terms if isinstance(term, Traced) and (fmt := term.type.fixed)]
+    return promote(*formats) if formats else None
 
 
 def small(term: Term) -> Traced:
@@ -36,7 +29,7 @@ def small(term: Term) -> Traced:
 
 def as_int64(term: Term, what: str = "the operand") -> Traced:
     value = small(term)
-    if isinstance(value.type, Format):
+    if value.type.fixed:
         raise TypeError(f"{what} must be an integer, not a fixed-point number")
     return value.trace.record("int_from_bool", INT64, (value,)) if value.type is BOOL else value
 
@@ -50,7 +43,7 @@ def as_bool(term: Term, what: str) -> Traced:
 
 def operand(term: Term, fmt: Format, clamp: bool = True) -> Traced:
     """What `term` counts as beside a number of format `fmt`: an integer exactly, another scalar rounded."""
-    if isinstance(term, Traced) and isinstance(term.type, Format):
+    if isinstance(term, Traced) and term.type.fixed:
         return term
     if isinstance(term, Traced) or term.sort.small:
         return as_int64(term)
@@ -67,8 +60,8 @@ def cast(term: Term, fmt: Format) -> Traced:
 
 
 def convert(term: Term, dtype: Dtype) -> Traced:
-    if isinstance(dtype, Format):
-        return cast(term, dtype)
+    if dtype.fixed:
+        return cast(term, dtype.fixed)
     return as_int64(term, "the value") if dtype is INT64 else as_bool(term, "the value")
 
 
@@ -79,7 +72,7 @@ def _integers(name: str, dtype: Dtype, *terms: Term) -> Traced:
 def _add(x: Term, y: Term, subtract: bool) -> Traced:
     if (fmt := format_of(x, y)) is None:
         return _integers("int_subtract" if subtract else "int_add", INT64, x, y)
-    return total(operand(x, fmt), operand(y, fmt), fmt, subtract)
+    return sum_in(operand(x, fmt), operand(y, fmt), fmt, subtract)
 
 
 def add(x: Term, y: Term) -> Traced:
@@ -92,21 +85,11 @@ def subtract(x: Term, y: Term) -> Traced:
     return _add(x, y, subtract=True)
 
 
-def _by_shifts(a: Traced, n: int, fmt: Format) -> Traced | None:
-    """a * n as a single addition, if n > 0 is a power of two, or the sum or the difference of two."""
-    if n.bit_count() == 1:
-        return resized(scaled(a, n.bit_length() - 1), fmt)
-    low = n & -n
-    for high, subtract in ((n - low, False), (n + low, True)):
-        if high.bit_count() == 1:
-            return total(scaled(a, high.bit_length() - 1), scaled(a, low.bit_length() - 1), fmt, subtract)
+def literal_exponent(term: Term) -> int | None:
+    """k, if the term is the integer 2**k, and that is known when the function is traced."""
+    if isinstance(term, Hosted) and term.literal and term.sort.small is INT64:
+        return n.bit_length() - 1 if (n := int(term.sample)) > 0 and n.bit_count() == 1 else None
     return None
-
-
-def positive_literal(term: Term) -> int | None:
-    """The value of a positive int64 that is fixed when the function is traced."""
-    known = isinstance(term, Hosted) and term.literal and term.sort.small is INT64
-    return int(term.sample) if isinstance(term, Hosted) and known and term.sample > 0 else None
 
 
 def multiply(x: Term, y: Term) -> Traced:
@@ -114,11 +97,13 @@ def multiply(x: Term, y: Term) -> Traced:
     if (fmt := format_of(x, y)) is None:
         return _integers("int_multiply", INT64, x, y)
     for number, factor in ((x, y), (y, x)):
-        if (n := positive_literal(factor)) and (
-            cheap := _by_shifts(operand(number, fmt), n, fmt)
-        ) is not None:
-            return cheap
-    return product(operand(x, fmt), operand(y, fmt), fmt)
+        if (exponent := literal_exponent(factor)) is not None:
+            return resized(scaled(operand(number, fmt), exponent), fmt)
+    a, b = operand(x, fmt), operand(y, fmt)
+    for number, factor in ((a, b), (b, a)):
+        if factor.type is INT64:
+            return multiple(number, factor)
+    return product_in(a, b, fmt)
 
 
 def square(x: Term) -> Traced:
@@ -133,7 +118,7 @@ def multiply_wide(x: Term, y: Term) -> Traced:
         raise TypeError("multiply_wide takes two fixed-point arrays; bigfix.from_ints makes one of integers")
     bits = formats[0].bits + formats[1].bits
     fmt = Format(within_limit(bits, f"a product of {bits:,} bits"), formats[0].int_bits + formats[1].int_bits)
-    return product(operand(x, fmt), operand(y, fmt), fmt)
+    return product_in(operand(x, fmt), operand(y, fmt), fmt)
 
 
 def positive(x: Term) -> Traced:
@@ -156,11 +141,11 @@ def _compared(term: Term, fmt: Format, upward: bool) -> Traced:
     """For a scalar, its neighbour below or above in a format with room for any that is out of range."""
     if isinstance(term, Traced) or term.sort.int_bits:
         return operand(term, fmt)
-    return term.as_number(Format(fmt.bits + GROUP_BITS, fmt.int_bits + GROUP_BITS), _convert.bounded, upward)
+    return term.as_number(with_headroom(fmt), _convert.bounded, upward)
 
 
 def _compare(x: Term, y: Term, equal: bool) -> Traced:
-    if all((t.sort.small if isinstance(t, Hosted) else not isinstance(t.type, Format)) for t in (x, y)):
+    if all((t.sort.small if isinstance(t, Hosted) else not t.type.fixed) for t in (x, y)):
         return _integers("int_equal" if equal else "int_less", BOOL, x, y)
     fmt = format_of(x) or format_of(y) or integer_format(64)
     return compare(_compared(x, fmt, upward=False), _compared(y, fmt, upward=True), equal)
@@ -208,7 +193,7 @@ def masked(a: Traced, condition: Traced) -> Traced:
     """`a` where the condition holds, and zero elsewhere."""
     zero = a.trace.constant(0)
     if a.value.kind is not zero.value.kind:
-        zero = resized(zero, room(width(a), 0))
+        zero = resized(zero, narrowest_format(width(a), 0))
     return scaled(a.trace.record("select", zero.type, (condition, a, zero)), a.exponent)
 
 

@@ -1,44 +1,46 @@
 """The operations that take complex values, each as a fixed sequence of real ones. docs/api.md lists them.
 
-An operand here is a Complex of terms or a real term. The operators on terms leave two host values to Python.
+An operand here is a TracedComplex or a real term. The operators on terms leave two host values to Python.
 """
 
 from collections.abc import Callable
 from typing import Any
 
-from bigfix._arrays._complex import Complex
-from bigfix._numbers._format import Format, promote
-from bigfix._tracing._trace import Hosted, Traced
+from bigfix._numbers._format import narrowest_format
+from bigfix._numbers._types import Format, promote
+from bigfix._tracing._hosted import Hosted
+from bigfix._tracing._operand import pair_of
+from bigfix._tracing._trace import Traced, TracedComplex
 
 from . import _arithmetic, _division, _sqrt
 from ._arithmetic import cast, format_of, operand
-from ._scaled import room, times, total, whole_bits
+from ._scaled import product_within, sum_in, whole_bits
 
 
-def _paired(real: Any, imag: Any) -> Complex:
+def _paired(real: Any, imag: Any) -> TracedComplex:
     fmt = format_of(real, imag)
-    return Complex._from_parts(*((cast(real, fmt), cast(imag, fmt)) if fmt else (real, imag)))
+    return TracedComplex._from_parts(*((cast(real, fmt), cast(imag, fmt)) if fmt else (real, imag)))
 
 
 def _parts(z: Any) -> tuple[Any, Any]:
-    return z._parts if isinstance(z, Complex) else (z, Hosted.fixed(z.trace, 0))
+    return z._parts if isinstance(z, TracedComplex) else (z, Hosted.fixed(z.trace, 0))
 
 
 def _format(*operands: Any) -> Format:
     formats = [fmt for z in operands if (fmt := format_of(*_parts(z)))]
     if not formats:
         raise TypeError("these values have no precision; make one with bigfix.complex_array(value, bits=...)")
-    return promote(formats[0], formats[-1])
+    return promote(*formats)
 
 
-def complex(real: Any, imag: Any) -> Complex:
-    if isinstance(real, Complex) or isinstance(imag, Complex):
+def complex(real: Any, imag: Any) -> TracedComplex:
+    if isinstance(real, TracedComplex) or isinstance(imag, TracedComplex):
         raise TypeError("the parts of a Complex must be real")
     _format(real, imag)
     return _paired(real, imag)
 
 
-def _partwise(function: Callable[..., Any]) -> Callable[..., Complex]:
+def _partwise(function: Callable[..., Any]) -> Callable[..., TracedComplex]:
     return lambda *operands: _paired(*map(function, *map(_parts, operands)))
 
 
@@ -46,42 +48,42 @@ add, subtract = _partwise(lambda x, y: x + y), _partwise(lambda x, y: x - y)
 negative, positive = _partwise(lambda x: -x), _partwise(lambda x: x)
 
 
-def left_shift(z: Any, count: Any) -> Complex:
+def left_shift(z: Any, count: Any) -> TracedComplex:
     return _partwise(lambda x: _arithmetic.left_shift(x, _real(count)))(z)
 
 
-def right_shift(z: Any, count: Any) -> Complex:
+def right_shift(z: Any, count: Any) -> TracedComplex:
     return _partwise(lambda x: _arithmetic.right_shift(x, _real(count)))(z)
 
 
-def where(condition: Any, z: Any, w: Any) -> Complex:
+def where(condition: Any, z: Any, w: Any) -> TracedComplex:
     fmt = _format(z, w)
     return _partwise(lambda x, y: _arithmetic.where(_real(condition), cast(x, fmt), cast(y, fmt)))(z, w)
 
 
 def _real(term: Any) -> Any:
-    if isinstance(term, Complex):
+    if isinstance(term, TracedComplex):
         raise TypeError("a count or a condition cannot be complex")
     return term
 
 
-def conjugate(z: Complex) -> Complex:
+def conjugate(z: TracedComplex) -> TracedComplex:
     return _paired(z.real, -z.imag)
 
 
-def multiply(z: Any, w: Any) -> Complex:
-    if not isinstance(z, Complex) or not isinstance(w, Complex):
-        pair, factor = (z, w) if isinstance(z, Complex) else (w, z)
+def multiply(z: Any, w: Any) -> TracedComplex:
+    if not isinstance(z, TracedComplex) or not isinstance(w, TracedComplex):
+        pair, factor = (z, w) if isinstance(z, TracedComplex) else (w, z)
         return _paired(pair.real * factor, pair.imag * factor)
     # In a square the two mixed products are one operation, and the others are true squares.
     return _paired(z.real * w.real - z.imag * w.imag, z.real * w.imag + z.imag * w.real)
 
 
-def square(z: Complex) -> Complex:
+def square(z: TracedComplex) -> TracedComplex:
     return multiply(z, z)
 
 
-def abs2(z: Complex) -> Any:
+def abs2(z: TracedComplex) -> Any:
     return z.real * z.real + z.imag * z.imag
 
 
@@ -95,44 +97,44 @@ def not_equal(z: Any, w: Any) -> Traced:
 
 
 def exact_product(a: Traced, b: Traced) -> Traced:
-    return times(a, b, whole_bits(a) + whole_bits(b))
+    return product_within(a, b, whole_bits(a) + whole_bits(b))
 
 
 def exact_sum(a: Traced, b: Traced, subtract: bool = False) -> Traced:
-    fmt = room(max(whole_bits(a), whole_bits(b)) + 1, -min(a.exponent, b.exponent))
-    return total(a, b, fmt, subtract)
+    fmt = narrowest_format(max(whole_bits(a), whole_bits(b)) + 1, -min(a.exponent, b.exponent))
+    return sum_in(a, b, fmt, subtract)
 
 
-def _products(a: Traced, b: Traced, c: Traced, d: Traced, subtract: bool = False) -> Traced:
+def _sum_of_products(a: Traced, b: Traced, c: Traced, d: Traced, subtract: bool = False) -> Traced:
     """a * b + c * d, or the difference, exactly."""
     return exact_sum(exact_product(a, b), exact_product(c, d), subtract)
 
 
 def multiply_exactly(z: Any, w: Any) -> Any:
     """For arrays, real or complex. The result may be wider than a public format."""
-    if isinstance(z, Complex) and isinstance(w, Complex):
+    if isinstance(z, TracedComplex) and isinstance(w, TracedComplex):
         (a, b), (c, d) = z._parts, w._parts
-        return Complex._from_parts(_products(a, c, b, d, subtract=True), _products(a, d, b, c))
-    pair, factor = (z, w) if isinstance(z, Complex) else (w, z)
+        return pair_of(_sum_of_products(a, c, b, d, subtract=True), _sum_of_products(a, d, b, c))
+    pair, factor = (z, w) if isinstance(z, TracedComplex) else (w, z)
     factor = operand(factor, _format(z, w))
-    if isinstance(pair, Complex):
-        return Complex._from_parts(*(exact_product(part, factor) for part in pair._parts))
+    if isinstance(pair, TracedComplex):
+        return pair_of(*(exact_product(part, factor) for part in pair._parts))
     return exact_product(operand(pair, _format(z, w)), factor)
 
 
-def divide(z: Any, w: Any) -> Complex:
+def divide(z: Any, w: Any) -> TracedComplex:
     """Each part is that of the exact quotient, rounded once."""
-    if not isinstance(w, Complex):
+    if not isinstance(w, TracedComplex):
         return _paired(z.real / w, z.imag / w)
     fmt = _format(z, w)
     a, b, c, d = (operand(part, fmt, clamp=False) for part in (*_parts(z), *w._parts))
-    norm = _products(c, c, d, d)
-    numerators = _products(a, c, b, d), _products(b, c, a, d, subtract=True)
+    norm = _sum_of_products(c, c, d, d)
+    numerators = _sum_of_products(a, c, b, d), _sum_of_products(b, c, a, d, subtract=True)
     return _paired(*(_division.quotient(numerator, norm, fmt) for numerator in numerators))
 
 
-def absolute(z: Complex) -> Traced:
+def absolute(z: TracedComplex) -> Traced:
     """The exact magnitude, rounded once."""
     fmt = _format(z)
     a, b = (cast(part, fmt) for part in z._parts)
-    return _sqrt.root(_products(a, a, b, b), fmt)
+    return _sqrt.root(_sum_of_products(a, a, b, b), fmt)

@@ -1,76 +1,36 @@
-"""Division, as long division with a few very long digits.
+"""Quotients and remainders. Each is recorded by two ways, of which the engine takes the faster."""
 
-Each digit is the head of the remainder times a reciprocal of the divisor, and may be negative. Remainders
-are exact, so comparing the last one with the last digit's multiple of the divisor settles the rounding.
-"""
-
-from typing import NamedTuple
-
-from bigfix._numbers._format import GROUP_BITS, INT64, MAX_BITS, Format, Mark
+from bigfix._numbers._marks import Mark
+from bigfix._numbers._types import INT64, Format
+from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
-from . import _arithmetic, _newton
-from ._arithmetic import Term, as_int64, format_of, operand, where
-from ._scaled import compare, length, marked, resized, room, scaled, shifted, times, total, whole_bits, width
+from . import _long_division, _newton_division
+from ._arithmetic import as_int64, format_of, literal_exponent, operand
+from ._long_division import Sizes
+from ._scaled import either, length, marked, resized, scaled, whole_bits
 
-GUARD = 3
-NARROW_DIGIT = 86  # the longest digit whose reciprocal fits the narrowest number
-THREE_DIGITS_UP_TO = 2112  # bits of quotient. More digits take fewer limb products, but more operations.
-
-
-def _digit_count(top: int) -> int:
-    if top <= THREE_DIGITS_UP_TO:
-        return min(3, -(-top // NARROW_DIGIT))
-    return max(2, -(-top // (MAX_BITS - GROUP_BITS)))
+WAYS = _long_division, _newton_division
 
 
-class _Division(NamedTuple):
-    """a / b = head + rest / b, and rest / b is less than 1 away from the integer `digit`."""
-
-    head: Traced
-    rest: Traced
-    digit: Traced
-    taken: Traced  # digit * b
-    exact: Traced  # rest / b == digit
-    below: Traced  # rest / b < digit, where it is not exact
-
-
-def _long_division(a: Traced, b: Traced, bits: int | None) -> _Division:
+def _sizes(a: Traced, b: Traced, bits: int | None) -> Sizes:
     """`b` has the exponent 0. A quotient far outside the range of `bits` bits is marked, and not computed."""
     size_of_b = length(b)
     size_of_b = marked(size_of_b, size_of_b == 0, Mark.DIVISION_BY_ZERO)
     most = max(whole_bits(a) - 1, 2)
-    top = most if bits is None else min(most, bits + 1)  # |a / b| <= 2**top, or else it is marked
-    step, down = -(-top // _digit_count(top)), 1 - size_of_b
-    divisor = shifted(b, down, room(_newton.WHOLE, min(_newton.precision(step + GUARD), width(b))))
-    reciprocal, positive = _newton.inverse_root(divisor, 1, step + GUARD)
+    top = most if bits is None else min(most, bits + 1)
     if top < most:
-        size = length(a) + (a.exponent - 1) + down  # |a / b| lies within a factor of 2 of 2**size
-        down = marked(down, (size >= top) & (length(a) > 0), Mark.OVERFLOW)
-
-    # With |rest / b| <= 2**(place + step), a digit is off by less than 0.9 * 2**place: an eighth from the
-    # reciprocal, just over a quarter from cutting `rest`, and a half from rounding.
-    head, rest = a.trace.constant(0), a
-    for index, place in enumerate(reversed(range(0, top, step))):
-        whole = place + step + 2
-        digit = times(shifted(rest, down, room(whole, GUARD - place)), reciprocal, whole, -place)
-        taken = times(digit, b, whole + width(b) - 1)
-        if place:
-            rest = total(rest, taken, room(place + width(b), -min(rest.exponent, place)), subtract=True)
-            head = total(head, digit, room(top + 2, -place)) if index else digit
-    below = compare(rest, taken) == positive
-    return _Division(head, rest, digit, taken, compare(rest, taken, equal=True), below)
+        size = length(a) + a.exponent - size_of_b  # |a / b| lies within a factor of 2 of 2**size
+        size_of_b = marked(size_of_b, (size >= top) & (length(a) > 0), Mark.OVERFLOW)
+    return Sizes(size_of_b, top)
 
 
 def quotient(a: Traced, b: Traced, fmt: Format) -> Traced:
     """a / b, rounded once to `fmt`."""
-    halves = fmt.frac_bits + 1
-    division = _long_division(scaled(a, halves - b.exponent), scaled(b, -b.exponent), fmt.bits + 1)
-    # The digit counts half units. An even one is the answer either way, and an odd one is the midpoint.
-    digit = division.digit
-    up = where(division.exact, a.trace.record("rounds_up", INT64, (digit,), 1), ~division.below)
-    last = total(digit, up, room(whole_bits(digit), 0))
-    return total(scaled(division.head, -halves), scaled(last, -halves), fmt)
+    a, b = scaled(a, fmt.frac_bits - b.exponent), scaled(b, -b.exponent)
+    sizes = _sizes(a, b, fmt.bits)
+    by_words, by_products = (way.nearest_quotient(a, b, sizes, fmt) for way in WAYS)
+    return either(by_words, by_products, sizes.words(b))
 
 
 def _operands(x: Term, y: Term, fmt: Format) -> tuple[Traced, Traced]:
@@ -83,10 +43,9 @@ def divide(x: Term, y: Term) -> Traced:
         raise TypeError(
             "a quotient of integers has no precision; write //, or convert one with .astype(bits=...)"
         )
-    a, b = _operands(x, y, fmt)
-    if (n := _arithmetic.positive_literal(y)) and n.bit_count() == 1:
-        return resized(scaled(a, 1 - n.bit_length()), fmt, nearest=True)
-    return quotient(a, b, fmt)
+    if (exponent := literal_exponent(y)) is not None:
+        return resized(scaled(operand(x, fmt), -exponent), fmt, nearest=True)
+    return quotient(*_operands(x, y, fmt), fmt)
 
 
 def _integer_divmod(x: Term, y: Term) -> tuple[Traced, Traced]:
@@ -101,12 +60,9 @@ def _divmod(x: Term, y: Term, any_quotient: bool) -> tuple[Traced, Traced]:
         return _integer_divmod(x, y)
     a, b = _operands(x, y, fmt)
     a, b, unit = scaled(a, -b.exponent), scaled(b, -b.exponent), b.exponent
-    division = _long_division(a, b, None if any_quotient else fmt.int_bits)
-    over = as_int64(division.below & ~division.exact)
-    last = total(division.digit, over, room(whole_bits(division.digit), 0), subtract=True)
-    left = total(division.rest, division.taken, room(width(b), -min(a.exponent, 0)), subtract=True)
-    back = _arithmetic.masked(b, over != 0)
-    return total(division.head, last, fmt), total(scaled(left, unit), scaled(back, unit), fmt)
+    sizes = _sizes(a, b, None if any_quotient else fmt.int_bits)
+    floors, remainders = zip(*(way.floor_and_remainder(a, b, sizes, fmt, unit) for way in WAYS), strict=True)
+    return either(floors[0], floors[1], sizes.words(b)), either(remainders[0], remainders[1], sizes.words(b))
 
 
 def floor_divide(x: Term, y: Term) -> Traced:

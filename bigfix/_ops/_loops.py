@@ -1,15 +1,15 @@
-"""Loops that run on the device, after the pattern of jax.lax."""
+"""Records loops, which then run on the device."""
 
 from collections.abc import Callable
 from typing import Any
 
-from bigfix._arrays._fuse import Fused, lift, lift_all
-from bigfix._numbers._format import INT64, Dtype, Format
+from bigfix._numbers._types import INT64, Dtype, promote
 from bigfix._tracing import _tree
-from bigfix._tracing._trace import Hosted, Trace, Traced, active_trace
+from bigfix._tracing._hosted import Hosted
+from bigfix._tracing._lift import Term, lift, lift_all
+from bigfix._tracing._trace import Trace, Traced
 
 from . import _arithmetic
-from ._arithmetic import Term
 
 
 def _type_of(term: Term) -> Dtype | None:
@@ -19,25 +19,25 @@ def _type_of(term: Term) -> Dtype | None:
 
 def _settled(index: int, old: Dtype | None, new: Dtype | None) -> Dtype | None:
     """The type of a part of the state, given what it starts as and what the body makes of it."""
-    if isinstance(old, Format) and isinstance(new, Format) and old != new:
+    if old and new and old.fixed and new.fixed and old != new:
         raise TypeError(
             f"part {index} of the loop state starts as ({old}), but the body returns ({new}); "
             "convert one of them with .astype()"
         )
-    for dtype in (old, new):
-        if isinstance(dtype, Format):
-            return dtype
-    return None if old is None or new is None else INT64 if INT64 in (old, new) else old
+    if old and new:
+        return promote(old, new)
+    return (old and old.fixed) or (new and new.fixed)  # a Python number takes a format, but not int64 or bool
 
 
-def _record_loop(trace: Trace, cond: Callable[[Any], Any], body: Callable[[Any], Any], state: Any) -> Any:
+def record_while_loop(
+    trace: Trace, cond: Callable[[Any], Any], body: Callable[[Any], Any], state: Any
+) -> Any:
     initial: list[Term] = []
     structure = _tree.flatten(lift_all(trace, state), initial)
     dtypes = [_type_of(term) for term in initial]
     builder = trace.builder
     while True:  # again whenever the body shows that a scalar in the state stands for a number
         known = [(i, _arithmetic.convert(initial[i], dtype)) for i, dtype in enumerate(dtypes) if dtype]
-        start = len(builder.ops)
         values = builder.open_loop(tuple(term.value for _, term in known))
         current = list(initial)
         for (i, term), value in zip(known, values, strict=True):
@@ -52,7 +52,7 @@ def _record_loop(trace: Trace, cond: Callable[[Any], Any], body: Callable[[Any],
         following = [lift(trace, result) for result in results]
         settled = [_settled(i, dtypes[i], _type_of(term)) for i, term in enumerate(following)]
         if settled != dtypes:
-            builder.abandon_loop(start)
+            builder.abandon_loop()
             dtypes = settled
             continue
         converted = [
@@ -62,24 +62,9 @@ def _record_loop(trace: Trace, cond: Callable[[Any], Any], body: Callable[[Any],
         return _tree.unflatten(structure, iter(current))
 
 
-def while_loop(cond: Callable[[Any], Any], body: Callable[[Any], Any], state: Any) -> Any:
-    """`while cond(state): state = body(state)`, which each element leaves on its own.
-
-    The state is a number, an integer, a boolean, or a tuple of them. A marked condition ends that
-    element's loop and marks its whole state.
-    """
-    if trace := active_trace.get():
-        return _record_loop(trace, cond, body, state)
-    return Fused(lambda state: while_loop(cond, body, state), kept=False)((state,), {})
-
-
-def fori_loop(lower: Any, upper: Any, body: Callable[[Any, Any], Any], state: Any) -> Any:
-    """`for i in range(lower, upper): state = body(i, state)`. The bounds may differ between elements."""
-    trace = active_trace.get()
-    if trace is None:
-        run = Fused(lambda lower, upper, state: fori_loop(lower, upper, body, state), kept=False)
-        return run((lower, upper, state), {})
-
+def record_fori_loop(
+    trace: Trace, lower: Any, upper: Any, body: Callable[[Any, Any], Any], state: Any
+) -> Any:
     def bound(value: Any) -> Traced:
         term = lift(trace, value)
         if isinstance(term, Hosted) and not term.sort.int_bits:
@@ -90,4 +75,4 @@ def fori_loop(lower: Any, upper: Any, body: Callable[[Any, Any], Any], state: An
         return trace.record("int_next", INT64, counted[:1]), body(*counted)
 
     first, stop = bound(lower), bound(upper)
-    return _record_loop(trace, lambda counted: counted[0] < stop, step, (first, state))[1]
+    return record_while_loop(trace, lambda counted: counted[0] < stop, step, (first, state))[1]

@@ -8,20 +8,22 @@ relative error of at most 2**-p. A step that keeps f fraction bits turns an erro
 import math
 from typing import NamedTuple
 
-from bigfix._numbers._format import GROUP_BITS
+from bigfix._numbers._format import narrowest_format
+from bigfix._numbers._sizes import GROUP_BITS
+from bigfix._numbers._types import Format
 from bigfix._tracing._trace import Traced
 
 from ._arithmetic import as_int64, where
-from ._scaled import compare, resized, room, scaled, times, total, width
+from ._scaled import compare, either, long_division, product_within, resized, scaled, sum_in, width
 
 WHOLE = 4  # bits for the largest value, x**2, which is about 4
 GUARD = 3
-NARROW = room(WHOLE, GROUP_BITS - WHOLE)
+NARROW = narrowest_format(WHOLE, GROUP_BITS - WHOLE)
 
-# First guesses, in units of 2**-12. 2.9143 - 2 v is within 8.6% of 1 / v on [1/2, 1], and 2.134 - 1.22 v
-# is within 8.7% of 1 / sqrt(v) on [1/4, 1]. After k steps they have 2**k times DOUBLING bits of accuracy.
-RECIPROCAL_OFFSET, ROOT_OFFSET, ROOT_SLOPE = 11937, 8741, 4997
-DOUBLING = {1: 3.5, 2: 2.9}
+# The first guess at 1 / sqrt(v), in units of 2**-12: 2.134 - 1.22 v is within 8.7% of it on [1/4, 1].
+# After k steps it has 2**k times DOUBLING bits of accuracy.
+ROOT_OFFSET, ROOT_SLOPE = 8741, 4997
+DOUBLING = 2.9
 
 
 def precision(accuracy: int) -> int:
@@ -36,48 +38,61 @@ class Inverse(NamedTuple):
 
 def _cut(v: Traced, frac_bits: int) -> Traced:
     """`v` with at least this much of its fraction, in as few words as may be."""
-    fmt = room(WHOLE, frac_bits)
+    fmt = narrowest_format(WHOLE, frac_bits)
     return resized(v, fmt) if fmt.bits < width(v) else v
 
 
-def _guess(v: Traced, degree: int, positive: Traced) -> Traced:
-    constant = v.trace.constant
-    if degree == 1:
-        offset, slope = (
-            where(positive, constant(RECIPROCAL_OFFSET), constant(-RECIPROCAL_OFFSET)),
-            scaled(v, 1),
-        )
-    else:
-        offset = where(positive, constant(ROOT_OFFSET), constant(0))
-        slope = times(v, scaled(constant(ROOT_SLOPE), -12), WHOLE, NARROW.frac_bits)
-    return total(scaled(offset, -12), slope, NARROW, subtract=True)
-
-
 def _near_one(v: Traced, x: Traced, degree: int, frac_bits: int) -> Traced:
-    return times(v, x if degree == 1 else times(x, x, WHOLE, frac_bits), WHOLE, frac_bits)
+    return product_within(v, x if degree == 1 else product_within(x, x, WHOLE, frac_bits), WHOLE, frac_bits)
 
 
-def _narrow(v: Traced, degree: int, accuracy: int) -> Inverse:
-    """The steps that fit the narrowest number. Here x * (degree + 1 - v * x**degree) saves an addition."""
-    positive, frac_bits = compare(v.trace.constant(0), v), NARROW.frac_bits
-    x = _guess(v, degree, positive)
-    for _ in range(math.ceil(math.log2((accuracy + 1) / DOUBLING[degree]))):
-        factor = total(
-            v.trace.constant(degree + 1), _near_one(v, x, degree, frac_bits), NARROW, subtract=True
-        )
-        x = times(x, scaled(factor, 1 - degree), WHOLE, frac_bits)
+def _step(v: Traced, x: Traced, one: Traced, degree: int, accuracy: int) -> Traced:
+    """From half the accuracy to all of it."""
+    frac_bits, small = precision(accuracy), WHOLE - _half(accuracy)  # the residual's leading bits cancel
+    near_one = _near_one(v, x, degree, frac_bits)
+    residual = sum_in(one, near_one, narrowest_format(small, -near_one.exponent), subtract=True)
+    step = product_within(x, scaled(residual, 1 - degree), small, frac_bits)
+    return sum_in(x, step, narrowest_format(WHOLE, frac_bits))
+
+
+def _half(accuracy: int) -> int:
+    return (accuracy + 3) // 2
+
+
+def reciprocal(v: Traced, accuracy: int) -> Traced:
+    """1 / v, for v in [1/2, 1) or [-1, -1/2).
+
+    Newton's method starts from a long division, at as many bits as the engine prefers. That is off by at most
+    3 * 2**-frac_bits: two parts from cutting v, and one from cutting the quotient.
+    """
+    frac_bits, constant = precision(accuracy), v.trace.constant
+    v = _cut(v, frac_bits)
+    divisor = resized(v, Format(width(v), 1))
+    count = constant(frac_bits - divisor.exponent)
+    by_words = long_division(constant(1), divisor, count, narrowest_format(WHOLE, frac_bits))[0]
+    if frac_bits == NARROW.frac_bits:
+        return by_words
+    by_products = _step(v, reciprocal(v, _half(accuracy)), constant(1), 1, accuracy)
+    return either(by_words, by_products, divisor.value.words)
+
+
+def _narrow_inverse_root(v: Traced, accuracy: int) -> Inverse:
+    """The steps that fit the narrowest number. Here x * (3 - v * x**2) / 2 saves an addition."""
+    constant, frac_bits = v.trace.constant, NARROW.frac_bits
+    positive = compare(constant(0), v)
+    offset = where(positive, constant(ROOT_OFFSET), constant(0))
+    slope = product_within(v, scaled(constant(ROOT_SLOPE), -12), WHOLE, frac_bits)
+    x = sum_in(scaled(offset, -12), slope, NARROW, subtract=True)
+    for _ in range(math.ceil(math.log2((accuracy + 1) / DOUBLING))):
+        factor = sum_in(constant(3), _near_one(v, x, 2, frac_bits), NARROW, subtract=True)
+        x = product_within(x, scaled(factor, -1), WHOLE, frac_bits)
     return Inverse(x, positive)
 
 
-def inverse_root(v: Traced, degree: int, accuracy: int) -> Inverse:
-    """1 / v for |v| in [1/2, 1] if `degree` is 1. 1 / sqrt(v) for v in [1/4, 1], or 0 for 0, if it is 2."""
-    frac_bits, before = precision(accuracy), (accuracy + 3) // 2
-    v = _cut(v, frac_bits)
-    if frac_bits == NARROW.frac_bits:
-        return _narrow(v, degree, accuracy)
-    x, positive = inverse_root(v, degree, before)
-    near_one, small = _near_one(v, x, degree, frac_bits), WHOLE - before  # the leading bits cancel
-    one = as_int64(positive) if degree == 2 else v.trace.constant(1)  # so that x stays 0 for the root of 0
-    residual = total(one, near_one, room(small, -near_one.exponent), subtract=True)
-    step = times(x, scaled(residual, 1 - degree), small, frac_bits)
-    return Inverse(total(x, step, room(WHOLE, frac_bits)), positive)
+def inverse_root(v: Traced, accuracy: int) -> Inverse:
+    """1 / sqrt(v) for v in [1/4, 1], or 0 for 0."""
+    v = _cut(v, precision(accuracy))
+    if precision(accuracy) == NARROW.frac_bits:
+        return _narrow_inverse_root(v, accuracy)
+    x, positive = inverse_root(v, _half(accuracy))
+    return Inverse(_step(v, x, as_int64(positive), 2, accuracy), positive)  # so x stays 0 for the root of 0

@@ -1,22 +1,22 @@
 """x ** n for a whole n: square and multiply, from the highest bit of |n| down, on 1 / x if n is negative."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from bigfix._arrays._complex import Complex
 from bigfix._numbers import _convert
-from bigfix._numbers._format import Format, Mark
-from bigfix._tracing._trace import Hosted
+from bigfix._numbers._marks import Mark
+from bigfix._tracing._hosted import Hosted
+from bigfix._tracing._operand import FUNCTIONS
+from bigfix._tracing._trace import TracedComplex
 
 from . import _arithmetic
-from ._loops import fori_loop
+from ._loops import record_fori_loop
 from ._scaled import length, marked
 
 
 def _is_number(x: Any) -> bool:
-    return not isinstance(x, Hosted) and isinstance(x._dtype, Format)
+    return not isinstance(x, Hosted) and bool(x._dtype.fixed)
 
 
 def fixed_power(x: Any, n: int) -> Any:
@@ -32,16 +32,17 @@ def fixed_power(x: Any, n: int) -> Any:
     return result * 1 if result is x else result
 
 
-def varying_power(x: Any, n: Any, where: Callable[..., Any]) -> Any:
+def varying_power(x: Any, n: Any) -> Any:
     """The same steps as a loop. Those before the highest bit of n are exact, as they multiply by 1."""
-    if isinstance(n, Complex) or (isinstance(n, Hosted) and not n.sort.int_bits):
+    if isinstance(n, TracedComplex) or (isinstance(n, Hosted) and not n.sort.int_bits):
         raise TypeError("an exponent must be an integer; for a square root, write bigfix.sqrt")
     exponent = _arithmetic.as_int64(n, "an exponent")
-    if isinstance(x, Complex) and isinstance(x.real, Hosted):
+    if isinstance(x, TracedComplex) and isinstance(x.real, Hosted):
         raise TypeError(
             "a Python complex has no precision; make one with bigfix.complex_array(value, bits=...)"
         )
-    base = x = x if isinstance(x, Complex) else _arithmetic.small(x)
+    where = FUNCTIONS["where"]  # which also takes complex values
+    base = x = x if isinstance(x, TracedComplex) else _arithmetic.small(x)
     if not _is_number(x):
         exponent = marked(exponent, exponent < 0, Mark.DOMAIN)
     elif not isinstance(n, Hosted) or n.assume(lambda value: bool(np.any(_convert.objects(value) < 0))):
@@ -53,4 +54,4 @@ def varying_power(x: Any, n: Any, where: Callable[..., Any]) -> Any:
         result = result * result
         return where((size >> count - 1 - i) & 1 == 1, result * base, result)
 
-    return fori_loop(0, count, step, x * 0 + 1)
+    return record_fori_loop(size.trace, 0, count, step, x * 0 + 1)

@@ -1,9 +1,11 @@
 """Rounding to whole numbers. The result keeps the format, and integers stay as they are."""
 
+from bigfix._numbers._format import narrowest_format
+from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
-from ._arithmetic import Term, cast, format_of, less, small, where
-from ._scaled import resized, room, scaled, total
+from ._arithmetic import cast, format_of, less, small, where
+from ._scaled import resized, scaled, sum_in
 
 
 def _whole(x: Term, nearest: bool = False, upward: Traced | None = None) -> Traced:
@@ -11,9 +13,11 @@ def _whole(x: Term, nearest: bool = False, upward: Traced | None = None) -> Trac
         return small(x)
     a = cast(x, fmt)
     if upward is not None:  # the ceiling is one more than the floor of the number just below
-        lowered = total(a, scaled(upward, a.exponent), room(fmt.int_bits + 1, fmt.frac_bits), subtract=True)
-        return total(resized(lowered, room(fmt.int_bits + 1, 0)), upward, fmt)
-    return resized(resized(a, room(fmt.int_bits + 1, 0), nearest), fmt)
+        lowered = sum_in(
+            a, scaled(upward, a.exponent), narrowest_format(fmt.int_bits + 1, fmt.frac_bits), subtract=True
+        )
+        return sum_in(resized(lowered, narrowest_format(fmt.int_bits + 1, 0)), upward, fmt)
+    return resized(resized(a, narrowest_format(fmt.int_bits + 1, 0), nearest), fmt)
 
 
 def floor(x: Term) -> Traced:

@@ -1,17 +1,10 @@
 """The primitives, on values that stand for an integer times a power of two. Formats here are of any shape."""
 
-from bigfix._ir._program import Kind
-from bigfix._numbers._format import BOOL, GROUP_BITS, INT64, MAX_BITS, Format, Mark, round_up
+from bigfix._ir._operations import LONGEST_FACTOR_BITS
+from bigfix._numbers._format import narrowest_format
+from bigfix._numbers._marks import Mark
+from bigfix._numbers._types import BOOL, INT64, Format, Kind
 from bigfix._tracing._trace import Traced
-
-
-def room(whole: int, frac_bits: int) -> Format:
-    """The narrowest format with this fraction that holds [-2**(whole - 1), 2**(whole - 1)).
-
-    Either size may be negative.
-    """
-    bits = round_up(max(whole + frac_bits, 1), GROUP_BITS)
-    return Format(bits, bits - frac_bits)
 
 
 def width(a: Traced) -> int:
@@ -27,10 +20,10 @@ def scaled(a: Traced, exponent: int) -> Traced:
     return Traced(a.trace, a.value, a.type, a.exponent + exponent)
 
 
-def total(a: Traced, b: Traced, fmt: Format, subtract: bool = False) -> Traced:
+def sum_in(a: Traced, b: Traced, fmt: Format, subtract: bool = False) -> Traced:
     """a + b or a - b, where each is first floored to `fmt`."""
-    shifts = a.exponent + fmt.frac_bits, b.exponent + fmt.frac_bits
-    return a.trace.record("add", fmt, (a, b), *shifts, subtract)
+    a_shift, b_shift = a.exponent + fmt.frac_bits, b.exponent + fmt.frac_bits
+    return a.trace.record("add", fmt, (a, b), a_shift=a_shift, b_shift=b_shift, subtract=subtract)
 
 
 def resized(a: Traced, fmt: Format, nearest: bool = False) -> Traced:
@@ -39,30 +32,53 @@ def resized(a: Traced, fmt: Format, nearest: bool = False) -> Traced:
     if shift == 0 and a.value.kind is Kind.NUMBER and bits == fmt.bits:
         return Traced(trace, a.value, fmt)
     shift = max(-bits, min(shift, fmt.bits))  # further shifts change nothing
-    step = trace.record("rounds_up", INT64, (a,), -shift) if nearest and shift < 0 else trace.constant(0)
-    return trace.record("add", fmt, (a, step), shift, 0, False)
+    step = (
+        trace.record("rounds_up", INT64, (a,), shift=-shift) if nearest and shift < 0 else trace.constant(0)
+    )
+    return trace.record("add", fmt, (a, step), a_shift=shift, b_shift=0, subtract=False)
 
 
-def product(a: Traced, b: Traced, fmt: Format) -> Traced:
+def product_in(a: Traced, b: Traced, fmt: Format) -> Traced:
     """a * b, rounded once to `fmt`."""
     if a.exponent + b.exponent > -fmt.frac_bits:  # the padding of `fmt` is finer than the product
         a = resized(a, fmt)
     a, b = sorted((a, b), key=lambda factor: (-factor.value.words, factor.value.id))
-    if width(b) > MAX_BITS:
-        raise ValueError(f"this needs a product of two numbers that are over the limit of {MAX_BITS:,} bits")
-    return a.trace.record("multiply", fmt, (a, b), -a.exponent - b.exponent - fmt.frac_bits)
+    if width(b) > LONGEST_FACTOR_BITS:
+        raise ValueError(
+            f"this needs a product of two numbers that are over the limit of {LONGEST_FACTOR_BITS:,} bits"
+        )
+    return a.trace.record("multiply", fmt, (a, b), shift=-a.exponent - b.exponent - fmt.frac_bits)
 
 
-def times(a: Traced, b: Traced, whole: int, frac_bits: int | None = None) -> Traced:
-    """a * b, rounded to `frac_bits` if it has more."""
+def product_within(a: Traced, b: Traced, whole: int, frac_bits: int | None = None) -> Traced:
+    """a * b, which fits `whole` bits with its sign. It is rounded to `frac_bits` if it has more."""
     exact = -a.exponent - b.exponent
-    return product(a, b, room(whole, exact if frac_bits is None else min(exact, frac_bits)))
+    return product_in(a, b, narrowest_format(whole, exact if frac_bits is None else min(exact, frac_bits)))
+
+
+def multiple(a: Traced, factor: Traced) -> Traced:
+    """`a` times an int64, in as many words, and with the same unit."""
+    return Traced(
+        a.trace, a.trace.record("scale", narrowest_format(width(a), 0), (a, factor)).value, a.type, a.exponent
+    )
+
+
+def long_division(a: Traced, b: Traced, count: Traced, fmt: Format) -> list[Traced]:
+    """The quotient, as a raw integer of `fmt`, and the remainder of cl/long_division.cl."""
+    return a.trace.record_all("divide", (fmt, narrowest_format(width(b), 0)), (a, b, count))
+
+
+def either(by_words: Traced, by_products: Traced, words: int) -> Traced:
+    """One value by two ways, of which the engine picks one. The first is a long division of `words` words."""
+    return by_words.trace.record("either", by_products.type, (by_words, by_products), words=words)
 
 
 def compare(a: Traced, b: Traced, equal: bool = False) -> Traced:
     """a < b, or a == b."""
     finest = min(a.exponent, b.exponent)
-    return a.trace.record("compare", BOOL, (a, b), a.exponent - finest, b.exponent - finest, equal)
+    return a.trace.record(
+        "compare", BOOL, (a, b), a_shift=a.exponent - finest, b_shift=b.exponent - finest, equal=equal
+    )
 
 
 def length(a: Traced) -> Traced:
@@ -80,4 +96,4 @@ def shifted(a: Traced, count: Traced, fmt: Format) -> Traced:
 
 def marked(value: Traced, condition: Traced, mark: Mark) -> Traced:
     """An int64 or a bool, with a mark where the condition holds."""
-    return value.trace.record("mark", value.type, (value, condition), mark)
+    return value.trace.record("mark", value.type, (value, condition), mark=mark)

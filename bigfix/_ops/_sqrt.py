@@ -1,11 +1,14 @@
 """The square root: an estimate that is off by less than half a unit, and one exact test to round it."""
 
-from bigfix._numbers._format import Format, Mark
+from bigfix._numbers._format import narrowest_format
+from bigfix._numbers._marks import Mark
+from bigfix._numbers._types import Format
+from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
 from . import _newton
-from ._arithmetic import Term, as_int64, cast, format_of
-from ._scaled import compare, length, marked, room, scaled, shifted, times, total, whole_bits
+from ._arithmetic import as_int64, cast, format_of
+from ._scaled import compare, length, marked, product_within, scaled, shifted, sum_in, whole_bits
 
 GUARD = 3
 
@@ -18,13 +21,22 @@ def _floor(n: Traced, bits: int) -> Traced:
     """
     accuracy, frac_bits = (bits + 5) // 2, bits + GUARD
     size = (length(n) + n.exponent) >> 1  # v = n / 4**size lies in [1/4, 1)
-    head = shifted(n, -2 * size, room(_newton.WHOLE, _newton.precision(accuracy)))
-    inverse, positive = _newton.inverse_root(head, 2, accuracy)
-    first = times(head, inverse, 2, _newton.precision(accuracy))
-    v, small = shifted(n, -2 * size, room(2, frac_bits)), _newton.WHOLE - accuracy  # the leading bits cancel
-    residual = total(v, times(first, first, 2, frac_bits), room(small, frac_bits), subtract=True)
-    estimate = total(first, times(scaled(residual, -1), inverse, small, frac_bits), room(2, frac_bits))
-    return shifted(estimate, marked(size, ~positive & (length(n) > 0), Mark.DOMAIN), room(bits + 3, 0))
+    head = shifted(n, -2 * size, narrowest_format(_newton.WHOLE, _newton.precision(accuracy)))
+    inverse, positive = _newton.inverse_root(head, accuracy)
+    first = product_within(head, inverse, 2, _newton.precision(accuracy))
+    v, small = (
+        shifted(n, -2 * size, narrowest_format(2, frac_bits)),
+        _newton.WHOLE - accuracy,
+    )  # the leading bits cancel
+    residual = sum_in(
+        v, product_within(first, first, 2, frac_bits), narrowest_format(small, frac_bits), subtract=True
+    )
+    estimate = sum_in(
+        first, product_within(scaled(residual, -1), inverse, small, frac_bits), narrowest_format(2, frac_bits)
+    )
+    return shifted(
+        estimate, marked(size, ~positive & (length(n) > 0), Mark.DOMAIN), narrowest_format(bits + 3, 0)
+    )
 
 
 def root(a: Traced, fmt: Format) -> Traced:
@@ -37,11 +49,11 @@ def root(a: Traced, fmt: Format) -> Traced:
     # The result is low + 1 if (low + 1/2)**2 < n, and else low; the two are never equal. As n is a
     # multiple of u = 2**(n.exponent - 1), the square may be floored to one, which halves its cost. Products
     # round to nearest, so u / 2 = c**2 is taken off first: (m - c) * (m + c) = m**2 - c**2.
-    halves = room(bits + 2, 1)
-    middle, c = total(low, scaled(constant(1), -1), halves), scaled(constant(1), n.exponent // 2 - 1)
-    factors = total(middle, c, halves, subtract=True), total(middle, c, halves)
-    up = as_int64(compare(times(*factors, 2 * bits + 1, 1 - n.exponent), n))
-    return total(scaled(low, -fmt.frac_bits), scaled(up, -fmt.frac_bits), fmt)
+    halves = narrowest_format(bits + 2, 1)
+    middle, c = sum_in(low, scaled(constant(1), -1), halves), scaled(constant(1), n.exponent // 2 - 1)
+    factors = sum_in(middle, c, halves, subtract=True), sum_in(middle, c, halves)
+    up = as_int64(compare(product_within(*factors, 2 * bits + 1, 1 - n.exponent), n))
+    return sum_in(scaled(low, -fmt.frac_bits), scaled(up, -fmt.frac_bits), fmt)
 
 
 def sqrt(x: Term) -> Traced:

@@ -2,18 +2,19 @@
 
 import os
 import threading
+import warnings
 from contextlib import suppress
 from typing import Any
 
 import pyopencl as cl
 
-from ._device import Hardware, Runtime, note_opencl_started, refuse_after_fork
-from ._probe import computes_rightly
+from . import _cache, _drivers
+from ._device import Runtime
+from ._drivers import INSTALL_HINT
+from ._fork import note_opencl_started, refuse_after_fork
+from ._hardware import Hardware
+from ._probe import require_right_results
 
-INSTALL_HINT = (
-    "Install your GPU's OpenCL driver or, to run on the CPU, PoCL "
-    "(Debian and Ubuntu: pocl-opencl-icd; Fedora, Arch and conda-forge: pocl)."
-)
 _lock = threading.RLock()
 
 
@@ -49,17 +50,16 @@ def runtime(device: Device) -> Runtime:
 
 
 def _open(device: Device) -> Runtime:
+    hardware = device._hardware
     try:
-        opened = Runtime(device._hardware)
-        if device.kind == "gpu" or computes_rightly(opened):
-            return opened
-        cause = "a test kernel gave wrong results"
-    except cl.Error as error:
-        lines = str(error).splitlines()
-        cause = next((line for line in lines if "error:" in line), lines[0])
-    raise RuntimeError(
-        f"{device._hardware.driver} cannot compile for {device.name} ({cause}). {INSTALL_HINT}"
-    )
+        opened = Runtime(hardware)
+        require_right_results(opened)
+    except (OSError, RuntimeError, cl.Error) as error:
+        cause = error.__cause__ or error
+        raise RuntimeError(
+            f"{hardware.driver} cannot compile for {hardware.name} ({cause}). {INSTALL_HINT}"
+        ) from None
+    return opened
 
 
 _devices: list[Device] = []
@@ -71,40 +71,43 @@ def all_devices() -> list[Device]:
     with _lock:
         if not _devices:
             note_opencl_started()
-            found = dict.fromkeys(d for p in _listed(cl.get_platforms) for d in _listed(p.get_devices))
-            _devices.extend(Device(index, Hardware(opencl)) for index, opencl in enumerate(found))
+            _devices.extend(Device(hardware.index, hardware) for hardware in _drivers.list_hardware())
     return _devices
 
 
-def _listed(query: Any) -> list[Any]:
+def _named(answers: str) -> Device:
+    devices = all_devices()
     try:
-        return list(query())
-    except cl.Error:  # OpenCL reports an empty list as an error
-        return []
+        wanted = cl.choose_devices(interactive=False, answers=answers.split(":"))[0]
+    except (RuntimeError, cl.Error) as error:
+        raise RuntimeError(f"PYOPENCL_CTX={answers!r} names no device: {error}") from None
+    return next(device for device in devices if device._hardware.opencl == wanted)
+
+
+def _merit(device: Device) -> tuple[bool, bool, float]:
+    hardware = device._hardware
+    return hardware.gpu, not hardware.opencl.host_unified_memory, hardware.rate
 
 
 def _best(kind: str | None) -> Device:
     if kind is None and (answers := os.environ.get("PYOPENCL_CTX")):
-        devices = all_devices()
+        return _named(answers)
+    failures: dict[Device, str] = {}
+    for device in sorted(all_devices(), key=_merit, reverse=True):
+        if kind not in (None, device.kind):
+            continue
         try:
-            wanted = cl.choose_devices(interactive=False, answers=answers.split(":"))[0]
-        except (RuntimeError, cl.Error) as error:
-            raise RuntimeError(f"PYOPENCL_CTX={answers!r} names no device: {error}") from None
-        return next(device for device in devices if device._hardware.opencl == wanted)
-
-    def merit(device: Device) -> tuple[bool, bool, float]:
-        hardware = device._hardware
-        return hardware.gpu, not hardware.opencl.host_unified_memory, hardware.rate
-
-    failure = RuntimeError(f"found no OpenCL {kind.upper() if kind else 'device'}. {INSTALL_HINT}")
-    for device in sorted(all_devices(), key=merit, reverse=True):
-        if kind in (None, device.kind):
-            try:
-                runtime(device)
-                return device
-            except RuntimeError as error:
-                failure = error
-    raise failure
+            runtime(device)
+        except RuntimeError as error:
+            failures[device] = str(error).removesuffix(INSTALL_HINT)
+            continue
+        if passed_over := "".join(why for other, why in failures.items() if other.kind != device.kind):
+            warnings.warn(f"{passed_over}bigfix runs on {device.name} instead.", RuntimeWarning, stacklevel=2)
+        return device
+    if not failures and kind != "gpu":
+        _cache.require_room(_cache.pocl_folder())  # without that, PoCL lists no device
+    causes = "".join(failures.values()) or f"found no OpenCL {kind.upper() if kind else 'device'}. "
+    raise RuntimeError(causes + INSTALL_HINT)
 
 
 def choose(wanted: DeviceLike | None) -> Device:

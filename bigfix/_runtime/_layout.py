@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bigfix._numbers._format import round_up
+from bigfix._numbers._sizes import round_up
 
 # Larger batches are padded to a multiple of this many numbers, 256 bytes of each word.
 ALIGNMENT = 64

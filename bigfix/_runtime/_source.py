@@ -1,18 +1,20 @@
-"""Assembles OpenCL source from the files in cl/."""
+"""Assembles OpenCL source from .cl files."""
 
 import re
 from functools import cache
 from importlib.resources import files
 
+LIBRARY = "bigfix_cl"  # the package that cl/ is installed as
+
 
 @cache
-def read(path: str) -> str:
-    """A file with its includes pasted in, so that a driver's cache sees all that was compiled."""
-    text = files("bigfix_cl").joinpath(path).read_text(encoding="utf-8")
-    return re.sub(r'^#include "(.+)"$', lambda match: read(match[1]), text, flags=re.MULTILINE)
+def read(path: str, package: str = LIBRARY) -> str:
+    """A file with its includes pasted in, so that the cache sees all that was compiled."""
+    text = files(package).joinpath(path).read_text(encoding="utf-8")
+    return re.sub(r'^#include "(.+)"$', lambda match: read(match[1], package), text, flags=re.MULTILINE)
 
 
-def _defines(macros: dict[str, object]) -> str:
+def defines(macros: dict[str, object]) -> str:
     return "".join(f"#define {k} {int(v) if isinstance(v, bool) else v}\n" for k, v in macros.items())
 
 
@@ -20,8 +22,7 @@ class Source:
     """Headers, followed by instances of templates: files that are pasted under macros of their own."""
 
     def __init__(self, headers: tuple[str, ...], **macros: object) -> None:
-        self._parts = [_defines({"LANES": 1, "PTX": 0, "UNROLLED": 0, **macros})]
-        self._parts += map(read, ("lanes.cl", "layouts.cl", *headers))
+        self._parts = [defines(macros), *map(read, headers)]
         self._names: dict[tuple[object, ...], str] = {}
 
     def instance(self, path: str, **macros: object) -> str:
@@ -30,7 +31,7 @@ class Source:
         if key not in self._names:
             stem = path.removesuffix(".cl").rpartition("/")[2]
             self._names[key] = f"{stem}_{len(self._names)}"
-            text = _defines({"NAME": self._names[key], **macros}) + read(path)
+            text = defines({"NAME": self._names[key], **macros}) + read(path)
             defined = dict.fromkeys(re.findall(r"^#define (\w+)", text, flags=re.MULTILINE))
             self._parts.append(text + "".join(f"#undef {name}\n" for name in defined))
         return self._names[key]

@@ -1,42 +1,55 @@
 """The operators that arrays and the values inside a fused function have in common."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-from bigfix._numbers._format import Dtype, Format
+from bigfix._memory._host import HOST_TYPES
+from bigfix._memory._storage import Storage
+from bigfix._numbers._format import requested_format
+from bigfix._numbers._types import Dtype, Format
+
+# What the operators and methods call, by name. Those functions are built on the classes here, so
+# bigfix/_api/_table.py fills this in.
+FUNCTIONS: dict[str, Callable[..., Any]] = {}
 
 
-def _method(function: str, reflected: bool = False) -> Callable[..., Any]:
-    def method(self: "Operand", *others: Any) -> Any:
-        return self._apply(function, *((*others, self) if reflected else (self, *others)))
+def is_operand(value: Any) -> bool:
+    return isinstance(value, _OPERAND_TYPES)
+
+
+def as_method(function: str) -> Callable[..., Any]:
+    def method(*args: Any, **kwargs: Any) -> Any:
+        return FUNCTIONS[function](*args, **kwargs)
+
+    return method
+
+
+def _binary(function: str) -> Callable[..., Any]:
+    def method(self: "Operand", other: Any) -> Any:
+        return FUNCTIONS[function](self, other) if is_operand(other) else NotImplemented
 
     return method
 
 
 def _both_ways(function: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
-    return _method(function), _method(function, reflected=True)
+    def reflected(self: "Operand", other: Any) -> Any:
+        return FUNCTIONS[function](other, self) if is_operand(other) else NotImplemented
+
+    return _binary(function), reflected
 
 
 class Operand:
+    _pair: ClassVar[type["Pair"]]  # the class of the complex values that have such parts
+
     @property
     def _dtype(self) -> Dtype:
         raise NotImplementedError
 
-    def _apply(self, function: str, *operands: Any, **out: Any) -> Any:
-        """Calls the function of that name in _functions.py, or returns NotImplemented for foreign types."""
-        from bigfix._api._functions import apply
-
-        return apply(function, operands, **out)
-
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        from bigfix._api._numpy import call_ufunc
-
-        return call_ufunc(ufunc, method, inputs, kwargs)
+        return FUNCTIONS["array_ufunc"](ufunc, method, inputs, kwargs)
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        from bigfix._api._numpy import call_function
-
-        return call_function(function, types, args, kwargs)
+        return FUNCTIONS["array_function"](function, types, args, kwargs)
 
     @property
     def real(self) -> Any:
@@ -48,9 +61,9 @@ class Operand:
 
     @property
     def _format(self) -> Format:
-        if not isinstance(self._dtype, Format):
+        if not (fmt := self._dtype.fixed):
             raise AttributeError(f"{self._dtype} values have no fixed-point format")
-        return self._dtype
+        return fmt
 
     @property
     def bits(self) -> int:
@@ -71,12 +84,19 @@ class Operand:
         self, *, bits: int | None = None, digits: int | None = None, int_bits: int | None = None
     ) -> Self:
         """The nearest values in another format. Those that do not fit are marked."""
-        converted: Self = self._apply("astype", self, bits, digits, int_bits)
+        converted: Self = FUNCTIONS["convert"](
+            self, requested_format(bits, digits, int_bits, like=self._dtype)
+        )
         return converted
+
+    def __mul__(self, other: Any) -> Any:
+        if other is self:
+            return FUNCTIONS["square"](self)
+        return FUNCTIONS["multiply"](self, other) if is_operand(other) else NotImplemented
 
     __add__, __radd__ = _both_ways("add")
     __sub__, __rsub__ = _both_ways("subtract")
-    __mul__, __rmul__ = _both_ways("multiply")
+    __rmul__ = _both_ways("multiply")[1]
     __truediv__, __rtruediv__ = _both_ways("divide")
     __floordiv__, __rfloordiv__ = _both_ways("floor_divide")
     __mod__, __rmod__ = _both_ways("remainder")
@@ -89,11 +109,17 @@ class Operand:
     __xor__, __rxor__ = _both_ways("bitwise_xor")
     __lt__, __gt__ = _both_ways("less")
     __le__, __ge__ = _both_ways("less_equal")
-    __eq__, __ne__ = _method("equal"), _method("not_equal")
-    __neg__, __pos__ = _method("negative"), _method("positive")
-    __abs__, __invert__ = _method("absolute"), _method("invert")
-    conj = conjugate = _method("conjugate")
+    __eq__, __ne__ = _binary("equal"), _binary("not_equal")
+    __neg__, __pos__ = as_method("negative"), as_method("positive")
+    __abs__, __invert__ = as_method("absolute"), as_method("invert")
+    conj = conjugate = as_method("conjugate")
     __hash__ = None  # type: ignore[assignment]
+
+
+class Stored(Operand):
+    """A real array: an operand whose values are on a device, and not only known when a program runs."""
+
+    _storage: Storage
 
 
 class Pair(Operand):
@@ -101,8 +127,22 @@ class Pair(Operand):
 
     _parts: tuple[Any, Any]
 
+    @property
+    def _dtype(self) -> Dtype:
+        """That of each part."""
+        dtype: Dtype = self._parts[0]._dtype
+        return dtype
+
     @classmethod
     def _from_parts(cls, real: Any, imag: Any) -> Self:
         pair = cls.__new__(cls)
         pair._parts = real, imag
         return pair
+
+
+def pair_of(real: Any, imag: Any) -> Any:
+    """A complex array of two arrays, or a traced complex value of two traced ones."""
+    return real._pair._from_parts(real, imag)
+
+
+_OPERAND_TYPES = Operand, int, float, *HOST_TYPES  # the quick checks first

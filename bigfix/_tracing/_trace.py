@@ -1,68 +1,111 @@
-"""The stand-ins that a function is called with, so that what it does can be recorded as a program."""
+"""The recording of what a function does, and the stand-ins for the values of its program."""
 
-import operator
 from collections.abc import Callable
 from contextvars import ContextVar
-from functools import cached_property, partial
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
-import numpy as np
-
-from bigfix._ir._program import Builder, Kind, Value
-from bigfix._memory import _host
+from bigfix._ir._builder import Builder
+from bigfix._ir._program import Value
 from bigfix._memory._storage import Storage
-from bigfix._numbers import _convert
-from bigfix._numbers._format import BOOL, INT64, Dtype, Format, Small, signed_length
+from bigfix._numbers._types import INT64, Dtype
 from bigfix._runtime._choice import Device
 
-from ._operand import Operand
+from ._operand import Operand, Pair
 
-T = TypeVar("T")
 Arguments = list[Any]  # the flattened arguments of a call
 Producer = Callable[[Arguments, Device], Storage]
+ScalarProducer = Callable[[Arguments], bytes]
 
 
-def kind_of(dtype: Dtype) -> Kind:
-    return Kind.BOOL if dtype is BOOL else Kind.INT64 if dtype is INT64 else Kind.NUMBER
-
-
-def words_of(dtype: Dtype) -> int:
-    return dtype.words if isinstance(dtype, Format) else 3
+def scalar_bytes(number: int) -> bytes:
+    """A scalar as a kernel takes it."""
+    return number.to_bytes(16, "little", signed=True)
 
 
 class Trace:
-    """One recording: the operations, where each input comes from, and what was assumed of host values."""
+    """One recording: the operations, where each input comes from, and what was assumed of host values.
 
-    def __init__(self, arguments: Arguments, copy_captured: bool) -> None:
+    `built_in` says that the function is one of bigfix's own operations.
+    """
+
+    def __init__(self, arguments: Arguments, copy_captured: bool, built_in: bool = False) -> None:
         self.arguments = arguments
-        self.copy_captured = copy_captured
+        self.copy_captured, self.built_in = copy_captured, built_in
         self.builder = Builder()
         self.producers: list[Producer] = []
+        self.scalars: list[ScalarProducer] = []
         self.guards: list[tuple[Callable[[Arguments], Any], Any]] = []  # each with the answer it gave
         self.captured: list[Storage] = []
         self.seen: dict[Any, tuple[Any, Traced]] = {}
+        self.depth = 0  # how many of bigfix's own operations are being recorded, one inside another
+        self._fixed_scalars: dict[tuple[int, Dtype], Traced] = {}
+
+    def record_all(
+        self, name: str, dtypes: tuple[Dtype, ...], operands: tuple["Traced", ...], **parameters: int
+    ) -> list["Traced"]:
+        sizes = tuple((dtype.kind, dtype.as_number.words) for dtype in dtypes)
+        values = self.builder.add(name, sizes, tuple(operand.value for operand in operands), **parameters)
+        return [Traced(self, value, dtype) for value, dtype in zip(values, dtypes, strict=True)]
+
+    def record(self, name: str, dtype: Dtype, operands: tuple["Traced", ...], **parameters: int) -> "Traced":
+        return self.record_all(name, (dtype,), operands, **parameters)[0]
 
     def input(self, dtype: Dtype, producer: Producer) -> "Traced":
         self.producers.append(producer)
-        value = self.builder.given("input", kind_of(dtype), len(self.producers) - 1, words_of(dtype))
-        return Traced(self, value, dtype)
+        return self.record("input", dtype, (), index=len(self.producers) - 1)
 
-    def constant(self, value: int, dtype: Small = INT64) -> "Traced":
-        return Traced(self, self.builder.given("constant", kind_of(dtype), value), dtype)
+    def scalar(self, dtype: Dtype, producer: ScalarProducer) -> "Traced":
+        self.scalars.append(producer)
+        return self.record("scalar", dtype, (), index=len(self.scalars) - 1)
 
-    def record(self, name: str, dtype: Dtype, operands: tuple["Traced", ...], *parameters: int) -> "Traced":
-        values = tuple(operand.value for operand in operands)
-        return Traced(
-            self, self.builder.add(name, kind_of(dtype), values, *parameters, words=words_of(dtype)), dtype
-        )
+    def fixed_scalar(self, number: int, dtype: Dtype) -> "Traced":
+        """The same at each call, but passed to the kernel, so that another value needs no other kernel."""
+        if (number, dtype) not in self._fixed_scalars:
+            data = scalar_bytes(number)
+            self._fixed_scalars[number, dtype] = self.scalar(dtype, lambda arguments: data)
+        return self._fixed_scalars[number, dtype]
+
+    def constant(self, number: int, dtype: Dtype = INT64) -> "Traced":
+        """An int64 or a bool that is written into the kernel."""
+        return self.record("constant", dtype, (), value=number)
 
 
 active_trace: ContextVar[Trace | None] = ContextVar("bigfix trace", default=None)
 
 
+class TracedComplex(Pair):
+    """A complex value inside a fused function. Its parts are `Symbolic`."""
+
+    @property
+    def real(self) -> Any:
+        return self._parts[0]
+
+    @real.setter
+    def real(self, values: Any) -> None:
+        raise TypeError(_UNCHANGEABLE)
+
+    @property
+    def imag(self) -> Any:
+        return self._parts[1]
+
+    @imag.setter
+    def imag(self, values: Any) -> None:
+        raise TypeError(_UNCHANGEABLE)
+
+    def __bool__(self) -> bool:
+        return bool(self.real)  # which says why it cannot
+
+    def __repr__(self) -> str:
+        return f"Complex({self.real!r}, {self.imag!r})"
+
+
+_UNCHANGEABLE = "a traced value cannot be changed; make a new one with bigfix.Complex(real, imag)"
+
+
 class Symbolic(Operand):
     """A value that is not known while its function is traced."""
 
+    _pair = TracedComplex
     trace: Trace
 
     def __bool__(self) -> NoReturn:
@@ -82,13 +125,11 @@ class Symbolic(Operand):
 
 
 class Traced(Symbolic):
-    """A value of the program. `exponent` lets an int64 stand for the constant value * 2**exponent."""
+    """A value of the program. It stands for its integer times 2**exponent, by default its type's unit."""
 
     def __init__(self, trace: Trace, value: Value, dtype: Dtype, exponent: int | None = None) -> None:
         self.trace, self.value, self.type = trace, value, dtype
-        self.exponent = (
-            exponent if exponent is not None else -dtype.frac_bits if isinstance(dtype, Format) else 0
-        )
+        self.exponent = -dtype.frac_bits if exponent is None else exponent
 
     @property
     def _dtype(self) -> Dtype:
@@ -96,134 +137,3 @@ class Traced(Symbolic):
 
     def __repr__(self) -> str:
         return f"<traced value, {self.type}>"
-
-
-def _on_host(trace: Trace, function: Callable[..., Any], operands: tuple[Any, ...]) -> "Hosted":
-    computes = [(x if isinstance(x, Hosted) else Hosted.fixed(trace, x)).compute for x in operands]
-    return Hosted(trace, lambda arguments: function(*(compute(arguments) for compute in computes)))
-
-
-def _in_python(function: Callable[..., Any], name: str, reflected: bool = False) -> Callable[..., Any]:
-    """An operator that leaves host values to Python, as it would be without tracing."""
-
-    def method(self: "Hosted", *others: Any) -> Any:
-        operands = (*others, self) if reflected else (self, *others)
-        if any(isinstance(x, Operand) and not isinstance(x, Hosted) for x in operands):
-            return getattr(Symbolic, name)(self, *others)
-        return _on_host(self.trace, function, operands)
-
-    return method
-
-
-class Hosted(Symbolic):
-    """A Python or NumPy value, computed anew from each call's arguments unless it is `constant`.
-
-    It has no format until it meets a number. Each way in which it is then used becomes an input.
-    """
-
-    def __init__(self, trace: Trace, compute: Callable[[Arguments], Any], constant: bool = False) -> None:
-        self.trace, self.compute, self.constant = trace, compute, constant
-        self.sample = compute(trace.arguments)
-        self.sort = self.assume(_host.sort_of)
-        self._uses: dict[Any, Traced] = {}
-
-    def assume(self, question: Callable[[Any], T]) -> T:
-        """The answer for this call's value. A call that gives another answer is traced anew."""
-        answer, compute = question(self.sample), self.compute
-        if not self.constant:
-            self.trace.guards.append((lambda arguments: question(compute(arguments)), answer))
-        return answer
-
-    def _part(self, imaginary: bool) -> "Hosted":
-        compute = self.compute
-        return Hosted(
-            self.trace, lambda arguments: _convert.part(compute(arguments), imaginary), self.constant
-        )
-
-    @cached_property
-    def real(self) -> "Hosted":
-        return self._part(imaginary=False)
-
-    @cached_property
-    def imag(self) -> "Hosted":
-        return self._part(imaginary=True)
-
-    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        if any(isinstance(x, Operand) and not isinstance(x, Hosted) for x in inputs):
-            return super().__array_ufunc__(ufunc, method, *inputs, **kwargs)
-        return _on_host(self.trace, partial(getattr(ufunc, method), **kwargs), inputs)
-
-    @classmethod
-    def fixed(cls, trace: Trace, value: Any) -> "Hosted":
-        if isinstance(value, np.ndarray | list):
-            value = value.copy()
-        return cls(trace, lambda _: value, constant=True)
-
-    @property
-    def _dtype(self) -> Dtype:
-        raise AttributeError("a Python value has no fixed-point format")
-
-    @property
-    def literal(self) -> bool:
-        """Whether it is a single value that can be written into the kernel."""
-        return self.constant and not isinstance(self.sample, np.ndarray | list | tuple | range)
-
-    def as_small(self) -> Traced:
-        dtype, compute = self.sort.small, self.compute
-        if dtype is None:
-            if self.sort.int_bits:
-                raise OverflowError(
-                    "an integer that does not fit int64 needs a fixed-point array to work with"
-                )
-            raise TypeError(
-                f"a {type(self.sample).__name__} has no precision of its own: combine it with a "
-                "fixed-point array first, or make one with bigfix.array(value, bits=...)"
-            )
-        if self.literal:
-            return self.trace.constant(int(self.sample), dtype)
-        return self._use(dtype, dtype, lambda args, device: _host.small_storage(device, compute(args), dtype))
-
-    def as_number(self, fmt: Format, convert: Callable[..., int], *how: Any) -> Traced:
-        """The value in `fmt`, where `convert(value, fmt, *how)` is its raw integer."""
-        compute = self.compute
-        if self.literal:
-            raw = convert(self.sample, fmt, *how)
-            zeros = min((raw & -raw).bit_length() - 1 if raw else fmt.frac_bits, fmt.frac_bits)
-            if signed_length(raw >> zeros) <= 64:
-                return Traced(self.trace, self.trace.constant(raw >> zeros).value, fmt, zeros - fmt.frac_bits)
-
-        def produce(arguments: Arguments, device: Device) -> Storage:
-            return _host.number_storage(device, compute(arguments), fmt, lambda x: convert(x, fmt, *how))
-
-        return self._use((fmt, convert, how), fmt, produce)
-
-    def _use(self, key: Any, dtype: Dtype, producer: Producer) -> Traced:
-        if key not in self._uses:
-            self._uses[key] = self.trace.input(dtype, producer)
-        return self._uses[key]
-
-    def __repr__(self) -> str:
-        return f"<traced {type(self.sample).__name__}>"
-
-
-for _name in (
-    "add",
-    "sub",
-    "mul",
-    "truediv",
-    "floordiv",
-    "mod",
-    "pow",
-    "lshift",
-    "rshift",
-    "and",
-    "or",
-    "xor",
-):
-    _function = getattr(operator, f"__{_name}__")
-    setattr(Hosted, f"__{_name}__", _in_python(_function, f"__{_name}__"))
-    setattr(Hosted, f"__r{_name}__", _in_python(_function, f"__r{_name}__", reflected=True))
-for _name in ("lt", "le", "gt", "ge", "eq", "ne", "neg", "pos", "abs"):
-    setattr(Hosted, f"__{_name}__", _in_python(getattr(operator, _name), f"__{_name}__"))
-for _name in ("conj", "conjugate"):
-    setattr(Hosted, _name, _in_python(operator.methodcaller("conjugate"), _name))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ._operand import Operand, Pair
+from ._operand import Operand, Pair, pair_of
 
 Structure = tuple[Any, ...] | None  # None is a leaf; else what builds the node, the keys and the children
 
@@ -16,7 +16,7 @@ def flatten(tree: Any, leaves: list[Any]) -> Structure:
     """Appends the leaves. A list of plain numbers is one leaf, since it stands for an array."""
     if isinstance(tree, Pair):
         leaves += tree._parts
-        return type(tree)._from_parts, None, (None, None)
+        return pair_of, None, (None, None)
     if isinstance(tree, dict):
         return dict, tuple(tree), tuple(flatten(item, leaves) for item in tree.values())
     if isinstance(tree, tuple) or (isinstance(tree, list) and _holds_operands(tree)):

@@ -12,10 +12,8 @@ PRIMITIVE word NAME(R_PLACE r, A_PLACE a, B_PLACE b) {
 
     ROLLED for (int c = FIRST_COLUMN; c / 4 * 3 < END; c += COLUMNS) {
         const int base = c / 4 * 3;
-        wide sum[COLUMNS];
         word words[PASS_WORDS], undecided = ZERO;
-        OWN(sum_blocks)(sum, a, b, c, BLOCKS_FROM(c), BLOCKS_TO(c), true);
-        limb_carry = OWN(pack)(words, sum, limb_carry);
+        limb_carry = SUM_BLOCKS(words, limb_carry, a, A_WORDS, b, B_WORDS, c, BLOCKS_FROM(c), BLOCKS_TO(c), true);
         UNROLL for (int k = 0; k < PASS_WORDS; k++) {
             word_carry += WIDEN(words[k]) + ADDEND(base + k, A, B);
             words[k] = NARROW(word_carry);

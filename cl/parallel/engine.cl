@@ -12,7 +12,11 @@
 //                           coming in; `carry` becomes the one going out
 // Every primitive ends with a team_sync, so the next one may read its result or overwrite its operands.
 
+#if INLINED
 #define PRIMITIVE INLINE
+#else
+#define PRIMITIVE CALLED
+#endif
 #define LEADER (team.member == 0)
 
 // Every member takes part in every round, so w runs past the end.
@@ -23,7 +27,6 @@
 // Members differ in w, so this reads a word that exists and then chooses, without a branch.
 #undef EXTENDED
 #define EXTENDED(X, sign, w) extended(X(clamp((int)(w), 0, X##_WORDS - 1)), sign, w, X##_WORDS)
-INLINE word extended(word x, word sign, int w, int words) { return w < 0 ? ZERO : w >= words ? sign : x; }
 
 // A value fits `words` words if its bits from that sign bit up are all alike. So it overflows if the
 // members, between them, have seen BOTH_KINDS there.

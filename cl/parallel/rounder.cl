@@ -51,11 +51,7 @@ INLINE void OWN(take)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, B_PL
     if (IN_ROUND(ONE_PLACED >> 5)) sum += state->a_sign & state->b_sign & 1u << (ONE_PLACED & 31);
     if (IN_ROUND(-1)) sum += 1u << 31;
 
-    const word low = NARROW(sum), upper = NARROW(sum >> 32);
-    word x = low + team_rotate(team, team.member == TEAM - 1 ? state->upper : upper);
-    x += team_carry(team, x < low, x == ONES, &state->carry);
-    state->upper = upper;
-
+    const word x = settle_column(team, sum, &state->upper, &state->carry);
     if (j >= 0 && j < R_WORDS) SET_R(j, x);
     note_high_bits(&state->high, x, j, R_WORDS);
     state->dropped |= !exact ? IN_ROUND(-1) && x + 0x100 < 0x200 : j < 0 ? x : 0;

@@ -3,10 +3,11 @@
 // That is a multiple of BATCH, the columns that are read before any is written so that the reads overlap.
 #include "reduce/terms.cl"
 
-kernel void NAME(SOURCE from, uint words, uint span, uint pitch, uint length, uint inner, uint items,
-                 uint share, global uint *restrict to, uint to_words, uint to_span, uint to_pitch) {
-    const uint item = get_global_id(0) % items, start = get_global_id(0) / items * share;
-    if (start >= to_words) return;
+kernel void carry(ulong items, global const term *restrict from, uint words, uint span, uint pitch,
+                  uint length, uint inner, uint totals, uint share,
+                  global uint *restrict to, uint to_words, uint to_span, uint to_pitch) {
+    if (get_global_id(0) >= items) return;
+    const uint item = get_global_id(0) % totals, start = get_global_id(0) / totals * share;
     const uint first = item / inner * length * inner + item % inner;
 
     // A carry out of unsigned columns lies in [0, 2^31). Both ends are followed through the columns below
@@ -35,7 +36,7 @@ kernel void NAME(SOURCE from, uint words, uint span, uint pitch, uint length, ui
             if (base + j < words) carry += sums[j];
             if (base + j < to_words) {
                 to[AT(TO, base + j, item, to_words, to_pitch)] = (uint)carry;
-                sign = SIGN((uint)carry);
+                sign = (int)carry >> 31;
             } else {
                 lost |= (uint)carry ^ sign;
             }

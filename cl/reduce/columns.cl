@@ -1,13 +1,13 @@
-// One pass of a sum. A work-item adds up one column of one run. `items` is outer * parts * inner.
+// One pass of a sum. A work-item adds up one column of one run. There are outer * parts * inner `runs`.
 #include "reduce/terms.cl"
 
-kernel void NAME(SOURCE from, uint words, uint span, uint pitch, uint length, uint inner,
-                 uint items, uint parts, global long *restrict to) {
+kernel void columns(ulong items, global const term *restrict from, uint words, uint span, uint pitch,
+                    uint length, uint inner, uint runs, uint parts, global long *restrict to) {
     const size_t id = get_global_id(0);
-    const uint w = id / items;
-    if (w > words) return;
+    if (id >= items) return;
+    const uint w = id / runs;
     run mine;
-    find_run(&mine, id - (size_t)w * items, length, inner, parts);
+    find_run(&mine, id - (size_t)w * runs, length, inner, parts);
 
     long sum = 0;
     if (w == words) {

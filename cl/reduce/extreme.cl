@@ -1,9 +1,10 @@
 // One pass of min or max over an array in LAYOUT. A work-item finds the index of the winner of one run.
 // After the first pass, the runs are of the `candidates` that the pass before left.
 // The highest mark beats every number, so that marks spread.
+#include "reduce/runs.cl"
 
-kernel void NAME(global const uint *from, uint words, uint span, uint pitch, uint length, uint inner,
-                 uint items, uint parts, uint greatest, global const uint *candidates, global uint *winners) {
+kernel void extreme(uint items, global const uint *from, uint words, uint span, uint pitch, uint length,
+                    uint inner, uint parts, uint greatest, global const uint *candidates, global uint *winners) {
     const uint item = get_global_id(0);
     if (item >= items) return;
     run mine;

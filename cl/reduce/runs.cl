@@ -1,6 +1,8 @@
 // A reduction sees its source as [outer, length, inner], and one pass leaves [outer, parts, inner].
 // A work-item takes one run of the middle axis. The host defines IN_RUNS where a run should be of
 // neighbours, as a CPU's caches like. Otherwise neighbouring work-items read neighbouring elements.
+#include "basics.cl"
+#include "layouts.cl"
 
 typedef struct { uint first, step, count; } run;
 

@@ -2,13 +2,14 @@
 //
 // A column is word w of every number, the top word taken as signed. Up to 2^31 of them sum to a long
 // without loss, in any order, so the carries can wait until the end. Column `words` has the marks.
+#include "reduce/runs.cl"
 
 #if PARTIAL
-#define SOURCE global const long *restrict
+typedef long term;
 #define TERM(w, n) from[(size_t)(w) * pitch + (n)]
 #define MARK(n) TERM(words, n)
 #else
-#define SOURCE global const uint *restrict
+typedef uint term;
 // Flipping the top bit adds 2^31 to a signed word, and makes it an unsigned one.
 #define BIAS(w) ((w) == words - 1 ? 0x80000000u : 0u)
 #define TERM(w, n) ((long)(from[AT(LAYOUT, w, n, words, pitch)] ^ BIAS(w)) - BIAS(w))

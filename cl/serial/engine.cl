@@ -1,19 +1,26 @@
 // Common to the engines in which one work-item does all the work on its numbers.
 // The host defines IN_RUNS where a worker should take neighbouring elements, as a CPU's caches like.
 
-#if UNROLLED
+#if !INLINED
+#define PRIMITIVE CALLED
+#elif UNROLLED
 #define PRIMITIVE INLINE
-#define OVER_WORDS UNROLL
 #else
 #define PRIMITIVE static
+#endif
+
+#if UNROLLED
+#define OVER_WORDS UNROLL
+#else
 #define OVER_WORDS ROLLED
 #endif
 
 // A loop over memory reads this many words before it writes any, so that the reads overlap.
 #define BATCH 6
 
-#define WORKER ((uint)get_global_id(0))
-#define WORKERS ((uint)get_global_size(0))
+// The kernel has its global id as `item`, and its global size as `items`.
+#define WORKER item
+#define WORKERS items
 #define ROOM ((uint)get_local_id(0))
 #define LEADER 1
 

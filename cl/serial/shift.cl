@@ -9,19 +9,16 @@ PRIMITIVE void NAME(R_PLACE r, A_PLACE a, integer count) {
 #else
 #define SOURCE(w) A(w)
 #endif
-#define SOURCE_WORDS A_WORDS
     const word sign = SIGN_OF(A);
-    const wide up = RAISED(count), bits = up & 31;
+    const wide up = RAISED(count, R_WORDS), bits = up & 31;
     uint words[LANES];
     STORE_LANES(NARROW(up >> 5), words);
+    const bool alike = !ANY_LANE(MASK(NARROW(up >> 5) != words[0]));
 
     word low = ZERO;
     OVER_WORDS for (int w = 0; w <= R_WORDS; w++) {
-        word high = ZERO;
-        ROLLED for (int lane = 0; lane < LANES; lane++) {
-            const int from = w - 1 + A_WORDS - words[lane];
-            high |= EXTENDED(SOURCE, sign, from) & MASK(lane_numbers() == (uint)lane);
-        }
+        word high;
+        GATHER(high, sign, w - 1 + A_WORDS - words[lane], alike)
         if (w > 0) SET_R(w - 1, NARROW((WIDEN(high) << 32 | WIDEN(low)) << bits >> 32));
         low = high;
     }

@@ -1,18 +1,33 @@
 // A work-group as the team of parallel/engine.cl, in plain OpenCL 1.2. It has one element.
 
-typedef struct { uint member; local uint *board; } crew;
-
-#define JOIN_TEAM local uint board[TEAM]; const crew team = {get_local_id(0), board};
-#define WORKER ((uint)get_group_id(0))
 #define ROOM 0
 #define FOR_EACH_ELEMENT(n) const uint n = first + WORKER;
 #define OVER_ROUNDS ROLLED
 
-INLINE void team_sync(crew team) {
-#if TEAM > 1
-    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-#endif
+#if TEAM == 1  // as on a CPU
+
+typedef struct { uint member; } crew;
+#define JOIN_TEAM const crew team = {0};
+#define WORKER item
+
+INLINE void team_sync(crew team) {}
+INLINE uint team_or(crew team, uint x) { return x; }
+INLINE uint team_max(crew team, uint x) { return x; }
+INLINE uint team_rotate(crew team, uint x) { return x; }
+
+INLINE uint team_carry(crew team, bool generates, bool propagates, uint *carry) {
+    const uint mine = *carry;
+    *carry = propagates ? mine : generates;
+    return mine;
 }
+
+#else
+
+typedef struct { uint member; local uint *board; } crew;
+#define JOIN_TEAM local uint board[TEAM]; const crew team = {get_local_id(0), board};
+#define WORKER ((uint)get_group_id(0))
+
+INLINE void team_sync(crew team) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
 
 INLINE uint team_combine(crew team, uint x, bool largest) {
     if (team.member == 0) *team.board = 0;
@@ -54,3 +69,5 @@ INLINE uint team_carry(crew team, bool generates, bool propagates, uint *carry) 
     team_sync(team);
     return mine;
 }
+
+#endif

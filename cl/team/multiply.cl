@@ -1,7 +1,7 @@
 // The product of product.cl as independent tasks. A task sums one of PARTS runs of blocks for one pass
 // of COLUMNS columns, and leaves that sum in `work`. The team then adds the tasks' sums up.
-// Template: PARTS; PASSES, enough for the whole product; SHARED if other work-groups do the tasks;
-// WORK_PLACE, `scratch` or `shared`.
+// Template: PARTS; PASSES, enough for the whole product; SPREAD if other work-groups do the tasks;
+// WORK_PLACE, `scratch` or `room`.
 #define UNSIGNED(X, w) EXTENDED(X, ZERO, (w) + (int)team.member)
 #include "blocked/blocks.cl"
 #include "parallel/rounder.cl"
@@ -26,9 +26,7 @@ INLINE void OWN(task)(A_PLACE a, B_PLACE b, WORK_PLACE work, bool exact, int tas
 
     word words[TASK_WORDS] = {0};
     if (from < to || part == 0) {
-        wide sum[COLUMNS];
-        OWN(sum_blocks)(sum, a, b, c, from, min(from + RUN, to), from + RUN >= to);
-        const wide carry = OWN(pack)(words, sum, 0);
+        const wide carry = SUM_BLOCKS(words, 0, a, A_WORDS, b, B_WORDS, c, from, min(from + RUN, to), from + RUN >= to);
         words[PASS_WORDS] = NARROW(carry), words[PASS_WORDS + 1] = NARROW(carry >> 32);
     }
     UNROLL for (int k = 0; k < TASK_WORDS; k++)
@@ -50,7 +48,7 @@ INLINE uint OWN(add_up)(crew team, R_PLACE r, A_PLACE a, B_PLACE b, WORK_PLACE w
     return OWN(finish)(team, &state, r, exact);
 }
 
-#if SHARED
+#if SPREAD
 // Returns true if it waits for the tasks. It is then called again, `resumed`, in a later launch.
 PRIMITIVE bool NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b, WORK_PLACE work, bool resumed, word *overflow) {
     const uint seen = resumed ? OWN(add_up)(team, r, a, b, work, work[0]) : UNDECIDED;

@@ -40,10 +40,10 @@
 #define LAST_STEP(first, tile) MIN(LAST_OF_A, PHASES * (tile) - FIRST_SLIDE(first))
 
 // A tile takes eight registers. One pass can sum 25 tiles, and each of several 17. Straight code is fastest,
-// but grows with the tiles times the width. So past what compiles in a few seconds there is a loop over
-// small passes, with another inside it over the steps that all tiles take.
-#define STRAIGHT (TILES(FIRST) <= 25 || (TILES(FIRST) <= 51 && TILES(FIRST) * MAX(A_WORDS, B_WORDS) <= 39000))
-#define PASSES (TILES(FIRST) <= 25 ? 1 : CEIL_DIV(TILES(FIRST), STRAIGHT ? 17 : 10))
+// but grows with the tiles times the width. So past the host's STRAIGHT_CODE there is a loop over passes of up
+// to LOOPED_TILES, with another inside it over the steps that all tiles take.
+#define STRAIGHT (TILES(FIRST) <= 51 && TILES(FIRST) * MAX(A_WORDS, B_WORDS) <= STRAIGHT_CODE)
+#define PASSES CEIL_DIV(TILES(FIRST), !STRAIGHT ? LOOPED_TILES : TILES(FIRST) <= 25 ? 25 : 17)
 #define PASS_TILES CEIL_DIV(TILES(FIRST), PASSES)
 
 // The odd byte 1 in A's index gives every register of the matrices an instruction of its own. The

@@ -1,4 +1,6 @@
-"""Deep Mandelbrot images, made with the public interface of bigfix."""
+"""Deep Mandelbrot images, made with bigfix."""
+
+from bigfix._support import _pickling
 
 from ._api import Rendering, colour, find, read_location, render, verify, write_location
 from ._iterate._find import Minibrot
@@ -17,3 +19,5 @@ __all__ = [
     "verify",
     "write_location",
 ]
+
+_pickling.publish(__name__)

@@ -1,6 +1,8 @@
 import io
+import math
 import os
 import pickle
+import pkgutil
 import struct
 import zlib
 from pathlib import Path
@@ -10,7 +12,7 @@ import pytest
 from quotients import outcomes
 
 import bigfix as bf
-from bigfix._memory import _storage
+from bigfix._memory import _transfer
 
 DATA = Path(__file__).parents[1] / "data"
 
@@ -108,7 +110,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     (path := tmp_path / "a").write_bytes(GOOD)
-    monkeypatch.setattr(_storage, "download", interrupt)
+    monkeypatch.setattr(_transfer, "download", interrupt)
     with pytest.raises(KeyboardInterrupt):
         bf.save(path, bf.array([1], bits=96))
     assert (os.listdir(tmp_path), path.read_bytes()) == (["a"], GOOD)
@@ -129,3 +131,39 @@ def test_bad_arguments(tmp_path):
         bf.save(tmp_path, a)
     with pytest.raises(TypeError, match="takes a bigfix array, not ndarray"):
         bf.save(tmp_path / "a", np.zeros(1))
+
+
+class Trickle(io.RawIOBase):
+    """An unbuffered file that takes and gives five bytes at a time, and has room for `most`."""
+
+    def __init__(self, most=math.inf):
+        self.file, self.most = io.BytesIO(), most
+
+    def write(self, data):
+        return self.file.write(data[:5]) if self.file.tell() < self.most else None
+
+    def readinto(self, buffer):
+        return self.file.readinto(memoryview(buffer)[:5])
+
+
+def test_short_writes_and_reads():
+    a = bf.load(DATA / "version1.bigfix")
+    bf.save(trickle := Trickle(), a)
+    assert trickle.file.getvalue() == GOOD
+    trickle.file.seek(0)
+    assert contents(bf.load(trickle)) == contents(a)
+    with pytest.raises(BlockingIOError, match="takes no more bytes"):
+        bf.save(Trickle(most=100), a)
+
+
+def test_the_names_in_released_pickles_are_found():
+    names, fused = pickle.loads((DATA / "version1-names.pickle").read_bytes())
+    assert len(names) > 50
+    assert [name for name, found in names.items() if found is not pkgutil.resolve_name(name)] == []
+    for same in fused, pickle.loads(pickle.dumps(fused)):
+        assert same.run_or_inline((bf.array(3, bits=96), 5), {}).to_ints() == 15
+
+
+@pytest.mark.parametrize("name", bf.__all__)
+def test_every_public_name_is_pickled_by_that_name(name):
+    assert pickle.dumps(getattr(bf, name), 0).startswith(f"cbigfix\n{name}\n".encode())

@@ -13,7 +13,7 @@ from oracle import awkward, extremes
 from quotients import FORMATS, any_size, fitted, outcomes, quotient
 
 import bigfix as bf
-from bigfix._numbers._format import Format
+from bigfix._numbers._types import Format
 
 FACTORS = [1, 2, 3, 7, 10, 2**62 + 1, 2**63 - 1, 11, -3, 0]
 

@@ -32,7 +32,7 @@ def test_pieces_give_what_the_whole_gives():
 
 
 def test_memory_maps_in_place(tmp_path):
-    size = _pinned.LANE_BYTES // 4 + 5  # a piece crosses in several copies
+    size = _pinned.CHANNEL_BYTES // 4 + 5  # a piece crosses in several copies
     np.save(tmp_path / "x.npy", original := words(size, 1))
     mapped = np.load(tmp_path / "x.npy", mmap_mode="r+")
     assert bf.stream(bf.negative, mapped, out=mapped, piece=size // 2) is mapped

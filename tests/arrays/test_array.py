@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import bigfix as bf
-from bigfix._memory._indexing import flat_indices
+from bigfix._memory._selection import select
 
 SHAPE = (4, 3, 5, 2)
 MODEL = np.arange(120).reshape(SHAPE)
@@ -29,13 +29,13 @@ def test_keys_select_what_numpy_selects(keys):
             expected = np.asarray(MODEL[key])
         except IndexError:
             with pytest.raises(IndexError):
-                flat_indices(SHAPE, key)
+                select(SHAPE, key)
         else:
-            np.testing.assert_array_equal(flat_indices(SHAPE, key)[0], expected, strict=True)
+            np.testing.assert_array_equal(select(SHAPE, key).indices(), expected, strict=True)
 
 
 def test_a_key_costs_no_more_than_its_result():
-    assert flat_indices((10**12, 10**3), (slice(-2, None), [7]))[0].tolist() == [
+    assert select((10**12, 10**3), (slice(-2, None), [7])).indices().tolist() == [
         [10**15 - 1993],
         [10**15 - 993],
     ]

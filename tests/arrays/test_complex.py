@@ -12,7 +12,7 @@ from oracle import awkward, near_tie, tie
 from quotients import FORMATS, any_size, fitted, outcomes, quotient, root
 
 import bigfix as bf
-from bigfix._numbers._format import Format
+from bigfix._numbers._types import Format
 
 
 def products(a, b, c, d):
@@ -181,3 +181,14 @@ def test_a_mark_in_either_part_marks_the_element():
 def test_bad_input(action, error, message):
     with pytest.raises(error, match=message):
         action(bf.complex_array([1j], bits=96))
+
+
+def test_a_traced_complex_value_is_a_complex():
+    def function(z, x):
+        assert all(isinstance(value, bf.Complex) for value in (z, z * x, bf.Complex(real=x, imag=1)))
+        with pytest.raises(TypeError, match="a traced value cannot be changed"):
+            z.real = x
+        return (z + closed_over) ** 2
+
+    closed_over = bf.complex_array(1j, bits=96)
+    assert same(bf.fuse(function)(bf.complex_array([2], bits=96), closed_over.imag), [3 + 4j])

@@ -4,6 +4,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from oracle import assert_same, fit, product, raws
+from programs import choices, sources
 
 import bigfix as bf
 from bigfix._backend import _launch, _placement
@@ -168,3 +169,49 @@ def test_a_traced_value_that_escapes():
     bf.fuse(lambda x: escaped.append(x) or x)(bf.array([1], bits=96))
     with pytest.raises(RuntimeError, match="outside the call"):
         escaped[0] + 1
+
+
+def test_nested_lists_are_fixed_too_and_uploaded_once(monkeypatch):
+    table, third, zero = [[1, 2], (3, np.array(4))], [Fraction(1, 3)], bf.array(0, bits=192)
+    shifted = bf.fuse(lambda x: x + table + x * third + x * Fraction(1, 7))
+    assert shifted(zero).to_ints() == [[1, 2], [3, 4]]
+    table[0][0], table[1][1][...] = 9, 9
+    with monkeypatch.context() as patch:
+        patch.setattr(zero._storage.runtime, "write", None)
+        again = shifted(zero)
+    assert again.to_ints() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize("constants", [[3, 5, -6, 10**15], [0.1, -0.75, 0.0, 1e-5, 4000.5], ["1/3", "-2/7"]])
+def test_constants_that_a_loop_closes_over_share_a_kernel(constants):
+    def kernel(c):
+        (source,) = sources(lambda x: bf.fori_loop(0, 20, lambda i, z: (z * z + c) * c / c, x), 384, hardware)
+        return source
+
+    hardware = bf.zeros(0, bits=96).device._hardware
+    assert len(set(map(kernel, constants))) == 1
+
+
+def test_a_long_python_loop_with_many_constants(engine, hardware):
+    def horner(x, times):
+        total = x
+        for k in range(60):
+            total = times(total, x) + Fraction(k, 64) - k % 7
+        return total
+
+    a = bf.random(70, bits=192, seed=1)
+    assert [chosen.inlined for _, chosen in choices(lambda x: horner(x, bf.multiply), 192, hardware)] == [
+        False
+    ]
+    expected = [horner(x, lambda p, q: Fraction(round(p * q * 2**168), 2**168)) for x in a.to_fractions()]
+    assert bf.fuse(lambda x: horner(x, bf.multiply))(a).to_fractions() == expected
+
+
+def test_a_call_like_an_earlier_one_still_looks_at_its_values_and_options():
+    a = bf.array([1, -2], bits=192)
+    values = 3, -5, 2**63, 0.5, 2**-100, 0.25, True
+    assert [(a * 2**-60 * k).to_fractions()[0] * 2**60 for k in values] == list(values)
+    with bf.options(layout="padded"):
+        assert (a * 0.5)._storage.form.layout.name == "padded"
+    with pytest.raises(ValueError, match="nan is not a finite number"):
+        a * float("nan")

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from oracle import assert_same, awkward, check_products, factors, fit, nearest, product, raws
+from oracle import assert_same, awkward, check_products, extremes, factors, fit, nearest, product, raws
+from programs import choices
 
 import bigfix as bf
 from bigfix._runtime._options import tuned
@@ -26,8 +27,42 @@ def test_a_batch_too_small_for_padding(engine):
 
 
 @pytest.mark.parametrize("bits", [768, 1536, 2112, 3072, 4128, 6144, 8256, 24576])
-def test_the_automatic_choice(bits):
+def test_products_on_the_automatic_engine(bits):
     check_products(bits, count=12)
+
+
+@pytest.mark.parametrize(
+    ("device", "bits", "size", "engine"),
+    [
+        ("nvidia", 384, 1, "resident"),
+        ("nvidia", 2208, 2**20, "resident"),
+        ("nvidia", 2208, 100, "tensor"),
+        ("nvidia", 2304, 2**20, "tensor"),
+        ("nvidia", 128_256, 2**12, "tensor"),
+        ("nvidia", 131_136, 2**12, "team"),
+        ("gpu", 864, 2**20, "resident"),
+        ("gpu", 960, 2**20, "blocked"),
+        ("gpu", 6144, 100, "team"),
+        ("cpu", 864, 2**20, "resident"),
+        ("cpu", 960, 2**20, "blocked"),
+        ("cpu", 98_304, 1, "team"),
+        ("cpu", 786_432, 2**10, "team"),
+    ],
+)
+def test_the_automatic_choice(card, device, bits, size, engine):
+    vars(card).update(gpu=device != "cpu", ptx=device == "nvidia", tensor_cores=device == "nvidia")
+    assert [chosen.name for _, chosen in choices(lambda a, b: a * b, bits, card, size)] == [engine]
+
+
+def test_products_with_an_int64(engine):
+    rng, edges = random.Random(1), [0, 1, -1, 7, 2**32, -(2**32), 2**63 - 1, -(2**63)]
+    xs = [x for x in extremes(1152, 1128) for _ in edges] + [
+        awkward(rng, rng.randrange(1000, 1153)) for _ in range(99)
+    ]
+    ns = edges * 8 + [awkward(rng, 64) for _ in range(99)]
+    assert_same(
+        bf.from_raw(xs, bits=1152) * np.array(ns), [fit(x * n, 1152) for x, n in zip(xs, ns, strict=True)]
+    )
 
 
 @pytest.mark.parametrize("bits", [1632, 6144, 24576])
@@ -116,7 +151,9 @@ def test_python_ints_are_exact_at_any_size(k):
     assert np.asarray(a < k).tolist() == [x < k << 168 for x in xs]
 
 
-@pytest.mark.parametrize("scalar", [0.5, -0.75, 3, 2**-168, 0.1, Fraction(1, 3), "-1e-20"])
+@pytest.mark.parametrize(
+    "scalar", [0.5, -0.75, 3, 2**-168, 1e-9, -1e-30, 2**23 - 0.25, 0.1, Fraction(1, 3), "-1e-20"]
+)
 def test_scalars_are_rounded_first_whether_fixed_or_passed(scalar):
     xs = factors(192, count=12)[0]
     a, raw = bf.from_raw(xs, bits=192), nearest(Fraction(scalar) * 2**168)

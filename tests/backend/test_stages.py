@@ -1,63 +1,70 @@
-import copy
-
+import numpy as np
 import pytest
-from quotients import outcomes
+from programs import choices
+from quotients import divisions, hard_pairs, outcomes
 
 import bigfix as bf
-from bigfix._arrays import _fuse
-from bigfix._backend import _cutoffs, _stages
+from bigfix._backend import _cutoffs, _plan, _stages
+from bigfix._numbers._types import Format
 
 
-def quotient_program(bits):
-    a = bf.zeros(1, bits=bits)
-    structure = _fuse._tree.flatten(((a, a), {}), leaves := [])
-    return _fuse._Recording(lambda a, b: a / b, structure, leaves, kept=False).runner
+def divide(a, b):
+    return a / b
 
 
-@pytest.fixture
-def card(hardware):
-    card = copy.copy(hardware)
-    vars(card).update(
-        gpu=True, ptx=True, tensor_cores=True, units=132, local_memory=49152, largest_group=1024
-    )
-    return card
+@pytest.mark.parametrize("size", [8, 2**17])
+@pytest.mark.parametrize("bits", [6144, 24576])
+def test_a_wide_quotient_starts_in_registers_and_goes_on_on_the_tensor_cores(card, bits, size):
+    kernels = choices(divide, bits, card, size)
+    assert [engine.name for program, engine in kernels if program.division_words] == ["resident"]
+    multiplying = {(engine.name, engine.batch >= 4) for program, engine in kernels if program.limb_products}
+    assert multiplying == {("tensor", size > 8)}
 
 
-@pytest.mark.parametrize("bits", [3072, 24576])
-def test_a_wide_quotient_starts_in_registers_and_has_room_on_the_tensor_cores(card, bits):
-    programs = [stage.runner.program for stage in quotient_program(bits)._plan(card, 2**17)]
-    first, *rest = (_cutoffs.select("auto", program, card, 2**17) for program in programs if program.products)
-    assert first.name == "resident"
-    assert {(engine.name, engine.batch >= 4) for engine in rest} == {("tensor", True)}
-
-
-def test_small_batches_and_chosen_engines_run_whole(card):
-    assert not quotient_program(3072)._plan(card, 10)
+def test_chosen_engines_run_whole(card):
     with bf.options(engine="blocked"):
-        assert not quotient_program(3072)._plan(card, 2**17)
+        assert len(choices(divide, 6144, card)) == 1
 
 
-def no_room(*args):
+def test_a_division_in_stages(hardware, monkeypatch):
+    """As on a GPU: a reciprocal in registers between two stages of a team."""
+    few = _cutoffs._cutoffs(hardware)._replace(resident_bits=96, dividing_bits=384, few=10**6, few_bits=480)
+    monkeypatch.setattr(_cutoffs, "_cutoffs", lambda hardware: few)
+    monkeypatch.setattr(_stages, "NARROW_BITS", 384)
+    monkeypatch.setattr(hardware, "tensor_cores", False)
+    kernels = choices(divide, 1152, hardware, 64)
+    assert [engine.name for _, engine in kernels] == ["team", "resident", "team"]
+    fmt = Format(1152, 24)
+    pairs = hard_pairs(fmt, 12)
+    a, b = (bf.from_raw(raws, bits=1152) for raws in zip(*pairs, strict=True))
+    monkeypatch.setattr(a._storage.runtime, "events", launches := [])
+    result = bf.fuse(divide)(a, b)
+    assert len(launches) == 3
+    assert outcomes(result) == [divisions(*pair, fmt, fmt)[0] for pair in pairs]
+    lone = bf.fuse(divide)(a, b[5])  # whose reciprocal is a stage of one element
+    assert outcomes(lone) == [divisions(x, pairs[5][1], fmt, fmt)[0] for x, _ in pairs]
+
+
+def no_memory(*args):
     raise MemoryError
 
 
-@pytest.mark.parametrize("room", [True, False])
-def test_values_and_marks_cross_between_stages(monkeypatch, room):
+@pytest.mark.parametrize("memory", [True, False])
+def test_values_and_marks_cross_between_stages(monkeypatch, memory):
     def function(a, b):
         narrow, negative = b.astype(bits=96), b < 0
         return bf.where(negative, a, a + narrow * narrow)
 
-    monkeypatch.setattr(_stages, "NARROW_BITS", 96)
-    monkeypatch.setattr(_stages, "LEAST_PRODUCTS", 1)
-    monkeypatch.setattr(
-        _stages,
-        "cuts",
-        lambda program, stretches, *_: [3, 4, stretches[0].start, stretches[0].stop, len(program.ops)],
-    )
-    a, b = bf.array([[1], [-7]], bits=192), bf.array([3, -4000, 4000], bits=192)
+    def a_stage_for_each_operation(whole, *batch):
+        ends = range(whole.program.given, len(whole.program.ops))
+        cutter = _stages._Cutter(whole.program, *batch)
+        return [cutter.stage(at, at + 1 + (at == ends[-2])) for at in ends[:-1]]
+
+    monkeypatch.setattr(_stages, "stages", a_stage_for_each_operation)
+    a, b = bf.array([[1], [-7]], bits=192), bf.array(np.array([3, -4000, 4000]), bits=192)
     monkeypatch.setattr(a._storage.runtime, "events", launches := [])
-    if not room:
-        monkeypatch.setattr(_stages, "Storage", no_room)
+    if not memory:
+        monkeypatch.setattr(_plan, "Storage", no_memory)
     result = bf.fuse(function)(a, b)
-    assert len(launches) == (4 if room else 1)
+    assert len(launches) == (6 if memory else 1)
     assert outcomes(result) == [10 << 168, 1 << 168, "OVERFLOW", 2 << 168, -7 << 168, "OVERFLOW"]

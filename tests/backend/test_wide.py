@@ -7,7 +7,7 @@ from oracle import assert_same, awkward, check_products, factors, fit, near_tie,
 
 import bigfix as bf
 from bigfix._backend import _engines, _launch
-from bigfix._numbers._format import MAX_BITS
+from bigfix._numbers._sizes import MAX_BITS
 from bigfix._runtime._options import tuned
 
 
@@ -97,8 +97,8 @@ def test_the_widest_numbers(hardware, bits):
         assert_same(a * (a + 1), [-1])
 
 
-def test_shared_products_in_a_loop(team, monkeypatch):
-    monkeypatch.setattr(_engines, "SHARED_PRODUCTS", 1)
+def test_spread_products_in_a_loop(team, monkeypatch):
+    monkeypatch.setattr(_engines, "SPREAD_PRODUCTS", 1)
     monkeypatch.setattr(_launch, "SLICE_SECONDS", 1e-7)
     xs, ys = factors(1056, count=2)
     steps = [k % 4 for k in range(len(xs))]

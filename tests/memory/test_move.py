@@ -1,22 +1,84 @@
-"""The move through local memory, which only a GPU takes of its own accord."""
-
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import bigfix as bf
-from bigfix._memory import _move, _storage
+from bigfix._memory import _move, _transfer
 
 
-@pytest.fixture(autouse=True)
-def staged(monkeypatch):
-    monkeypatch.setattr(_move, "direct", _move.staged)
+@pytest.fixture
+def like_a_gpu(hardware, monkeypatch):
+    """Only a GPU goes through local memory with whole work-groups of its own accord."""
+    monkeypatch.setattr(hardware, "gpu", True)
+    monkeypatch.setattr(_move, "plan", _move.plan.__wrapped__)
+    monkeypatch.setattr(_transfer, "plan", _move.plan)
+    monkeypatch.setattr(_move, "_gathering", _move._gathering.__wrapped__)
 
 
+def numbered(shape, words, layout="transposed"):
+    """An array with a mark on every seventh element, and its words and marks on the host."""
+    model = np.random.default_rng(0).integers(2**32, size=(*shape, words), dtype=np.uint32)
+    marks = (np.arange(np.prod(shape)).reshape(shape) % 7 == 0).astype(np.uint8)
+    with bf.options(layout=layout):
+        a = bf.from_words(model)
+    _transfer.write_marks(a._storage, marks)
+    return a, np.concatenate([model, marks[..., None]], -1)
+
+
+def contents(a):
+    return np.concatenate([_transfer.download(a._storage), _transfer.read_marks(a._storage)[..., None]], -1)
+
+
+@pytest.mark.parametrize("shaped_for", ["this device", "a gpu"])
+@pytest.mark.parametrize(("words", "layout"), [(3, "transposed"), (15, "tiled")])
+def test_transposes_in_tiles(request, shaped_for, words, layout):
+    a, model = numbered((3, 67, 2, 130), words, layout)
+    if shaped_for == "a gpu":
+        request.getfixturevalue("like_a_gpu")
+    for axes in (3, 2, 1, 0), (0, 3, 2, 1), (2, 3, 0, 1):
+        assert np.array_equal(contents(a.transpose(axes)), model.transpose(*axes, 4))
+
+
+@given(
+    st.data(), st.lists(st.integers(1, 4), min_size=1, max_size=6), st.sampled_from(["transposed", "padded"])
+)
+def test_any_slice_of_any_transpose_can_be_assigned_back(data, shape, layout):
+    axes = data.draw(st.permutations(range(len(shape))))
+    key = tuple(data.draw(st.slices(length)) for length in shape)
+    a, model = numbered(shape, 15, layout)
+    part = a[key].transpose(axes)
+    assert np.array_equal(contents(part), model[key].transpose(*axes, len(shape)))
+    a[key], model[key] = np.flip(a[key]), np.flip(model[key], range(len(shape))).copy()
+    assert np.array_equal(contents(a), model)
+
+
+def test_slices_transposes_joins_and_assignments_send_no_indices(monkeypatch):
+    a, value = bf.from_ints(np.arange(600).reshape(20, 30)), bf.from_ints(-1)
+    model, mask = np.arange(600).reshape(20, 30), a > 500
+    with monkeypatch.context() as patch:
+        patch.setattr(a._storage.runtime, "write", None)
+        a[1::2, ::-1], model[1::2, ::-1] = a[0], model[0]
+        a[mask], model[np.arange(600).reshape(20, 30) > 500] = value, -1
+        joined = bf.concatenate([a.T[1:, 1:], np.diagonal(a)[None, 1:]], axis=0)
+        stacked = bf.stack([a, np.flip(a)], axis=-1)
+    assert joined.to_ints() == np.concatenate([model.T[1:, 1:], np.diagonal(model)[None, 1:]]).tolist()
+    assert stacked.to_ints() == np.stack([model, np.flip(model)], axis=-1).tolist()
+
+
+def test_a_marked_mask_assigns_nothing():
+    a = bf.array([1, 4000], bits=96)
+    with pytest.raises(OverflowError, match=r"element \[1\] overflowed"):
+        a[a * a > 0] = 5
+    assert a.to_ints() == [1, 4000]
+
+
+@pytest.mark.usefixtures("like_a_gpu")
 @pytest.mark.parametrize("layout", ["transposed", "tiled"])
 @pytest.mark.parametrize("signed", [True, False])
 @pytest.mark.parametrize(("size", "count"), [(2, 8), (128, 16), (129, 17), (700, 50)])
 def test_rows_come_in_extended_and_go_out_whole(monkeypatch, layout, signed, size, count):
-    monkeypatch.setattr(_storage, "STAGING_BYTES", 2**16)  # so that pieces start inside a tile
+    monkeypatch.setattr(_transfer, "PIECE_BYTES", 2**16)  # so that pieces start inside a tile
     words = np.random.default_rng(size).integers(2**32, size=(size, count), dtype=np.uint32)
     with bf.options(layout=layout):
         a = bf.from_words(words, signed=signed)
@@ -24,10 +86,11 @@ def test_rows_come_in_extended_and_go_out_whole(monkeypatch, layout, signed, siz
 
 
 @pytest.mark.parametrize("layouts", [("rows", "transposed"), ("transposed", "rows")])
-def test_marks_go_along(layouts):
+def test_marks_go_along(request, layouts):
     divisors = np.arange(150) % 7
     with bf.options(layout=layouts[0]):
         a = 60 // bf.array(divisors, bits=288)
+    request.getfixturevalue("like_a_gpu")
     with bf.options(layout=layouts[1]):
         joined = bf.concatenate([a, a])
     assert bf.isvalid(joined).tolist() == (divisors > 0).tolist() * 2

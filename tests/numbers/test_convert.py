@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bigfix as bf
-from bigfix._memory import _storage
+from bigfix._memory import _transfer
 
 THIRD = mpfr(mpq(-1, 3), 2000)
 
@@ -122,7 +122,7 @@ def test_words_from_elsewhere():
 
 
 def test_transfers_in_pieces(monkeypatch):
-    monkeypatch.setattr(_storage, "STAGING_BYTES", 5000)
+    monkeypatch.setattr(_transfer, "PIECE_BYTES", 5000)
     words = np.random.default_rng(0).integers(0, 2**32, (7, 31, 27), np.uint32)
     a = bf.from_words(words)
     assert a[6, 30].to_raw() == int.from_bytes(words[6, 30].tobytes(), "little", signed=True)

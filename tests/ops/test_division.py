@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from interpreter import interpreted
+from programs import choices
 from quotients import (
     FORMATS,
     any_size,
@@ -19,7 +20,8 @@ from quotients import (
 )
 
 import bigfix as bf
-from bigfix._numbers._format import MAX_BITS, Format
+from bigfix._numbers._sizes import MAX_BITS
+from bigfix._numbers._types import Format
 
 EVERY_WIDTH = bool(os.environ.get("BIGFIX_EVERY_WIDTH"))
 
@@ -75,17 +77,38 @@ def check_kernels(fmt, count):
     assert [i for i, pair in enumerate(zip(actual, expected, strict=True)) if pair[0] != pair[1]] == []
 
 
-def test_on_every_engine(engine, hardware):
-    # The team engine takes several times as long to compile for a CPU, so there it gets the fewest steps.
-    slow = engine == "team" and not hardware.gpu
-    check_kernels(Format(96, 72) if slow else Format(192, 24), 60)
+def test_on_every_engine(engine):
+    check_kernels(Format(192, 24), 60)
 
 
-@pytest.mark.parametrize("bits", [384, 768, 1536, 3072, 6144, 24576])
+def test_long_division_in_memory():
+    with bf.options(engine="blocked"):
+        check_kernels(Format(480, 120), 60)
+
+
+def test_short_divisors(engine):
+    rng, fmt = random.Random(0), Format(1152, 48)
+    ns = [0, 1, -1, 2, 7, -7, 2**63 - 1, -(2**63), *(any_size(rng, 64) for _ in range(150))]
+    xs = [rng.choice((any_size(rng, 1152), any_size(rng, 1000) * n + n // 2)) for n in ns]
+    results = bf.fuse(all_three)(bf.from_raw(xs, bits=1152, int_bits=48), np.array(ns))
+    expected = [divisions(x, n << fmt.frac_bits, fmt, fmt) for x, n in zip(xs, ns, strict=True)]
+    assert list(map(list, zip(*map(outcomes, results), strict=True))) == expected
+
+
+@pytest.mark.parametrize(
+    "function", [lambda a: a / 7, lambda a: a / 0.1, lambda a: a % -(10**20), lambda a: a * 7]
+)
+def test_a_short_operand_takes_work_in_proportion_to_the_width(card, hardware, function):
+    for device in card, hardware:
+        narrow, wide = (sum(p.cost for p, _ in choices(function, bits, device)) for bits in (9600, 96_000))
+        assert wide < 11 * narrow
+
+
+@pytest.mark.parametrize("bits", [384, 768, 1536, 3072, 6144, 24576, 49152])
 def test_large_batches_on_a_gpu(hardware, bits):
     """Each of these takes the engines and the stages that the benchmarks time."""
     if not hardware.gpu:
-        pytest.skip("compiles for too long on a CPU")
+        pytest.skip("takes too long on a CPU")
     fmt = Format(bits, 24)
     pairs, zs = hard_pairs(fmt, 40), hard_radicands(fmt, 40)
     a, b, c = (np.tile(bf.from_raw(raws, bits=bits), 100) for raws in (*zip(*pairs, strict=True), zs))

@@ -1,23 +1,20 @@
+import copy
 import os
-import subprocess
+import pickle
+import re
 import sys
-import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from oracle import check_products
+from processes import python
 from typer.testing import CliRunner
 
 import bigfix as bf
 from bigfix._cli import app
-from bigfix._runtime import _options, _source
+from bigfix._runtime import _choice, _compile, _options, _probe, _source
 from bigfix._runtime._choice import Device, runtime
-
-
-def python(code, **environment):
-    command = [sys.executable, "-c", "import bigfix as bf\n" + textwrap.dedent(code)]
-    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=120)
 
 
 def test_the_command_lists_the_choice():
@@ -43,23 +40,49 @@ def test_without_a_driver_the_error_names_the_package():
     result = python("import pyopencl; pyopencl.get_platforms = list; bf.zeros(1, bits=96)", PYOPENCL_CTX="")
     assert "found no OpenCL device" in result.stderr
     assert "pocl-opencl-icd" in result.stderr
+    assert "intel-opencl-rt" in result.stderr
 
 
 def test_a_driver_that_cannot_compile_names_the_package():
-    result = python("bf.zeros(1, bits=96, device='cpu')", POCL_EXTRA_BUILD_FLAGS="-Dint=nonsense")
+    result = python("bf.zeros(1, bits=96, device='cpu')", PYOPENCL_BUILD_OPTIONS="-Dint=nonsense")
     assert "cannot compile for" in result.stderr
     assert "pocl-opencl-icd" in result.stderr
 
 
 def test_a_driver_that_computes_wrongly_is_refused(monkeypatch):
     cpu, read = bf.zeros(1, bits=96, device="cpu").device, _source.read
-    monkeypatch.setattr(_source, "read", lambda path: read(path).replace("* WIDEN(y)", "+ WIDEN(y)"))
+    monkeypatch.setattr(_source, "read", lambda *path: read(*path).replace("* WIDEN(y)", "+ WIDEN(y)"))
     with pytest.raises(RuntimeError, match=r"a test kernel gave wrong results.*pocl-opencl-icd"):
         bf.zeros(1, bits=96, device=Device(99, cpu._hardware))
 
 
+def test_a_gpu_that_cannot_compile_gives_way_to_the_cpu(monkeypatch):
+    cpu = bf.zeros(1, bits=96, device="cpu").device
+    old_gpu = copy.copy(cpu._hardware)
+    vars(old_gpu).update(name="Old GPU", gpu=True, cpu=False, identity="one that has never passed")
+
+    def refuse(context, hardware, source):
+        raise RuntimeError("error: OpenCL C 1.1 does not support the 'static' storage class specifier")
+
+    monkeypatch.setattr(_compile, "from_source", refuse)
+    monkeypatch.setattr(_choice, "_devices", [Device(0, old_gpu), cpu])
+    monkeypatch.setattr(_choice, "_chosen", {})
+    monkeypatch.delenv("PYOPENCL_CTX", raising=False)
+    with pytest.warns(
+        RuntimeWarning, match=f"cannot compile for Old GPU .*'static'.* runs on {re.escape(cpu.name)}"
+    ):
+        assert bf.zeros(0, bits=96).device is cpu
+    assert bf.devices() == [cpu]
+    with pytest.raises(RuntimeError, match="cannot compile for Old GPU"):
+        bf.zeros(1, bits=96, device="gpu")
+
+
+def test_a_device_that_has_passed_is_not_probed_again(hardware, monkeypatch):
+    monkeypatch.setattr(_probe, "kernels", None)
+    assert runtime(Device(99, hardware)).hardware is hardware
+
+
 def test_every_usable_device_is_exact():
-    """Also the PoCL that comes with the install, where a newer one is chosen."""
     for device in bf.devices():
         for engine in "resident", "blocked":
             with bf.options(device=device, engine=engine):
@@ -164,3 +187,44 @@ def test_an_endless_loop_can_be_interrupted():
             print((a + a)[0].to_ints())
     """)
     assert result.stdout == "2\n"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_pool_raises_in_the_task():
+    result = python("""
+        import multiprocessing
+        a = bf.complex_array([3, 4], bits=96)
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            print(pool.apply(len, [a]))
+            pool.map(bf.square, [a, a.real])
+    """)
+    assert result.stdout == "2\n"
+    assert "RuntimeError: bigfix cannot be used after fork()" in result.stderr.splitlines()[-1]
+
+
+def test_an_array_that_was_unpickled_without_room_works_once_there_is_some(hardware, monkeypatch):
+    data = pickle.dumps(bf.array([3, 4], bits=96))
+    with monkeypatch.context() as patch:
+        patch.setattr(hardware, "largest_buffer", 1)
+        a = pickle.loads(data)
+        with pytest.raises(MemoryError, match="can give at most 1"):
+            a * a
+    assert (a * a).to_ints() == [9, 16]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on address space")
+def test_memory_that_the_system_refuses():
+    result = python("""
+        import psutil, resource
+        with bf.options(device="cpu"):
+            column, row = bf.zeros((10**4, 1), bits=96), bf.zeros(10**4, bits=96)
+            column[:2] * row[:2]
+            resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 2**29, -1))
+            for make in (lambda: bf.zeros(10**8, bits=96), lambda: column * row):
+                try:
+                    make()
+                except MemoryError as error:
+                    print("needs 1,300,000,832 bytes" in str(error))
+            print((row + 1)[0].to_ints())
+    """)
+    assert result.stdout.split() == ["True", "True", "1"]

@@ -9,15 +9,16 @@ from typing import Annotated
 import typer
 
 import bigfix as bf
-from bigfix_mandelbrot._formats import _data, _location, _outputs
-from bigfix_mandelbrot._iterate import _find, _verify
-from bigfix_mandelbrot._jobs import _render
-from bigfix_mandelbrot._model import _counts
-from bigfix_mandelbrot._model._recipe import Recipe
-from bigfix_mandelbrot._support._files import check_writable
 
+from .._formats import _data, _location, _outputs
+from .._iterate import _find, _verify
+from .._jobs import _render
+from .._jobs._session import Machines
+from .._model import _counts
+from .._model._recipe import Recipe
+from .._support._files import check_writable
 from . import _options as o
-from ._console import errors_reported, progress
+from ._console import Terminal, errors_reported, progress
 
 WRONG_PIXELS = 3  # the exit status
 
@@ -81,7 +82,8 @@ def render(
         if data:
             check_writable("--data", data, ".npz")
         with bf.options(device=device):
-            verdict = _render.render(recipe, [*output, data] if data else output, verify, context.params)
+            paths, machines = [*output, data] if data else output, Machines(device, workers, scheduler, work)
+            verdict = _render.render(recipe, paths, verify, machines, Terminal())
     if verdict:
         _announce(verdict)
 
@@ -115,12 +117,14 @@ def film(
     work: o.WorkFolder = None,
 ) -> None:
     """Make a film that zooms from the whole set to a location."""
-    from bigfix_mandelbrot._jobs import _zoom
+    from .._jobs import _zoom
 
     with errors_reported():
         recipe = o.recipe_from(context.params)
         with bf.options(device=device):
-            _zoom.film(recipe, output, seconds, fps, crf, context.params)
+            _zoom.film(
+                recipe, output, seconds, fps, crf, Machines(device, workers, scheduler, work), Terminal()
+            )
 
 
 @app.command()

@@ -9,7 +9,7 @@ from typing import Any
 import pyopencl as cl
 import typer
 
-from bigfix_mandelbrot._support._progress import Report
+from .._support._progress import Report
 
 QUIET_SECONDS = 0.8
 
@@ -18,18 +18,13 @@ def note(text: str, kind: str = "note") -> None:
     print(f"{kind}: {text}", file=sys.stderr)
 
 
-def advise(on_limit: str | None) -> None:
-    if on_limit:
-        note(f"{on_limit}; raise --iterations", "warning")
-
-
 @contextmanager
 def progress() -> Iterator[Report]:
-    """A bar for each stage, once the work has proved slow enough to need them."""
+    """A bar for each phase, once the work has proved slow enough to need them."""
     due, bars = time.monotonic() + QUIET_SECONDS, None
     tasks: dict[str, Any] = {}
 
-    def report(stage: str, done: int, total: int | None) -> None:
+    def report(phase: str, done: int, total: int | None) -> None:
         nonlocal bars
         if time.monotonic() < due:
             return
@@ -38,12 +33,22 @@ def progress() -> Iterator[Report]:
             from rich.progress import Progress
 
             bars = stack.enter_context(Progress(console=Console(stderr=True), redirect_stdout=False))
-        if stage not in tasks:
-            tasks[stage] = bars.add_task(stage, total=total)
-        bars.update(tasks[stage], completed=done, total=total)
+        if phase not in tasks:
+            tasks[phase] = bars.add_task(phase, total=total)
+        bars.update(tasks[phase], completed=done, total=total)
 
     with ExitStack() as stack:
         yield report
+
+
+class Terminal:
+    """The jobs' reporter."""
+
+    note, progress = staticmethod(note), staticmethod(progress)
+
+    @staticmethod
+    def low_limit(advice: str) -> None:
+        note(f"{advice}; raise --iterations", "warning")
 
 
 @contextmanager
@@ -52,7 +57,8 @@ def errors_reported() -> Iterator[None]:
         yield
     except (MemoryError, OSError, RuntimeError, ValueError, cl.Error) as error:
         if isinstance(error, OSError) and error.filename:
-            note(f"{error.filename}: {error.strerror}", "error")
+            (subject, *_) = getattr(error, "__notes__", [error.filename])
+            note(f"{subject}: {error.strerror}", "error")
         else:
             note(str(error) or repr(error), "error")
         raise typer.Exit(1) from None

@@ -6,11 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from bigfix_mandelbrot._formats import _location
-from bigfix_mandelbrot._model._palettes import PALETTES
-from bigfix_mandelbrot._model._recipe import SHADINGS, Recipe
-from bigfix_mandelbrot._model._view import parse_count, parse_number, parse_size
-
+from .._formats import _location
+from .._model._palettes import PALETTES
+from .._model._recipe import SHADINGS, Recipe
+from .._model._view import parse_count, parse_number, parse_size
 from ._console import note
 
 

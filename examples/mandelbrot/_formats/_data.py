@@ -11,11 +11,12 @@ from typing import IO, Any
 
 import numpy as np
 
-from bigfix_mandelbrot._model import _counts
-from bigfix_mandelbrot._model._counts import Counts
-from bigfix_mandelbrot._model._recipe import Recipe, Style
-from bigfix_mandelbrot._model._view import View
-from bigfix_mandelbrot._support._files import replacing
+from bigfix._support._writing import replacing
+
+from .._model import _counts
+from .._model._counts import Counts
+from .._model._recipe import Recipe, Style
+from .._model._view import View
 
 VERSION = 1
 

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bigfix_mandelbrot._support._extras import optional
-from bigfix_mandelbrot._support._files import replacing
+from bigfix._support._writing import replacing
+
+from .._support._extras import optional
 
 CONTAINERS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska"}
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from bigfix_mandelbrot._model import _counts
-from bigfix_mandelbrot._model._counts import Counts
-from bigfix_mandelbrot._model._recipe import Recipe
-from bigfix_mandelbrot._support._extras import optional
-from bigfix_mandelbrot._support._files import replacing
+from bigfix._support._writing import replacing
 
+from .._model import _counts
+from .._model._counts import Counts
+from .._model._recipe import Recipe
+from .._support._extras import optional
 from . import _toml
 
 BIAS = 1024

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
-from bigfix_mandelbrot._model._view import parse_count, parse_number
+from .._model._view import parse_count, parse_number
 
 
 def another_fractal(because: str) -> ValueError:

@@ -7,9 +7,9 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from bigfix_mandelbrot._model._recipe import Recipe
-from bigfix_mandelbrot._support._files import replacing
+from bigfix._support._writing import replacing
 
+from .._model._recipe import Recipe
 from . import _png, _toml
 
 SUFFIXES = ".png", ".jpg", ".jpeg"

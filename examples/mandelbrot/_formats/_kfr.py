@@ -3,8 +3,7 @@
 import math
 from typing import Any
 
-from bigfix_mandelbrot._model._view import View
-
+from .._model._view import View
 from ._fields import Fields, stretch_factor
 
 # Settings that leave the picture as it is when they have this value.

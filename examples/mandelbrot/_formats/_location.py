@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from typing import BinaryIO
 
-from bigfix_mandelbrot._model._recipe import Recipe
-from bigfix_mandelbrot._model._view import MAX_PIXELS, View
-from bigfix_mandelbrot._support._files import replacing
+from bigfix._support._writing import replacing
 
+from .._model._recipe import Recipe
+from .._model._view import MAX_PIXELS, View
 from . import _kfr, _toml
 
 MAX_TEXT_BYTES = 4 * 2**20

@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from bigfix_mandelbrot._model._counts import Counts
-from bigfix_mandelbrot._model._recipe import Recipe
-from bigfix_mandelbrot._picture import _colour
-from bigfix_mandelbrot._support._files import check_writable
-
+from .._model._counts import Counts
+from .._model._recipe import Recipe
+from .._picture import _colour
+from .._support._files import check_writable
 from . import _data, _exr, _images, _location
 
 SUFFIXES = *_images.SUFFIXES, ".npz", ".exr", *_location.SUFFIXES

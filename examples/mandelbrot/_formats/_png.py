@@ -10,7 +10,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from bigfix_mandelbrot._support._threads import in_threads
+from .._support._threads import in_threads
 
 
 def _chunk(file: BinaryIO, kind: bytes, data: bytes) -> None:

@@ -1,6 +1,5 @@
 """Fraktaler 3's and rust-fractal's TOML files, and the table of our own that images add to the former."""
 
-import json
 import math
 import tomllib
 from collections.abc import Iterator
@@ -8,9 +7,10 @@ from dataclasses import asdict, replace
 from decimal import Decimal
 from typing import Any
 
-from bigfix_mandelbrot._model._recipe import Recipe, Style
-from bigfix_mandelbrot._model._view import ESCAPE_RADIUS, View
+import tomli_w
 
+from .._model._recipe import Recipe, Style
+from .._model._view import ESCAPE_RADIUS, View
 from ._fields import Fields, another_fractal, stretch_factor
 
 OWN_VERSION = 1
@@ -102,31 +102,28 @@ def parse(text: str) -> tuple[Recipe, list[str]]:
     return _own(fields, view), fields.unapplied(NEUTRAL, HARMLESS)
 
 
-def _lines(values: dict[str, Any]) -> str:
-    return "".join(f"{key} = {json.dumps(value)}\n" for key, value in values.items())
+def _tables(view: View) -> dict[str, dict[str, Any]]:
+    # Its own defaults for these would end pixels early.
+    limits = "maximum_reference_iterations", "maximum_perturb_iterations", "maximum_bla_steps"
+    return {
+        "location": {"real": str(view.re), "imag": str(view.im), "zoom": str(view.zoom)},
+        "bailout": {
+            **dict.fromkeys(("iterations", *limits), view.limit),
+            "escape_radius": float(ESCAPE_RADIUS),
+        },
+        "image": {"width": view.width, "height": view.height},
+        "transform": {
+            "reflect": view.reflect,
+            "rotate": 0.0 - view.rotate if view.reflect else view.rotate,
+            "stretch_angle": view.stretch_angle,
+            "stretch_amount": 100 * math.log2(view.stretch),
+        },
+    }
 
 
 def text(view: View) -> str:
     """As Fraktaler 3 reads it."""
-    return _lines(
-        {
-            "location.real": str(view.re),
-            "location.imag": str(view.im),
-            "location.zoom": str(view.zoom),
-            "bailout.iterations": view.limit,
-            # Its own defaults for these would end pixels early.
-            "bailout.maximum_reference_iterations": view.limit,
-            "bailout.maximum_perturb_iterations": view.limit,
-            "bailout.maximum_bla_steps": view.limit,
-            "bailout.escape_radius": float(ESCAPE_RADIUS),
-            "image.width": view.width,
-            "image.height": view.height,
-            "transform.reflect": view.reflect,
-            "transform.rotate": 0.0 - view.rotate if view.reflect else view.rotate,
-            "transform.stretch_angle": view.stretch_angle,
-            "transform.stretch_amount": 100 * math.log2(view.stretch),
-        }
-    )
+    return tomli_w.dumps(_tables(view))
 
 
 def own_text(recipe: Recipe) -> str:
@@ -139,4 +136,4 @@ def own_text(recipe: Recipe) -> str:
         "tolerance": recipe.tolerance,
         **asdict(recipe.style),
     }
-    return f"{text(recipe.view)}\n[bigfix]\n{_lines(own)}"
+    return tomli_w.dumps(_tables(recipe.view) | {"bigfix": own})

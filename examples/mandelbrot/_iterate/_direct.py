@@ -9,9 +9,10 @@ from gmpy2 import mpq
 from numpy.typing import NDArray
 
 import bigfix as bf
-from bigfix_mandelbrot._model import _counts
-from bigfix_mandelbrot._model._counts import Counts
-from bigfix_mandelbrot._model._view import ESCAPE_RADIUS, FAR, Grid
+
+from .._model import _counts
+from .._model._counts import Counts
+from .._model._view import ESCAPE_RADIUS, FAR, Grid
 
 BATCH_SECONDS = 0.5
 BATCH_BITS = 2**31  # of one coordinate of all the points that are iterated together

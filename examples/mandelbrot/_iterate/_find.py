@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import gmpy2
 from gmpy2 import mpc, mpfr, mpq
 
-from bigfix_mandelbrot._model._view import FAR, GUARD_BITS, Grid, View
-from bigfix_mandelbrot._support._progress import Report, silent
-
+from .._model._view import FAR, GUARD_BITS, Grid, View
+from .._support._progress import Report, silent
 from . import _limit
 from ._orbit import MAX_STEPS, Orbit
 
@@ -61,13 +60,13 @@ def _is_cardioid(c: Any, period: int) -> bool:
 
 def _newton(start: tuple[Any, Any], period: int, bits: int, report: Report) -> _Nucleus | None:
     """Solves z_period(c) = 0, raising the precision to what the minibrot's size turns out to need."""
-    c, stage = mpc(*start, precision=bits), "Newton's method"
+    c, phase = mpc(*start, precision=bits), "Newton's method"
     for _ in range(NEWTON_STEPS):
         with gmpy2.context(precision=bits):
             z, dc, dz, divisors = c, mpc(1), mpc(1), []
             for step in range(1, period):
                 if step % 1024 == 0:
-                    report(stage, step, period)
+                    report(phase, step, period)
                 if period % step == 0:
                     divisors.append((step, _log2(z) - _log2(dc)))
                 twice = z + z
@@ -76,7 +75,7 @@ def _newton(start: tuple[Any, Any], period: int, bits: int, report: Report) -> _
                 return None
             move = z / dc
             c -= move
-        report(stage, period, period)
+        report(phase, period, period)
         # A nucleus whose period divides this one is a root too. If we are heading for one, take its period.
         if shorter := [step for step, distance in divisors if distance <= _log2(move) + 1]:
             period = shorter[0]

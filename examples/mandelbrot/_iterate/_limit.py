@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 
-from bigfix_mandelbrot._model._counts import Counts
-from bigfix_mandelbrot._model._view import Grid
-from bigfix_mandelbrot._support._progress import Report
-
+from .._model._counts import Counts
+from .._model._view import Grid
+from .._support._progress import Report
 from ._orbit import Orbit
 from ._perturb import Perturber, grid_samples
 

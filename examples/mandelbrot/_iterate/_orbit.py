@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bigfix_mandelbrot._model._view import ESCAPE_RADIUS, MAX_ITERATIONS, Grid
-from bigfix_mandelbrot._support._progress import Report, silent
-
+from .._model._view import ESCAPE_RADIUS, MAX_ITERATIONS, Grid
+from .._support._progress import Report, silent
 from ._stepper import POINT, Stepper
 
 MAX_STEPS = 2**26

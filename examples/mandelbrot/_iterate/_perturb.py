@@ -9,11 +9,11 @@ import numpy as np
 from gmpy2 import mpq
 from numpy.typing import NDArray
 
-from bigfix_mandelbrot._model import _counts
-from bigfix_mandelbrot._model._counts import Counts
-from bigfix_mandelbrot._model._view import ESCAPE_RADIUS, Grid
-from bigfix_mandelbrot._support import _opencl
-
+from .._model import _counts
+from .._model._counts import Counts
+from .._model._view import ESCAPE_RADIUS, Grid
+from .._support import _opencl
+from . import _reals
 from ._orbit import log_attraction
 
 MARGIN = 1024  # the errors of many approximated steps add up
@@ -21,7 +21,7 @@ BASE = 8  # steps in the shortest jump
 TERMS = 5  # of a jump, beyond the linear one
 JUMP_BYTES, BOUND_BYTES, PIXEL_BYTES = 48 + 16 * TERMS, 8, 80  # of the structs in the kernels
 LAUNCH_SECONDS = 0.1
-MIN_FUEL, MAX_FUEL = 1024, 2**18  # steps of one pixel in one launch
+MIN_FUEL, MAX_FUEL = 64, 2**18  # steps of one pixel in one launch
 
 
 class Samples(NamedTuple):
@@ -47,22 +47,25 @@ class Perturber:
     """An orbit and its table of jumps on the current device, for views as wide as the grid's in pixels."""
 
     def __init__(self, points: NDArray[Any], grid: Grid, tolerance: float) -> None:
-        self.queue = queue = _opencl.queue()
-        self._doubles = queue.doubles
-        macros = {"DOUBLES": queue.doubles, "BASE": BASE, "TERMS": TERMS, "ESCAPE_RADIUS": ESCAPE_RADIUS}
-        self._kernels = queue.program("real.cl", "wide.cl", "table.cl", "pixels.cl", **macros)
+        self.device = device = _opencl.runtime()
+        hardware = device.hardware
         # A relative error in an offset acts like the same relative error in the pixel's place.
         epsilon = min(tolerance / (MARGIN * grid.radius * grid.elongation), 2.0**-8)
-        self._reference = self._tabulate(points, np.float32(math.log2(epsilon)))
-        # Steps in one launch: a cautious guess at first, and lowered if a launch takes too long.
-        opencl = queue.device.opencl
-        cycles = opencl.max_compute_units * max(opencl.max_clock_frequency, 500) * 1e6 * LAUNCH_SECONDS
-        self._budget = cycles / (2 if queue.gpu else 10) / (1 if queue.doubles else 8)
-        self._batch = int(min(2**21, self._budget / MIN_FUEL))
+        self._doubles = _reals.use_doubles(device, epsilon)
+        macros = {"DOUBLES": self._doubles, "BASE": BASE, "TERMS": TERMS, "ESCAPE_RADIUS": ESCAPE_RADIUS}
+        self._kernels, self._group = (
+            _opencl.kernels(device, "pixels.cl", **macros),
+            min(64, hardware.largest_group),
+        )
+        self._reference = self._tabulate(points, math.log2(epsilon))
+        # The steps in one launch. The first has a sixteenth of what a device with fast doubles would manage.
+        cycles = hardware.units * hardware.clock * LAUNCH_SECONDS
+        guess = cycles / (2 if hardware.gpu else 10) / (1 if self._doubles else 8)
+        self._budget, self._batch = guess / 16, int(min(2**21, guess / (16 * MIN_FUEL)))
         self._scratch: list[Any] = []
         self._slots = 0
 
-    def _reals(self, values: Any) -> NDArray[np.float64]:
+    def _as_reals(self, values: Any) -> NDArray[np.float64]:
         """Doubles as the kernels' `real`, eight bytes each."""
         values = np.asarray(values, np.float64)
         if self._doubles:
@@ -70,23 +73,23 @@ class Perturber:
         high = values.astype(np.float32)
         return np.stack([high, (values - high).astype(np.float32)], -1).view(np.float64)[..., 0]
 
-    def _tabulate(self, points: NDArray[Any], log_epsilon: np.float32) -> tuple[Any, ...]:
-        queue, kernels, last = self.queue, self._kernels, len(points) - 1
+    def _tabulate(self, points: NDArray[Any], log_epsilon: float) -> tuple[Any, ...]:
+        device, kernels, last = self.device, self._kernels, len(points) - 1
         if not self._doubles:
             points = points.copy()
-            points["x"], points["y"] = self._reals(points["x"]), self._reals(points["y"])
+            points["x"], points["y"] = self._as_reals(points["x"]), self._as_reals(points["y"])
         counts = [-(-(last - 1) // BASE)]
         while counts[-1] > 1:
             counts.append((counts[-1] + 1) // 2)
-        orbit = queue.upload(points)
-        jumps, bounds = queue.empty(sum(counts) * JUMP_BYTES), queue.empty(sum(counts) * BOUND_BYTES)
-        queue.run(kernels["prepare_points"], len(points), orbit)
-        if counts[0]:
-            queue.run(kernels["first_level"], counts[0], last, log_epsilon, orbit, jumps, bounds)
+        orbit = device.upload(points, "the reference orbit")
+        jumps, bounds = (
+            device.allocate(sum(counts) * n, "the table of jumps") for n in (JUMP_BYTES, BOUND_BYTES)
+        )
+        kernels["prepare_points"](len(points), orbit)
+        kernels["first_level"](counts[0], last, log_epsilon, orbit, jumps, bounds, group=self._group)
         for below, count in enumerate(counts[1:]):
-            queue.run(
-                kernels["next_level"], count, sum(counts[:below]), counts[below], log_epsilon, jumps, bounds
-            )
+            level = sum(counts[:below]), counts[below]
+            kernels["next_level"](count, *level, log_epsilon, jumps, bounds, group=self._group)
         return last, orbit, jumps, bounds
 
     def _placement(self, samples: Samples) -> tuple[Any, ...]:
@@ -97,32 +100,41 @@ class Perturber:
             for part in (samples.columns, samples.shifts)
         )
         rows = np.column_stack([shifts, samples.scales, samples.scales * unit])
-        buffers = [self.queue.upload(self._reals(table)) for table in (columns, rows)]
+        buffers = [self.device.upload(self._as_reals(table), "the samples") for table in (columns, rows)]
         return len(columns), *buffers, exponent, samples.axes.astype(np.float32).ravel()
+
+    def _adapt(self, most_steps: int, least_steps: int, seconds: float) -> None:
+        """After a launch that took between so many steps. Pixels that end early leave their fuel unused."""
+        if seconds > LAUNCH_SECONDS:
+            self._budget = min(self._budget, most_steps * LAUNCH_SECONDS / seconds)
+        else:
+            self._budget = float(
+                np.clip(least_steps * LAUNCH_SECONDS / seconds, self._budget, 4 * self._budget)
+            )
 
     def iterate(
         self, samples: Samples, limit: int, counts: Any, done: Callable[[int], None] = lambda samples: None
     ) -> None:
         """Fills the buffer `counts` with the planes of a Counts, in launches short enough to interrupt."""
-        queue, size = self.queue, len(samples.columns) * len(samples.scales)
+        device, size = self.device, len(samples.columns) * len(samples.scales)
         batch = -(-size // -(-size // self._batch))
         if batch > self._slots:
             self._slots = batch
-            self._scratch = [queue.empty(n) for n in (batch * PIXEL_BYTES, 4, batch * 4, batch * 4)]
+            self._scratch = [
+                device.allocate(n, "paused pixels") for n in (batch * PIXEL_BYTES, 4, batch * 4, batch * 4)
+            ]
         paused, tally, *lists = self._scratch
-        ending = np.int64(limit), math.floor(2 * log_attraction(limit))
+        ending = limit, math.floor(2 * log_attraction(limit))
         fixed = *self._placement(samples), *self._reference, *ending, size, counts
         for first in range(0, size, batch):
             active, waiting = min(batch, size - first), None
             while active:
-                fuel, started = int(np.clip(self._budget / active, 64, MAX_FUEL)), time.perf_counter()
-                queue.write(tally, np.zeros(1, np.int32))
-                queue.run(
-                    self._kernels["iterate"], active, first, waiting, paused, lists[0], tally, fuel, *fixed
-                )
-                left = int(queue.read(tally, 1, np.int32)[0])
-                if waiting is not None and time.perf_counter() - started > 4 * LAUNCH_SECONDS:
-                    self._budget /= 2
+                fuel = int(np.clip(self._budget / active, MIN_FUEL, MAX_FUEL))
+                device.write(tally, np.zeros(1, np.int32))  # which waits for the work queued before
+                started, lists_of_pixels = time.perf_counter(), (waiting, paused, lists[0], tally)
+                self._kernels["iterate"](active, first, *lists_of_pixels, fuel, *fixed, group=self._group)
+                left = int(device.download(tally, 1, np.int32)[0])
+                self._adapt(active * fuel, left * fuel, time.perf_counter() - started)
                 done(active - left)
                 active, waiting, lists = left, lists[0], lists[::-1]
 
@@ -130,6 +142,6 @@ class Perturber:
         self, samples: Samples, limit: int, done: Callable[[int], None] = lambda samples: None
     ) -> Counts:
         size = len(samples.columns) * len(samples.scales) * _counts.BYTES_PER_SAMPLE
-        buffer = self.queue.empty(size)
+        buffer = self.device.allocate(size, "a tile")
         self.iterate(samples, limit, buffer, done)
-        return _counts.from_bytes(self.queue.read(buffer, size, np.uint8), len(samples.columns))
+        return _counts.from_bytes(self.device.download(buffer, size, np.uint8), len(samples.columns))

@@ -1,14 +1,17 @@
 """Iterates one point in full precision, and rounds each step to doubles with an exponent of their own."""
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
 from gmpy2 import mpz
 from numpy.typing import NDArray
 
-from bigfix_mandelbrot._model._view import ESCAPE_RADIUS
-from bigfix_mandelbrot._support import _opencl
+from bigfix._runtime._device import Runtime
+
+from .._model._view import ESCAPE_RADIUS
+from .._support import _opencl
 
 # (x + y i) * 2**exponent. The kernels have the same layout, and use the last field.
 POINT = np.dtype([("x", "<f8"), ("y", "<f8"), ("exponent", "<i4"), ("unused", "<f4")])
@@ -17,12 +20,13 @@ MAX_LIMBS = 126  # what a column of kernels/orbit.cl can hold
 _LOG_RADIUS = math.log2(ESCAPE_RADIUS)
 
 
-def _cpu() -> _opencl.Queue | None:
+@cache
+def _cpu() -> Runtime | None:
     try:
-        queue = _opencl.queue_for(_opencl.chosen("cpu"))
-    except RuntimeError:  # a machine may have a GPU's driver and no other
+        device = _opencl.runtime("cpu")
+    except RuntimeError:  # a machine may have a GPU's driver and no other that works
         return None
-    return queue if queue.doubles else None
+    return device if device.hardware.doubles else None
 
 
 class Stepper:
@@ -44,8 +48,8 @@ class Stepper:
         """At most `steps` more points after `taken`: no more than about a quarter of a second's worth."""
         products = self._limbs**2
         # An orbit that ends soon is not worth opening a device and building a kernel for.
-        if self._limbs <= MAX_LIMBS and taken * (products + 2000) > 30_000_000 and (queue := _cpu()):
-            return self.compiled(min(steps, 400_000_000 // (products + 1000)), queue)
+        if self._limbs <= MAX_LIMBS and taken * (products + 2000) > 30_000_000 and (device := _cpu()):
+            return self.compiled(min(steps, 400_000_000 // (products + 1000)), device)
         return self.interpreted(min(steps, 1 + int(2e7 / (self._limbs**1.5 + 500))))
 
     def interpreted(self, steps: int) -> NDArray[Any]:
@@ -72,16 +76,18 @@ class Stepper:
             limbs.append(int(limb) - half)
         return limbs[::-1]
 
-    def compiled(self, steps: int, queue: _opencl.Queue, portable: bool = False) -> NDArray[Any]:
+    def compiled(self, steps: int, device: Runtime, portable: bool = False) -> NDArray[Any]:
         macros = {"LIMB_BITS": LIMB_BITS, "MAX_LIMBS": MAX_LIMBS, "ESCAPE_RADIUS": ESCAPE_RADIUS}
-        trace = queue.program("orbit.cl", **macros, PORTABLE=portable)["trace"]
-        numbers = queue.upload(np.array([self._to_limbs(part) for part in self._z + self._c], np.int64))
-        points, written = queue.empty(steps * POINT.itemsize), queue.empty(4)
-        gain = queue.upload(np.array([self._log_gain], np.float64))
-        queue.run(trace, 1, self._limbs, steps, numbers, gain, points, written)
-        self._log_gain = queue.read(gain, 1, np.float64).item()
+        trace = _opencl.kernels(device, "orbit.cl", **macros, PORTABLE=portable)["trace"]
+        numbers = device.upload(
+            np.array([self._to_limbs(part) for part in self._z + self._c], np.int64), "an orbit"
+        )
+        points, written = (device.allocate(size, "an orbit") for size in (steps * POINT.itemsize, 4))
+        gain = device.upload(np.array([self._log_gain], np.float64), "an orbit")
+        trace(1, self._limbs, steps, numbers, gain, points, written, group=1)
+        self._log_gain = device.download(gain, 1, np.float64).item()
         self._z = [
             sum(mpz(limb) << LIMB_BITS * place for place, limb in enumerate(limbs[-2::-1]))
-            for limbs in queue.read(numbers, (2, self._limbs + 1), np.int64).tolist()
+            for limbs in device.download(numbers, (2, self._limbs + 1), np.int64).tolist()
         ]
-        return queue.read(points, queue.read(written, 1, np.int32), POINT)
+        return device.download(points, device.download(written, 1, np.int32), POINT)

@@ -7,11 +7,10 @@ import numpy as np
 from gmpy2 import mpq
 from numpy.typing import NDArray
 
-from bigfix_mandelbrot._model import _counts
-from bigfix_mandelbrot._model._counts import Counts
-from bigfix_mandelbrot._model._view import Grid
-from bigfix_mandelbrot._support._progress import Report, silent
-
+from .._model import _counts
+from .._model._counts import Counts
+from .._model._view import Grid
+from .._support._progress import Report, silent
 from . import _direct
 
 NUDGE = mpq(1, 10**6)  # of a pixel
@@ -28,17 +27,17 @@ class Verdict(NamedTuple):
     wrong: list[tuple[int, int, int, int]]  # column, row, the count rendered and the exact count
 
 
-def _exact(grid: Grid, points: list[tuple[Any, Any]], stage: str, report: Report) -> NDArray[np.int64]:
+def _exact(grid: Grid, points: list[tuple[Any, Any]], phase: str, report: Report) -> NDArray[np.int64]:
     """The counts at those offsets (right, down) from the centre."""
     bits = _direct.precision(grid) + EXTRA_BITS
     plane, counts = _direct.Plane(grid, bits), np.empty(len(points), np.int64)
     batch = max(1, min(2**16, _direct.BATCH_BITS // bits))
     for first in range(0, len(points), batch):
-        report(stage, first, len(points))
+        report(phase, first, len(points))
         right, down = zip(*points[first : first + batch], strict=True)
         found, _ = _direct.escape(*plane.points(plane.columns(right), plane.rows(down)), grid.limit)
         counts[first : first + batch] = np.asarray(found)
-        report(stage, first + len(right), len(points))
+        report(phase, first + len(right), len(points))
     return counts
 
 

@@ -7,9 +7,10 @@ from functools import partial
 from typing import Any
 
 import bigfix as bf
-from bigfix_mandelbrot._support import _opencl
-from bigfix_mandelbrot._support._extras import optional
 
+from .._support import _opencl
+from .._support._extras import optional
+from .._support._progress import Reporter
 from ._jobs import Runner
 
 CONNECT_SECONDS = 4
@@ -41,7 +42,9 @@ def _client(distributed: Any, address: str) -> Any:
 
 
 @contextmanager
-def connected(scheduler: str | None, workers: int | None, device: str | None) -> Iterator[Runner | None]:
+def connected(
+    scheduler: str | None, workers: int | None, device: str | None, reporter: Reporter
+) -> Iterator[Runner | None]:
     """A runner on the cluster that the options ask for, if they ask for one."""
     if scheduler is None and workers is None:
         yield None
@@ -71,4 +74,4 @@ def connected(scheduler: str | None, workers: int | None, device: str | None) ->
             client = distributed.Client(stack.enter_context(cluster), set_as_default=False)
         else:
             devices, client = [], _client(distributed, scheduler or "")
-        yield partial(run, stack.enter_context(client), devices)
+        yield partial(run, stack.enter_context(client), devices, reporter)

@@ -13,16 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from bigfix_mandelbrot._iterate import _limit
-from bigfix_mandelbrot._iterate._perturb import Perturber
-from bigfix_mandelbrot._model import _counts
-from bigfix_mandelbrot._model._counts import Counts
-from bigfix_mandelbrot._model._recipe import Recipe
-from bigfix_mandelbrot._picture import _colour
-from bigfix_mandelbrot._picture._colour import Painter, Scale
-from bigfix_mandelbrot._picture._rings import Rings
-from bigfix_mandelbrot._support._progress import Report
-
+from .._iterate import _limit
+from .._iterate._perturb import Perturber
+from .._model import _counts
+from .._model._counts import Counts
+from .._model._recipe import Recipe
+from .._picture import _colour
+from .._picture._colour import Painter, Scale
+from .._picture._rings import Rings
+from .._support._progress import Report
 from ._jobs import Done
 
 PROBE_ROWS, PROBE_COLUMNS, PROBE_STRIPS = 6, 54, 16  # samples of a strip, and strips in one go
@@ -88,7 +87,7 @@ class Film:
         rings, style, shadows = self.rings, self.recipe.style, _shadows(self._probe)
         perturber = Perturber(self.points, rings.grid, self.recipe.tolerance)
         painter = Painter(_scale(self._probe, style.density), style)
-        counts = perturber.queue.empty(rings.rows * rings.columns * _counts.BYTES_PER_SAMPLE)
+        counts = perturber.device.allocate(rings.rows * rings.columns * _counts.BYTES_PER_SAMPLE, "a strip")
 
         def strip(index: int, done: Done) -> NDArray[np.uint8]:
             perturber.iterate(rings.strip(index), rings.grid.limit, counts, done)

@@ -4,9 +4,8 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
-from bigfix_mandelbrot._support._progress import Report
-from bigfix_mandelbrot._support._threads import in_threads
-
+from .._support._progress import Report
+from .._support._threads import in_threads
 from ._work import Work
 
 Done = Callable[[int], None]  # is told of each lot of samples that has been finished
@@ -28,7 +27,7 @@ class Job(Protocol):
 Runner = Callable[[Job, list[int], Done], Iterable[tuple[int, bytes]]]
 
 
-def finish(job: Job, work: Work, runner: Runner | None, stage: str, report: Report) -> None:
+def finish(job: Job, work: Work, runner: Runner | None, phase: str, report: Report) -> None:
     """Makes the pieces that `work` lacks: here, or with `runner`."""
     sizes = job.sizes()
     missing = [index for index in range(len(sizes)) if not work.find(str(index))]
@@ -38,7 +37,7 @@ def finish(job: Job, work: Work, runner: Runner | None, stage: str, report: Repo
     def done(samples: int) -> None:
         nonlocal finished
         finished += samples
-        report(stage, finished, total)
+        report(phase, finished, total)
 
     done(0)
     if missing and runner:

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from bigfix_mandelbrot._cli._console import advise, progress
-from bigfix_mandelbrot._formats import _location, _outputs
-from bigfix_mandelbrot._iterate import _limit, _verify
-from bigfix_mandelbrot._model import _counts
-from bigfix_mandelbrot._model._counts import Counts
-from bigfix_mandelbrot._model._recipe import Recipe
-
+from .._formats import _location, _outputs
+from .._iterate import _limit, _verify
+from .._model import _counts
+from .._model._counts import Counts
+from .._model._recipe import Recipe
+from .._support._progress import Reporter
 from . import _still
-from ._session import session
+from ._session import Machines, session
 from ._work import Work
 
 LARGE = 2**23  # samples; the tiles of a larger render go straight to its work folder
@@ -30,10 +28,10 @@ class _Tiles:
 
 
 def render(
-    recipe: Recipe, paths: list[Path], verify: int | None, options: dict[str, Any]
+    recipe: Recipe, paths: list[Path], verify: int | None, machines: Machines, reporter: Reporter
 ) -> _verify.Verdict | None:
     if not verify and all(map(_outputs.is_location, paths)):
-        with progress() as report:
+        with reporter.progress() as report:
             view = recipe.view if recipe.view.limit else _still.reference(recipe, report)[0].view
         for path in paths:
             _location.write(path, view)
@@ -41,12 +39,12 @@ def render(
     grid = recipe.grid()
     settings = {"command": "render", "supersample": recipe.supersample, "method": recipe.method}
     patience = 0 if grid.width * grid.height > LARGE else PATIENCE
-    with session(paths[0], recipe, settings, patience, options) as run:
+    with session(paths[0], recipe, settings, patience, machines, reporter) as run:
         job = _still.Still(*run.reference(recipe))
         run.finish(job, "Iterating")
         tiles = _Tiles(job, run.work)
         survey = _counts.survey(grid, tiles)
         for path in paths:
             _outputs.write(path, job.recipe, tiles, survey)
-        advise(_limit.advice(survey, job.grid.limit))
+        run.advise(_limit.advice(survey, job.grid.limit))
         return _verify.verify(job.grid, tiles, verify, run.report) if verify else None

@@ -9,19 +9,27 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bigfix_mandelbrot._cli._console import note, progress
-from bigfix_mandelbrot._iterate._stepper import POINT
-from bigfix_mandelbrot._model._recipe import Recipe
-from bigfix_mandelbrot._support._progress import Report
-
+from .._iterate._stepper import POINT
+from .._model._recipe import Recipe
+from .._support._progress import Report, Reporter
 from . import _cluster, _jobs, _still
 from ._work import Work
+
+
+class Machines(NamedTuple):
+    """Where a job runs, and where it keeps its pieces. None leaves each to the job."""
+
+    device: str | None = None
+    workers: int | None = None  # of a local Dask cluster
+    scheduler: str | None = None  # the address of a running one
+    work: Path | None = None
 
 
 class Session(NamedTuple):
     work: Work
     runner: _jobs.Runner | None
     report: Report
+    reporter: Reporter
 
     def once(self, name: str, make: Callable[[], bytes]) -> bytes | memoryview:
         """A piece that is made here, once for the life of the work folder."""
@@ -41,35 +49,44 @@ class Session(NamedTuple):
         data = memoryview(self.once("reference", packed))
         limit = int.from_bytes(data[:8], "little")
         if recipe.view.limit is None:
-            note(f"chose an iteration limit of {limit:,}")
+            self.reporter.note(f"chose an iteration limit of {limit:,}")
         return recipe.with_limit(limit), np.frombuffer(data[8:], POINT) if len(data) > 8 else None
 
-    def finish(self, job: _jobs.Job, stage: str) -> None:
-        _jobs.finish(job, self.work, self.runner, stage, self.report)
+    def advise(self, on_limit: str | None) -> None:
+        if on_limit:
+            self.reporter.low_limit(on_limit)
+
+    def finish(self, job: _jobs.Job, phase: str) -> None:
+        _jobs.finish(job, self.work, self.runner, phase, self.report)
 
 
 @contextmanager
 def session(
-    output: Path, recipe: Recipe, settings: dict[str, Any], patience: float, options: dict[str, Any]
+    output: Path,
+    recipe: Recipe,
+    settings: dict[str, Any],
+    patience: float,
+    machines: Machines,
+    reporter: Reporter,
 ) -> Iterator[Session]:
     """`settings` are what decides the pieces, beside the view. A folder that the user did not name is
     made next to the output after `patience` seconds, and removed when all has gone well.
     """
-    named = options["work"]
+    named = machines.work
     settings = {**asdict(recipe.view), "tolerance": recipe.tolerance, **settings}
     with ExitStack() as stack:
         runner = stack.enter_context(
-            _cluster.connected(*map(options.get, ("scheduler", "workers", "device")))
+            _cluster.connected(machines.scheduler, machines.workers, machines.device, reporter)
         )
         work = Work(Path(named or f"{output}.work"), settings, 0 if named else patience)
         if work.resumed:
-            note(f"carrying on from {work.folder}")
+            reporter.note(f"carrying on from {work.folder}")
         try:
-            with progress() as report:
-                yield Session(work, runner, report)
+            with reporter.progress() as report:
+                yield Session(work, runner, report, reporter)
         except BaseException:
             if work.on_disk:
-                note(f"finished pieces are in {work.folder}; the same command carries on from them")
+                reporter.note(f"finished pieces are in {work.folder}; the same command carries on from them")
             raise
     if not named:
         work.remove()

@@ -7,14 +7,14 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from bigfix_mandelbrot._iterate import _direct, _limit
-from bigfix_mandelbrot._iterate._orbit import Orbit, log_sizes
-from bigfix_mandelbrot._iterate._perturb import Perturber, grid_samples
-from bigfix_mandelbrot._model import _counts
-from bigfix_mandelbrot._model._counts import Counts
-from bigfix_mandelbrot._model._recipe import Recipe
-from bigfix_mandelbrot._model._view import ESCAPE_RADIUS, FAR, Grid
-from bigfix_mandelbrot._support._progress import Report
+from .._iterate import _direct, _limit
+from .._iterate._orbit import Orbit, log_sizes
+from .._iterate._perturb import Perturber, grid_samples
+from .._model import _counts
+from .._model._counts import Counts
+from .._model._recipe import Recipe
+from .._model._view import ESCAPE_RADIUS, FAR, Grid
+from .._support._progress import Report
 
 
 def _grazes(points: NDArray[Any]) -> bool:

@@ -13,8 +13,8 @@ from typing import Any
 from distributed import KilledWorker, WorkerPlugin, as_completed, get_worker
 
 import bigfix as bf
-from bigfix_mandelbrot._cli._console import note
 
+from .._support._progress import Reporter
 from ._jobs import Done, Job
 
 AHEAD = 3  # tasks for each worker thread: enough to keep it busy, and few enough to bound what results hold
@@ -46,14 +46,14 @@ def make_piece(name: str, index: int) -> tuple[int, bytes]:
 
 
 def run(
-    client: Any, devices: list[int], job: Job, indices: list[int], done: Done
+    client: Any, devices: list[int], reporter: Reporter, job: Job, indices: list[int], done: Done
 ) -> Iterator[tuple[int, bytes]]:
     # Named by content, so that a command which was killed and run again replaces what it left behind.
     name = f"bigfix-{hashlib.sha256(pickle.dumps(job)).hexdigest()[:16]}"
     sizes, waiting, running = job.sizes(), iter(indices), as_completed(loop=client.loop)
     try:
         if not client.nthreads():
-            note("waiting for a worker to join the Dask cluster")
+            reporter.note("waiting for a worker to join the Dask cluster")
         client.register_plugin(Holder(job, devices), name=name)
         for _ in indices:
             room = AHEAD * max(1, sum(client.nthreads().values())) - running.count()

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from bigfix_mandelbrot._support._files import PARTIAL, replacing
+from bigfix._support._writing import PARTIAL, replacing
 
 VERSION = 1
 MANIFEST = "bigfix-work.json"

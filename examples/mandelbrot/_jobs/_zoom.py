@@ -5,21 +5,26 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from bigfix_mandelbrot._cli._console import advise
-from bigfix_mandelbrot._formats import _encode
-from bigfix_mandelbrot._model._recipe import Recipe
-from bigfix_mandelbrot._picture import _frames
-from bigfix_mandelbrot._picture._rings import Rings
-from bigfix_mandelbrot._support._files import check_writable
-
+from .._formats import _encode
+from .._model._recipe import Recipe
+from .._picture import _frames
+from .._picture._rings import Rings
+from .._support._files import check_writable
+from .._support._progress import Reporter
 from . import _film
-from ._session import session
+from ._session import Machines, session
 
 MAX_FPS, MAX_FRAMES = 1000, 10**7
 
 
 def film(
-    recipe: Recipe, path: Path, seconds: float, fps: float, quality: int, options: dict[str, Any]
+    recipe: Recipe,
+    path: Path,
+    seconds: float,
+    fps: float,
+    quality: int,
+    machines: Machines,
+    reporter: Reporter,
 ) -> None:
     check_writable("--output", path, *_encode.CONTAINERS)
     if not (1 <= fps <= MAX_FPS and 0.5 < seconds * fps <= MAX_FRAMES):
@@ -31,13 +36,13 @@ def film(
         raise ValueError("the location is far outside the set, so there is nothing to zoom into")
     rings = Rings(recipe.grid())
     _encode.ffmpeg()
-    with session(path, recipe, {"command": "zoom", **asdict(recipe.style)}, 0, options) as run:
+    with session(path, recipe, {"command": "zoom", **asdict(recipe.style)}, 0, machines, reporter) as run:
         recipe, points = run.reference(recipe)
         assert points is not None
         job = _film.Film(
             recipe, points, bytes(run.once("survey", lambda: _film.survey(recipe, points, run.report)))
         )
-        advise(job.advice())
+        run.advise(job.advice())
         run.finish(job, "Key frames")
 
         def reported() -> Iterator[Any]:

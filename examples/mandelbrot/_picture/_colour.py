@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bigfix_mandelbrot._model import _counts, _palettes
-from bigfix_mandelbrot._model._counts import Counts
-from bigfix_mandelbrot._model._recipe import Recipe, Style
-from bigfix_mandelbrot._support import _opencl
+from .._model import _counts, _palettes
+from .._model._counts import Counts
+from .._model._recipe import Recipe, Style
+from .._support import _opencl
 
 TURNS = 1.5  # of the palette, from a picture's lowest counts to its highest
 SHADES = {"relief": (0.8, 0.45), "distance": (0.92, 0.0), "none": (0.0, 0.0)}  # shadow and relief
@@ -47,18 +47,18 @@ def fitted(survey: Counts, density: float) -> Scale:
 
 class Painter:
     def __init__(self, scale: Scale, style: Style) -> None:
-        self._queue = queue = _opencl.queue()
-        self._kernel = queue.program("colour.cl", STEPS=_palettes.STEPS)["colour"]
+        self._device = device = _opencl.runtime()
+        self._kernel = _opencl.kernels(device, "colour.cl", STEPS=_palettes.STEPS)["colour"]
         tables: tuple[Any, ...] = scale.knots, scale.turns, _palettes.table(style.palette)
-        self._tables = len(scale.knots), *map(queue.upload, tables)
-        self._shades = tuple(map(np.float32, SHADES[style.shading]))
+        self._tables = len(scale.knots), *(device.upload(table, "a palette") for table in tables)
+        self._shades = SHADES[style.shading]
 
     def paint(self, counts: Any, height: int, width: int, supersample: int, near: Any) -> NDArray[np.uint8]:
         """Pixels from a buffer with the planes of a Counts. `near` is a pair, for the top and the bottom."""
-        rgb = self._queue.empty(3 * width * height)
+        rgb = self._device.allocate(3 * width * height, "a picture")
         look = *self._tables, np.array(near, np.float32), *self._shades
-        self._queue.run(self._kernel, width * height, width, supersample, counts, *look, rgb)
-        return self._queue.read(rgb, (height, width, 3), np.uint8)
+        self._kernel(width * height, width, supersample, counts, *look, rgb)
+        return self._device.download(rgb, (height, width, 3), np.uint8)
 
 
 def coloured(recipe: Recipe, tiles: Iterable[Counts], survey: Counts) -> Iterator[NDArray[np.uint8]]:
@@ -66,5 +66,5 @@ def coloured(recipe: Recipe, tiles: Iterable[Counts], survey: Counts) -> Iterato
     factor = recipe.supersample
     painter, near = Painter(fitted(survey, recipe.style.density), recipe.style), near_for(survey, factor)
     for tile in tiles:
-        counts = _opencl.queue().upload(np.frombuffer(_counts.to_bytes(tile), np.uint8))
+        counts = _opencl.runtime().upload(np.frombuffer(_counts.to_bytes(tile), np.uint8), "a tile")
         yield painter.paint(counts, len(tile.iterations) // factor, recipe.view.width, factor, (near, near))

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from bigfix_mandelbrot._support import _opencl
-from bigfix_mandelbrot._support._threads import in_threads
-
+from .._support import _opencl
+from .._support._threads import in_threads
 from ._rings import LEVELS, Rings
 
 
@@ -18,10 +17,11 @@ def frames(
     rings: Rings, count: int, stored: Callable[[int], bytes | memoryview]
 ) -> Iterator[NDArray[np.uint8]]:
     """The RGB pixels of each frame. `stored` gives a strip's JPEG."""
-    queue, width, height = _opencl.queue(), rings.grid.width, rings.grid.height
-    kernels, pixels = queue.program("film.cl", LEVELS=LEVELS), rings.rows * rings.columns
+    device, width, height = _opencl.runtime(), rings.grid.width, rings.grid.height
+    kernels, pixels = _opencl.kernels(device, "film.cl", LEVELS=LEVELS), rings.rows * rings.columns
     shape = rings.columns, rings.rows, rings.slots
-    ring, rgb = queue.empty(4 * pixels * rings.slots * 4 // 3), queue.empty(3 * width * height)
+    ring = device.allocate(4 * pixels * rings.slots * 4 // 3, "the strips of a frame")
+    rgb = device.allocate(3 * width * height, "a frame")
 
     def decoded(index: int) -> tuple[int, NDArray[np.uint8]]:
         return index, np.frombuffer(Image.open(io.BytesIO(stored(index))).tobytes("raw", "RGBX"), np.uint8)
@@ -30,9 +30,9 @@ def frames(
     for depth in rings.depths(count).tolist():
         while loaded < math.floor(depth) + rings.slots - 1:
             loaded, strip = next(strips)
-            queue.write(ring, strip, loaded % rings.slots * strip.nbytes)
+            device.write(ring, strip, loaded % rings.slots * strip.nbytes)
             for level in range(1, LEVELS):
-                queue.run(kernels["halve"], pixels >> 2 * level, level, loaded % rings.slots, *shape, ring)
-        centre = np.float32(depth % rings.slots + math.log2(rings.radius))
-        queue.run(kernels["frame"], width * height, width, height, centre, *shape, ring, rgb)
-        yield queue.read(rgb, (height, width, 3), np.uint8)
+                kernels["halve"](pixels >> 2 * level, level, loaded % rings.slots, *shape, ring)
+        centre = depth % rings.slots + math.log2(rings.radius)
+        kernels["frame"](width * height, width, height, centre, *shape, ring, rgb)
+        yield device.download(rgb, (height, width, 3), np.uint8)

@@ -7,8 +7,8 @@ import numpy as np
 from gmpy2 import mpq
 from numpy.typing import NDArray
 
-from bigfix_mandelbrot._iterate._perturb import Samples
-from bigfix_mandelbrot._model._view import Grid
+from .._iterate._perturb import Samples
+from .._model._view import Grid
 
 LEVELS = 6  # sizes of a strip that frames are sampled from
 MAX_SIDE = 4096

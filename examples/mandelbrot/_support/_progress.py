@@ -1,10 +1,23 @@
 """How long work says where it stands."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Protocol
 
-# Called with the name of a stage, how much of it is done, and how much there is (None if unknown).
+# Called with the name of a phase, how much of it is done, and how much there is (None if unknown).
 Report = Callable[[str, int, int | None], None]
 
 
-def silent(stage: str, done: int, total: int | None) -> None:
+def silent(phase: str, done: int, total: int | None) -> None:
     pass
+
+
+class Reporter(Protocol):
+    """What a job tells its user through."""
+
+    def note(self, text: str) -> None: ...
+
+    def low_limit(self, advice: str) -> None:
+        """The iteration limit looks too low."""
+
+    def progress(self) -> AbstractContextManager[Report]: ...

@@ -2,6 +2,7 @@
 //
 // Whenever the pixel's own value Z + z is nearer to zero than z is, or the orbit ends, that value becomes
 // the offset from Z_0 = 0 ("rebasing"). So z never cancels Z, and one orbit serves every pixel.
+#include "kernels/table.cl"
 
 typedef struct {
     Wide z;

@@ -7,6 +7,7 @@
 //
 // Level 0 has a jump for every BASE steps from step 1 on, and each level above joins pairs of the one below.
 // The last jump of a level may be short. Levels lie one after another.
+#include "kernels/wide.cl"
 
 // Z = m * 2^e, with e = 0 unless Z is small. A pixel with |z|^2 <= gate needs more than a plain step here.
 typedef struct { Complex m; int e; float gate; } Point;

@@ -1,4 +1,5 @@
 // Complex numbers over real.cl: plain, and `Wide` with one exponent for both parts.
+#include "kernels/real.cl"
 
 #define INLINE static inline __attribute__((always_inline))
 

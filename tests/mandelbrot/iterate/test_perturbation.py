@@ -20,7 +20,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:the iteration limit")
 @pytest.fixture(params=["doubles", "floats"])
 def either_number_type(request, monkeypatch):
     if request.param == "floats":
-        monkeypatch.setattr(_opencl.queue(), "doubles", False)
+        monkeypatch.setattr(_opencl.runtime().hardware, "doubles", False)
 
 
 def depth(zoom):
@@ -154,7 +154,7 @@ def test_each_way_of_stepping_follows_the_exact_orbit(way, deep_minibrot):
     def advance():
         if way == "interpreted":
             return stepper.interpreted(steps)
-        return stepper.compiled(steps, _opencl.queue_for(_opencl.chosen("cpu")), way == "portable")
+        return stepper.compiled(steps, _opencl.runtime("cpu"), way == "portable")
 
     points = [*advance().tolist(), *advance().tolist()]
     assert len(points) == 2 * steps

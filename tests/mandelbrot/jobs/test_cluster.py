@@ -60,6 +60,8 @@ def test_the_library_maps_a_function_over_blocks(client):
     assert np.array_equal(client.compute(result).result(), expected)
     nested = bigfix.dask.map_blocks(lambda p, q: step(p, q), x, y)
     assert np.array_equal(client.compute(nested).result(), expected)
+    squares = bigfix.dask.map_blocks(bf.square, x)
+    assert np.array_equal(client.compute(squares).result(), bf.square(a).to_words())
     less = bigfix.dask.map_blocks(lambda p, q: p < q, x, y)
     assert np.array_equal(less.compute(scheduler="threads"), np.asarray(a < b))
 

@@ -70,7 +70,9 @@ def test_every_frame_is_the_still_at_its_zoom_in_one_scale_of_colours(monkeypatc
     for depth, frame in zip(depths, _frames.frames(rings, 0, strips.__getitem__), strict=True):
         still = mb.render(replace(recipe.view, zoom=1e6 * 2 ** (depth - rings.octaves)), supersample=2)
         planes = _counts.to_bytes((still.iterations, still.distance, still.smooth, still.interior))
-        expected = painter.paint(_opencl.queue().upload(np.frombuffer(planes, np.uint8)), 54, 96, 2, (1, 1))
+        expected = painter.paint(
+            _opencl.runtime().upload(np.frombuffer(planes, np.uint8), ""), 54, 96, 2, (1, 1)
+        )
         assert expected.std(axis=(0, 1)).max() > 15
         error = abs(frame - expected.astype(int)).mean(axis=-1)
         assert max(np.percentile(error[radius == r], 30) for r in range(6, 50)) < 4

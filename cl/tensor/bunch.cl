@@ -14,13 +14,13 @@
 #define UNPACK(k) IN_ROOM(k) = x.s##k
 #define PACK(k) x.s##k = IN_ROOM(k)
 
-INLINE void NAME(shared rooms, global uint *array, uint pitch, uint first) {
+INLINE void NAME(room rooms, global uint *array, uint pitch, uint first) {
     const uint bunch = get_local_id(0) % BUNCHES, row = (uint)get_local_id(0) / BUNCHES % ROWS;
     const uint n = first + get_group_id(0) * ROOMS + AT_ONCE * bunch;
     _Pragma("unroll 8") for (int base = 0; base < WORDS; base += ROWS) {
         // Spare work-items repeat the last word, since a branch would make this read wait for the others.
         const uint w = WORDS % ROWS && base + ROWS > WORDS ? min(row, WORDS - 1u - base) : row;
-        const shared mine = rooms + (bunch * ROOM_WORDS + w);
+        const room mine = rooms + (bunch * ROOM_WORDS + w);
         global BUNCH *there = (global BUNCH *)(array + AT(LAYOUT, base + w, n, WORDS, pitch));
         BUNCH x;
         if (INWARD) x = *there, EACH(UNPACK);

@@ -1,0 +1,23 @@
+"""Gives the operators and methods of arrays the functions that they call, which are built on those arrays.
+
+_functions.py adds the elementwise ones.
+"""
+
+from bigfix._arrays._fuse import conversion
+from bigfix._tracing._operand import FUNCTIONS
+
+from . import _dot, _numpy, _reductions
+
+
+def fill() -> None:
+    FUNCTIONS.update(
+        convert=lambda value, dtype: conversion(dtype)(value),
+        sum=_reductions.sum,
+        mean=_reductions.mean,
+        min=_reductions.min,
+        max=_reductions.max,
+        dot=_dot.dot,
+        matmul=_dot.matmul,
+        array_ufunc=_numpy.call_ufunc,
+        array_function=_numpy.call_function,
+    )

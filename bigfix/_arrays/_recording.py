@@ -1,0 +1,133 @@
+"""A function's program for one signature, and the calls that have been prepared for it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bigfix._backend._plan import Plan, Planner
+from bigfix._memory._storage import Form, Shape, Storage, form_of
+from bigfix._ops import _arithmetic
+from bigfix._runtime import _options
+from bigfix._runtime._choice import Device
+from bigfix._tracing import _tree
+from bigfix._tracing._hosted import Hosted
+from bigfix._tracing._lift import Term, lift, require_operand
+from bigfix._tracing._trace import Arguments, Trace, active_trace
+
+from ._array import Array
+from ._shaped import Shaped
+
+KEPT_CALLS = 256  # for each recording; there is one for each combination of shapes and options
+
+
+def common_device(storages: Sequence[Storage]) -> Device:
+    devices = {storage.device for storage in storages}
+    if len(devices) > 1:
+        names = " and ".join(sorted(map(repr, devices)))
+        raise ValueError(f"the arrays are on different devices, {names}; move one with .to_device()")
+    return devices.pop() if devices else _options.device_for(None)
+
+
+def common_shape(shapes: list[Shape]) -> Shape:
+    distinct = list(dict.fromkeys(shapes))
+    try:
+        return distinct[0] if len(distinct) == 1 else np.broadcast_shapes(*distinct)
+    except ValueError:
+        raise ValueError(f"shapes {' and '.join(map(str, distinct))} do not broadcast together") from None
+
+
+class Call(NamedTuple):
+    """All that follows from the forms of a call's arrays, and from the options."""
+
+    device: Device
+    results: list[Form]
+    plan: Plan
+
+
+def _stand_in(trace: Trace, index: int) -> Term:
+    leaf = trace.arguments[index]
+    if isinstance(leaf, Array):
+        return trace.input(leaf._dtype, lambda arguments, device: arguments[index]._storage)
+    require_operand(leaf)
+    return Hosted(trace, lambda arguments: arguments[index])
+
+
+class Recording:
+    def __init__(self, function: Callable[..., Any], structure: _tree.Structure, trace: Trace) -> None:
+        token = active_trace.set(trace)
+        try:
+            stand_ins = (_stand_in(trace, index) for index in range(len(trace.arguments)))
+            args, kwargs = _tree.unflatten(structure, stand_ins)
+            results: list[Any] = []
+            self._structure = _tree.flatten(function(*args, **kwargs), results)
+            if not results or any(result is None for result in results):
+                raise TypeError("a fused function must return a value, or a tuple of them")
+            outputs = [_arithmetic.small(lift(trace, result)) for result in results]
+        finally:
+            active_trace.reset(token)
+            trace.arguments = []  # the recording must not keep the first call's arrays alive
+        for index, output in enumerate(outputs):
+            trace.builder.output(output.value, index)
+        self._dtypes = [output.type for output in outputs]
+        self._producers, self._scalars = trace.producers, trace.scalars
+        self._guards, self._captured = trace.guards, trace.captured
+        self.planner = Planner(trace.builder.program())
+        self._calls: dict[tuple[Any, ...], Call] = {}
+
+    def fits(self, leaves: Any) -> bool:
+        """Whether what was assumed of the host values holds for these too."""
+        for question, answer in self._guards:  # noqa: SIM110 (a generator would take longer than the rest)
+            if question(leaves) != answer:
+                return False
+        return True
+
+    def _prepared(
+        self, device: Device, arrays: list[Storage], inputs: list[Storage], out: Shaped | None
+    ) -> Call:
+        shape = common_shape([storage.shape for storage in inputs + arrays])
+        if out is None:
+            results, aliased = [form_of(device, shape, dtype) for dtype in self._dtypes], False
+        elif out.shape != shape:
+            raise ValueError(f"the result has shape {shape}, but it is to be stored in shape {out.shape}")
+        elif len(out._storages) != len(self._dtypes):
+            raise TypeError("the result must be one array, and it and its target both real or both complex")
+        elif out._dtype is not self._dtypes[0]:
+            raise TypeError(f"the result is ({self._dtypes[0]}), but it is to be stored as ({out._dtype})")
+        else:
+            results, aliased = [storage.form for storage in out._storages], _shares_memory(out, inputs)
+        return Call(
+            device, results, self.planner.plan([storage.form for storage in inputs], results, aliased)
+        )
+
+    def run(self, leaves: Arguments, out: Shaped | None) -> tuple[Any, Call]:
+        """The result, and the call, which `repeat` takes."""
+        arrays = [leaf._storage for leaf in leaves if isinstance(leaf, Array)]
+        arrays += () if out is None else out._storages
+        device = common_device(arrays + self._captured)
+        inputs = [produce(leaves, device) for produce in self._producers]
+        aliased = None if out is None else _shares_memory(out, inputs)
+        key = _options.current(), device, aliased, *(storage.form for storage in inputs + arrays)
+        if (call := self._calls.get(key)) is None:
+            if len(self._calls) >= KEPT_CALLS:
+                self._calls.clear()
+            call = self._calls[key] = self._prepared(device, arrays, inputs, out)
+        if out is None:
+            return self._new_results(call, leaves, inputs), call
+        call.plan(inputs, [produce(leaves) for produce in self._scalars], out._storages)
+        return out, call
+
+    def repeat(self, call: Call, leaves: Any) -> Any:
+        """`run` without `out`, for arguments of the same forms and under the same options."""
+        return self._new_results(call, leaves, [produce(leaves, call.device) for produce in self._producers])
+
+    def _new_results(self, call: Call, leaves: Any, inputs: list[Storage]) -> Any:
+        outputs = list(map(Storage, call.results))
+        call.plan(inputs, [produce(leaves) for produce in self._scalars] if self._scalars else (), outputs)
+        if self._structure is None:
+            return Array._of(outputs[0])
+        return _tree.unflatten(self._structure, map(Array._of, outputs))
+
+
+def _shares_memory(out: Shaped, inputs: list[Storage]) -> bool:
+    return any(target.buffer is source.buffer for target in out._storages for source in inputs)

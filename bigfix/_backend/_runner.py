@@ -1,0 +1,70 @@
+"""From a program and the forms of its arrays to its launches."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from bigfix._ir._program import Program
+from bigfix._memory._storage import Form, Shape
+from bigfix._runtime import _options
+from bigfix._runtime._hardware import Hardware
+from bigfix._runtime._layout import ALIGNMENT
+
+from . import _cutoffs
+from ._emit import Emitter
+from ._engines import Engine
+from ._launch import Compiled, Launch
+from ._places import Access, Places
+
+
+def _broadcast_terms(own: Shape, shape: Shape) -> list[tuple[int, int, int]]:
+    """Element n of `shape` is at the sum of n // period % length * stride in an array of shape `own`."""
+    terms: list[tuple[int, int, int]] = []
+    period = stride = 1
+    for length, full in zip(reversed(own), reversed(shape), strict=False):
+        if length > 1 and terms and terms[-1][0] * terms[-1][1] == period:
+            terms[-1] = terms[-1][0], terms[-1][1] * length, terms[-1][2]
+        elif length > 1:
+            terms.append((period, length, stride))
+        period, stride = period * full, stride * length
+    return terms
+
+
+class Runner:
+    """A program that runs as one kernel, with the engines chosen and the kernels printed for it."""
+
+    def __init__(self, program: Program, engine: str | None = None, **tuning: Any) -> None:
+        """`engine` names one, whatever the options say, and `tuning` has fields of it to override."""
+        self.program, self._engine, self._tuning = program, engine, tuning
+        self._choices: dict[tuple[Any, ...], tuple[Program, Engine]] = {}
+        self._compiled: dict[tuple[Any, ...], Compiled] = {}
+
+    def choice(self, hardware: Hardware, size: int) -> tuple[Program, Engine]:
+        """The engine under the current options, and the program as that runs it."""
+        options, about = _options.current(), _cutoffs.rough_size(size)
+        key = hardware, about, options.engine, options.tuning
+        if key not in self._choices:
+            program, engine = _cutoffs.resolve(self._engine or options.engine, self.program, hardware, about)
+            self._choices[key] = program.renumbered(), replace(engine, **self._tuning | dict(options.tuning))
+        return self._choices[key]
+
+    def launch(
+        self, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool
+    ) -> tuple[Launch, list[int]]:
+        """The launch, whose kernels may still have to be built, and the indices of the inputs that it takes.
+
+        The outputs have one shape, which is not empty, and the inputs broadcast to it.
+        """
+        runtime, shape, size = outputs[0].runtime, outputs[0].shape, outputs[0].size
+        program, engine = self.choice(runtime.hardware, size)
+        used, accesses, geometry = program.indices("input"), [], []
+        for form in [*(inputs[index] for index in used), *outputs]:
+            terms = None if form.size == size else _broadcast_terms(form.shape, shape)
+            accesses.append(Access(form.layout, None if terms is None else len(terms)))
+            geometry += [form.pitch, *(number for term in terms or () for number in term)]
+        padded = size >= ALIGNMENT
+        key = runtime, engine, program.division_words, aliased, padded, *accesses
+        if key not in self._compiled:
+            places = Places(program, engine, runtime.hardware, tuple(accesses), aliased)
+            self._compiled[key] = Compiled(runtime, engine, Emitter(places, padded).printed(), program)
+        return Launch(self._compiled[key], size, geometry), used

@@ -1,0 +1,71 @@
+"""Prints the statements that move values: between variables, and to and from arrays and scratch."""
+
+from bigfix._ir._program import Op, Value
+from bigfix._numbers._types import Kind
+
+from ._places import Place, Places
+
+
+class Transfers:
+    def __init__(self, places: Places) -> None:
+        self._places = places
+
+    def _primitive(self, name: str, roles: dict[str, Place], *more: str) -> str:
+        places = self._places
+        return places.call(places.instance(f"{places.engine.family}/{name}.cl", roles), roles, *more) + ";"
+
+    def _copy(self, target: Place, source: Place) -> list[str]:
+        return [] if target == source else [self._primitive("copy", {"R": target, "A": source})]
+
+    def assign(self, target: Value, source: Value) -> list[str]:
+        places = self._places
+        if target.kind is Kind.NUMBER:
+            lines = self._copy(places[target], places[source])
+        else:
+            lines = [f"{places[target].code} = {places[source].code};"]
+        return [*lines, f"{places.mark(target)} = {places.mark(source)};"]
+
+    def select(self, target: Value, mask: str, yes: Value, no: Value) -> list[str]:
+        places, mark = self._places, self._places.mark
+        if target.kind is Kind.NUMBER:
+            line = self._primitive("select", {"R": places[target], "A": places[yes], "B": places[no]}, mask)
+        else:
+            wide_mask = f"SIGN_EXTEND({mask})" if target.kind is Kind.INT64 else mask
+            line = f"{places[target].code} = CHOOSE({wide_mask}, {places[yes].code}, {places[no].code});"
+        return [line, f"{mark(target)} = CHOOSE({mask}, {mark(yes)}, {mark(no)});"]
+
+    def load(self, value: Value, place: Place) -> list[str]:
+        own, words = self._places[value], [f"get_{place.type}({place.code}, {w})" for w in range(2)]
+        if value.kind is Kind.NUMBER:
+            return self._copy(own, place)
+        if value.kind is Kind.INT64:
+            return [f"{own.code} = integer_from_words({words[0]}, {words[1]});"]
+        return [f"{own.code} = -{words[0]};"]
+
+    def store(self, place: Place, value: Value) -> list[str]:
+        own = self._places[value]
+        if value.kind is Kind.NUMBER:
+            return self._copy(place, own)
+        words = [f"get_integer({own.code}, {w})" for w in range(2)]
+        words = words if value.kind is Kind.INT64 else [f"{own.code} & 1"]
+        return [f"if (LEADER) put_{place.type}({place.code}, {w}, {word});" for w, word in enumerate(words)]
+
+    def words(self, op: Op) -> list[str]:
+        """Moves the words of an input or an output."""
+        (value,), view = op.values, self._places.views[op]
+        return self.load(value, view) if op.results else self.store(view, value)
+
+    def mark(self, op: Op) -> str:
+        view, mark = self._places.views[op], self._places.mark(*op.values)
+        if op.results:
+            return f"{mark} = get_mark_{view.type}({view.code});"
+        return f"if (LEADER) put_mark_{view.type}({view.code}, {mark});"
+
+    def bunch(self, op: Op) -> str:
+        """`words`, done by a whole work-group of the tensor engine for all its elements."""
+        places, (value,) = self._places, op.values
+        array, layout = places.views[op].code, places.accesses[op].layout.name
+        move = places.source.instance(
+            "tensor/bunch.cl", LAYOUT=layout, WORDS=value.words, INWARD=bool(op.results)
+        )
+        return f"{move}(rooms + {places.offsets[value]}, {array}_words, {array}_pitch, first);"

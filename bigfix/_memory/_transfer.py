@@ -1,0 +1,101 @@
+"""Rows of words and marks, on their way between the host and a storage."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bigfix._numbers._convert import Words, element_name
+from bigfix._numbers._marks import MARK_ERRORS
+from bigfix._numbers._types import Dtype
+from bigfix._runtime._choice import Device
+
+from ._move import Side, plan, rows_side, run_of
+from ._storage import Shape, Storage, empty
+
+PIECE_BYTES = 64 << 20  # rows of words cross to and from the device in pieces of this size
+
+
+def from_rows(storage: Storage, piece: range, rows: Any, words: int, signed: bool) -> None:
+    """Fills some elements from a buffer with rows of `words` words, which are extended if they are short."""
+    to, start = run_of(len(piece), piece.start), run_of(len(piece))
+    plan(storage.runtime, Side.of(storage.form), to, rows_side(words), start, signed)(storage.buffer, rows)
+
+
+def to_rows(rows: Any, storage: Storage, piece: range) -> None:
+    to, start = run_of(len(piece)), run_of(len(piece), piece.start)
+    plan(storage.runtime, rows_side(storage.dtype.words), to, Side.of(storage.form), start)(
+        rows, storage.buffer
+    )
+
+
+def _pieces(storage: Storage, words: int) -> Iterator[tuple[range, Any]]:
+    """Ranges of elements, each with a buffer for its rows of words."""
+    if step := min(storage.size, max(1, PIECE_BYTES // (4 * words))):
+        rows = storage.runtime.allocate(4 * words * step, "a transfer")
+        for first in range(0, storage.size, step):
+            yield range(first, min(first + step, storage.size)), rows
+
+
+def _is_one_row(storage: Storage, words: int) -> bool:
+    """A single number lies alike in every layout."""
+    return storage.size == 1 and words == storage.form.span
+
+
+def upload(device: Device, words: Words, dtype: Dtype, signed: bool = True) -> Storage:
+    """Storage of rows of words, which are extended to the width of `dtype` if they are shorter."""
+    storage, count = empty(device, words.shape[:-1], dtype), words.shape[-1]
+    if _is_one_row(storage, count):
+        storage.runtime.write(storage.buffer, words.tobytes() + b"\0")
+        return storage
+    words = words.reshape(storage.size, count)
+    for piece, rows in _pieces(storage, count):
+        storage.runtime.write(rows, np.ascontiguousarray(words[piece.start : piece.stop]))
+        from_rows(storage, piece, rows, count, signed)
+    return storage
+
+
+def download(storage: Storage) -> Words:
+    """Rows of words, whatever their marks say."""
+    shape, count = storage.shape, storage.dtype.words
+    if _is_one_row(storage, count):
+        return storage.runtime.download(storage.buffer, (*shape, count), np.uint32)
+    words = np.empty((storage.size, count), np.uint32)
+    for piece, rows in _pieces(storage, count):
+        to_rows(rows, storage, piece)
+        storage.runtime.read(words[piece.start : piece.stop], rows)
+    return words.reshape(*shape, count)
+
+
+def read_marks(storage: Storage) -> NDArray[np.uint8]:
+    marks = np.empty(storage.shape, np.uint8)
+    if storage.size:
+        storage.runtime.read(marks, storage.buffer, storage.form.marks_offset)
+    return marks
+
+
+def write_marks(storage: Storage, marks: NDArray[np.uint8]) -> None:
+    if storage.size:
+        storage.runtime.write(storage.buffer, np.ascontiguousarray(marks), storage.form.marks_offset)
+
+
+def refuse_marked(marks: NDArray[np.uint8], dtype: Dtype, shape: Shape, first: int = 0) -> None:
+    """Raises the error of the first marked element. The marks begin at the flat index `first` of `shape`."""
+    if marks.any():
+        index = int((marks != 0).argmax())
+        error, cause = MARK_ERRORS[int(marks.flat[index])]
+        name = element_name(first + index, shape)
+        raise error(f"{name} {cause} ({dtype}); bigfix.isvalid gives the mask of usable elements")
+
+
+def download_valid(storage: Storage) -> Words:
+    """Rows of words, or the error of the first marked element."""
+    refuse_marked(read_marks(storage), storage.dtype, storage.shape)
+    return download(storage)
+
+
+def copy_to(device: Device, storage: Storage) -> Storage:
+    twin = upload(device, download(storage), storage.dtype)
+    write_marks(twin, read_marks(storage))
+    return twin

@@ -1,0 +1,21 @@
+"""Marks: why an element has no value."""
+
+from enum import IntEnum
+
+
+class Mark(IntEnum):
+    """The status byte of an element without a value. Of two marks the higher wins."""
+
+    OVERFLOW = 1
+    DIVISION_BY_ZERO = 2
+    DOMAIN = 3
+
+
+MARK_ERRORS: dict[int, tuple[type[Exception], str]] = {
+    Mark.OVERFLOW: (OverflowError, "overflowed"),
+    Mark.DIVISION_BY_ZERO: (ZeroDivisionError, "comes from a division by zero"),
+    Mark.DOMAIN: (
+        ValueError,
+        "comes from a negative shift count or int64 power, or the root of a negative number",
+    ),
+}

@@ -1,0 +1,46 @@
+"""What a device is, and its limits."""
+
+import os
+from typing import Any
+
+import pyopencl as cl
+
+from . import _bundled_pocl
+
+BUILD_SETTINGS = "PYOPENCL_BUILD_OPTIONS", "POCL_EXTRA_BUILD_FLAGS"  # variables that change a binary
+
+
+class Hardware:
+    """`index` is the device's place in the list of `_drivers.list_hardware`."""
+
+    def __init__(self, index: int, opencl: Any) -> None:
+        self.index, self.opencl = index, opencl
+        self.name: str = opencl.name.strip()
+        self.driver = f"{opencl.platform.name} {opencl.driver_version}"
+        kinds = opencl.type & (cl.device_type.GPU | cl.device_type.CPU)  # a simulator claims to be both
+        self.gpu: bool = kinds == cl.device_type.GPU
+        self.cpu: bool = kinds == cl.device_type.CPU
+        self.pocl: bool = opencl.platform.name == "Portable Computing Language"
+        self.ptx = self.gpu and opencl.platform.name == "NVIDIA CUDA"
+        self.tensor_cores: bool = self.ptx and opencl.compute_capability_major_nv >= 8
+        self.doubles = "cl_khr_fp64" in opencl.extensions.split()
+        self.units: int = opencl.max_compute_units
+        self.clock: float = max(opencl.max_clock_frequency, 500) * 1e6  # some drivers report none
+        self.memory: int = opencl.global_mem_size
+        self.largest_buffer: int = opencl.max_mem_alloc_size
+        self.local_memory: int = opencl.local_mem_size
+        self.largest_group: int = opencl.max_work_group_size
+        self.argument_bytes: int = opencl.max_parameter_size
+
+        repaired_for = _bundled_pocl.repair(opencl)
+        # Any other PoCL 3.0 may garble 512-bit vectors; _bundled_pocl.py says why.
+        garbles = self.pocl and opencl.driver_version.startswith("3.0") and not repaired_for
+        widest = 8 if repaired_for == "skylake-avx512" else max(1, opencl.native_vector_width_long)
+        self.lanes = max(n for n in (1, 2, 4, 8) if n <= min(widest, 1 if self.gpu else 4 if garbles else 8))
+        # A cautious guess at limb products a second, from which launches are sized.
+        per_clock = 16 if self.ptx else 4 if self.gpu else max(1, self.lanes // 2)
+        self.rate: float = per_clock * self.units * self.clock
+        # Devices with the same identity can use each other's binaries.
+        versions = opencl.platform.version, opencl.version
+        settings = map(os.environ.get, BUILD_SETTINGS)
+        self.identity = repr((self.name, self.driver, *versions, repaired_for, self.lanes, *settings))

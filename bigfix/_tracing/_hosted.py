@@ -1,0 +1,182 @@
+"""The stand-in for a Python or NumPy value inside a traced function."""
+
+import copy
+import operator
+from collections.abc import Callable
+from functools import cache, cached_property, partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from bigfix._memory import _host
+from bigfix._memory._storage import Storage
+from bigfix._numbers import _convert
+from bigfix._numbers._format import integer_format
+from bigfix._numbers._sizes import GROUP_BITS, LIMB_BITS, round_up, signed_length
+from bigfix._numbers._types import Dtype, Format
+from bigfix._runtime._choice import Device
+
+from ._operand import Operand
+from ._trace import Arguments, Symbolic, Trace, Traced, scalar_bytes
+
+T = TypeVar("T")
+UNIT_STEP = 40  # bits; with a float's 53 and a sign, that leaves room in a scalar's 96
+
+
+def _frozen(value: Any) -> Any:
+    """A copy that later changes to the value, at any depth, do not reach."""
+    if type(value) in (list, tuple):
+        return type(value)(map(_frozen, value))
+    return copy.deepcopy(value) if isinstance(value, np.ndarray | list | tuple) else value
+
+
+def _low_zeros(raw: int, frac_bits: int) -> int | None:
+    """How many zeros to drop from the end of a raw integer so that it fits a scalar, if any number does.
+
+    Values that drop as many share a kernel. So the number is one that suits all floats from 2**-20 to 2**23,
+    or else a whole number of steps from that.
+    """
+    least, most = (
+        signed_length(raw) - GROUP_BITS,
+        min((raw & -raw).bit_length() - 1, frac_bits) if raw else frac_bits,
+    )
+    usual = frac_bits - (GROUP_BITS - LIMB_BITS)
+    steps = (
+        round_up(least - usual, UNIT_STEP) if usual < least else -round_up(max(0, usual - most), UNIT_STEP)
+    )
+    zeros = max(0, min(usual + steps, frac_bits))
+    return zeros if least <= zeros <= most else None
+
+
+def _on_host(trace: Trace, function: Callable[..., Any], operands: tuple[Any, ...]) -> "Hosted":
+    computes = [(x if isinstance(x, Hosted) else Hosted.fixed(trace, x)).compute for x in operands]
+    return Hosted(trace, lambda arguments: function(*(compute(arguments) for compute in computes)))
+
+
+def _in_python(function: Callable[..., Any], name: str, reflected: bool = False) -> Callable[..., Any]:
+    """An operator that leaves host values to Python, as it would be without tracing."""
+
+    def method(self: "Hosted", *others: Any) -> Any:
+        operands = (*others, self) if reflected else (self, *others)
+        if any(isinstance(x, Operand) and not isinstance(x, Hosted) for x in operands):
+            return getattr(Symbolic, name)(self, *others)
+        return _on_host(self.trace, function, operands)
+
+    return method
+
+
+class Hosted(Symbolic):
+    """A Python or NumPy value, computed anew from each call's arguments unless it is `constant`.
+
+    It has no format until it meets a number. Each way in which it is then used becomes an input.
+    """
+
+    def __init__(self, trace: Trace, compute: Callable[[Arguments], Any], constant: bool = False) -> None:
+        self.trace, self.compute, self.constant = trace, compute, constant
+        self.sample = compute(trace.arguments)
+        self._own = constant and trace.depth > 0  # a number in the source of one of bigfix's own operations
+        self.sort = self.assume(_host.sort_of)
+        self._uses: dict[Any, Traced] = {}
+
+    def assume(self, question: Callable[[Any], T]) -> T:
+        """The answer for this call's value. A call that gives another answer is traced anew."""
+        answer, compute = question(self.sample), self.compute
+        if not self.constant:
+            self.trace.guards.append((lambda arguments: question(compute(arguments)), answer))
+        return answer
+
+    def _part(self, imaginary: bool) -> "Hosted":
+        compute = self.compute
+        return Hosted(
+            self.trace, lambda arguments: _convert.part(compute(arguments), imaginary), self.constant
+        )
+
+    @cached_property
+    def real(self) -> "Hosted":
+        return self._part(imaginary=False)
+
+    @cached_property
+    def imag(self) -> "Hosted":
+        return self._part(imaginary=True)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        if any(isinstance(x, Operand) and not isinstance(x, Hosted) for x in inputs):
+            return super().__array_ufunc__(ufunc, method, *inputs, **kwargs)
+        return _on_host(self.trace, partial(getattr(ufunc, method), **kwargs), inputs)
+
+    @classmethod
+    def fixed(cls, trace: Trace, value: Any) -> "Hosted":
+        frozen = _frozen(value)
+        return cls(trace, lambda _: frozen, constant=True)
+
+    @property
+    def _dtype(self) -> Dtype:
+        raise AttributeError("a Python value has no fixed-point format")
+
+    @property
+    def literal(self) -> bool:
+        """Whether it is a single value that is known when the function is traced."""
+        return self.constant and self.sort.single
+
+    def as_small(self) -> Traced:
+        dtype, compute = self.sort.small, self.compute
+        if dtype is None:
+            if self.sort.int_bits:
+                raise OverflowError(
+                    "an integer that does not fit int64 needs a fixed-point array to work with"
+                )
+            raise TypeError(
+                f"a {type(self.sample).__name__} has no precision of its own: combine it with a "
+                "fixed-point array first, or make one with bigfix.array(value, bits=...)"
+            )
+        if self.literal:
+            return (self.trace.constant if self._own else self.trace.fixed_scalar)(int(self.sample), dtype)
+        if self.sort.single:
+            return self._scalar(dtype, dtype, lambda arguments: int(compute(arguments)))
+        return self._input(dtype, dtype, lambda values, device: _host.small_storage(device, values, dtype))
+
+    def as_number(self, fmt: Format, convert: Callable[..., int], *how: Any) -> Traced:
+        """The value in `fmt`, where `convert(value, fmt, *how)` is its raw integer."""
+        key, compute = (fmt, convert, how), self.compute
+
+        def raw(value: Any) -> int:
+            return convert(value, fmt, *how)
+
+        # An argument of a user's function is always as wide as `fmt`, so that no value needs another trace.
+        if self.literal or (self.sort.single and self.trace.built_in):
+            zeros = self.assume(lambda value: _low_zeros(raw(value), fmt.frac_bits))
+            if zeros is not None:
+                dtype = integer_format(GROUP_BITS)
+                if self.literal:
+                    scalar = self.trace.fixed_scalar(raw(self.sample) >> zeros, dtype)
+                else:
+                    scalar = self._scalar(key, dtype, lambda arguments: raw(compute(arguments)) >> zeros)
+                return Traced(self.trace, scalar.value, fmt, zeros - fmt.frac_bits)
+        return self._input(key, fmt, lambda values, device: _host.number_storage(device, values, fmt, raw))
+
+    def _scalar(self, key: Any, dtype: Dtype, number: Callable[[Arguments], int]) -> Traced:
+        if key not in self._uses:
+            self._uses[key] = self.trace.scalar(dtype, lambda arguments: scalar_bytes(number(arguments)))
+        return self._uses[key]
+
+    def _input(self, key: Any, dtype: Dtype, upload: Callable[[Any, Device], Storage]) -> Traced:
+        """A constant goes to each device only once."""
+        if key not in self._uses:
+            compute, kept = self.compute, cache(partial(upload, self.sample)) if self.constant else None
+            self._uses[key] = self.trace.input(
+                dtype, lambda arguments, device: kept(device) if kept else upload(compute(arguments), device)
+            )
+        return self._uses[key]
+
+    def __repr__(self) -> str:
+        return f"<traced {type(self.sample).__name__}>"
+
+
+for _name in "add sub mul truediv floordiv mod pow lshift rshift and or xor".split():  # noqa: SIM905
+    _function = getattr(operator, f"__{_name}__")
+    setattr(Hosted, f"__{_name}__", _in_python(_function, f"__{_name}__"))
+    setattr(Hosted, f"__r{_name}__", _in_python(_function, f"__r{_name}__", reflected=True))
+for _name in ("lt", "le", "gt", "ge", "eq", "ne", "neg", "pos", "abs"):
+    setattr(Hosted, f"__{_name}__", _in_python(getattr(operator, _name), f"__{_name}__"))
+for _name in ("conj", "conjugate"):
+    setattr(Hosted, _name, _in_python(operator.methodcaller("conjugate"), _name))

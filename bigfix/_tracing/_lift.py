@@ -1,0 +1,56 @@
+"""Brings the operands of an operation into the trace that records it."""
+
+from typing import Any
+
+from bigfix._memory import _storage
+
+from . import _tree
+from ._hosted import Hosted
+from ._operand import Stored, is_operand, pair_of
+from ._trace import Symbolic, Trace, Traced, active_trace
+
+Term = Traced | Hosted
+
+
+def require_operand(value: Any) -> None:
+    if not is_operand(value):
+        raise TypeError(f"expected a bigfix array or a number, not {type(value).__name__}")
+
+
+def _require_own(value: Symbolic, trace: Trace | None) -> None:
+    if value.trace is not trace:
+        raise RuntimeError("a traced value is used outside the call of the function that it belongs to")
+
+
+def lift(trace: Trace, value: Any) -> Term:
+    """Any operand as a value of `trace`. One that the function closes over is fixed as it is now."""
+    require_operand(value)
+    if isinstance(value, Traced | Hosted):
+        _require_own(value, trace)
+        return value
+    if not isinstance(value, Stored):
+        return Hosted.fixed(trace, value)
+    if id(value) not in trace.seen:
+        storage = _storage.clone(value._storage) if trace.copy_captured else value._storage
+        trace.captured.append(storage)
+        trace.seen[id(value)] = value, trace.input(storage.dtype, lambda arguments, device: storage)
+    return trace.seen[id(value)][1]
+
+
+def lift_all(trace: Trace, tree: Any) -> Any:
+    """Lifts every leaf. A complex host value becomes a pair of its two parts."""
+
+    def lift_leaf(leaf: Any) -> Any:
+        term = lift(trace, leaf)
+        return pair_of(term.real, term.imag) if isinstance(term, Hosted) and term.sort.complex else term
+
+    return _tree.mapped(lift_leaf, tree)
+
+
+def any_traced(leaves: list[Any]) -> bool:
+    """Whether one of them stands for a value of the function that is being traced."""
+    for leaf in leaves:
+        if isinstance(leaf, Symbolic):
+            _require_own(leaf, active_trace.get())
+            return True
+    return False

@@ -1,0 +1,40 @@
+// The warp of warp.cl, on an NVIDIA card of sm_80 or later.
+
+typedef struct { uint member; } crew;
+#define JOIN_TEAM const crew team = {get_local_id(0) % 32};
+
+INLINE void team_sync(crew team) { asm volatile("bar.warp.sync 0xffffffff;" ::: "memory"); }
+
+INLINE uint team_or(crew team, uint x) {
+    asm volatile("redux.sync.or.b32 %0,%0,0xffffffff;" : "+r"(x));
+    team_sync(team);
+    return x;
+}
+
+INLINE uint team_max(crew team, uint x) {
+    asm volatile("redux.sync.max.u32 %0,%0,0xffffffff;" : "+r"(x));
+    team_sync(team);
+    return x;
+}
+
+INLINE uint team_rotate(crew team, uint x) {
+    asm volatile("shfl.sync.idx.b32 %0,%0,%1,31,0xffffffff;" : "+r"(x) : "r"(team.member + 31));
+    return x;
+}
+
+INLINE uint team_vote(crew team, uint vote) {
+    asm volatile("{.reg .pred p; setp.ne.u32 p,%0,0; vote.sync.ballot.b32 %0,p,0xffffffff;}" : "+r"(vote));
+    return vote;
+}
+
+INLINE uint permute(uint low, uint high, uint selector) {
+    asm("prmt.b32 %0,%0,%1,%2;" : "+r"(low) : "r"(high), "r"(selector));
+    return low;
+}
+
+INLINE void matrix_multiply_add(crew team, uint *sums, uint4 x, uint2 y) {
+    asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 "
+                 "{%0,%1,%2,%3},{%4,%5,%6,%7},{%8,%9},{%0,%1,%2,%3};"
+                 : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
+                 : "r"(x.s0), "r"(x.s1), "r"(x.s2), "r"(x.s3), "r"(y.s0), "r"(y.s1));
+}

@@ -1,0 +1,53 @@
+"""Whether pixels are iterated in doubles or in pairs of floats; see kernels/real.cl."""
+
+import time
+from functools import cache
+
+from bigfix._runtime import _cache
+from bigfix._runtime._device import Runtime
+
+from .._support import _opencl
+
+# Pairs keep about 46 bits, so they serve only where a step may be off by a few times more than that.
+PAIRS_EPSILON = 2.0**-44
+CLEARLY_FASTER = 1.5  # so that noise does not decide between two that are about as fast
+TRIAL_SECONDS = 0.002
+TRIAL_ITEMS = 1024  # for each compute unit
+
+
+def steps_a_second(device: Runtime, doubles: bool) -> float:
+    """The best of a few launches, which grow until they last long enough to time."""
+    trial, items = (
+        _opencl.kernels(device, "trial.cl", DOUBLES=doubles)["trial"],
+        device.hardware.units * TRIAL_ITEMS,
+    )
+    results, steps, rates = device.allocate(4 * items, "a trial"), 16, list[float]()
+    trial(items, 1, results)  # a kernel's first launch also loads it
+    while len(rates) < 3:
+        device.finish()
+        started = time.perf_counter()
+        trial(items, steps, results)
+        device.finish()
+        if (seconds := time.perf_counter() - started) < TRIAL_SECONDS:
+            steps *= 4
+        else:
+            rates.append(items * steps / seconds)
+    return max(rates)
+
+
+@cache
+def pairs_are_faster(device: Runtime) -> bool:
+    """On most GPUs doubles run at 1/16 to 1/64 of the rate of floats. The answer is kept on the disk, which
+    saves the time, and gives the same pixels in every run.
+    """
+    key = _cache.key("pairs are faster", device.hardware.identity)
+    if (answer := _cache.load(key)) is None:
+        answer = bytes([steps_a_second(device, False) > CLEARLY_FASTER * steps_a_second(device, True)])
+        _cache.store(key, answer)
+    return answer == b"\1"
+
+
+def use_doubles(device: Runtime, epsilon: float) -> bool:
+    """`epsilon` is the relative error that one step may have."""
+    hardware = device.hardware
+    return hardware.doubles and not (hardware.gpu and epsilon >= PAIRS_EPSILON and pairs_are_faster(device))

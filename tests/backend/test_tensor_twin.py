@@ -1,0 +1,27 @@
+"""The tensor engine on any device, with a work-group that imitates a warp (cl/tensor/portable.cl)."""
+
+import pytest
+from oracle import check_products
+
+import bigfix as bf
+from bigfix._runtime._choice import Device
+from bigfix._runtime._options import tuned
+
+
+@pytest.fixture
+def twin(card, hardware):
+    vars(card).update(vars(hardware), ptx=False, tensor_cores=True, units=1, local_memory=32768)
+    with bf.options(device=Device(hardware.index, card), engine="tensor"):
+        yield
+
+
+def test_products(twin):
+    check_products(1152, count=9, square=False)
+
+
+@pytest.mark.parametrize(("bits", "code"), [(3072, 39_000), (6144, 0)], ids=["straight", "looped"])
+def test_products_of_several_tiles(twin, hardware, bits, code):
+    if hardware.pocl:
+        pytest.skip("PoCL takes many minutes over so many barriers")
+    with tuned(straight_code=code, looped_tiles=2):
+        check_products(bits, count=9)

@@ -1,0 +1,77 @@
+"""What release 1f2c2be wrote, with the options below, still opens."""
+
+import pickle
+import pkgutil
+import shutil
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from mandelbrot_tools import arrays, command, pixels
+from PIL import Image
+
+import bigfix_mandelbrot as mb
+from bigfix_mandelbrot._formats import _location
+from bigfix_mandelbrot._jobs import _film, _still
+from bigfix_mandelbrot._model._recipe import Recipe, Style
+
+DATA = Path(__file__).parents[2] / "data"
+VIEW = mb.View("-0.75", "0.1", 20, 24, 16, 300, rotate=10, stretch=1.5, stretch_angle=20)
+RECIPE = Recipe(VIEW, 2, "auto", 1e-5, Style("ember", "distance", 2))
+
+
+def same_picture(path):
+    """Devices may differ in the last bit of a colour."""
+    return abs(pixels(path).astype(int) - pixels(DATA / "version1.png")).max() <= 1
+
+
+@pytest.mark.parametrize("name", ["version1.png", "version1.jpg"])
+def test_the_table_in_images(name):
+    assert _location.read(DATA / name) == (RECIPE, [])
+
+
+def test_images_are_written_with_the_same_settings():
+    command("render", DATA / "version1.png", "-o", "a.png")
+    with Image.open("a.png") as new, Image.open(DATA / "version1.png") as old:
+        assert tomllib.loads(new.info["Comment"]) == tomllib.loads(old.info["Comment"])
+
+
+def test_counts():
+    command("colour", DATA / "version1.npz", "-o", "a.png", "-o", "a.npz")
+    assert arrays("a.npz") == arrays(DATA / "version1.npz")
+    assert same_picture("a.png")
+
+
+def test_work_folders(monkeypatch):
+    for name in "render", "zoom":
+        shutil.copytree(DATA / f"version1-{name}.work", name)
+    for owner, name in (
+        (_still, "reference"),
+        (_still.Still, "start"),
+        (_film, "survey"),
+        (_film.Film, "start"),
+    ):
+        monkeypatch.delattr(owner, name)
+    command("render", DATA / "version1.png", "--work", "render", "-o", "a.png", "-o", "a.npz")
+    assert arrays("a.npz") == arrays(DATA / "version1.npz")
+    assert "carrying on" in command(
+        "zoom", DATA / "version1.png", "--work", "zoom", "--seconds", 1, "-o", "a.mp4"
+    )
+
+
+def test_pickles():
+    names, view, rendering, minibrot, verdict = pickle.loads(
+        (DATA / "version1-mandelbrot.pickle").read_bytes()
+    )
+    assert [name for name, found in names.items() if found is not pkgutil.resolve_name(name)] == []
+    assert view == rendering.view == mb.View("-1.75", 0, 50, 8, 6, 200, rotate=10)
+    assert np.array_equal(rendering.iterations, mb.render(view).iterations)
+    assert (minibrot, verdict) == (mb.find(view), mb.Verdict(10, 0, []))
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.npz", "a.kfr", "a.exr"])
+def test_a_file_that_is_replaced_keeps_its_permissions(name):
+    Path(name).touch(0o600)
+    command("render", "--size", "8x8", "--iterations", 9, "-o", name)
+    assert Path(name).stat().st_mode & 0o777 == 0o600

@@ -1,0 +1,121 @@
+"""Compiles kernels with clang for cards that are not here, and reads what comes out. See .ci/run."""
+
+import re
+import subprocess
+from importlib.metadata import files
+
+import pytest
+from programs import sources
+
+import bigfix as bf
+from bigfix._runtime._kernels import source_of
+
+CLANG = "clang-19"
+LIBCLC = {"gfx600": "tahiti-amdgcn--", "gfx1201": "gfx1201-amdgcn--", "sm_80": "nvptx64--nvidiacl"}
+AMD = ["gfx600", "gfx1201"]  # the Radeon HD 7970 and RX 9070
+
+
+def assembly(source, target):
+    amd = target in AMD
+    machine = (
+        ["-target", "amdgcn--", f"-mcpu={target}"]
+        if amd
+        else ["-target", "nvptx64--nvidiacl", f"-march={target}"]
+    )
+    library = [
+        "-nogpulib",
+        "-Xclang",
+        "-mlink-builtin-bitcode",
+        "-Xclang",
+        f"/usr/lib/clc/{LIBCLC[target]}.bc",
+    ]
+    command = [CLANG, "-x", "cl", "-cl-std=CL1.2", "-O3", "-w", "-S", *machine, *library, "-", "-o", "-"]
+    command += [] if amd else ["-Dasm=__asm__", "-Xclang", "-target-feature", "-Xclang", "+ptx70"]
+    result = subprocess.run(command, input=source, capture_output=True, text=True)
+    assert not result.returncode, result.stderr[:2000]
+    return result.stdout
+
+
+@pytest.fixture
+def radeon(card):
+    vars(card).update(ptx=False, tensor_cores=False, units=32, local_memory=32768, largest_group=256)
+    return card
+
+
+def everything(a, b):
+    """Each primitive, and a loop that can pause."""
+    step = lambda i, z: bf.where(z < b, z * z * b, (z << i) * i + 0.3) / 7  # noqa: E731
+    return bf.fori_loop(0, 3, step, a)
+
+
+@pytest.mark.parametrize("target", AMD)
+@pytest.mark.parametrize("engine", ["resident", "blocked", "team"])
+def test_the_portable_engines_compile(radeon, engine, target):
+    with bf.options(engine=engine):
+        (source,) = sources(everything, 384, radeon)
+    assert "s_endpgm" in assembly(source, target)
+
+
+LAYOUTS = {"FROM": "transposed", "TO": "tiled", "LAYOUT": "transposed"}
+SIZES = {"CHUNK": 12, "HEIGHT": 128, "WIDTH": 16, "PAD": 1, "SIDE": 32, "GROUP": 128, "BATCH": 12}
+SWITCHES = {"FROM_ADJACENT": 1, "PARTIAL": 0, "IN_RUNS": 0, "OVERFLOW": "1u", "LANES": 1, "PTX": 0}
+
+
+@pytest.mark.parametrize("target", AMD)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "probe",
+        "random",
+        "moves/direct",
+        "moves/turn",
+        "moves/transpose",
+        "reduce/columns",
+        "reduce/carry",
+        "reduce/extreme",
+    ],
+)
+def test_the_other_kernels_compile(name, target):
+    assert "s_endpgm" in assembly(source_of(f"{name}.cl", **LAYOUTS, **SIZES, **SWITCHES), target)
+
+
+@pytest.mark.parametrize("target", AMD)
+@pytest.mark.parametrize("doubles", [True, False])
+def test_the_renderer_s_pixels_compile(doubles, target):
+    source = source_of(
+        "kernels/pixels.cl", "bigfix_mandelbrot", DOUBLES=doubles, BASE=8, TERMS=5, ESCAPE_RADIUS=25
+    )
+    assert "s_endpgm" in assembly(source, target)
+
+
+@pytest.mark.parametrize("function", [lambda a, b: a * b, lambda a: a * a], ids=["product", "square"])
+def test_the_blocked_loop_multiplies_24_bits_on_the_first_gcn(radeon, function):
+    """Each of the 16 x 8 products is a low and a high 24-bit multiply. Only addresses need wider ones."""
+    with bf.options(engine="blocked"):
+        (source,) = sources(function, 3072, radeon)
+    loop = max(
+        re.split(r"^\.LBB", assembly(source, "gfx600"), flags=re.M), key=lambda text: text.count("v_mul")
+    )
+    narrow, wide = (len(re.findall(name, loop)) for name in (r"v_m\w+_u32_u24", r"v_mul_(lo|hi)_[iu]32 "))
+    assert narrow >= 256
+    assert wide <= 32
+
+
+@pytest.mark.parametrize(
+    ("function", "bits", "engine", "instruction"),
+    [
+        (everything, 384, "resident", "madc.hi.cc.u32"),
+        (everything, 384, "blocked", "mad.wide.u32"),
+        (everything, 3072, "tensor", "mma.sync"),
+        (lambda a, b: a * b, 12288, "tensor", "mma.sync"),
+        (lambda a, b: a * b, 49152, "tensor", "mma.sync"),
+        (lambda a, b: a / b, 1536, "resident", "madc.lo.cc.u32"),
+    ],
+)
+def test_the_ptx_assembles(card, tmp_path, function, bits, engine, instruction):
+    with bf.options(engine=engine):
+        (source,) = sources(function, bits, card)
+    (tmp_path / "a.ptx").write_text(ptx := assembly(source, "sm_80"))
+    assert instruction in ptx
+    ptxas = next(file.locate() for file in files("nvidia-cuda-nvcc-cu12") if file.name == "ptxas")
+    subprocess.run([ptxas, "-arch=sm_80", "a.ptx", "-o", "a.cubin"], cwd=tmp_path, check=True)

@@ -1,0 +1,31 @@
+"""The programs and the kernels that a function would get on any hardware, with nothing compiled."""
+
+import bigfix as bf
+from bigfix._arrays._fuse import Fused
+from bigfix._backend import _stages
+from bigfix._backend._emit import Emitter
+from bigfix._backend._places import Access, Places
+from bigfix._runtime import _options
+
+
+def runners(function, bits, hardware, size):
+    """One for each kernel, where the arguments are arrays of that width."""
+    arrays = [bf.from_raw(0, bits=bits)] * function.__code__.co_argcount
+    whole = Fused(function).recording(tuple(arrays), {})[0].planner.whole
+    stages = _stages.stages(whole, hardware, size) if _options.current().engine == "auto" else []
+    return [stage.runner for stage in stages] or [whole]
+
+
+def choices(function, bits, hardware, size=2**17):
+    """The program and the engine of each kernel."""
+    return [runner.choice(hardware, size) for runner in runners(function, bits, hardware, size)]
+
+
+def sources(function, bits, hardware, size=2**17):
+    def source(program, engine):
+        arrays = (Access(_options.current().layout),) * len(
+            program.indices("input") + program.indices("output")
+        )
+        return Emitter(Places(program, engine, hardware, arrays, aliased=False), padded=True).printed().source
+
+    return [source(*choice) for choice in choices(function, bits, hardware, size)]

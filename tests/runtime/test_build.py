@@ -1,0 +1,152 @@
+"""Compiling: the cache, the helpers, and what can go wrong with them."""
+
+import _thread
+import io
+import os
+import sys
+import threading
+import time
+import uuid
+
+import numpy as np
+import pytest
+from processes import python
+
+import bigfix as bf
+from bigfix._runtime import _build, _cache, _compile
+from bigfix._runtime._device import Runtime
+from bigfix._runtime._helper import Helper
+
+SQUARE = "print(bf.square(bf.array(3, bits=96, device='cpu')).to_ints())"
+
+
+@pytest.fixture
+def cpu():
+    return Runtime(bf.zeros(0, bits=96, device="cpu").device._hardware)
+
+
+def new_source(number=7):
+    return f"// {uuid.uuid4()}\nkernel void fill(global int *x) {{ *x = {number}; }}"
+
+
+def result_of(runtime, kernels):
+    buffer = runtime.allocate(4, "")
+    runtime.launch(kernels["fill"], 1, 1, [buffer], 0)
+    return runtime.download(buffer, 1, np.int32).item()
+
+
+def test_several_sources_are_built_at_once_and_later_come_from_the_cache(cpu, monkeypatch):
+    sources = [new_source(number) for number in range(3)]
+    assert [result_of(cpu, kernels) for kernels in cpu.build(*sources, sources[0])] == [0, 1, 2, 0]
+    monkeypatch.setattr(_build.Builder, "_compiled", None)
+    later = Runtime(cpu.hardware)
+    assert [result_of(later, kernels) for kernels in later.build(*sources)] == [0, 1, 2]
+
+
+def test_a_damaged_binary_is_compiled_again(cpu):
+    cpu.build(source := new_source())
+    path = _cache.folder() / _cache.key(cpu.hardware.identity, source)
+    path.write_bytes(path.read_bytes()[:-100])
+    later = Runtime(cpu.hardware)
+    assert result_of(later, *later.build(source)) == 7
+
+
+def test_a_compiler_that_fails_or_dies_gives_an_error_and_the_next_one_works(cpu, monkeypatch):
+    with pytest.raises(RuntimeError, match=r"cannot compile for .*error: .*undeclared identifier 'nonsense'"):
+        cpu.build(new_source("nonsense"))
+    assert result_of(cpu, *cpu.build(new_source())) == 7
+    compile = Helper.compile
+    with monkeypatch.context() as patch:
+        patch.setattr(Helper, "compile", lambda self, source: self._process.kill() or compile(self, source))
+        with pytest.raises(RuntimeError, match="the compiler ended with"):
+            cpu.build(new_source())
+    assert result_of(cpu, *cpu.build(new_source())) == 7
+
+
+def test_without_a_python_to_start_this_process_compiles(cpu, monkeypatch):
+    monkeypatch.setattr(sys, "executable", "/usr/bin/uwsgi")
+    assert result_of(cpu, *cpu.build(new_source())) == 7
+
+
+def test_ctrl_c_ends_a_compile_that_would_never_end(cpu, monkeypatch):
+    doublings = "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(60))
+    compile, helpers = Helper.compile, []
+
+    def compile_until_interrupted(helper, source):
+        helpers.append(helper)
+        threading.Timer(1, _thread.interrupt_main).start()
+        return compile(helper, source)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Helper, "compile", compile_until_interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            cpu.build(f"#define A0\n{doublings}A60")
+    assert [(helper.alive, helper._folder.exists()) for helper in helpers] == [(False, False)]
+    assert result_of(cpu, *cpu.build(new_source())) == 7
+
+
+def test_ctrl_c_does_not_wait_for_a_compile_in_this_process(cpu, monkeypatch):
+    """As on a GPU, where only a slow one goes to a helper."""
+    release, sources = threading.Event(), [new_source(), new_source(8)]
+
+    def stuck(*arguments):
+        _thread.interrupt_main()
+        release.wait()
+        raise RuntimeError
+
+    monkeypatch.setattr(cpu.hardware, "cpu", False)
+    monkeypatch.setattr(_compile, "from_source", stuck)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            cpu.build(sources[0])
+        assert result_of(cpu, *cpu.build(sources[1], slow=True)) == 8
+    finally:
+        release.set()
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_a_long_compile_says_so_on_a_terminal(cpu, monkeypatch, terminal):
+    screen, compile = io.StringIO(), Helper.compile
+    screen.isatty = lambda: terminal
+    monkeypatch.setattr(sys, "stderr", screen)
+    monkeypatch.setattr(_build, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(Helper, "compile", lambda *arguments: time.sleep(0.25) or compile(*arguments))
+    cpu.build(new_source())
+    assert (
+        screen.getvalue()
+        == f"bigfix: compiling for {cpu.hardware.name}; later runs reuse the result\n" * terminal
+    )
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a user id")
+def test_a_home_that_cannot_be_written(tmp_path, monkeypatch):
+    (home := tmp_path / "home").touch()  # a file, since permissions do not stop root
+    for name in "XDG_CACHE_HOME", "POCL_CACHE_DIR":
+        monkeypatch.delenv(name, raising=False)
+    result = python(SQUARE, HOME=home, TMPDIR=tmp_path)
+    assert (result.stdout, result.stderr) == ("9\n", "")
+
+    (tmp_path / f"bigfix-{os.getuid()}").chmod(0o777)  # so that others could plant code there
+    assert (
+        f"cannot write to the kernel cache {home}/.cache" in python(SQUARE, HOME=home, TMPDIR=tmp_path).stderr
+    )
+
+
+def test_a_disk_that_fills_up(cpu):
+    """A limit on the size of files fails a write as a full disk does."""
+    if not cpu.hardware.pocl:
+        pytest.skip("only PoCL needs a disk to compile")
+    result = python(f"""
+        import resource
+        from bigfix._runtime._choice import runtime
+        cpu = runtime(bf.zeros(1, bits=96, device="cpu").device)
+        for most in 2**12, -1:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (most, -1))
+            try:
+                print(list(*cpu.build({new_source()!r})))
+            except RuntimeError as error:
+                print(error)
+    """)
+    refusal, kernels = result.stdout.splitlines()
+    assert f"cannot write to the kernel cache {_cache.pocl_folder()}: File too large" in refusal
+    assert kernels == "['fill']"
