@@ -9,17 +9,18 @@ from ._api._create import (
     from_words,
     full,
     isvalid,
-    linspace,
     ones,
     random,
     zeros,
 )
+from ._api._cumulative import cumsum, diff
 from ._api._dot import dot, matmul
 from ._api._files import load, save
 from ._api._functions import (
     abs2,
     absolute,
     add,
+    allclose,
     ceil,
     clip,
     conjugate,
@@ -27,6 +28,7 @@ from ._api._functions import (
     divmod,
     floor,
     floor_divide,
+    isclose,
     maximum,
     minimum,
     multiply,
@@ -42,10 +44,15 @@ from ._api._functions import (
     trunc,
     where,
 )
-from ._api._join import concatenate, stack
+from ._api._join import append, concatenate, meshgrid, stack
 from ._api._loops import fori_loop, while_loop
+from ._api._matrices import diag, eye, trace, tril, triu
 from ._api._options import options
-from ._api._reductions import max, mean, min, sum
+from ._api._polynomials import polyval
+from ._api._products import cumprod, prod
+from ._api._ranges import arange, linspace
+from ._api._reductions import argmax, argmin, max, mean, min, sum
+from ._api._sorting import argsort, searchsorted, sort
 from ._api._stream import stream
 from ._arrays._array import Array
 from ._arrays._complex import Complex
@@ -60,16 +67,27 @@ __all__ = [
     "abs2",
     "absolute",
     "add",
+    "allclose",
+    "append",
+    "arange",
+    "argmax",
+    "argmin",
+    "argsort",
     "array",
     "ceil",
     "clip",
     "complex_array",
     "concatenate",
     "conjugate",
+    "cumprod",
+    "cumsum",
     "devices",
+    "diag",
+    "diff",
     "divide",
     "divmod",
     "dot",
+    "eye",
     "floor",
     "floor_divide",
     "fori_loop",
@@ -78,6 +96,7 @@ __all__ = [
     "from_words",
     "full",
     "fuse",
+    "isclose",
     "isvalid",
     "linspace",
     "load",
@@ -85,6 +104,7 @@ __all__ = [
     "max",
     "maximum",
     "mean",
+    "meshgrid",
     "min",
     "minimum",
     "multiply",
@@ -92,12 +112,16 @@ __all__ = [
     "negative",
     "ones",
     "options",
+    "polyval",
     "power",
+    "prod",
     "random",
     "remainder",
     "rint",
     "save",
+    "searchsorted",
     "sign",
+    "sort",
     "sqrt",
     "square",
     "stack",
@@ -105,6 +129,9 @@ __all__ = [
     "subtract",
     "sum",
     "synchronize",
+    "trace",
+    "tril",
+    "triu",
     "trunc",
     "where",
     "while_loop",

@@ -31,6 +31,11 @@ def raws(array):
     return [next(usable) if ok else None for ok in valid]
 
 
+def counters(values):
+    """An array of int64."""
+    return bf.arange(1).sum() + np.array(values, np.int64)
+
+
 def assert_same(array, expected):
     """Like ==, with a short message: the numbers can have half a million digits."""
     actual = raws(array)

@@ -23,9 +23,8 @@ def choices(function, bits, hardware, size=2**17):
 
 def sources(function, bits, hardware, size=2**17):
     def source(program, engine):
-        arrays = (Access(_options.current().layout),) * len(
-            program.indices("input") + program.indices("output")
-        )
+        names = [op.name for op in program.ops if op.name in ("input", "table", "output")]
+        arrays = tuple(Access(_options.current().layout, 0 if name == "table" else None) for name in names)
         return Emitter(Places(program, engine, hardware, arrays, aliased=False), padded=True).printed().source
 
     return [source(*choice) for choice in choices(function, bits, hardware, size)]

@@ -7,24 +7,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bigfix._arrays._array import NOT_REAL, Array, stored_as
+from bigfix._arrays._array import Array
 from bigfix._arrays._complex import Complex, split
 from bigfix._arrays._fuse import conversion
+from bigfix._arrays._lists import device_among, dtype_among, packed
 from bigfix._arrays._shaped import require_array
+from bigfix._arrays._storing import NOT_REAL, stored_as
 from bigfix._memory import _transfer
-from bigfix._memory._random import fill_randomly
+from bigfix._memory._fill import fill_randomly
 from bigfix._memory._storage import Shape, empty
-from bigfix._numbers import _convert
+from bigfix._numbers import _convert, _values
 from bigfix._numbers._format import integer_format, requested_format
 from bigfix._numbers._sizes import GROUP_BITS, LIMB_BITS, round_up, signed_length, whole_number, within_limit
 from bigfix._numbers._types import Format
 from bigfix._runtime._choice import DeviceLike
 from bigfix._runtime._options import device_for
+from bigfix._tracing._tree import holds_operands, mapped
 
 ShapeLike = int | Sequence[int]
 
 
-def _shape(shape: Any) -> Shape:
+def checked_shape(shape: Any) -> Shape:
     return tuple(whole_number("a dimension", n, 0) for n in (shape if np.iterable(shape) else (shape,)))
 
 
@@ -36,16 +39,28 @@ def array(
     int_bits: int | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
-    """An array of the numbers nearest to `values`: text, int, float, Fraction, Decimal, mpfr or mpf.
+    """An array of the numbers nearest to `values`: text, any library's real numbers, or bigfix arrays.
 
     `bits` is rounded up to a multiple of 96. `digits` asks for that many decimals of the fraction instead.
+    Where the values hold arrays, what is not given is taken from those.
     """
     if isinstance(values, Complex):
         raise TypeError(NOT_REAL)
+    if not holds_operands(values):
+        return Array._of(
+            stored_as(values, requested_format(bits, digits, int_bits, None), device_for(device))
+        )
+    if device is not None:
+        values = mapped(lambda leaf: leaf.to_device(device) if isinstance(leaf, Array) else leaf, values)
+    dtype = dtype_among(values)
+    if dtype is None or dtype.fixed or (bits, digits, int_bits) != (None, None, None):
+        dtype = requested_format(bits, digits, int_bits, dtype)
+    elif not isinstance(values, Array):
+        dtype = packed(values)._dtype
     if isinstance(values, Array):
-        moved = values if device is None else values.to_device(device)
-        return moved.astype(bits=bits, digits=digits, int_bits=int_bits)
-    return Array._of(stored_as(values, requested_format(bits, digits, int_bits, None), device_for(device)))
+        converted: Array = conversion(dtype)(values)
+        return converted
+    return Array._of(stored_as(values, dtype, device_among(values)))
 
 
 def complex_array(
@@ -57,25 +72,27 @@ def complex_array(
     device: DeviceLike | None = None,
 ) -> Complex:
     """Like `array`, for values that may also be complex, mpc, or text such as "1.5-2e-3j"."""
-    parts = (
+    real, imag = (
         array(part, bits=bits, digits=digits, int_bits=int_bits, device=device) for part in split(values)
     )
-    return Complex._from_parts(*parts)
+    if not real._dtype.fixed:
+        raise TypeError("give a precision: bits= or digits=")
+    return Complex._from_parts(real, imag)
 
 
 def from_raw(ints: Any, *, bits: int, int_bits: int = LIMB_BITS, device: DeviceLike | None = None) -> Array:
     """An array of the values ints / 2**frac_bits."""
     fmt = Format.checked(bits, int_bits)
     return Array._of(
-        _transfer.upload(device_for(device), _convert.raw_words(_convert.objects(ints), fmt.bits), fmt)
+        _transfer.upload(device_for(device), _convert.raw_words(_values.objects(ints), fmt.bits), fmt)
     )
 
 
 def from_ints(ints: Any, *, bits: int | None = None, device: DeviceLike | None = None) -> Array:
     """An array of plain integers, with no fraction. Without `bits` it is just wide enough for them."""
-    ints = _convert.objects(ints)
+    ints = _values.objects(ints)
     if bits is None:
-        bits = max(_convert.each(lambda n: signed_length(_convert.integer(n)), ints), default=1)
+        bits = max(_values.each(lambda n: signed_length(_values.integer(n)), ints), default=1)
         within_limit(bits, f"an integer of {bits:,} bits")
     fmt = integer_format(whole_number("bits", bits, 1))
     return from_raw(ints, bits=fmt.bits, int_bits=fmt.int_bits, device=device)
@@ -86,7 +103,7 @@ def _cut_to(words: _convert.Words, count: int, signed: bool) -> _convert.Words:
     sign = (words[..., count - 1 : count].view("<i4") >> 31).view("<u4")
     misfit = (words[..., count:] != sign).any(axis=-1) | (not signed and sign[..., 0] != 0)
     if misfit.any():
-        name = _convert.element_name(int(misfit.argmax()), misfit.shape)
+        name = _values.element_name(int(misfit.argmax()), misfit.shape)
         raise OverflowError(f"{name} does not fit {32 * count} bits with its sign")
     return words[..., :count]
 
@@ -135,7 +152,7 @@ def full(
     """An array filled with `value`, which broadcasts to the shape."""
     fill = array(value, bits=bits, digits=digits, int_bits=int_bits, device=device)
     filled: Array = conversion(fill._dtype)(
-        fill, out=Array._of(empty(fill.device, _shape(shape), fill._dtype))
+        fill, out=Array._of(empty(fill.device, checked_shape(shape), fill._dtype))
     )
     return filled
 
@@ -164,31 +181,6 @@ def ones(
     return full(shape, 1, bits=bits, digits=digits, int_bits=int_bits, device=device)
 
 
-def linspace(
-    start: Any,
-    stop: Any,
-    num: int = 50,
-    *,
-    endpoint: bool = True,
-    bits: int | None = None,
-    digits: int | None = None,
-    int_bits: int | None = None,
-    device: DeviceLike | None = None,
-) -> Array:
-    """`num` evenly spaced numbers, each the exact point rounded once."""
-    fmt, num = requested_format(bits, digits, int_bits, None), whole_number("num", num, 0)
-    target = device_for(device)
-    empty(target, (num,), fmt)  # too many are refused before any is computed
-    steps = max(1, num - endpoint)
-    (p, q), (r, s) = (_convert.ratio(end, 2 * fmt.bits + 64) for end in (start, stop))
-    low, step, denominator = p * s * steps << fmt.frac_bits, r * q - p * s << fmt.frac_bits, q * s * steps
-    raws = _convert.shaped((_convert.nearest(low + i * step, denominator) for i in range(num)), (num,))
-    try:
-        return from_raw(raws, bits=fmt.bits, int_bits=fmt.int_bits, device=target)
-    except OverflowError:
-        raise OverflowError(f"start or stop is outside the range of int_bits={fmt.int_bits}") from None
-
-
 def random(
     shape: ShapeLike,
     *,
@@ -205,7 +197,7 @@ def random(
         raise ValueError("seed must be less than 2**64")
     if not fmt.frac_bits:
         raise ValueError("random numbers lie in [0, 1), so int_bits must be less than bits")
-    storage = empty(device_for(device), _shape(shape), fmt)
+    storage = empty(device_for(device), checked_shape(shape), fmt)
     fill_randomly(storage, seed)
     return Array._of(storage)
 

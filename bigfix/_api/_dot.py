@@ -1,29 +1,41 @@
 """Dot products: exact products, summed exactly, and rounded once."""
 
+import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_index
 
+from bigfix._arrays._array import Array
+from bigfix._arrays._complex import Complex, split
 from bigfix._arrays._fuse import conversion, elementwise
+from bigfix._arrays._lists import device_among, dtype_among, has_complex, packed
 from bigfix._arrays._recording import common_shape
 from bigfix._arrays._shaped import Shaped
+from bigfix._memory import _host, _transfer
 from bigfix._memory._storage import Shape
+from bigfix._numbers import _convert, _operands, _values
 from bigfix._numbers._format import with_headroom, with_whole_part
 from bigfix._numbers._types import Format
-from bigfix._ops import _complex_arithmetic
+from bigfix._ops import _complex_arithmetic, _division
 from bigfix._ops._scaled import sum_in
+from bigfix._runtime._choice import Device
 from bigfix._tracing import _tree
+from bigfix._tracing._operand import Operand
 
+from ._create import from_ints
 from ._join import as_arrays
-from ._reductions import exact_sums, without_axes
+from ._reductions import exact_sums, sliced, without_axes
 
 PRODUCTS_BYTES = 256 << 20  # a dot product may hold this much of its terms at once, or twice its operands
+
+Rounding = Callable[[Any], Any]  # takes the exact sums to the result
 
 _exact_products = elementwise(_complex_arithmetic.multiply_exactly)
 
 
-def _contracted(a: Shaped, b: Shaped, axis: int, fmt: Format) -> Any:
+def _contracted(a: Shaped, b: Shaped, axis: int, rounded: Rounding) -> Any:
     """The sum along one axis of a * b, rounded once. Where broadcasting makes it large, it goes in slices."""
     shape = common_shape([a.shape, b.shape])
     axis = normalize_axis_index(axis, len(shape))
@@ -34,11 +46,11 @@ def _contracted(a: Shaped, b: Shaped, axis: int, fmt: Format) -> Any:
     step = max(1, shape[axis] if needed <= allowed else shape[axis] * allowed // needed)
     result = None
     for first in range(0, shape[axis] or 1, step):
-        key = (*[slice(None)] * axis, slice(first, first + step))
+        key = sliced(axis, first, first + step)
         products = _exact_products(*(x if x.shape[axis] <= step else x[key] for x in (a, b)))
         part = exact_sums(products, (axis,), with_headroom(products._dtype))
         result = part if result is None else _accumulated(result, part)
-    return without_axes(conversion(fmt)(result), (axis,), keepdims=False)
+    return without_axes(rounded(result), (axis,), keepdims=False)
 
 
 @elementwise
@@ -47,11 +59,35 @@ def _accumulated(a: Any, b: Any) -> Any:
     return _tree.unflatten(_tree.flatten(a, []), parts)
 
 
-def _factors(a: Any, b: Any, int_bits: int | None, name: str) -> tuple[Shaped, Shaped, Format]:
-    (a, b), kind = as_arrays([a, b], name)
-    if not (fmt := kind.parts[0].fixed):
-        raise TypeError(f"{name} takes at least one fixed-point array; for counters, write (a * b).sum()")
-    return a, b, fmt if int_bits is None else with_whole_part(fmt, int_bits)
+@functools.lru_cache(maxsize=64)
+def _quotient(fmt: Format) -> Callable[..., Any]:
+    return elementwise(lambda x, n: _tree.mapped(lambda part: _division.quotient(part, n, fmt), x))
+
+
+def _host_factor(values: Any, fmt: Format, device: Device) -> tuple[Shaped, int]:
+    """Host values that are not all integers, as in `a * values`: an array, and what to divide it by."""
+    complex_ = has_complex(values)
+    parts = [_values.objects(part) for part in (split(values) if complex_ else [values])]
+    raws, own, common = _operands.exact_factors(parts, fmt)
+    storages = (_transfer.upload(device, _convert.raw_words(part, own.bits), own) for part in raws)
+    return (Complex if complex_ else Array)._of(*storages), common
+
+
+def _factors(a: Any, b: Any, int_bits: int | None, name: str) -> tuple[Shaped, Shaped, Rounding]:
+    factors = [packed(a, beside=b), packed(b, beside=a)]
+    dtype, denominator = dtype_among(*factors), 1
+    for k, factor in enumerate(factors):
+        if dtype and dtype.fixed and not isinstance(factor, Operand) and not _host.sort_of(factor).int_bits:
+            factors[k], denominator = _host_factor(factor, dtype.fixed, device_among(*factors))
+    a, b = as_arrays(factors, name)[0]
+    if not dtype or not (fmt := dtype.fixed):
+        raise TypeError(
+            f"bigfix.{name} takes at least one fixed-point array; for counters, write (a * b).sum()"
+        )
+    fmt = fmt if int_bits is None else with_whole_part(fmt, int_bits)
+    if denominator == 1:
+        return a, b, conversion(fmt)
+    return a, b, lambda sums: _quotient(fmt)(sums, from_ints(denominator, device=a.device))
 
 
 def _matched(a: Shape, b: Shape) -> None:
@@ -65,22 +101,31 @@ def dot(a: Any, b: Any, axis: int | None = None, *, int_bits: int | None = None)
     With `axis`, the sum along that axis of `a` and `b` broadcast together. Without, as numpy.dot: the last
     axis of `a` meets the only or the last but one axis of `b`.
     """
-    a, b, fmt = _factors(a, b, int_bits, "dot")
+    a, b, rounded = _factors(a, b, int_bits, "dot")
     if axis is not None:
-        return _contracted(a, b, axis, fmt)
+        return _contracted(a, b, axis, rounded)
     if not a.ndim or not b.ndim:
-        return _contracted(a._viewed((*a.shape, 1)), b._viewed((*b.shape, 1)), -1, fmt)
+        return _contracted(a._viewed((*a.shape, 1)), b._viewed((*b.shape, 1)), -1, rounded)
     _matched(a.shape, b.shape)
     if b.ndim == 1:
-        return _contracted(a, b, -1, fmt)
-    return _contracted(a._viewed((*a.shape[:-1], *[1] * (b.ndim - 2), a.shape[-1], 1)), b, -2, fmt)
+        return _contracted(a, b, -1, rounded)
+    return _contracted(a._viewed((*a.shape[:-1], *[1] * (b.ndim - 2), a.shape[-1], 1)), b, -2, rounded)
+
+
+def conjugate_dot(a: Any, b: Any, axis: int | None) -> Any:
+    """`dot` of the conjugate of `a`, along an axis or of both flattened."""
+    a, b, rounded = _factors(a, b, None, "dot")
+    if axis is None:
+        a, b, axis = a._viewed((a.size,)), b._viewed((b.size,)), 0
+        _matched(a.shape, b.shape)
+    return _contracted(a.conj() if isinstance(a, Complex) else a, b, axis, rounded)
 
 
 def matmul(a: Any, b: Any, *, int_bits: int | None = None) -> Any:
     """a @ b as in NumPy, with each element rounded once."""
-    a, b, fmt = _factors(a, b, int_bits, "matmul")
+    a, b, rounded = _factors(a, b, int_bits, "matmul")
     _matched(a.shape, b.shape)
     if b.ndim == 1:
-        return _contracted(a, b, -1, fmt)
+        return _contracted(a, b, -1, rounded)
     b = b if a.ndim == 1 else b._viewed((*b.shape[:-2], 1, *b.shape[-2:]))
-    return _contracted(a._viewed((*a.shape, 1)), b, -2, fmt)
+    return _contracted(a._viewed((*a.shape, 1)), b, -2, rounded)

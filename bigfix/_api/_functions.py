@@ -1,14 +1,24 @@
 """The elementwise functions, which also stand behind the operators."""
 
 import functools
-import numbers
+import operator
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
 from bigfix._arrays._fuse import elementwise
-from bigfix._arrays._shaped import Shaped
-from bigfix._ops import _arithmetic, _complex_arithmetic, _division, _power, _rounding, _sqrt
+from bigfix._arrays._shaped import Shaped, require_array
+from bigfix._numbers._values import is_integer
+from bigfix._ops import (
+    _arithmetic,
+    _closeness,
+    _complex_arithmetic,
+    _host_fractions,
+    _power,
+    _rounding,
+    _sqrt,
+)
+from bigfix._tracing import _tree
 from bigfix._tracing._operand import FUNCTIONS
 from bigfix._tracing._trace import Traced, TracedComplex
 
@@ -24,22 +34,22 @@ def _define(module: ModuleType, name: str) -> Callable[..., Any]:
         if not any(isinstance(term, TracedComplex) for term in terms):
             return on_reals(*terms)
         if on_complex is None:
-            raise TypeError(f"{name} is not defined for complex numbers")
+            raise TypeError(f"bigfix.{name} is not defined for complex numbers")
         return on_complex(*terms)
 
     FUNCTIONS[name] = elementwise(function)
     return FUNCTIONS[name]
 
 
-add, subtract = _define(_arithmetic, "add"), _define(_arithmetic, "subtract")
-multiply, square = _define(_arithmetic, "multiply"), _define(_arithmetic, "square")
+add, subtract = _define(_host_fractions, "add"), _define(_host_fractions, "subtract")
+multiply, square = _define(_host_fractions, "multiply"), _define(_arithmetic, "square")
 multiply_wide, where = _define(_arithmetic, "multiply_wide"), _define(_arithmetic, "where")
 negative, absolute = _define(_arithmetic, "negative"), _define(_arithmetic, "absolute")
 minimum, maximum = _define(_arithmetic, "minimum"), _define(_arithmetic, "maximum")
 sign, clip = _define(_arithmetic, "sign"), _define(_arithmetic, "clip")
 conjugate, abs2 = _define(_arithmetic, "conjugate"), _define(_arithmetic, "abs2")
-divide, floor_divide = _define(_division, "divide"), _define(_division, "floor_divide")
-remainder, divmod = _define(_division, "remainder"), _define(_division, "divmod")
+divide, floor_divide = _define(_host_fractions, "divide"), _define(_host_fractions, "floor_divide")
+remainder, divmod = _define(_host_fractions, "remainder"), _define(_host_fractions, "divmod")
 floor, ceil = _define(_rounding, "floor"), _define(_rounding, "ceil")
 trunc, rint = _define(_rounding, "trunc"), _define(_rounding, "rint")
 sqrt = _define(_sqrt, "sqrt")
@@ -54,10 +64,35 @@ _varying_power = elementwise(_power.varying_power)
 
 def power(x: Any, n: Any, *, out: Any = None) -> Any:
     """x ** n for whole n, by squaring and multiplying from the highest bit down; (1 / x) ** -n if n < 0."""
-    if not isinstance(n, numbers.Integral) or not isinstance(x, Shaped | Traced | TracedComplex):
+    if not is_integer(n) or not isinstance(x, Shaped | Traced | TracedComplex):
         return _varying_power(x, n, out=out)
     result = _power.fixed_power(x, int(n))
     return result if out is None else FUNCTIONS["positive"](result, out=out)
 
 
 FUNCTIONS["power"] = power
+
+
+@functools.lru_cache(maxsize=64)
+def _to_decimals(decimals: int) -> Callable[..., Any]:
+    return elementwise(lambda x: _tree.mapped(lambda part: _rounding.to_decimals(part, decimals), x))
+
+
+def round_to_decimals(a: Any, decimals: int = 0) -> Any:
+    """For `numpy.round` and Python's `round`."""
+    return _to_decimals(operator.index(decimals))(a)
+
+
+_isclose = elementwise(_closeness.isclose)
+
+
+def isclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08) -> Any:
+    """Whether |a - b| <= atol + rtol * |b|, decided exactly. A tolerance can be text, such as "1e-500"."""
+    return _isclose(a, b, rtol, atol)
+
+
+def allclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08) -> bool:
+    """Whether `isclose` holds for all elements."""
+    close = isclose(a, b, rtol, atol)
+    require_array(close, "allclose")
+    return bool(close.all())

@@ -1,42 +1,25 @@
 """The array, and getting its values back to the host."""
 
+import operator
 from collections.abc import Callable
-from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bigfix._memory import _host, _transfer
+from bigfix._memory import _transfer
 from bigfix._memory._repr import describe
 from bigfix._memory._storage import Storage
-from bigfix._numbers import _convert
+from bigfix._numbers import _convert, _values
 from bigfix._numbers._types import BOOL, Dtype, Format
-from bigfix._runtime._choice import Device
-from bigfix._tracing._operand import FUNCTIONS, Pair, Stored
+from bigfix._tracing._operand import FUNCTIONS, Stored
 
-from ._shaped import Shaped
-
-NOT_REAL = "a real array cannot hold complex values; take .real or .imag"
+from ._readable import Readable
+from ._storing import stored_as
 
 
-def stored_as(values: Any, dtype: Dtype, device: Device) -> Storage:
-    """Host values or an array as `dtype`. An array that already is that gives its own storage."""
-    if isinstance(values, Pair):
-        raise TypeError(NOT_REAL)
-    if isinstance(values, Array):
-        if values.device is not device:
-            raise ValueError(f"the values are on {values.device}, not {device}; move them with .to_device()")
-        converted: Array = values if values._dtype is dtype else FUNCTIONS["convert"](values, dtype)
-        return converted._storage
-    if fmt := dtype.fixed:
-        return _host.number_storage(device, values, fmt, lambda value: _convert.rounded(value, fmt))
-    if _host.sort_of(values).small not in (dtype, BOOL):
-        raise TypeError(f"an array of {dtype} cannot hold these values")
-    return _host.small_storage(device, values, dtype)
-
-
-class Array(Shaped, Stored):
+class Array(Readable, Stored):
     """An array of fixed-point numbers, int64s or bools that lives on an OpenCL device.
 
     Make one with `bigfix.array`, `from_raw`, `from_words`, `from_ints`, `zeros` and their like.
@@ -75,15 +58,15 @@ class Array(Shaped, Stored):
         """The raw integers as uint32[..., bits // 32]: two's complement, low word first."""
         return _transfer.download_valid(self._storage)
 
-    def _converted(self, convert: Callable[[int, Format], Any]) -> _convert.Objects:
+    def _converted(self, convert: Callable[[int, Format], Any]) -> _values.Objects:
         fmt = self._dtype.as_number
-        raws = _convert.shaped(_convert.word_raws(self.to_words()), self.shape)
-        return _convert.shaped(_convert.each(lambda raw: convert(raw, fmt), raws), self.shape)
+        raws = _values.shaped(_convert.word_raws(self.to_words()), self.shape)
+        return _values.shaped(_values.each(lambda raw: convert(raw, fmt), raws), self.shape)
 
     def to_raw(self) -> Any:
         """The values times 2**frac_bits, as nested lists of int."""
         raws = _convert.word_raws(self.to_words())
-        return raws if self.ndim == 1 else _convert.shaped(raws, self.shape).tolist()
+        return raws if self.ndim == 1 else _values.shaped(raws, self.shape).tolist()
 
     def to_ints(self) -> Any:
         """The values as nested lists of int. One with a fraction raises ValueError."""
@@ -109,28 +92,62 @@ class Array(Shaped, Stored):
             return self.to_words().view(f"<i{4 * self._dtype.words}")[..., 0].astype(host_dtype, copy=False)
         return self._converted(_convert.to_float).astype(np.float64)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        """Fixed-point values come as exact Fractions, unless a dtype asks for something else."""
-        if copy is False:
-            raise ValueError("a bigfix array lives on its device, so NumPy can only have a copy")
-        if self._dtype.fixed and (dtype is None or np.dtype(dtype).kind not in "fc"):
-            return np.asarray(self._converted(_convert.to_fraction), dtype)
-        return np.asarray(self.to_numpy(), dtype)
+    def _as_numpy(self, dtype: np.dtype[Any]) -> NDArray[Any]:
+        if self._dtype.host_dtype:
+            values = self.to_numpy()
+            if dtype.kind not in "iu" or np.array_equal(values, values.astype(dtype)):
+                return values.astype(dtype, copy=False)
+        convert: Callable[[int, Format], Any] = _convert.to_fraction
+        if dtype.kind in "iu":
+            convert = partial(_convert.to_numpy_int, dtype=dtype)
+        elif dtype.kind in "fc":
+            real = np.finfo(dtype).dtype
+            convert = (
+                _convert.to_float if real == np.float64 else partial(_convert.to_numpy_float, dtype=real)
+            )
+        return np.asarray(self._converted(convert), dtype)
 
-    def _only_value(self, hint: str = "") -> Fraction:
-        if self.size != 1:
-            raise ValueError(f"an array of shape {self.shape} is not a single value{hint}")
-        value: Fraction = self._converted(_convert.to_fraction).item()
-        return value
+    def tolist(self) -> Any:
+        return self.to_raw() if self._dtype.fixed and not self._dtype.frac_bits else super().tolist()
 
-    def __bool__(self) -> bool:
-        return bool(self._only_value("; write a.any() or a.all()"))
+    def sort(self, axis: int = -1, **options: Any) -> None:
+        """Sorts in place, as `bigfix.sort` does into a copy."""
+        self._note_write()
+        self._adopt(FUNCTIONS["sort"](self, operator.index(axis), **options)._storage)
+
+    def _only_raw(self, function: str = "") -> int:
+        return self._only_raws(function and f"; bigfix.{function} takes arrays")[0]
+
+    def _only_ratio(self) -> tuple[int, int]:
+        return _convert.to_ratio(self._only_raw(), self._dtype.as_number)
 
     def __int__(self) -> int:
-        return int(self._only_value())
+        return _convert.truncated(self._only_raw("trunc"), self._dtype.as_number)
+
+    __trunc__ = __int__
+
+    def __floor__(self) -> int:
+        return self._only_raw("floor") >> self._dtype.frac_bits
+
+    def __ceil__(self) -> int:
+        return -(-self._only_raw("ceil") >> self._dtype.frac_bits)
+
+    def __round__(self, ndigits: int | None = None) -> Any:
+        """An int; or with `ndigits`, an array in the same format."""
+        if ndigits is None:
+            return _convert.nearest(self._only_raw("rint"), 1 << self._dtype.frac_bits)
+        return FUNCTIONS["round"](self, ndigits)
+
+    def __index__(self) -> int:
+        if self.shape or self._dtype.frac_bits or self._dtype is BOOL:
+            raise TypeError(
+                f"only a 0-d array of integers can stand for an int, not one of shape {self.shape} "
+                f"and ({self._dtype})"
+            )
+        return self._only_raw()
 
     def __float__(self) -> float:
-        return float(self._only_value())
+        return _convert.to_float(self._only_raw(), self._dtype.as_number)
 
     def __repr__(self) -> str:
         return describe("Array", self._storages)

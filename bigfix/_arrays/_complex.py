@@ -1,8 +1,9 @@
 """The complex array: a real and an imaginary part of one format and shape."""
 
+import warnings
 from abc import ABC
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from gmpy2 import mpc
@@ -10,14 +11,15 @@ from numpy.typing import NDArray
 
 from bigfix._memory._repr import describe
 from bigfix._memory._storage import Storage
-from bigfix._numbers import _convert
+from bigfix._numbers import _convert, _values
 from bigfix._numbers._types import ComplexFormat, ElementType
 from bigfix._tracing._lift import any_traced
 from bigfix._tracing._operand import FUNCTIONS, Operand, Pair
 from bigfix._tracing._trace import TracedComplex
-from bigfix._tracing._tree import leaves
+from bigfix._tracing._tree import holds_operands, leaves
 
 from ._array import Array
+from ._readable import Readable
 from ._shaped import Shaped
 
 
@@ -25,10 +27,13 @@ def split(values: Any) -> tuple[Any, Any]:
     """The real and the imaginary parts of an array or of host values."""
     if isinstance(values, Operand):
         return values.real, values.imag
-    return _convert.part(values, imaginary=False), _convert.part(values, imaginary=True)
+    if holds_operands(values):
+        pairs = list(map(split, values))
+        return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    return _values.part(values, imaginary=False), _values.part(values, imaginary=True)
 
 
-class Complex(Pair, Shaped, ABC):
+class Complex(Pair, Readable, ABC):
     """Complex numbers, from copies of two parts that broadcast together. It works in fused functions too.
 
     At least one part is fixed-point. `bigfix.complex_array` makes an array from Python values.
@@ -59,6 +64,11 @@ class Complex(Pair, Shaped, ABC):
     def _type(self) -> ElementType:
         return ComplexFormat(self._format)
 
+    def _as_copy(self) -> Self:
+        for part in self._parts:
+            part._as_copy()
+        return super()._as_copy()
+
     def _stored(self, values: Any) -> tuple[Storage, ...]:
         return tuple(self.real._stored(part)[0] for part in split(values))
 
@@ -82,12 +92,14 @@ class Complex(Pair, Shaped, ABC):
 
     @staticmethod
     def _assign(part: Any, values: Any) -> None:
-        if values is not part:  # as it is after `z.real += 1`
+        if values is part:  # as it is after `z.real += 1`
+            part._note_write()
+        else:
             part[...] = values
 
-    def _converted(self, convert: Callable[..., Any], join: Callable[[Any, Any], Any]) -> _convert.Objects:
+    def _converted(self, convert: Callable[..., Any], join: Callable[[Any, Any], Any]) -> _values.Objects:
         shape = self.shape
-        return _convert.shaped(map(join, *(part._converted(convert).flat for part in self._parts)), shape)
+        return _values.shaped(map(join, *(part._converted(convert).flat for part in self._parts)), shape)
 
     def to_numpy(self) -> NDArray[np.complex128]:
         """The nearest complex128s."""
@@ -95,25 +107,34 @@ class Complex(Pair, Shaped, ABC):
 
     def to_mpc(self) -> Any:
         """The exact values, as nested lists of gmpy2.mpc with a precision of `bits`."""
-        return self._converted(_convert.to_mpfr, lambda x, y: mpc(x, y, precision=self.bits)).tolist()
+        return self.tolist()
+
+    def _mpc(self, real: Any, imag: Any) -> Any:
+        return mpc(real, imag, precision=self.bits)
 
     def to_strings(self) -> Any:
         """Nested lists of strings such as "1.5-2.0j", which read back as the same values."""
         return self._converted(_convert.to_text, _convert.complex_text).tolist()
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        """The values come as exact mpcs, unless a complex dtype is asked for."""
-        if copy is False:
-            raise ValueError("a bigfix array lives on its device, so NumPy can only have a copy")
-        exact = dtype is None or np.dtype(dtype).kind == "O"
-        return (
-            np.array(self.to_mpc(), object).reshape(self.shape)
-            if exact
-            else np.asarray(self.to_numpy(), dtype)
-        )
+    def _as_numpy(self, dtype: np.dtype[Any]) -> NDArray[Any]:
+        if dtype.kind == "c":
+            values = np.empty(self.shape, dtype)
+            values.real, values.imag = (part._as_numpy(values.real.dtype) for part in self._parts)
+            return values
+        if dtype.kind in "iuf":
+            warnings.warn(
+                "a real dtype discards the imaginary part", np.exceptions.ComplexWarning, stacklevel=3
+            )
+            return np.asarray(self.real, dtype)
+        if dtype.kind in "SUT":
+            return np.asarray(self.to_strings(), dtype).reshape(self.shape)
+        return np.asarray(self._converted(_convert.to_mpfr, self._mpc), dtype)
 
-    def __bool__(self) -> bool:
-        return bool(self != 0)
+    @property
+    def _mpc_(self) -> Any:
+        """For `mpmath.mpc`."""
+        self._require_mpmath_conversion()
+        return self._mpmath_tuples()
 
     def __complex__(self) -> complex:
         return complex(float(self.real), float(self.imag))

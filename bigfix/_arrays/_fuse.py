@@ -13,6 +13,7 @@ from bigfix._tracing._operand import is_operand
 from bigfix._tracing._trace import Arguments, Trace, active_trace
 
 from ._array import Array
+from ._lists import without_lists_of_arrays
 from ._recording import KEPT_CALLS, Call, Recording
 from ._shaped import Shaped
 
@@ -94,14 +95,20 @@ def elementwise(function: Callable[..., Any]) -> Callable[..., Any]:
 
         if out is not None and not isinstance(out, Shaped):
             raise TypeError(f"out must be a bigfix array, not {type(out).__name__}")
-        operands = tuple(list(x) if isinstance(x, tuple) else x for x in operands)
+        if out is not None:
+            out._note_write()
+        plain = all(type(x) in _PLAIN for x in operands)
+        if any(isinstance(x, list | tuple) for x in operands):
+            operands = without_lists_of_arrays(
+                tuple(list(x) if isinstance(x, tuple) else x for x in operands)
+            )
         if active_trace.get() and any_traced(_tree.leaves(operands)):
             if out is not None:
                 raise TypeError("out= cannot be used inside a fused function; return the value instead")
             return on_terms(*operands)
         recording, leaves = fused.recording(operands, {})
         result, prepared = recording.run(leaves, out)
-        if out is None and all(type(x) in _PLAIN for x in operands):
+        if out is None and plain:
             if len(earlier) >= KEPT_CALLS:
                 earlier.clear()
             earlier[key] = recording, prepared

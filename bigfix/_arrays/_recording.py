@@ -72,6 +72,7 @@ class Recording:
         self._dtypes = [output.type for output in outputs]
         self._producers, self._scalars = trace.producers, trace.scalars
         self._guards, self._captured = trace.guards, trace.captured
+        self._tables = trace.tables
         self.planner = Planner(trace.builder.program())
         self._calls: dict[tuple[Any, ...], Call] = {}
 
@@ -85,7 +86,8 @@ class Recording:
     def _prepared(
         self, device: Device, arrays: list[Storage], inputs: list[Storage], out: Shaped | None
     ) -> Call:
-        shape = common_shape([storage.shape for storage in inputs + arrays])
+        elementwise = [storage for index, storage in enumerate(inputs) if index not in self._tables]
+        shape = common_shape([storage.shape for storage in elementwise + arrays])
         if out is None:
             results, aliased = [form_of(device, shape, dtype) for dtype in self._dtypes], False
         elif out.shape != shape:

@@ -154,7 +154,7 @@ class Emitter:
         if op.operation.role is Role.COMPUTE:
             return self.statements.compute(op)
         if op not in self.places.views:
-            return []  # a constant or a scalar is an expression
+            return []  # a constant, a scalar or a table is an expression
         words = [] if op in self.bunched else self.transfers.words(op)
         if self.checkpoints and op.results and op.results[0] in self.places.offsets:
             # After its last use, an input's slot may hold a value that a pause has kept.

@@ -15,7 +15,10 @@ SCALAR_TYPES = {Kind.INT64: "integer", Kind.BOOL: "word"}
 
 
 class Access(NamedTuple):
-    """How a kernel finds element n in an array: at n, or at a sum of this many broadcasting terms."""
+    """How a kernel finds element n in an array: at n, or at a sum of this many broadcasting terms.
+
+    A table has no terms, so its view stands at its first element until a lookup moves a copy of it.
+    """
 
     layout: Layout
     terms: int | None = None
@@ -42,7 +45,10 @@ def _constant(value: Value, number: int) -> str:
 
 
 class Places:
-    """`arrays` has the program's inputs in order, then its outputs. `aliased`: an output is an input."""
+    """`arrays` has the program's inputs and tables in order, then its outputs.
+
+    `aliased` says that an output is one of the inputs.
+    """
 
     def __init__(
         self, program: Program, engine: Engine, hardware: Hardware, arrays: tuple[Access, ...], aliased: bool
@@ -55,25 +61,30 @@ class Places:
         self.pointers: list[str] = []  # the declarations of the numbers in scratch or in a room
         self.offsets: dict[Value, int] = {}  # and where they lie
         self.scratch_words = self.room_words = 0  # for each worker
-        transfers = [op for op in program.ops if op.name in ("input", "output")]
-        self.accesses = dict(zip(transfers, arrays, strict=True))
+        with_arrays = [op for op in program.ops if op.name in ("input", "table", "output")]
+        accesses = dict(zip(with_arrays, arrays, strict=True))
+        self.accesses = {op: access for op, access in accesses.items() if op.name != "table"}
+        tables = {op.results[0]: op for op in with_arrays if op.name == "table"}
 
         self._places: dict[Value, Place] = {}
         self._place_uniform_values()
         self._unmarked = set(self._places)
         in_arrays: dict[Value, Op] = {}
-        for op in transfers:
+        for op in self.accesses:
             (value,) = op.values
             safe = op.name == "input" or not aliased
             if engine.in_place and safe and value.kind is Kind.NUMBER and value not in self._unmarked:
                 in_arrays.setdefault(value, op)
-        variables = [value for value in program.lifetimes if value not in self._unmarked]
+        variables = [
+            value for value in program.lifetimes if value not in self._unmarked and value not in tables
+        ]
         self._place_variables([value for value in variables if value not in in_arrays])
         self.declarations += [f"word {self.mark(value)};" for value in variables]
 
         self.source = self._source(hardware)
-        self.views = {op: self._view(op, access) for op, access in self.accesses.items()}
-        self._places |= {value: self.views[op] for value, op in in_arrays.items()}
+        views = {op: self._view(op, access) for op, access in accesses.items()}
+        self.views = {op: views[op] for op in self.accesses}
+        self._places |= {value: views[op] for value, op in (in_arrays | tables).items()}
 
     def __getitem__(self, value: Value) -> Place:
         return self._places[value]
@@ -154,12 +165,10 @@ class Places:
         words = {Kind.NUMBER: value.words, Kind.INT64: INT64.words, Kind.BOOL: BOOL.words}[value.kind]
         self.buffers.append(f"global uint *{name}_words")
         self.geometry.append(f"uint {name}_pitch")
-        index = "n"
-        if access.terms is not None:
-            index = "ZERO"
-            for term in (f"{name}_{k}" for k in range(access.terms)):
-                self.geometry += [f"uint {term}_period", f"uint {term}_length", f"uint {term}_stride"]
-                index += f" + (n + lane_numbers()) / {term}_period % {term}_length * {term}_stride"
+        index = "n" if access.terms is None else "ZERO"
+        for term in (f"{name}_{k}" for k in range(access.terms or 0)):
+            self.geometry += [f"uint {term}_period", f"uint {term}_length", f"uint {term}_stride"]
+            index += f" + (n + lane_numbers()) / {term}_period % {term}_length * {term}_stride"
         view = self.source.instance(
             "view.cl",
             LAYOUT=access.layout.name,

@@ -39,7 +39,8 @@ def _one_kernel(launch: _launch.Launch, used: list[int]) -> Plan:
 class Planner:
     def __init__(self, program: Program) -> None:
         self.whole = Runner(program)
-        self._inputs = {op.results[0]: op.named["index"] for op in program.ops if op.name == "input"}
+        arrays = [op for op in program.ops if op.name in ("input", "table")]
+        self._inputs = {op.results[0]: op.named["index"] for op in arrays}
         self._stages: dict[tuple[Any, ...], list[Stage]] = {}
 
     def stages(self, form: Form) -> list[Stage]:
@@ -73,7 +74,7 @@ class Planner:
         for stage in stages:
             sources = [forms[value] for value in stage.inputs]
             # A stage has the shape of its own inputs, so a lone divisor is inverted only once.
-            shape = np.broadcast_shapes(*(source.shape for source in sources))
+            shape = np.broadcast_shapes(*(sources[i].shape for i in stage.runner.program.indices("input")))
             made = [form_of(output_forms[0].device, shape, _dtype(value)) for value in stage.outputs]
             forms.update(zip(stage.outputs, made, strict=True))
             launch, used = stage.runner.launch(sources, made or output_forms, aliased and not made)

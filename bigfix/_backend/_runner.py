@@ -53,13 +53,16 @@ class Runner:
     ) -> tuple[Launch, list[int]]:
         """The launch, whose kernels may still have to be built, and the indices of the inputs that it takes.
 
-        The outputs have one shape, which is not empty, and the inputs broadcast to it.
+        The outputs have one shape, which is not empty, and all inputs but the tables broadcast to it.
         """
         runtime, shape, size = outputs[0].runtime, outputs[0].shape, outputs[0].size
         program, engine = self.choice(runtime.hardware, size)
-        used, accesses, geometry = program.indices("input"), [], []
-        for form in [*(inputs[index] for index in used), *outputs]:
-            terms = None if form.size == size else _broadcast_terms(form.shape, shape)
+        used, tables, accesses, geometry = program.indices("input", "table"), program.indices("table"), [], []
+        for form, is_table in [
+            *((inputs[i], i in tables) for i in used),
+            *((form, False) for form in outputs),
+        ]:
+            terms = [] if is_table else None if form.size == size else _broadcast_terms(form.shape, shape)
             accesses.append(Access(form.layout, None if terms is None else len(terms)))
             geometry += [form.pitch, *(number for term in terms or () for number in term)]
         padded = size >= ALIGNMENT

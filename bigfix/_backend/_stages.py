@@ -76,7 +76,10 @@ class _Cutter:
         uniform = [op for op in makers.values() if op.name in ("constant", "scalar")]
         inputs = [value for value, op in makers.items() if op not in uniform]
         outputs = [value for op in ops for value in op.results if lifetimes[value][1] >= stop]
-        reads = [Op.of("input", (value,), (), index=index) for index, value in enumerate(inputs)]
+        reads = [
+            Op.of("table" if makers[value].name == "table" else "input", (value,), (), index=index)
+            for index, value in enumerate(inputs)
+        ]
         writes = [Op.of("output", (), (value,), index=index) for index, value in enumerate(outputs)]
         spent = [value for value in inputs if lifetimes[value][1] < stop]
         part = Program((*reads, *uniform, *ops, *writes))

@@ -56,6 +56,8 @@ class Statements:
 
     def compute(self, op: Op) -> list[str]:
         places, result = self._places, op.results[0]
+        if op.name == "lookup":
+            return Transfers(places).lookup(result, *op.operands)
         if op.name == "select":
             condition, yes, no = op.operands
             inherit = f"{places.mark(result)} = {_highest([places.mark(result), places.mark(condition)])};"

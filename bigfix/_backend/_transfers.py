@@ -50,6 +50,19 @@ class Transfers:
         words = words if value.kind is Kind.INT64 else [f"{own.code} & 1"]
         return [f"if (LEADER) put_{place.type}({place.code}, {w}, {word});" for w, word in enumerate(words)]
 
+    def lookup(self, target: Value, table: Value, position: Value) -> list[str]:
+        """The lanes that only pad an array can have any position, so it is kept inside the table's buffer."""
+        places = self._places
+        whole, entry = places[table], places[table]._replace(code="entry")
+        index = f"min(get_integer({places[position].code}, 0), (word)({whole.code}.pitch - 1))"
+        return [
+            "{",
+            f"const {whole.type} entry = {{{whole.code}.p, {index}, {whole.code}.pitch}};",
+            *self.load(target, entry),
+            f"{places.mark(target)} = max(get_mark_{whole.type}(entry), {places.mark(position)});",
+            "}",
+        ]
+
     def words(self, op: Op) -> list[str]:
         """Moves the words of an input or an output."""
         (value,), view = op.values, self._places.views[op]

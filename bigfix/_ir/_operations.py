@@ -41,10 +41,14 @@ OPERATIONS = {
     "scalar": Operation((), ("index",), Role.GIVEN),
     # An int64 or a bool that is written into the kernel.
     "constant": Operation((), ("value",), Role.GIVEN),
+    # The whole of the array with this index, which only `lookup` can read.
+    "table": Operation((), ("index",), Role.GIVEN),
     "output": Operation(("value",), ("index",), Role.OUTPUT),
     #
     "copy": Operation(("a",), expression="{0}"),
     "select": Operation(("condition", "a", "b")),
+    # The element of a table that has this flat index, with its mark. An index out of range gives any value.
+    "lookup": Operation(("table", "position")),
     # floor(a * 2**a_shift) + floor(b * 2**b_shift), or the difference.
     "add": Operation(("a", "b"), ("a_shift", "b_shift", "subtract"), overflows=True),
     # a * 2**a_shift < b * 2**b_shift, or ==. Neither shift is negative.
@@ -75,7 +79,7 @@ OPERATIONS = {
     "int_shift_right": _scalar("integer_shift_right({0}, {1})"),
     "int_remainder": _scalar("integer_remainder({0}, {1})"),
     "int_length": _scalar("integer_length({0})"),
-    "int_next": _scalar("AS_INTEGER(AS_WIDE({0}) + 1)"),  # for a loop's counter, which stays below its bound
+    "int_next": _scalar("AS_INTEGER(AS_WIDE({0}) + 1)"),  # wraps, and gives no mark
     "int_less": _scalar("INTEGER_MASK({0} < {1})"),
     "int_equal": _scalar("INTEGER_MASK({0} == {1})"),
     "int_and": _scalar("{0} & {1}"),

@@ -96,12 +96,12 @@ class Program:
 
     @cached_property
     def given(self) -> int:
-        """How many inputs, scalars and constants there are. They come before all other operations."""
+        """How many inputs, tables, scalars and constants there are. They come before all other operations."""
         return sum(op.operation.role is Role.GIVEN for op in self.ops)
 
-    def indices(self, name: str) -> list[int]:
-        """Those of the inputs, the scalars or the outputs that the program has, in its order."""
-        return [op.named["index"] for op in self.ops if op.name == name]
+    def indices(self, *names: str) -> list[int]:
+        """Those of the inputs, tables, scalars or outputs that the program has, in its order."""
+        return [op.named["index"] for op in self.ops if op.name in names]
 
     @cached_property
     def loops(self) -> dict[int, int]:
@@ -132,8 +132,8 @@ class Program:
 
     @cached_property
     def numbers(self) -> list[Value]:
-        """Those that need memory, which a scalar does not."""
-        made = (value for op in self.ops if op.name != "scalar" for value in op.results)
+        """Those that need memory, which scalars and tables do not."""
+        made = (value for op in self.ops if op.name not in ("scalar", "table") for value in op.results)
         return [value for value in made if value.kind is Kind.NUMBER]
 
     @cached_property

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bigfix._numbers import _convert
+from bigfix._numbers import _convert, _values
 from bigfix._numbers._sizes import GROUP_BITS, round_up, signed_length
 from bigfix._numbers._types import BOOL, INT64, Dtype
 from bigfix._runtime._choice import Device
@@ -38,18 +38,18 @@ def sort_of(value: Any) -> Sort:
         return _INTS
     if isinstance(value, bool | np.bool_):
         return _BOOLS
-    if isinstance(value, numbers.Integral):
+    if _values.is_integer(value):
         length = signed_length(int(value))
         return _INTS if length <= 64 else Sort(None, round_up(length, GROUP_BITS))
-    if not isinstance(value, np.ndarray | list | tuple | range):
-        return _COMPLEX if _convert.is_complex(value) else _REALS
+    if not isinstance(value, np.ndarray | list | tuple | range) and not _values.is_matrix(value):
+        return _COMPLEX if _values.is_complex(value) else _REALS
     return _sort_of_elements(value)._replace(single=False)
 
 
 def _sort_of_elements(value: Any) -> Sort:
     if isinstance(value, np.ndarray) and value.dtype.kind in "bifc":
         return {"b": _BOOLS, "i": _INTS, "f": _REALS, "c": _COMPLEX}[value.dtype.kind]
-    elements = _convert.objects(value).flat
+    elements = _values.objects(value).flat
     sorts = {_REALS if isinstance(item, np.ndarray | list | tuple) else sort_of(item) for item in elements}
     if sorts & {_REALS, _COMPLEX}:
         return _COMPLEX if _COMPLEX in sorts else _REALS
@@ -59,7 +59,7 @@ def _sort_of_elements(value: Any) -> Sort:
 
 
 def small_storage(device: Device, values: Any, dtype: Dtype) -> Storage:
-    array = np.asarray(values, f"<i{4 * dtype.words}", order="C")
+    array = np.asarray(_values.with_lists(values), f"<i{4 * dtype.words}", order="C")
     return upload(device, array.reshape(-1).view("<u4").reshape(*array.shape, dtype.words), dtype)
 
 

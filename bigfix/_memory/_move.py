@@ -13,7 +13,7 @@ from bigfix._runtime._layout import ROWS, TRANSPOSED, Layout
 
 from . import _selection
 from ._selection import Listed, Selection, Strided
-from ._storage import Form, Shape, Storage, empty, form_of
+from ._storage import Form, Storage, empty, form_of
 
 CHUNK = 12  # words that one work-item of a direct move copies
 TURN_HEIGHT, TURN_WIDTH = 128, 16  # the numbers and the words in a tile of cl/moves/turn.cl
@@ -219,11 +219,14 @@ def gather(storage: Storage, selection: Selection) -> Storage:
     return picked
 
 
-def gather_by(storage: Storage, index: Any, shape: Shape) -> Storage:
-    """A copy of the elements whose flat indices are in a buffer of uint32."""
-    picked = empty(storage.device, shape, storage.dtype)
-    if run := picked.size and run_of(picked.size):
-        move = plan(storage.runtime, Side.of(picked.form), run, Side.of(storage.form), run, listed=True)
+def gather_by(storage: Storage, index: Any, selection: Strided) -> Storage:
+    """A copy of the elements whose flat indices are selected from a buffer of uint32."""
+    picked = empty(storage.device, selection.shape, storage.dtype)
+    if picked.size:
+        everything = _selection.whole(picked.shape)
+        move = plan(
+            storage.runtime, Side.of(picked.form), everything, Side.of(storage.form), selection, listed=True
+        )
         move(picked.buffer, storage.buffer, from_index=index)
     return picked
 

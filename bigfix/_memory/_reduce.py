@@ -1,15 +1,16 @@
 """Launches the kernels of cl/reduce/, which reduce neighbouring axes of a storage."""
 
 import math
+from typing import Any
 
 from bigfix._numbers._marks import Mark
 from bigfix._numbers._sizes import round_up
-from bigfix._numbers._types import Dtype
+from bigfix._numbers._types import INT64, Dtype
 from bigfix._runtime._device import Runtime
 from bigfix._runtime._kernels import Kernel, kernels
 
-from . import _move
-from ._storage import Shape, Storage, clone, empty, viewed
+from . import _move, _selection
+from ._storage import Shape, Storage, empty
 
 # The elements that one work-item takes in a pass. A GPU's later passes are small, and so bound by the
 # length of a run. A CPU streams through neighbours, but needs the lines of other runs to stay in its cache.
@@ -20,14 +21,16 @@ CPU_RUN, CPU_STRIDED_RUN = 4096, 16
 MANY_TOTALS = 4096
 LAST_TERMS_OF_MANY, LAST_TERMS_OF_FEW = 16, 4
 CARRY_BATCH = 12
+# The runs of a cumulative sum. Each element has a carry, which on a GPU takes a register.
+CUMULATIVE_RUN, CPU_CUMULATIVE_RUN = 8, 512
 
 
 def _kernel(device: Runtime, name: str, **macros: object) -> Kernel:
     common = {"IN_RUNS": not device.hardware.gpu, "BATCH": CARRY_BATCH, "OVERFLOW": f"{Mark.OVERFLOW:d}u"}
-    return kernels(device, f"reduce/{name}.cl", **common, **macros)[name]
+    return kernels(device, f"reduce/{name}.cl", **common | macros)[name]
 
 
-def _geometry(shape: Shape, axes: range) -> tuple[Shape, int, int]:
+def geometry(shape: Shape, axes: range) -> tuple[Shape, int, int]:
     """The shape of the result, in which the axes have length 1; their size; the size of those after them."""
     kept = tuple(1 if axis in axes else n for axis, n in enumerate(shape))
     return kept, math.prod(shape[axes.start : axes.stop]), math.prod(shape[axes.stop :])
@@ -48,7 +51,7 @@ def _share(device: Runtime, totals: int, words: int) -> int:
 
 def sums(storage: Storage, axes: range, dtype: Dtype) -> Storage:
     """The sums of the raw integers as raw integers of `dtype`, with a mark where they do not fit."""
-    shape, length, inner = _geometry(storage.shape, axes)
+    shape, length, inner = geometry(storage.shape, axes)
     result, device, words = empty(storage.device, shape, dtype), storage.runtime, storage.dtype.words
     if not result.size:
         return result
@@ -67,17 +70,70 @@ def sums(storage: Storage, axes: range, dtype: Dtype) -> Storage:
     return result
 
 
-def extreme(storage: Storage, axes: range, greatest: bool) -> Storage:
-    """The least or the greatest elements along axes that are not empty."""
-    shape, length, inner = _geometry(storage.shape, axes)
+def cumulative_sums(storage: Storage, axis: int, dtype: Dtype) -> Storage:
+    """As raw integers of `dtype`, which is at least as wide, with a mark where they do not fit.
+
+    The columns of short runs are summed, then those sums in the same way, and so on. On the way back each
+    run learns the sum of all before it, which is all that it needs.
+    """
+    _, length, inner = geometry(storage.shape, range(axis, axis + 1))
+    result, device, words = empty(storage.device, storage.shape, dtype), storage.runtime, storage.dtype.words
+    if not result.size:
+        return result
+    run = CPU_CUMULATIVE_RUN if inner == 1 and not device.hardware.gpu else CUMULATIVE_RUN
+    lines, source = storage.size // length, [storage.buffer, words, storage.form.span, storage.form.pitch]
+    terms: dict[str, object] = {"IN_RUNS": True, "PARTIAL": False, "LAYOUT": storage.form.layout.name}
+
+    def sums_before_runs(source: list[Any], length: int, macros: dict[str, object]) -> Any:
+        if (parts := -(-length // run)) == 1:
+            return None
+        runs, higher = lines * parts, -(-parts // run)
+        partial = device.allocate(8 * runs * (words + 1), "the partial sums")
+        _kernel(device, "columns", **macros)(runs * (words + 1), *source, length, inner, runs, parts, partial)
+        before = sums_before_runs([partial, words, 0, runs], parts, {"IN_RUNS": True, "PARTIAL": True})
+        _kernel(device, "offsets", IN_RUNS=True)(
+            lines * higher * (words + 1), partial, words, runs, parts, inner, lines * higher, higher, before
+        )
+        return partial
+
+    before, parts = sums_before_runs(source, length, terms), -(-length // run)
+    target = [result.buffer, dtype.words, result.form.span, result.form.pitch]
+    prefixes = _kernel(device, "prefixes", RUN=run, TO=result.form.layout.name, **terms)
+    group = 0 if run == CUMULATIVE_RUN else 1
+    prefixes(
+        lines * parts, *source, length, inner, parts, before, *target, group=group, item_cost=8 * run * words
+    )
+    return result
+
+
+def _winners(storage: Storage, axes: range, greatest: bool) -> Any:
+    """A buffer with the flat indices of the first least or greatest elements. The axes are not empty."""
+    shape, length, inner = geometry(storage.shape, axes)
     device, form, totals = storage.runtime, storage.form, math.prod(shape)
-    if length == 1:
-        return viewed(clone(storage), shape)
     kernel = _kernel(device, "extreme", LAYOUT=form.layout.name)
     source, candidates = [storage.buffer, storage.dtype.words, form.span, form.pitch], None
-    while length > 1 and totals:
-        parts = _parts(device, length, inner, first=False)
+    while length > 1 or candidates is None:
+        parts = _parts(device, length, inner or 1, first=False)
         winners = device.allocate(4 * totals * parts, "an index")
         kernel(totals * parts, *source, length, inner, parts, greatest, candidates, winners)
         length, candidates = parts, winners
-    return _move.gather_by(storage, candidates, shape)
+    return candidates
+
+
+def extreme(storage: Storage, axes: range, greatest: bool) -> Storage:
+    shape = geometry(storage.shape, axes)[0]
+    return _move.gather_by(storage, _winners(storage, axes, greatest), _selection.whole(shape))
+
+
+def positions(storage: Storage, axes: range, indices: Any, shape: Shape, with_marks: bool) -> Storage:
+    """Where along the axes the elements with these flat indices lie, as int64s."""
+    result, (_, length, inner) = empty(storage.device, shape, INT64), geometry(storage.shape, axes)
+    source = [storage.buffer if with_marks else None, storage.form.span, storage.form.pitch]
+    kernel = _kernel(storage.runtime, "positions")
+    kernel(result.size, *source, length, inner, indices, result.buffer, result.form.pitch)
+    return result
+
+
+def extreme_positions(storage: Storage, axes: range, greatest: bool) -> Storage:
+    shape = geometry(storage.shape, axes)[0]
+    return positions(storage, axes, _winners(storage, axes, greatest), shape, with_marks=True)

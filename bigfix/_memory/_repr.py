@@ -1,72 +1,126 @@
-"""A short text for an array of any size, width and state."""
+"""A short text for an array of any size, width and state. It follows numpy.set_printoptions."""
+
+from fractions import Fraction
+from typing import Any
 
 import numpy as np
 import pyopencl as cl
 
-from bigfix._numbers import _convert
+from bigfix._numbers import _convert, _decimals, _values
 from bigfix._numbers._marks import Mark
-from bigfix._numbers._types import Dtype
+from bigfix._numbers._types import Dtype, Format
 
 from . import _move, _selection, _transfer
 from ._storage import Storage
 
 DIGITS = 20  # significant ones
-EDGE = 3  # elements shown at each end of a long axis
-MOST = 200  # elements shown without skipping any
+# NumPy's defaults suit short numbers, so these stand in for each that the user has not changed.
+NUMPY_DEFAULTS = {"precision": 8, "threshold": 1000, "linewidth": 75}
+OWN_DEFAULTS = {"precision": None, "threshold": 200, "linewidth": 100}
+
+Options = dict[str, Any]
 
 
-def _element(raw: int, mark: int, dtype: Dtype) -> str:
-    if mark:
-        return Mark(mark).name.lower()
-    if dtype.host_dtype:
-        return str(np.dtype(dtype.host_dtype).type(raw))
-    text = _convert.to_text(raw, dtype.as_number)
+def _print_options() -> Options:
+    options: Options = dict(np.get_printoptions())
+    return options | {
+        key: OWN_DEFAULTS[key] for key, value in NUMPY_DEFAULTS.items() if options[key] == value
+    }
+
+
+class _Formattable(Fraction):
+    """What a user's formatter gets: the exact value, which takes the format specs of a float."""
+
+    raw: int
+    fmt: Format
+
+    def __format__(self, spec: str) -> str:
+        return _decimals.formatted([self.raw], self.fmt, spec)
+
+    def __str__(self) -> str:
+        return format(self)
+
+
+def _leading_digits(raw: int, fmt: Format, suppress: bool) -> str:
+    """Cut, and not rounded; "..." says that more follow."""
+    text = _convert.to_text(raw, fmt)
     sign, (whole, _, fraction) = "-" * (raw < 0), text.lstrip("-").partition(".")
     digits = (whole + fraction).lstrip("0")
     exponent = len(digits) - len(fraction) - 1
     more = "..." if digits[DIGITS:].strip("0") else ""
-    if not digits or -6 <= exponent < DIGITS:
+    if not digits or ((suppress or exponent >= -6) and exponent < DIGITS):
         return text[: len(text) - len(digits[DIGITS:])].removesuffix(".") + more
     return f"{sign}{digits[0]}.{digits[1:DIGITS].rstrip('0') or '0'}{more}e{exponent:+}"
 
 
-def _texts(storage: Storage) -> list[str]:
+def _to_places(raw: int, fmt: Format, options: Options) -> str:
+    places = min(8 if options["precision"] is None else options["precision"], _decimals.MOST_PLACES)
+    tiny = 0 < 10_000 * abs(raw) < 1 << fmt.frac_bits and not options["suppress"]
+    whole, fraction, suffix = (_decimals.scientific if tiny else _decimals.fixed)(raw, fmt, places)
+    fraction = fraction if options["floatmode"] == "fixed" else fraction.rstrip("0") or "0"
+    return f"{'-' * (raw < 0)}{whole}.{fraction}{suffix}"
+
+
+def _number(raw: int, fmt: Format, options: Options) -> str:
+    formatters = options["formatter"] or {}
+    kinds = ("float", "float_kind", "all") if fmt.frac_bits else ("int", "int_kind", "all")
+    if formatter := next(filter(None, map(formatters.get, kinds)), None):
+        value = _Formattable(_convert.to_fraction(raw, fmt))
+        value.raw, value.fmt = raw, fmt
+        return str(formatter(value))
+    if options["precision"] is None and options["floatmode"] not in ("fixed", "unique"):
+        text = _leading_digits(raw, fmt, options["suppress"])
+    elif options["floatmode"] == "unique" or not fmt.frac_bits:
+        text = _convert.to_text(raw, fmt)
+    else:
+        text = _to_places(raw, fmt, options)
+    return text if raw < 0 else options["sign"].strip("-") + text
+
+
+def _element(raw: int, mark: int, dtype: Dtype, options: Options) -> str:
+    if mark:
+        return Mark(mark).name.lower()
+    if dtype.host_dtype:
+        return np.array2string(np.array(raw, dtype.host_dtype))
+    return _number(raw, dtype.as_number, options)
+
+
+def _texts(storage: Storage, options: Options) -> list[str]:
     pairs = zip(
         _convert.word_raws(_transfer.download(storage)), _transfer.read_marks(storage).flat, strict=True
     )
-    return [_element(raw, int(mark), storage.dtype) for raw, mark in pairs]
+    return [_element(raw, int(mark), storage.dtype, options) for raw, mark in pairs]
 
 
 def _joined(real: str, imag: str | None = None) -> str:
     if imag is None:
         return real
-    return next(filter(str.isidentifier, (real, imag)), _convert.complex_text(real, imag))
+    return next(filter(str.isidentifier, (real, imag)), _convert.complex_text(real, imag.lstrip("+ ")))
 
 
-def _body(name: str, parts: tuple[Storage, ...]) -> str:
+def _body(name: str, parts: tuple[Storage, ...], options: Options) -> str:
     # Of a long axis only the ends are fetched, and one element between them for NumPy to leave out.
-    long, shape = parts[0].size > MOST, parts[0].shape
-    axes = [np.r_[: EDGE + 1, n - EDGE : n] if long and n > 2 * EDGE else np.arange(n) for n in shape]
+    long, shape, edge = parts[0].size > options["threshold"], parts[0].shape, options["edgeitems"]
+    axes = [np.r_[: edge + 1, n - edge : n] if long and n > 2 * edge else np.arange(n) for n in shape]
     index = _selection.select(shape, np.ix_(*axes))
-    texts = _convert.shaped(map(_joined, *(_texts(_move.gather(part, index)) for part in parts)), index.shape)
+    texts = map(_joined, *(_texts(_move.gather(part, index), options) for part in parts))
     return np.array2string(
-        texts,
-        100,
+        _values.shaped(texts, index.shape),
+        options["linewidth"],
         separator=", ",
         prefix=f"{name}(",
         formatter={"all": str},
-        threshold=0 if long else MOST,
-        edgeitems=EDGE,
+        threshold=0 if long else parts[0].size,
     )
 
 
 def describe(name: str, parts: tuple[Storage, ...]) -> str:
-    storage, dtype = parts[0], parts[0].dtype
+    storage, dtype, options = parts[0], parts[0].dtype, _print_options()
     details = [str(dtype) if dtype.fixed else f"dtype={dtype}"]
-    if not 0 < storage.size <= MOST:
+    if not 0 < storage.size <= options["threshold"]:
         details.insert(0, f"shape={storage.shape}")
     try:
-        body = _body(name, parts) if storage.size else "[]"
+        body = _body(name, parts, options) if storage.size else "[]"
     except (MemoryError, RuntimeError, cl.Error) as error:
         body = f"<unreadable: {error}>"
     return f"{name}({body}, {', '.join(details)})"

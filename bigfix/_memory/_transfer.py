@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bigfix._numbers._convert import Words, element_name
+from bigfix._numbers._convert import Words
 from bigfix._numbers._marks import MARK_ERRORS
 from bigfix._numbers._types import Dtype
+from bigfix._numbers._values import element_name
 from bigfix._runtime._choice import Device
 
 from ._move import Side, plan, rows_side, run_of
@@ -85,8 +86,10 @@ def refuse_marked(marks: NDArray[np.uint8], dtype: Dtype, shape: Shape, first: i
     if marks.any():
         index = int((marks != 0).argmax())
         error, cause = MARK_ERRORS[int(marks.flat[index])]
-        name = element_name(first + index, shape)
-        raise error(f"{name} {cause} ({dtype}); bigfix.isvalid gives the mask of usable elements")
+        name, advice = element_name(first + index, shape), ""
+        if error is OverflowError:
+            advice = "the operands need a larger int_bits, which .astype(bits=..., int_bits=...) gives; "
+        raise error(f"{name} {cause} ({dtype}); {advice}bigfix.isvalid gives the mask of usable elements")
 
 
 def download_valid(storage: Storage) -> Words:

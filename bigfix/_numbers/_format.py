@@ -6,6 +6,10 @@ from ._sizes import GROUP_BITS, LIMB_BITS, MAX_BITS, round_up, whole_number, wit
 from ._types import Dtype, Format
 
 
+def _whole_part(int_bits: int) -> int:
+    return round_up(whole_number("int_bits", int_bits, 1), LIMB_BITS)
+
+
 def requested_format(
     bits: int | None, digits: int | None, int_bits: int | None, like: Dtype | None
 ) -> Format:
@@ -13,7 +17,7 @@ def requested_format(
     model = like.fixed if like else None
     if int_bits is None:
         int_bits = model.int_bits if model else LIMB_BITS
-    int_bits = whole_number("int_bits", int_bits, 1)
+    int_bits = _whole_part(int_bits)
     if bits is not None and digits is not None:
         raise TypeError("give bits= or digits=, not both")
     if digits is not None:
@@ -50,5 +54,5 @@ def with_headroom(dtype: Dtype) -> Format:
 
 def with_whole_part(dtype: Dtype, int_bits: int) -> Format:
     """At least the same fraction, under the whole part that a user asked for."""
-    bits = round_up(whole_number("int_bits", int_bits, 1) + dtype.frac_bits, GROUP_BITS)
-    return Format.checked(bits, int_bits)
+    int_bits = _whole_part(int_bits)
+    return Format.checked(round_up(int_bits + dtype.frac_bits, GROUP_BITS), int_bits)

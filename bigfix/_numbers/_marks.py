@@ -16,6 +16,7 @@ MARK_ERRORS: dict[int, tuple[type[Exception], str]] = {
     Mark.DIVISION_BY_ZERO: (ZeroDivisionError, "comes from a division by zero"),
     Mark.DOMAIN: (
         ValueError,
-        "comes from a negative shift count or int64 power, or the root of a negative number",
+        "comes from a negative shift count or int64 power, an index out of range, "
+        "or the root of a negative number",
     ),
 }

@@ -131,8 +131,13 @@ class Format(Dtype):
         if bits % GROUP_BITS:
             nearest = round_up(bits, GROUP_BITS)
             raise ValueError(f"bits must be a multiple of {GROUP_BITS} here, such as {nearest}, not {bits}")
-        if int_bits % LIMB_BITS or int_bits > bits:
+        if int_bits > bits:
             raise ValueError(f"int_bits must be a multiple of {LIMB_BITS} up to bits={bits}, not {int_bits}")
+        if int_bits % LIMB_BITS:
+            nearest = round_up(int_bits, LIMB_BITS)
+            raise ValueError(
+                f"int_bits must be a multiple of {LIMB_BITS} here, such as {nearest}, not {int_bits}"
+            )
         return cls(bits, int_bits)
 
     def _joined(self, lower: ElementType) -> Self:

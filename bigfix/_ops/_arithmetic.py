@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from bigfix._numbers import _convert
+from bigfix._numbers import _convert, _operands, _values
 from bigfix._numbers._format import integer_format, narrowest_format, with_headroom
 from bigfix._numbers._marks import Mark
 from bigfix._numbers._sizes import GROUP_BITS, within_limit
@@ -42,7 +40,10 @@ def as_bool(term: Term, what: str) -> Traced:
 
 
 def operand(term: Term, fmt: Format, clamp: bool = True) -> Traced:
-    """What `term` counts as beside a number of format `fmt`: an integer exactly, another scalar rounded."""
+    """What `term` counts as beside a number of format `fmt`: an integer exactly, another scalar rounded.
+
+    Either may be of any size. Without `clamp`, even a huge one keeps its value.
+    """
     if isinstance(term, Traced) and term.type.fixed:
         return term
     if isinstance(term, Traced) or term.sort.small:
@@ -51,7 +52,10 @@ def operand(term: Term, fmt: Format, clamp: bool = True) -> Traced:
         # Any wider integer overflows a sum, and a product with anything but zero, just as the clamped one.
         bits = min(term.sort.int_bits, fmt.bits + GROUP_BITS) if clamp else term.sort.int_bits
         return term.as_number(integer_format(bits), _convert.bounded)
-    return term.as_number(fmt, _convert.rounded)
+    own = term.assume(lambda values: _operands.format_beside(values, fmt, clamp))
+    if own is fmt:
+        return term.as_number(fmt, _convert.rounded)
+    return term.as_number(own, _operands.raw_beside, fmt, clamp)
 
 
 def cast(term: Term, fmt: Format) -> Traced:
@@ -197,14 +201,26 @@ def masked(a: Traced, condition: Traced) -> Traced:
     return scaled(a.trace.record("select", zero.type, (condition, a, zero)), a.exponent)
 
 
+def _extreme(second_wins: Traced, x: Term, y: Term) -> Traced:
+    """An infinite bound is out of range like any other, and so gives a mark only where it wins."""
+    fmt = format_of(x, y)
+
+    def side(term: Term) -> Term:
+        if fmt is None or isinstance(term, Traced) or term.sort.int_bits:
+            return term
+        return resized(term.as_number(with_headroom(fmt), _convert.saturated), fmt)
+
+    return where(second_wins, side(y), side(x))
+
+
 def minimum(x: Term, y: Term) -> Traced:
     """The lesser of x and y."""
-    return where(less(y, x), y, x)
+    return _extreme(less(y, x), x, y)
 
 
 def maximum(x: Term, y: Term) -> Traced:
     """The greater of x and y."""
-    return where(less(x, y), y, x)
+    return _extreme(less(x, y), x, y)
 
 
 def clip(x: Term, low: Term, high: Term) -> Traced:
@@ -230,9 +246,10 @@ def sign(x: Term) -> Traced:
 
 def _checked_count(count: Any) -> Any:
     """Counts past any width are all alike, so huge ones are cut to fit an int64."""
-    if np.any(np.less(_convert.objects(count), 0)):
+    counts = _values.objects(count)
+    if any(int(n) < 0 for n in counts.flat):
         raise ValueError("negative shift count")
-    return np.minimum(_convert.objects(count), 2**62)
+    return _values.shaped((min(int(n), 2**62) for n in counts.flat), counts.shape)[()]
 
 
 def _shift(x: Term, count: Term, left: bool) -> Traced:
@@ -240,8 +257,7 @@ def _shift(x: Term, count: Term, left: bool) -> Traced:
     if isinstance(count, Hosted):
         if not count.sort.int_bits:
             raise TypeError(f"a shift count must be an integer, not {type(count.sample).__name__}")
-        compute = count.compute
-        count = Hosted(trace, lambda arguments: _checked_count(compute(arguments)), count.constant)
+        count = count.mapped(_checked_count)
         if count.literal and fmt:
             return resized(scaled(cast(x, fmt), count.sample if left else -count.sample), fmt)
     zero, steps = trace.constant(0), as_int64(count, "a shift count")

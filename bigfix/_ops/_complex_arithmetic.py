@@ -3,18 +3,17 @@
 An operand here is a TracedComplex or a real term. The operators on terms leave two host values to Python.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from bigfix._numbers._format import narrowest_format
 from bigfix._numbers._types import Format, promote
 from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._operand import pair_of
 from bigfix._tracing._trace import Traced, TracedComplex
 
-from . import _arithmetic, _division, _sqrt
+from . import _arithmetic, _sqrt
 from ._arithmetic import cast, format_of, operand
-from ._scaled import product_within, sum_in, whole_bits
+from ._exact import Exact, exact_product, exact_sum
 
 
 def _paired(real: Any, imag: Any) -> TracedComplex:
@@ -22,12 +21,25 @@ def _paired(real: Any, imag: Any) -> TracedComplex:
     return TracedComplex._from_parts(*((cast(real, fmt), cast(imag, fmt)) if fmt else (real, imag)))
 
 
-def _parts(z: Any) -> tuple[Any, Any]:
+def parts_of(z: Any) -> tuple[Any, Any]:
     return z._parts if isinstance(z, TracedComplex) else (z, Hosted.fixed(z.trace, 0))
 
 
+def _aligned(z: Any, w: Any) -> Iterator[tuple[Any, Any]]:
+    """The real parts, and the imaginary ones. No pair is two host values, since Python might round those."""
+    for x, y in zip(parts_of(z), parts_of(w), strict=True):
+        if isinstance(x, Hosted) and isinstance(y, Hosted):
+            zero = x.trace.constant(0)
+            zero = cast(zero, fmt) if (fmt := format_of(*parts_of(z), *parts_of(w))) else zero
+            x, y = (
+                (x if isinstance(z, TracedComplex) else zero),
+                (y if isinstance(w, TracedComplex) else zero),
+            )
+        yield x, y
+
+
 def _format(*operands: Any) -> Format:
-    formats = [fmt for z in operands if (fmt := format_of(*_parts(z)))]
+    formats = [fmt for z in operands if (fmt := format_of(*parts_of(z)))]
     if not formats:
         raise TypeError("these values have no precision; make one with bigfix.complex_array(value, bits=...)")
     return promote(*formats)
@@ -41,11 +53,18 @@ def complex(real: Any, imag: Any) -> TracedComplex:
 
 
 def _partwise(function: Callable[..., Any]) -> Callable[..., TracedComplex]:
-    return lambda *operands: _paired(*map(function, *map(_parts, operands)))
+    return lambda *operands: _paired(*map(function, *map(parts_of, operands)))
 
 
-add, subtract = _partwise(lambda x, y: x + y), _partwise(lambda x, y: x - y)
 negative, positive = _partwise(lambda x: -x), _partwise(lambda x: x)
+
+
+def add(z: Any, w: Any) -> TracedComplex:
+    return _paired(*(x + y for x, y in _aligned(z, w)))
+
+
+def subtract(z: Any, w: Any) -> TracedComplex:
+    return _paired(*(x - y for x, y in _aligned(z, w)))
 
 
 def left_shift(z: Any, count: Any) -> TracedComplex:
@@ -88,21 +107,12 @@ def abs2(z: TracedComplex) -> Any:
 
 
 def equal(z: Any, w: Any) -> Any:
-    real, imag = (x == y for x, y in zip(_parts(z), _parts(w), strict=True))
+    real, imag = (x == y for x, y in _aligned(z, w))
     return real & imag
 
 
 def not_equal(z: Any, w: Any) -> Traced:
     return _arithmetic.invert(equal(z, w))
-
-
-def exact_product(a: Traced, b: Traced) -> Traced:
-    return product_within(a, b, whole_bits(a) + whole_bits(b))
-
-
-def exact_sum(a: Traced, b: Traced, subtract: bool = False) -> Traced:
-    fmt = narrowest_format(max(whole_bits(a), whole_bits(b)) + 1, -min(a.exponent, b.exponent))
-    return sum_in(a, b, fmt, subtract)
 
 
 def _sum_of_products(a: Traced, b: Traced, c: Traced, d: Traced, subtract: bool = False) -> Traced:
@@ -127,10 +137,9 @@ def divide(z: Any, w: Any) -> TracedComplex:
     if not isinstance(w, TracedComplex):
         return _paired(z.real / w, z.imag / w)
     fmt = _format(z, w)
-    a, b, c, d = (operand(part, fmt, clamp=False) for part in (*_parts(z), *w._parts))
-    norm = _sum_of_products(c, c, d, d)
-    numerators = _sum_of_products(a, c, b, d), _sum_of_products(b, c, a, d, subtract=True)
-    return _paired(*(_division.quotient(numerator, norm, fmt) for numerator in numerators))
+    a, b, c, d = (Exact.operand(part, fmt, clamp=False) for part in (*parts_of(z), *w._parts))
+    norm = c * c + d * d
+    return _paired((a * c + b * d).over(norm, fmt), (b * c - a * d).over(norm, fmt))
 
 
 def absolute(z: TracedComplex) -> Traced:

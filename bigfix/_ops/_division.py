@@ -54,15 +54,18 @@ def _integer_divmod(x: Term, y: Term) -> tuple[Traced, Traced]:
     return a.trace.record("int_floor_divide", INT64, (a, b)), a.trace.record("int_remainder", INT64, (a, b))
 
 
-def _divmod(x: Term, y: Term, any_quotient: bool) -> tuple[Traced, Traced]:
+def floor_and_remainder(a: Traced, b: Traced, fmt: Format, any_quotient: bool) -> tuple[Traced, Traced]:
     """The remainder is right even where the quotient overflows if `any_quotient`, which takes longer."""
-    if (fmt := format_of(x, y)) is None:
-        return _integer_divmod(x, y)
-    a, b = _operands(x, y, fmt)
     a, b, unit = scaled(a, -b.exponent), scaled(b, -b.exponent), b.exponent
     sizes = _sizes(a, b, None if any_quotient else fmt.int_bits)
     floors, remainders = zip(*(way.floor_and_remainder(a, b, sizes, fmt, unit) for way in WAYS), strict=True)
     return either(floors[0], floors[1], sizes.words(b)), either(remainders[0], remainders[1], sizes.words(b))
+
+
+def _divmod(x: Term, y: Term, any_quotient: bool) -> tuple[Traced, Traced]:
+    if (fmt := format_of(x, y)) is None:
+        return _integer_divmod(x, y)
+    return floor_and_remainder(*_operands(x, y, fmt), fmt, any_quotient)
 
 
 def floor_divide(x: Term, y: Term) -> Traced:

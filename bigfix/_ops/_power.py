@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from bigfix._numbers import _convert
+from bigfix._numbers import _values
 from bigfix._numbers._marks import Mark
+from bigfix._numbers._types import INT64
 from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._operand import FUNCTIONS
 from bigfix._tracing._trace import TracedComplex
@@ -45,10 +46,11 @@ def varying_power(x: Any, n: Any) -> Any:
     base = x = x if isinstance(x, TracedComplex) else _arithmetic.small(x)
     if not _is_number(x):
         exponent = marked(exponent, exponent < 0, Mark.DOMAIN)
-    elif not isinstance(n, Hosted) or n.assume(lambda value: bool(np.any(_convert.objects(value) < 0))):
+    elif not isinstance(n, Hosted) or n.assume(lambda value: bool(np.any(_values.objects(value) < 0))):
         base = where(exponent < 0, 1 / x, x)
-    size = abs(exponent)
-    count = _arithmetic.maximum(length(size) - 1, size.trace.constant(0))
+    # |n| as 64 bits without a sign, since that of -2**63 is no int64.
+    size = where(exponent < 0, exponent.trace.record("int_next", INT64, (~exponent,)), exponent)
+    count = _arithmetic.maximum(length(size) - (size >= 0), size.trace.constant(0))
 
     def step(i: Any, result: Any) -> Any:
         result = result * result

@@ -1,11 +1,16 @@
-"""Rounding to whole numbers. The result keeps the format, and integers stay as they are."""
+"""Rounding to whole numbers and to decimals. The result keeps the format."""
 
-from bigfix._numbers._format import narrowest_format
+import math
+
+from bigfix._numbers._format import integer_format, narrowest_format
+from bigfix._numbers._types import INT64
+from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
 from ._arithmetic import cast, format_of, less, small, where
-from ._scaled import resized, scaled, sum_in
+from ._exact import Exact
+from ._scaled import resized, scaled, sum_in, whole_bits
 
 
 def _whole(x: Term, nearest: bool = False, upward: Traced | None = None) -> Traced:
@@ -34,6 +39,24 @@ def trunc(x: Term) -> Traced:
     """x without its fraction: rounded toward zero."""
     zero = x.trace.constant(0)
     return _whole(x, upward=where(less(x, zero), x.trace.constant(1), zero))
+
+
+def to_decimals(x: Term, decimals: int) -> Traced:
+    """The multiple of 10**-decimals nearest to x, with ties to even; and that rounded to the format."""
+    if decimals == 0:
+        return rint(x)
+    fmt = format_of(x) or INT64.as_number
+    # Past these, a multiple is nearer to x than any other number of the format, or none but 0 is in reach.
+    if decimals > fmt.frac_bits * math.log10(2) + 1 or (decimals >= 0 and not fmt.frac_bits):
+        return small(x)
+    decimals = max(decimals, -math.ceil(fmt.int_bits * math.log10(2)) - 1)
+    if format_of(x) is None:
+        raise TypeError("rounding to tens takes a fixed-point array; convert it with .astype(bits=...)")
+    value, power = Exact.of(x, fmt), Exact.of(Hosted.fixed(x.trace, 10 ** abs(decimals)), fmt)
+    if decimals < 0:
+        return (Exact(value.over(power, integer_format(fmt.int_bits))) * power).rounded(fmt)
+    scaled_up = value * power
+    return Exact(scaled_up.rounded(integer_format(whole_bits(scaled_up.numerator)))).over(power, fmt)
 
 
 def rint(x: Term) -> Traced:

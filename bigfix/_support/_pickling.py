@@ -1,6 +1,7 @@
 """Keeps pickles working while modules move. A pickle names a function or a class by its module."""
 
 import sys
+from types import ModuleType
 
 # The modules that pickles of release 1f2c2be name, and the folders that they are in now.
 MOVED = {
@@ -26,9 +27,11 @@ MOVED = {
 
 def publish(package: str) -> None:
     """Lets old pickles find the package's modules, and makes new ones name the package, which never moves."""
+    public = {name: getattr(sys.modules[package], name) for name in sys.modules[package].__all__}
+    for name, exported in public.items():
+        exported.__module__, exported.__qualname__ = package, name
     for folder, modules in MOVED[package].items():
         for module in modules:
-            sys.modules[f"{package}.{module}"] = sys.modules[f"{package}.{folder}.{module}"]
-    for name in sys.modules[package].__all__:
-        exported = getattr(sys.modules[package], name)
-        exported.__module__, exported.__qualname__ = package, name
+            # With all public names, since a function may have left the module that it was in.
+            alias = sys.modules[f"{package}.{module}"] = ModuleType(f"{package}.{module}")
+            vars(alias).update(vars(sys.modules[f"{package}.{folder}.{module}"]) | public)

@@ -7,10 +7,11 @@ from functools import cache, cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
+from gmpy2 import xmpz
 
 from bigfix._memory import _host
 from bigfix._memory._storage import Storage
-from bigfix._numbers import _convert
+from bigfix._numbers import _values
 from bigfix._numbers._format import integer_format
 from bigfix._numbers._sizes import GROUP_BITS, LIMB_BITS, round_up, signed_length
 from bigfix._numbers._types import Dtype, Format
@@ -27,7 +28,8 @@ def _frozen(value: Any) -> Any:
     """A copy that later changes to the value, at any depth, do not reach."""
     if type(value) in (list, tuple):
         return type(value)(map(_frozen, value))
-    return copy.deepcopy(value) if isinstance(value, np.ndarray | list | tuple) else value
+    changeable = isinstance(value, np.ndarray | list | tuple | xmpz)
+    return value.tolist() if _values.is_matrix(value) else copy.deepcopy(value) if changeable else value
 
 
 def _low_zeros(raw: int, frac_bits: int) -> int | None:
@@ -85,19 +87,17 @@ class Hosted(Symbolic):
             self.trace.guards.append((lambda arguments: question(compute(arguments)), answer))
         return answer
 
-    def _part(self, imaginary: bool) -> "Hosted":
+    def mapped(self, function: Callable[[Any], Any]) -> "Hosted":
         compute = self.compute
-        return Hosted(
-            self.trace, lambda arguments: _convert.part(compute(arguments), imaginary), self.constant
-        )
+        return Hosted(self.trace, lambda arguments: function(compute(arguments)), self.constant)
 
     @cached_property
     def real(self) -> "Hosted":
-        return self._part(imaginary=False)
+        return self.mapped(partial(_values.part, imaginary=False))
 
     @cached_property
     def imag(self) -> "Hosted":
-        return self._part(imaginary=True)
+        return self.mapped(partial(_values.part, imaginary=True))
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
         if any(isinstance(x, Operand) and not isinstance(x, Hosted) for x in inputs):

@@ -30,11 +30,21 @@ def lift(trace: Trace, value: Any) -> Term:
         return value
     if not isinstance(value, Stored):
         return Hosted.fixed(trace, value)
-    if id(value) not in trace.seen:
-        storage = _storage.clone(value._storage) if trace.copy_captured else value._storage
+    return _captured(trace, value, "input")
+
+
+def table_of(trace: Trace, array: Stored) -> Traced:
+    """The whole of an array that the function closes over, for `lookup`."""
+    return _captured(trace, array, "table")
+
+
+def _captured(trace: Trace, array: Stored, operation: str) -> Traced:
+    if (id(array), operation) not in trace.seen:
+        storage = _storage.clone(array._storage) if trace.copy_captured else array._storage
         trace.captured.append(storage)
-        trace.seen[id(value)] = value, trace.input(storage.dtype, lambda arguments, device: storage)
-    return trace.seen[id(value)][1]
+        value = trace.input(storage.dtype, lambda arguments, device: storage, operation)
+        trace.seen[id(array), operation] = array, value
+    return trace.seen[id(array), operation][1]
 
 
 def lift_all(trace: Trace, tree: Any) -> Any:

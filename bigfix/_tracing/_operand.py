@@ -1,12 +1,16 @@
 """The operators that arrays and the values inside a fused function have in common."""
 
+import sys
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
+
+import numpy as np
 
 from bigfix._memory._host import HOST_TYPES
 from bigfix._memory._storage import Storage
 from bigfix._numbers._format import requested_format
 from bigfix._numbers._types import Dtype, Format
+from bigfix._numbers._values import is_foreign
 
 # What the operators and methods call, by name. Those functions are built on the classes here, so
 # bigfix/_api/_table.py fills this in.
@@ -14,7 +18,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {}
 
 
 def is_operand(value: Any) -> bool:
-    return isinstance(value, _OPERAND_TYPES)
+    return isinstance(value, _OPERAND_TYPES) or is_foreign(value)
 
 
 def as_method(function: str) -> Callable[..., Any]:
@@ -49,7 +53,16 @@ class Operand:
         return FUNCTIONS["array_ufunc"](ufunc, method, inputs, kwargs)
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        return FUNCTIONS["array_function"](function, types, args, kwargs)
+        return FUNCTIONS["array_function"](function, types, args, kwargs, self)
+
+    def _sympy_(self) -> Any:
+        """SymPy calls this for an operand of its own operators. The error makes it leave those to us."""
+        raise sys.modules["sympy"].SympifyError("this bigfix value is not a single number")
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """That of `numpy.asarray`: bool, int64, or object for fixed-point numbers."""
+        return np.dtype(self._dtype.host_dtype or object)
 
     @property
     def real(self) -> Any:

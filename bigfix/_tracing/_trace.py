@@ -33,6 +33,7 @@ class Trace:
         self.copy_captured, self.built_in = copy_captured, built_in
         self.builder = Builder()
         self.producers: list[Producer] = []
+        self.tables: set[int] = set()  # the producers whose arrays are indexed, and so do not broadcast
         self.scalars: list[ScalarProducer] = []
         self.guards: list[tuple[Callable[[Arguments], Any], Any]] = []  # each with the answer it gave
         self.captured: list[Storage] = []
@@ -50,9 +51,11 @@ class Trace:
     def record(self, name: str, dtype: Dtype, operands: tuple["Traced", ...], **parameters: int) -> "Traced":
         return self.record_all(name, (dtype,), operands, **parameters)[0]
 
-    def input(self, dtype: Dtype, producer: Producer) -> "Traced":
+    def input(self, dtype: Dtype, producer: Producer, operation: str = "input") -> "Traced":
+        if operation == "table":
+            self.tables.add(len(self.producers))
         self.producers.append(producer)
-        return self.record("input", dtype, (), index=len(self.producers) - 1)
+        return self.record(operation, dtype, (), index=len(self.producers) - 1)
 
     def scalar(self, dtype: Dtype, producer: ScalarProducer) -> "Traced":
         self.scalars.append(producer)
@@ -118,10 +121,19 @@ class Symbolic(Operand):
     def __index__(self) -> NoReturn:
         raise TypeError(
             "a traced value is not known until the function runs. "
-            "Write bigfix.fori_loop for a loop over it, or close over a Python value to fix it."
+            "Write bigfix.fori_loop for a loop over it, or close over a Python value to fix it. "
+            "It can index a bigfix array, but not a list or a NumPy array."
         )
 
     __int__ = __float__ = __index__
+
+    def __getitem__(self, key: Any) -> NoReturn:
+        raise TypeError(
+            "a traced value is one element, so it cannot be indexed. A table has to be an array that the "
+            "function closes over, and takes all its indices at once: write table[i, j], not table[i][j]."
+        )
+
+    __iter__ = None
 
 
 class Traced(Symbolic):

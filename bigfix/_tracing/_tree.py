@@ -8,8 +8,14 @@ from ._operand import Operand, Pair, pair_of
 Structure = tuple[Any, ...] | None  # None is a leaf; else what builds the node, the keys and the children
 
 
-def _holds_operands(item: Any) -> bool:
-    return isinstance(item, Operand) or (isinstance(item, list | tuple) and any(map(_holds_operands, item)))
+def holds_operands(item: Any) -> bool:
+    """Whether it is an array or a traced value, or a list or a tuple with one at any depth."""
+    if not isinstance(item, list | tuple):
+        return isinstance(item, Operand)
+    plain = not any(
+        issubclass(kind, Operand | list | tuple) for kind in set(map(type, item))
+    )  # which is quick
+    return not plain and any(map(holds_operands, item))
 
 
 def flatten(tree: Any, leaves: list[Any]) -> Structure:
@@ -19,7 +25,7 @@ def flatten(tree: Any, leaves: list[Any]) -> Structure:
         return pair_of, None, (None, None)
     if isinstance(tree, dict):
         return dict, tuple(tree), tuple(flatten(item, leaves) for item in tree.values())
-    if isinstance(tree, tuple) or (isinstance(tree, list) and _holds_operands(tree)):
+    if isinstance(tree, tuple) or (isinstance(tree, list) and holds_operands(tree)):
         return type(tree), None, tuple([flatten(item, leaves) for item in tree])
     leaves.append(tree)
     return None

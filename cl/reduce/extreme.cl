@@ -1,6 +1,6 @@
 // One pass of min or max over an array in LAYOUT. A work-item finds the index of the winner of one run.
 // After the first pass, the runs are of the `candidates` that the pass before left.
-// The highest mark beats every number, so that marks spread.
+// The highest mark beats every number, so that marks spread. Of equal numbers the first wins.
 #include "reduce/runs.cl"
 
 kernel void extreme(uint items, global const uint *from, uint words, uint span, uint pitch, uint length,
@@ -22,7 +22,8 @@ kernel void extreme(uint items, global const uint *from, uint words, uint span, 
             x = from[AT(LAYOUT, w, n, words, pitch)];
             y = from[AT(LAYOUT, w, best, words, pitch)];
         }
-        if (marks[n] != marks[best] ? marks[n] > marks[best] : greatest ? x > y : x < y) best = n;
+        const bool better = x == y ? n < best : greatest ? x > y : x < y;
+        if (marks[n] != marks[best] ? marks[n] > marks[best] : better) best = n;
     }
     winners[item] = best;
 }

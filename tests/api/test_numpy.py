@@ -1,9 +1,8 @@
 from fractions import Fraction
 
-import mpmath
 import numpy as np
 import pytest
-from gmpy2 import const_pi
+from oracle import counters
 
 import bigfix as bf
 
@@ -42,13 +41,68 @@ MODEL = np.array([[Fraction(n, 4) + Fraction(1, 2**70) for n in row] for row in 
         "a[a > 0]",
         "a[np.logical_and(a > 0, a < 3)]",
         "a[:, np.any(a > 4, axis=0)]",
+        "np.vstack([a[0], [2**20 + 1, 0.5, Fraction(1, 2**60)]])",
+        "np.outer([2, 0.5], a[0] * 0 + 1)",
+        "np.vdot([1, 2, 3], a[0])",
+        # NumPy's defaults, spelled out
+        "np.ravel(a, 'C')",
+        "np.ravel(a, order='F')",
+        "a.flatten('F')",
+        "a.reshape(3, 2, order='F')",
+        "np.reshape(a, (3, 2), order='C')",
+        "np.copy(a, order='K', subok=False)",
+        "a.copy(order='C')",
+        "np.sum(a, 0, None, None, True)",
+        "np.sum(a=a, where=True)",
+        "a.sum(0, dtype=None, out=None)",
+        "np.add(a, 1, where=True, casting='same_kind', order='K', subok=True)",
+        "np.concatenate([a, a], 0, dtype=None, casting='same_kind')",
+        "np.stack([a, a], casting='same_kind')",
+        "np.zeros_like(a, dtype=a.dtype, order='K', shape=None)",
+        "np.ones_like(a, shape=4)",
+        "np.transpose(a=a, axes=None)",
+        "np.clip(a, 0, 2, out=a.copy())",
+        "np.cumsum(a, 1, None)",
+        # The everyday functions
+        "np.sort(a)",
+        "np.sort(a, axis=None, kind='stable')",
+        "np.argsort(a, 0)",
+        "a.argmax()",
+        "np.argmin(a, 1, keepdims=True)",
+        "np.searchsorted(np.sort(a[0]), a)",
+        "np.cumsum(a)",
+        "np.diff(a)",
+        "np.diff(a, 2, prepend=0, append=a[:, :1])",
+        "np.diff(a, 5, axis=0)",
+        "np.diff(a, 0)",
+        "np.diff(a > 0)",
+        "np.diag(a, 1)",
+        "np.diag(a[0], -2)",
+        "np.diag(a[0], 1)",
+        "np.tril(a)",
+        "np.triu(a, 1)",
+        "np.tril(a[0], -1)",
+        "np.triu(np.stack([a, -a]), -5)",
+        "np.trace(a)",
+        "np.trace(np.stack([a, -a]), 1, 1, 2)",
+        "np.meshgrid(a[0], a[:, 0])[0]",
+        "np.meshgrid(a[0], [1, 2], a, indexing='ij')[2]",
+        "np.meshgrid(a[0], a, sparse=True)[1]",
+        "np.append(a, 3)",
+        "np.append(a, [[1, 2, 3]], axis=0)",
+        "np.polyval(a[0], 2)",
+        "np.polyval([3, -1], a)",
+        "np.polyval(a, np.array([1, 2, -3]))",
+        "np.polyval(a[0, :0], a)",
+        "np.eye(2, 3, 1, like=a)",
+        "np.arange(1, 9, 3, like=a)",
     ],
 )
 def test_numpy_gives_what_it_gives_for_fractions(expression):
     result = eval(expression, globals(), {"a": bf.array(MODEL, bits=96)})
     expected = np.asarray(eval(expression, globals(), {"a": MODEL}))
-    assert isinstance(result, bf.Array)
-    assert (result.shape, result.to_fractions()) == (expected.shape, expected.tolist())
+    assert isinstance(result, np.ndarray if expression == "np.diff(a > 0)" else bf.Array)
+    assert (result.shape, result.tolist()) == (expected.shape, expected.tolist())
 
 
 def test_ufuncs_take_out_and_work_in_fused_functions():
@@ -65,18 +119,18 @@ def test_ufuncs_take_out_and_work_in_fused_functions():
         "np.sin(a)",
         "np.std(a)",
         "np.linalg.norm(a)",
-        "np.allclose(a, a)",
         "np.add.accumulate(a)",
         "np.sum(a, dtype=float)",
         "np.add(a, a, dtype=float)",
         "np.add(a, a, where=False)",
         "np.add(a, a, out=np.zeros((2, 3)))",
-        "np.round(a, 2)",
+        "np.isclose(a, a, equal_nan=True)",
+        "np.sum(a, initial=1)",
         "np.copyto(a > 0, False)",
     ],
 )
 def test_the_rest_is_refused(expression):
-    with pytest.raises(TypeError, match=r"bigfix has no numpy\..*\.to_numpy\(\)"):
+    with pytest.raises(TypeError, match=r"bigfix has no numpy\..*numpy\.asarray\(a\).*\.to_numpy\(\)"):
         eval(expression, globals(), {"a": bf.array(MODEL, bits=96)})
 
 
@@ -88,6 +142,111 @@ def test_numpy_may_have_bools_and_counters():
     np.testing.assert_array_equal(mask, MODEL > 0)
 
 
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "np.sort(n)",
+        "np.argmax(n)",
+        "np.cumsum(n)",
+        "np.prod(n)",
+        "np.diff(n)",
+        "np.diag(n)",
+        "np.round(n, -1)",
+        "np.ravel(n, order='C')",
+        "np.append(n, 0.5)",
+        "np.searchsorted([0, 5], n)",
+        "np.polyval(n, 3)",
+        "np.isclose(n, 7)",
+        "np.add(n, 1, where=True)",
+        "np.meshgrid(n, n)[0]",
+        "np.cumsum(n > 0)",
+    ],
+)
+def test_counters_still_give_host_values(expression):
+    result = eval(expression, globals(), {"n": counters([7, -12, 3])})
+    assert isinstance(result, np.ndarray | np.generic)
+    assert result.tolist() == eval(expression, globals(), {"n": np.array([7, -12, 3])}).tolist()
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "np.prod(n)",
+        "np.cumsum(n)",
+        "np.cumprod(n)",
+        "np.nansum(n)",
+        "np.diff(n * [1, -1, 1])",
+        "np.ptp(n * [1, -1, 1] + [0, -1, 0])",
+        "np.trace(np.tile(n, (3, 1)))",
+        "np.inner(n, n)",
+        "np.convolve(n, [2, 1])",
+        "np.polyval([1, 0, 0], n)",
+        "np.add.accumulate(n)",
+        "np.multiply.reduce(n)",
+        "np.multiply.outer(n, n)",
+        "np.einsum('i,i', n, n)",
+        "np.lcm(n, 7)",
+        "np.sum(n >> 40, dtype=np.int16)",
+        "np.cumsum(-(n >> 60), dtype=np.uint8)",
+        "np.add(n, n, out=out)",
+        "np.cumsum(n, out=out)",
+        "np.prod(np.repeat(n, 100_000))",
+        # In floats these terms cancel.
+        "np.inner(n[:2] + [4, 0], [2**62, -(2**62)])",
+    ],
+)
+def test_numpy_does_not_wrap_counters(expression):
+    out = np.zeros(3, np.int64)
+    with pytest.raises(OverflowError, match=r"does not fit u?int\d+.*int_bits"):
+        eval(expression, globals(), {"n": counters([2**62, 2**62, 3]), "out": out})
+    assert not out.any()
+
+
+def test_results_that_fit_are_given_whatever_lies_on_the_way():
+    n, out = counters([2**62, 2**62 - 1, -(2**63)]), np.zeros(3, np.int64)
+    assert np.cumsum(n).tolist() == [2**62, 2**63 - 1, -1]
+    assert np.nansum(n[[0, 0, 2]]) == 0
+    assert np.prod(np.append(np.repeat(n, 100), 0) + 0 * n[0]) == 0
+    assert np.add(n, n, out=out, where=[False, True, False]) is out
+    assert out.tolist() == [0, 2**63 - 2, 0]
+
+
+def test_a_foreign_out_is_asked_in_turn():
+    class Foreign:
+        def __array_ufunc__(self, ufunc, method, *inputs, out):
+            return "answered"
+
+    a = bf.array(MODEL, bits=96)
+    assert np.add(a, a, out=Foreign()) == np.logical_not(a > 0, out=Foreign()) == "answered"
+
+
+def test_messages_name_the_module():
+    a = bf.array(MODEL, bits=96)
+    with pytest.raises(TypeError, match=r"no numpy\.fft\.fft\."):
+        np.fft.fft(a)
+    with pytest.raises(TypeError, match=r"no numpy\.add\.accumulate\."):
+        np.add.accumulate(a)
+    with pytest.raises(TypeError, match=r"bigfix\.sum takes a bigfix array, not list"):
+        bf.sum([1])
+
+
+def test_numpy_inside_a_fused_function():
+    def function(v, z):
+        return np.zeros_like(v), np.ones_like(v > 0), np.full_like(v, "0.25"), np.ones_like(z), np.copy(v)
+
+    a = bf.array([1, 4000], bits=96) ** 2
+    zeros, trues, quarters, ones, same = bf.fuse(function)(a, bf.Complex(a, a))
+    assert (zeros.tolist(), zeros.bits, trues.tolist()) == ([0, 0], 96, [True, True])
+    assert (quarters.tolist(), ones.tolist(), bf.isvalid(same).tolist()) == (
+        [0.25] * 2,
+        [1, 1],
+        [True, False],
+    )
+    for function in np.shape, np.ravel, np.sort, np.any, lambda v: np.outer(v, v):
+        with pytest.raises(TypeError, match=r"numpy\.\w+ is not elementwise"):
+            bf.fuse(function)(a)
+
+
 def test_joining_promotes_and_keeps_marks():
     a, n = bf.array(["-0.5", 4000], bits=96), bf.from_ints([-(2**90)])
     joined = bf.concatenate([a * a, n])
@@ -97,8 +256,9 @@ def test_joining_promotes_and_keeps_marks():
 
 def test_a_reshaped_array_is_a_copy():
     a = bf.array([1, 2], bits=96)
-    a.reshape(2, 1)[0] = 5
-    assert a.to_ints() == [1, 2]
+    column = a.reshape(2, 1)
+    column[0] = 5
+    assert (a.to_ints(), column.to_ints()) == ([1, 2], [[5], [2]])
 
 
 def test_shapes_that_do_not_fit():
@@ -111,19 +271,3 @@ def test_shapes_that_do_not_fit():
         bf.stack([a, a[0]])
     with pytest.raises(ValueError, match="concatenate needs at least one array"):
         bf.concatenate([])
-
-
-def test_mpmath_values_are_exact():
-    with mpmath.workprec(300):
-        third, matrix = mpmath.mpf(-1) / 3, mpmath.matrix([[1, 2], [3, 4]]) / 3
-    raw = round(Fraction(2**168, 3))
-    assert bf.array([third, mpmath.mpf(0), mpmath.mpf("1e-99999999999")], bits=192).to_raw() == [-raw, 0, 0]
-    assert bf.array(matrix, bits=192).to_raw() == [[raw, 2 * raw + 1], [2**168, 4 * raw + 1]]
-    one = bf.ones((), bits=192)
-    assert (one * third).to_raw() == (third * one).to_raw() == -raw
-    assert bf.array(mpmath.pi, bits=960).to_raw() == bf.array(const_pi(2000), bits=960).to_raw()
-    for value in (mpmath.nan, -mpmath.inf):
-        with pytest.raises(ValueError, match="is not a finite number"):
-            bf.array([value], bits=96)
-    with pytest.raises(OverflowError, match="outside"):
-        bf.array(mpmath.mpf("1e99999999999"), bits=96)

@@ -166,7 +166,7 @@ def test_bad_values_name_the_element(value, error, message):
         (lambda: bf.array(1, bits=96.0), TypeError, "bits must be an integer"),
         (lambda: bf.array(1, bits=1_572_865), ValueError, "over the limit of 1,572,864 bits"),
         (lambda: bf.array(1, digits=10**400), ValueError, "over the limit"),
-        (lambda: bf.array(1, bits=96, int_bits=32), ValueError, "int_bits must be a multiple of 24"),
+        (lambda: bf.from_raw(1, bits=96, int_bits=32), ValueError, "a multiple of 24 here, such as 48"),
         (lambda: bf.array(1, bits=96, int_bits=120), ValueError, "up to bits=96"),
         (lambda: bf.array(np.ma.array([1], mask=True), bits=96), ValueError, "masked"),
         (lambda: bf.from_raw([1], bits=1024), ValueError, "such as 1056"),

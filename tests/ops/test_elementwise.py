@@ -154,5 +154,5 @@ def test_foreign_operands():
         a & a
     with pytest.raises(ValueError, match="nan is not a finite number"):
         a * float("nan")
-    with pytest.raises(OverflowError, match="outside"):
-        a * 1e10
+    with pytest.raises(ValueError, match="inf is not a finite number"):
+        a * float("inf")

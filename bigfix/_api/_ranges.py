@@ -1,0 +1,115 @@
+"""Evenly spaced numbers. Each is the exact point, rounded once."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from gmpy2 import lcm, mpz
+
+from bigfix._arrays._array import Array
+from bigfix._arrays._fuse import elementwise
+from bigfix._arrays._lists import device_among, dtype_among
+from bigfix._memory._fill import counting
+from bigfix._memory._storage import MAX_SIZE, empty
+from bigfix._numbers import _convert, _values
+from bigfix._numbers._format import requested_format
+from bigfix._numbers._sizes import GROUP_BITS, signed_length, whole_number
+from bigfix._numbers._types import INT64, Format
+from bigfix._ops._exact import Exact
+from bigfix._ops._scaled import scaled
+from bigfix._runtime._choice import Device, DeviceLike
+from bigfix._runtime._options import device_for
+
+from ._create import from_raw
+from ._reductions import to_int64
+
+
+def _device(device: DeviceLike | None, *ends: Any) -> Device:
+    return device_among(*ends) if device is None else device_for(device)
+
+
+def _outside(fmt: Format) -> OverflowError:
+    return OverflowError(
+        f"start or stop is outside the range of int_bits={fmt.int_bits}; it needs a larger int_bits"
+    )
+
+
+def linspace(
+    start: Any,
+    stop: Any,
+    num: int = 50,
+    *,
+    endpoint: bool = True,
+    bits: int | None = None,
+    digits: int | None = None,
+    int_bits: int | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """`num` evenly spaced numbers, each the exact point rounded once."""
+    fmt, num = requested_format(bits, digits, int_bits, dtype_among(start, stop)), whole_number("num", num, 0)
+    target = _device(device, start, stop)
+    empty(target, (num,), fmt)  # too many are refused before any is computed
+    steps = max(1, num - endpoint)
+    (p, q), (r, s) = (_values.ratio(end, 2 * fmt.bits + 64) for end in (start, stop))
+    low, step, denominator = p * s * steps << fmt.frac_bits, r * q - p * s << fmt.frac_bits, q * s * steps
+    raws = _values.shaped((_convert.nearest(low + i * step, denominator) for i in range(num)), (num,))
+    try:
+        return from_raw(raws, bits=fmt.bits, int_bits=fmt.int_bits, device=target)
+    except OverflowError:
+        raise _outside(fmt) from None
+
+
+@functools.lru_cache(maxsize=64)
+def _points(fmt: Format, halvings: int, divides: bool) -> Callable[..., Any]:
+    """(first + i * step) / (odd * 2**halvings)."""
+
+    def point(i: Any, first: Any, step: Any, odd: Any) -> Any:
+        i, first, step, odd = (Exact.of(term, fmt, clamp=False) for term in (i, first, step, odd))
+        numerator = scaled((first + i * step).numerator, -halvings)
+        return Exact(numerator, odd.numerator if divides else None).rounded(fmt)
+
+    return elementwise(point)
+
+
+def arange(
+    start: Any,
+    stop: Any = None,
+    step: Any = 1,
+    *,
+    bits: int | None = None,
+    digits: int | None = None,
+    int_bits: int | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """start + i * step for as long as that lies before `stop`, each the exact point rounded once.
+
+    With one argument it counts from 0. Integers without a precision give int64.
+    """
+    given = (0, start, step) if stop is None else (start, stop, step)
+    like = dtype_among(*given)
+    counters = (bits, digits, int_bits) == (None, None, None) and not (like and like.fixed)
+    counters = counters and all(isinstance(x, Array) or _values.is_integer(x) for x in given)
+    fmt = INT64.as_number if counters else requested_format(bits, digits, int_bits, like)
+    ratios = [_values.ratio(value, fmt.bits + 64) for value in given]
+    denominator = functools.reduce(lcm, (q for _, q in ratios))
+    first, end, stride = (p * (denominator // q) for p, q in ratios)
+    if not stride:
+        raise ValueError("step must not be zero")
+    count = max(0, -((first - end) // stride))
+    if count > MAX_SIZE:
+        raise ValueError(f"this range is over the limit of {MAX_SIZE:,} elements")
+    for point in (first, first + (count - 1) * stride) if count else ():
+        if signed_length(_convert.nearest_raw((point, denominator), fmt)) > (64 if counters else fmt.bits):
+            raise OverflowError("start or stop does not fit int64; give bits=") if counters else _outside(fmt)
+
+    # A power of two needs no division. It is made a multiple of 96, so that few kernels serve all steps.
+    halvings = mpz(denominator).bit_scan1()
+    more = -halvings % GROUP_BITS
+    first, stride, odd = (
+        int(first << more) * (count > 0),
+        int(stride << more) * (count > 1),
+        int(denominator >> halvings),
+    )
+    indices = Array._of(counting(_device(device, *given), (int(count),)))
+    points: Array = _points(fmt, halvings + more, odd > 1)(indices, first, stride, odd)
+    return to_int64(points) if counters else points

@@ -1,0 +1,97 @@
+"""The ways from an array to Python, NumPy, mpmath and SymPy that real and complex arrays have in common."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bigfix._memory import _transfer
+from bigfix._numbers import _convert, _decimals
+
+from ._shaped import Shaped
+
+_MPMATH_CONVERSIONS = "__new__", "__init__", "__call__", "__setitem__"
+
+
+class Readable(Shaped):
+    def _as_numpy(self, dtype: np.dtype[Any]) -> NDArray[Any]:
+        raise NotImplementedError
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        """Exact Fractions or mpcs, or each value rounded once to the dtype that is asked for."""
+        if copy is False:
+            raise ValueError("a bigfix array lives on its device, so NumPy can only have a copy")
+        return self._as_numpy(self.dtype if dtype is None else np.dtype(dtype))
+
+    def tolist(self) -> Any:
+        """The exact values as nested lists of Fraction, or of int, bool or mpc for such arrays."""
+        return np.asarray(self).tolist()
+
+    def item(self, *index: Any) -> Any:
+        """The only value, or the one with a flat index or an index for each axis, as in `tolist`."""
+        if len(index) == 1 and not isinstance(index[0], tuple):
+            one = self._viewed((self.size,))[index[0]]
+        else:
+            one = self[index[0] if len(index) == 1 else index] if index else self
+        one._require_one_value()
+        return one._viewed(()).tolist()
+
+    def _require_one_value(self, hint: str = "") -> None:
+        if self.size != 1:
+            raise ValueError(f"an array of shape {self.shape} is not a single value{hint}")
+
+    def _only_raws(self, hint: str = "") -> list[int]:
+        """Those of the parts of its only element."""
+        self._require_one_value(hint)
+        return [_convert.word_raws(_transfer.download_valid(storage))[0] for storage in self._storages]
+
+    def __bool__(self) -> bool:
+        return any(self._only_raws("; write a.any() or a.all()"))
+
+    def __format__(self, spec: str) -> str:
+        if not spec:
+            return str(self)
+        if self.size != 1:
+            raise TypeError(
+                f"a format spec takes a single value, not shape {self.shape}; see numpy.set_printoptions"
+            )
+        return _decimals.formatted(self._only_raws(), self._dtype.as_number, spec)
+
+    def _require_mpmath_conversion(self) -> None:
+        """Hides an attribute from all but mpmath's functions and constructors.
+
+        Its operators look for the same ones. If they found them, `mpf(2) * x` would be rounded to mpmath's
+        precision, and not be left to bigfix. Only the callers tell the two apart.
+        """
+        callers: list[str] = []
+        frame = sys._getframe(2)
+        while frame.f_back and frame.f_globals.get("__name__", "").startswith("mpmath."):
+            callers.append(frame.f_code.co_name)
+            frame = frame.f_back
+        in_operator = any(name.startswith("__") and name not in _MPMATH_CONVERSIONS for name in callers)
+        if in_operator or not callers or self.size != 1:
+            raise AttributeError("this is only for mpmath, when it converts a single value")
+
+    def _mpmath_tuples(self) -> tuple[Any, ...]:
+        exact = sys.modules["mpmath"].libmp.from_man_exp
+        return tuple(exact(raw, -self._dtype.frac_bits) for raw in self._only_raws())
+
+    @property
+    def _mpmath_(self) -> Any:
+        self._require_mpmath_conversion()
+        context, parts = sys.modules["mpmath"].mp, self._mpmath_tuples()
+        return lambda prec, rounding: context.make_mpc(parts) if parts[1:] else context.make_mpf(*parts)
+
+    def _sympy_(self) -> Any:
+        """An Integer, or a Float with as many bits as the format."""
+        if self.size != 1:
+            return super()._sympy_()
+        sympy, fmt = sys.modules["sympy"], self._dtype.as_number
+        real, *imaginary = (
+            sympy.Float(sympy.Integer(raw), precision=fmt.bits) * sympy.Float(2) ** -fmt.frac_bits
+            if fmt.frac_bits
+            else sympy.Integer(raw)
+            for raw in self._only_raws()
+        )
+        return real + sympy.I * imaginary[0] if imaginary else real

@@ -1,0 +1,55 @@
+"""Puts any values into a storage of one type: host values, arrays, and nested lists of both."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from bigfix._memory import _host, _move
+from bigfix._memory._storage import Storage, empty, viewed
+from bigfix._numbers import _convert
+from bigfix._numbers._types import BOOL, Dtype
+from bigfix._runtime._choice import Device
+from bigfix._tracing._operand import FUNCTIONS, Operand, Pair, Stored
+from bigfix._tracing._tree import holds_operands
+
+NOT_REAL = "a real array cannot hold complex values; take .real or .imag"
+
+
+def _stacked(items: Sequence[Any], dtype: Dtype, device: Device) -> Storage:
+    """Host values that are neighbours go to the device together."""
+    blocks = []
+    for on_device, run in groupby(items, holds_operands):
+        if on_device:
+            blocks += [
+                viewed(one, (1, *one.shape)) for one in (stored_as(item, dtype, device) for item in run)
+            ]
+        else:
+            blocks.append(stored_as(list(run), dtype, device))
+    first, *others = dict.fromkeys(block.shape[1:] for block in blocks)
+    if others:
+        raise ValueError(f"the nested sequences differ in length: one has shape {first}, and one {others[0]}")
+    result, start = empty(device, (len(items), *first), dtype), 0
+    for block in blocks:
+        _move.copy_selected(result, _move.run_of(block.size, start), block, _move.run_of(block.size))
+        start += block.size
+    return result
+
+
+def stored_as(values: Any, dtype: Dtype, device: Device) -> Storage:
+    """An array that already has `dtype` gives its own storage."""
+    if isinstance(values, Pair):
+        raise TypeError(NOT_REAL)
+    if isinstance(values, Stored):
+        if (own := values._storage.device) is not device:
+            raise ValueError(f"the values are on {own}, not {device}; move them with .to_device()")
+        converted: Stored = values if values._dtype is dtype else FUNCTIONS["convert"](values, dtype)
+        return converted._storage
+    if isinstance(values, Operand):
+        raise TypeError("a traced value is not known until its function runs, so no array can hold it")
+    if holds_operands(values):
+        return _stacked(values, dtype, device)
+    if fmt := dtype.fixed:
+        return _host.number_storage(device, values, fmt, lambda value: _convert.rounded(value, fmt))
+    if _host.sort_of(values).small not in (dtype, BOOL):
+        raise TypeError(f"an array of {dtype} cannot hold these values")
+    return _host.small_storage(device, values, dtype)

@@ -1,0 +1,40 @@
+"""Launches cl/sort.cl, which sorts along one axis of a storage. Marked elements come last."""
+
+from typing import Any
+
+from bigfix._runtime._kernels import kernels
+
+from . import _move, _reduce, _selection
+from ._selection import Strided
+from ._storage import Storage
+
+GPU_SHARE, CPU_SHARE = 4, 4096  # the entries that one work-item merges
+
+
+def _sorted_indices(storage: Storage, axis: int) -> tuple[Any, Strided]:
+    """A buffer of flat indices, in which the axis comes last; and the selection that puts the axis back."""
+    runtime, form, words = storage.runtime, storage.form, storage.dtype.words
+    _, length, inner = _reduce.geometry(form.shape, range(axis, axis + 1))
+    steps = list(_selection.whole((*form.shape[:axis], *form.shape[axis + 1 :], length)).steps)
+    steps.insert(axis, steps.pop())
+    entries, spare = ([runtime.allocate(size * form.size, "sorting") for size in (8, 4)] for _ in range(2))
+    sort = kernels(runtime, "sort.cl", LAYOUT=form.layout.name)
+    sort["make_keys"](form.size, storage.buffer, words, form.span, form.pitch, length, inner, *entries)
+    share = GPU_SHARE if runtime.hardware.gpu else CPU_SHARE
+    items = form.size and form.size // length * -(-length // share)
+    group, cost = 0 if runtime.hardware.gpu or length < 32 else 1, 100 * min(share, length)
+    for width in (1 << k for k in range((length - 1).bit_length())):
+        source = storage.buffer, words, form.pitch, length
+        sort["merge"](items, *source, width, share, *entries, *spare, group=group, item_cost=cost)
+        entries, spare = spare, entries
+    return entries[1], Strided(form.shape, 0, tuple(steps))
+
+
+def sort(storage: Storage, axis: int) -> Storage:
+    return _move.gather_by(storage, *_sorted_indices(storage, axis))
+
+
+def argsort(storage: Storage, axis: int) -> Storage:
+    indices, back = _sorted_indices(storage, axis)
+    found = _reduce.positions(storage, range(axis, axis + 1), indices, storage.shape, with_marks=False)
+    return found if axis == len(storage.shape) - 1 else _move.gather(found, back)
