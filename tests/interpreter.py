@@ -5,9 +5,12 @@ import operator
 
 from gmpy2 import mpz
 
+from bigfix._memory._transfer import download
+from bigfix._numbers._convert import word_raws
 from bigfix._numbers._marks import Mark
 from bigfix._numbers._sizes import signed_length
 from bigfix._numbers._types import Kind
+from bigfix._runtime._choice import choose
 from bigfix._tracing._trace import Trace, active_trace
 
 
@@ -105,10 +108,11 @@ def interpreted(function, *formats):
         trace.builder.program(),
         [int.from_bytes(f([]), "little", signed=True) for f in trace.scalars],
     )
+    constants = [word_raws(download(f([], choose(None))))[0] for f in trace.producers[len(formats) :]]
     programs = {whole.resolved(words) for words in (0, 3, 12, math.inf)}
 
     def run(*raws):
-        first, *others = (_run(program.ops, raws, scalars) for program in programs)
+        first, *others = (_run(program.ops, [*raws, *constants], scalars) for program in programs)
         agree = all(other == first for other in others)
         assert agree, "the ways of dividing disagree"
         return first

@@ -17,18 +17,8 @@ _ARITHMETIC = {
     *("left_shift", "round", "around", "diff", "ediff1d", "ptp", "trace", "vander", "matrix_power"),
     *(prefix + name for prefix in ("", "nan", "cum", "nancum", "cumulative_") for name in ("sum", "prod")),
     *("dot", "vdot", "inner", "outer", "kron", "cross", "tensordot", "einsum", "convolve", "correlate"),
-    *(
-        "matmul",
-        "vecdot",
-        "matvec",
-        "vecmat",
-        "multi_dot",
-        "polyval",
-        "polyadd",
-        "polysub",
-        "polymul",
-        "polyder",
-    ),
+    *("matmul", "vecdot", "matvec", "vecmat", "multi_dot"),
+    *("polyval", "polyadd", "polysub", "polymul", "polyder"),
 }
 _TRUSTED = 2.0**31  # with smaller operands, floats cannot cancel their way to a wrong verdict
 
@@ -49,6 +39,8 @@ def _shadow(function: Callable[..., Any], args: Any, kwargs: Any, dtype: type) -
 
 def _wraps(function: Callable[..., Any], args: Any, kwargs: Any, result: Any) -> bool:
     """Floats settle nearly every case at NumPy's speed. Python's ints settle the rest."""
+    if function is np.ptp:  # its last step is in int64 even for Python's ints
+        return bool(np.any(result < 0))
     info, rough = np.iinfo(result.dtype), _shadow(function, args, kwargs, float)
     if rough is not None:
         rough = np.where(np.isnan(rough) & (result == 0), 0, rough)  # an infinity times zero

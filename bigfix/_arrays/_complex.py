@@ -126,8 +126,8 @@ class Complex(Pair, Readable, ABC):
                 "a real dtype discards the imaginary part", np.exceptions.ComplexWarning, stacklevel=3
             )
             return np.asarray(self.real, dtype)
-        if dtype.kind in "SUT":
-            return np.asarray(self.to_strings(), dtype).reshape(self.shape)
+        if dtype.kind == "b":  # an mpc is true even if it is zero
+            return np.asarray(self != 0)
         return np.asarray(self._converted(_convert.to_mpfr, self._mpc), dtype)
 
     @property

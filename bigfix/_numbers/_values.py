@@ -142,15 +142,24 @@ def ratio(value: Any, reach: int) -> Ratio:
     raise TypeError(f"{brief(value)}, of type {type(value).__name__}, is not a real number{hint}")
 
 
+def is_infinite(value: Any) -> bool:
+    with suppress(OverflowError, TypeError, ValueError):
+        if math.isinf(float(value)):
+            try:
+                ratio(value, 0)  # it may only be too large for a float
+            except ValueError:
+                return True
+    return False
+
+
 def ratio_or_infinity(value: Any, reach: int) -> Ratio:
     """An infinity counts as 2**reach, with its sign."""
     try:
         return ratio(value, reach)
     except ValueError:
-        with suppress(TypeError, ValueError):
-            if math.isinf(approximate := float(value)):
-                return (1 if approximate > 0 else -1) << reach, 1
-        raise
+        if not is_infinite(value):
+            raise
+    return (1 if float(value) > 0 else -1) << reach, 1
 
 
 def large_ratio(value: Any, reach: int, most: int) -> Ratio:

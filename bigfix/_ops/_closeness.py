@@ -2,7 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
+from bigfix._numbers import _values
 from bigfix._numbers._format import integer_format
+from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._trace import Traced, TracedComplex
 
 from ._arithmetic import format_of
@@ -10,9 +14,35 @@ from ._complex_arithmetic import parts_of
 from ._exact import Exact
 
 
+def _infinities(values: Any) -> Any:
+    array = _values.objects(values)
+    return np.array(_values.each(_values.is_infinite, array), bool).reshape(array.shape)[()]
+
+
+def _finite(term: Any) -> tuple[Any, list[Traced]]:
+    """The term with zeros for its infinities, and masks of where those are. Only host values have any."""
+    if isinstance(term, TracedComplex):
+        (real, first), (imag, second) = map(_finite, term._parts)
+        return TracedComplex._from_parts(real, imag), first + second
+    if not isinstance(term, Hosted) or not term.assume(lambda values: bool(_infinities(values).any())):
+        return term, []
+    zeroed = term.mapped(lambda values: np.where(_infinities(values), 0, _values.objects(values))[()])
+    return zeroed, [term.mapped(_infinities).as_small()]
+
+
 def isclose(x: Any, y: Any, rtol: Any, atol: Any) -> Traced:
     if isinstance(rtol, TracedComplex) or isinstance(atol, TracedComplex):
         raise TypeError("rtol and atol must be real")
+    (x, x_infinite), (y, y_infinite), (atol, boundless) = map(_finite, (x, y, atol))
+    close = _within(x, y, rtol, atol)
+    for mask in boundless:
+        close = close | mask
+    for mask in x_infinite + y_infinite:
+        close = close & ~mask
+    return close
+
+
+def _within(x: Any, y: Any, rtol: Any, atol: Any) -> Traced:
     fmt = format_of(*parts_of(x), *parts_of(y), rtol, atol) or integer_format(64)
 
     def exact(*terms: Any) -> list[Exact]:

@@ -175,7 +175,7 @@ def test_counters_still_give_host_values(expression):
         "np.cumsum(n)",
         "np.cumprod(n)",
         "np.nansum(n)",
-        "np.diff(n * [1, -1, 1])",
+        "np.diff(n * [-1, 1, 1])",
         "np.ptp(n * [1, -1, 1] + [0, -1, 0])",
         "np.trace(np.tile(n, (3, 1)))",
         "np.inner(n, n)",

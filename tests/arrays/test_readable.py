@@ -100,7 +100,7 @@ def test_other_dtypes():
     tiny = bf.array([0, "1e-400"], bits=1536)
     assert np.asarray(tiny, bool).tolist() == np.asarray(bf.Complex(0, tiny), bool).tolist() == [False, True]
     z = bf.complex_array(["1/3"], bits=192)
-    assert np.asarray(z, str).tolist() == z.to_strings()
+    assert (bf.complex_array(np.asarray(z, str), bits=192) == z).all()
 
 
 def test_item_tolist_and_dtype():

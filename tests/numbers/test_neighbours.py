@@ -12,7 +12,7 @@ from oracle import nearest
 import bigfix as bf
 
 BIG = 2**70 + 1  # which no float holds
-THIRD = nearest(2**168, 3)
+THIRD = int(nearest(2**168, 3))
 
 
 @pytest.fixture
@@ -135,7 +135,7 @@ def test_a_real_array_beside_a_long_complex_number():
     x = bf.zeros(1, bits=192)
     assert [z.imag.to_raw() for z in (x + w, x - w, w - x)] == [[THIRD], [-THIRD], [THIRD]]
     assert np.vdot([w], x + 1).imag.to_raw() == -THIRD
-    assert (x != [gmpy2.mpc(0, "1e-400")]).all()
+    assert (x != [gmpy2.mpc("1e-400j")]).all()
 
 
 def test_what_a_function_closes_over_is_frozen():

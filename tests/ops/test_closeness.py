@@ -22,6 +22,7 @@ def test_defaults_and_extremes():
     assert np.isclose(a, [1.0001, -(2**22), 2**23]).tolist() == [False, False, False]
     assert not np.allclose(bf.array("1/3", bits=96), Fraction(1, 3), rtol=0, atol=0)
     assert not np.isclose(a, np.inf).any()
+    assert np.isclose(a, [1, -np.inf, complex(-(2**23), np.inf)]).tolist() == [True, False, False]
     assert np.allclose(a, -a[1], atol=np.inf)
     with pytest.raises(ZeroDivisionError):
         np.allclose(a / 0, a)

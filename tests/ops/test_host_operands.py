@@ -45,9 +45,9 @@ def check(function, value, counts_as, fmt, elements):
         1e40,
         Fraction(-7, 3),
         Fraction(3**90, 7**40),
-        "0.1",
+        Decimal("0.1"),
         Decimal("-1e-60"),
-        "1e400",
+        Decimal("1e400"),
     ],
 )
 def test_beside_integers_it_is_exact(function, value):
@@ -57,11 +57,22 @@ def test_beside_integers_it_is_exact(function, value):
 
 @pytest.mark.parametrize("function", OPERATORS)
 @pytest.mark.parametrize(
-    "value", [0.1, 1e7, -1e7 - 0.25, 2.0**23, 1e25, -1e300, "12345678.9", "1e400", Fraction(10**30, 7)]
+    "value",
+    [
+        0.1,
+        1e7,
+        -1e7 - 0.25,
+        2.0**23,
+        1e25,
+        -1e300,
+        Decimal("12345678.9"),
+        10**400 + Fraction(1, 3),
+        Fraction(10**30, 7),
+    ],
 )
 def test_beside_a_fraction_it_is_rounded_at_any_size(function, value):
     elements = [0, 1, -1, 3 << 72, -(3**40), 3**59, 2**95 - 1, -(2**95)]
-    check(function, value, Fraction(nearest(mpq(Fraction(value)) * 2**72), 2**72), Format(96, 24), elements)
+    check(function, value, Fraction(round(Fraction(value) * 2**72), 2**72), Format(96, 24), elements)
 
 
 def test_integers_on_the_device():
