@@ -31,3 +31,10 @@ def test_one_call_on_1000_elements(report, name):
     report(1e6 * seconds(lambda: call(a), 2000), "us")
     oracles = {"a * a": lambda x: product(x, x, 360), "a + 1": lambda x: x + (1 << 360), "a[1:]": int}
     check_sample(call(a), oracles[name], a[1:] if name == "a[1:]" else a)
+
+
+@pytest.mark.parametrize("convert", [float, bool])
+def test_one_of_the_widest_numbers_to_python(report, convert):
+    x = bf.array("1/3", bits=1_572_864)
+    report(1000 * seconds(lambda: convert(x), 1), "ms")
+    assert convert(x) == convert(1 / 3)

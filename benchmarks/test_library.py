@@ -1,4 +1,4 @@
-"""Division, roots, sums, complex products and streaming, each beside what it is measured against."""
+"""Division, roots, sums, sorting, complex products and streaming, each beside what it is measured against."""
 
 import numpy as np
 import pytest
@@ -74,6 +74,32 @@ def test_sum(rate, report, benchmark, device, calls, bits, axis):
         )
     terms = a.sum(0) if axis is None else a[:, -1] if axis == 0 else a[-1]
     assert result.ravel()[-1].to_raw() == sum(terms.to_raw())
+
+
+@pytest.fixture
+def against_copy(rate, report, benchmark, calls):
+    def measure(function, a):
+        result = rate(lambda: function(a), a.size / 1e6, "M/s", min(calls, 5), rounds=5)
+        if benchmark.stats:
+            report(a.size / 1e6 / benchmark.extra_info["rate"] / seconds(a.copy, calls), "times a copy")
+        return result
+
+    return measure
+
+
+@pytest.mark.parametrize("bits", [384, 3072, 24576])
+def test_sort(against_copy, device, bits):
+    a = operands(batch_size(device, bits), bits)[0]
+    result = against_copy(bf.sort, a)
+    assert (result[:-1] <= result[1:]).all()
+    assert result.sum() == a.sum()
+
+
+@pytest.mark.parametrize("bits", [384, 3072, 24576])
+def test_cumsum(against_copy, device, bits):
+    a = operands(batch_size(device, bits), bits)[0]
+    result = against_copy(bf.cumsum, a)
+    assert (np.diff(result, prepend=0) == a).all()
 
 
 @pytest.mark.parametrize("out", ["new", "given"])

@@ -57,7 +57,7 @@ def test_the_portable_engines_compile(radeon, engine, target):
 
 
 LAYOUTS = {"FROM": "transposed", "TO": "tiled", "LAYOUT": "transposed"}
-SIZES = {"CHUNK": 12, "HEIGHT": 128, "WIDTH": 16, "PAD": 1, "SIDE": 32, "GROUP": 128, "BATCH": 12}
+SIZES = {"CHUNK": 12, "HEIGHT": 128, "WIDTH": 16, "PAD": 1, "SIDE": 32, "GROUP": 128, "BATCH": 12, "RUN": 8}
 SWITCHES = {"FROM_ADJACENT": 1, "PARTIAL": 0, "IN_RUNS": 0, "OVERFLOW": "1u", "LANES": 1, "PTX": 0}
 
 
@@ -67,12 +67,17 @@ SWITCHES = {"FROM_ADJACENT": 1, "PARTIAL": 0, "IN_RUNS": 0, "OVERFLOW": "1u", "L
     [
         "probe",
         "random",
+        "count",
+        "sort",
         "moves/direct",
         "moves/turn",
         "moves/transpose",
         "reduce/columns",
         "reduce/carry",
         "reduce/extreme",
+        "reduce/offsets",
+        "reduce/positions",
+        "reduce/prefixes",
     ],
 )
 def test_the_other_kernels_compile(name, target):

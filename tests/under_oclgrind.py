@@ -105,3 +105,12 @@ def test_reductions(hardware, monkeypatch, gpu):
     for axis in (None, 0, 1):
         assert a.sum(axis).to_ints() == model.sum(axis).tolist()
         assert a.min(axis).to_ints() == model.min(axis).tolist()
+        assert a.argmax(axis).tolist() == model.argmax(axis).tolist()
+        assert a.cumsum(axis).to_ints() == model.cumsum(axis).tolist()
+        assert a.argsort(axis).tolist() == model.argsort(axis, kind="stable").tolist()
+
+
+def test_a_table_is_not_read_past_its_ends(shape):
+    table = bf.from_ints([5, 6, 2**100])
+    result = bf.fuse(lambda i: table[i])(bf.arange(-35, 35))
+    assert result[bf.isvalid(result)].to_ints() == [5, 6, 2**100] * 2
