@@ -5,6 +5,7 @@ That build, PoCL 3.0 with LLVM 14, has three faults, and no setting for any of t
 - It takes a processor that is newer than its LLVM, such as Zen 5, for one called "generic", and fails.
 - It picks its built-in functions by the processor's features, but compiles for the processor's name. On Zen 4
   the first has AVX-512 and the second has not, and so 512-bit vectors are garbled on their way between them.
+  On Zen 3 the two differ enough that no built-in function is inlined.
 - It links each kernel against gcc's libraries, which no kernel needs and many machines lack.
 
 So two private fields of its device are set here. Their offsets hold for that one build, which pyproject.toml
@@ -40,9 +41,9 @@ def _features() -> set[str]:
 
 
 def target_for(detected: bytes, features: set[str]) -> bytes:
-    """LLVM's name for the processor is kept, unless it is no name or may lack the processor's AVX-512."""
+    """LLVM's name is kept only before AVX2, where PoCL has more sets of built-in functions than TARGETS."""
     best = next(name for name, needed in TARGETS.items() if needed <= features)
-    return best if detected == b"generic" or best == b"skylake-avx512" else detected
+    return best if detected == b"generic" or "avx2" in features else detected
 
 
 def repair(device: Any) -> str | None:

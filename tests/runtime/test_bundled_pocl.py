@@ -54,7 +54,8 @@ def imitation(cpu, version_ending, flags=(b"-nostartfiles", b"-shared")):
     [
         ("generic", AVX512, "skylake-avx512"),  # Zen 5
         ("znver3", AVX512, "skylake-avx512"),  # Zen 4
-        ("znver3", AVX2, "znver3"),
+        ("znver3", AVX2, "haswell"),
+        ("ivybridge", {"avx", "popcnt"}, "ivybridge"),
         ("generic", AVX2, "haswell"),
         ("generic", {"avx", "popcnt"}, "sandybridge"),
         ("generic", set(), "x86-64"),
