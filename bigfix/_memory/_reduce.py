@@ -19,14 +19,21 @@ CPU_RUN, CPU_STRIDED_RUN = 4096, 16
 # The last pass of a sum adds up the terms that are left one after another, and carries. Many totals keep the
 # device busy with that, so each may have more terms left than where there are few.
 MANY_TOTALS = 4096
-LAST_TERMS_OF_MANY, LAST_TERMS_OF_FEW = 16, 4
+LAST_TERMS_OF_MANY, LAST_TERMS_OF_FEW, CPU_LAST_NEIGHBOURS = 16, 4, 256
 CARRY_BATCH = 12
+TILE = 1024  # the neighbouring runs or totals that a CPU's work-item takes at once
+STRIPE_RUN = 256
 # The runs of a cumulative sum. Each element has a carry, which on a GPU takes a register.
 CUMULATIVE_RUN, CPU_CUMULATIVE_RUN = 8, 512
 
 
 def _kernel(device: Runtime, name: str, **macros: object) -> Kernel:
-    common = {"IN_RUNS": not device.hardware.gpu, "BATCH": CARRY_BATCH, "OVERFLOW": f"{Mark.OVERFLOW:d}u"}
+    common = {
+        "IN_RUNS": not device.hardware.gpu,
+        "BATCH": CARRY_BATCH,
+        "TILE": TILE,
+        "OVERFLOW": f"{Mark.OVERFLOW:d}u",
+    }
     return kernels(device, f"reduce/{name}.cl", **common | macros)[name]
 
 
@@ -57,16 +64,30 @@ def sums(storage: Storage, axes: range, dtype: Dtype) -> Storage:
         return result
     source = [storage.buffer, words, storage.form.span, storage.form.pitch]
     macros: dict[str, object] = {"PARTIAL": False, "LAYOUT": storage.form.layout.name}
-    while length > (LAST_TERMS_OF_MANY if result.size >= MANY_TOTALS else LAST_TERMS_OF_FEW):
-        parts = _parts(device, length, inner, first=not macros["PARTIAL"])
+    cpu, many = not device.hardware.gpu, result.size >= MANY_TOTALS
+    left = (
+        LAST_TERMS_OF_FEW if not many else CPU_LAST_NEIGHBOURS if cpu and inner == 1 else LAST_TERMS_OF_MANY
+    )
+    while length > left:
+        if cpu and inner > 1:  # short rows are taken several at a time
+            parts = max(-(-length // STRIPE_RUN), min(length // 16, 64 // inner))
+            name, items, group = "stripes", result.size // inner * -(-parts * inner // TILE), 1
+        else:
+            parts = _parts(device, length, inner, first=not macros["PARTIAL"])
+            name, items, group = "columns", result.size * parts, 0
         runs = result.size * parts
         partial = device.allocate(8 * runs * (words + 1), "the partial sums")
-        _kernel(device, "columns", **macros)(runs * (words + 1), *source, length, inner, runs, parts, partial)
+        kernel = _kernel(device, name, **macros)
+        kernel(items * (words + 1), *source, length, inner, runs, parts, partial, group=group)
         source, length, macros = [partial, words, 0, runs], parts, {"PARTIAL": True}
-    share = _share(device, result.size, dtype.words)
+    terms, macros["TO"] = [*source, length, inner, result.size], result.form.layout.name
     target = [result.buffer, dtype.words, result.form.span, result.form.pitch]
-    carry = _kernel(device, "carry", TO=result.form.layout.name, **macros)
-    carry(result.size * -(-dtype.words // share), *source, length, inner, result.size, share, *target)
+    if cpu and result.size >= TILE // 4:
+        macros["NEIGHBOURS"] = length if inner == 1 and length <= 8 else 0
+        _kernel(device, "carry_tiles", **macros)(-(-result.size // TILE), *terms, *target, group=1)
+    else:
+        share = _share(device, result.size, dtype.words)
+        _kernel(device, "carry", **macros)(result.size * -(-dtype.words // share), *terms, share, *target)
     return result
 
 

@@ -43,6 +43,19 @@ def test_long_axes(layout):
                 assert outcomes(getattr(bf, name)(a, axis)) == flat(getattr(model, name)(axis))
 
 
+@pytest.mark.parametrize(
+    "shape", [(1, 3, 1100), (1, 40, 1100), (4100, 3), (4100, 20), (300, 5, 3), (70, 18, 21)]
+)
+def test_many_totals_with_overflows_and_marks(shape):
+    model, axis = np.resize(numbers(1009, 96), shape), 1
+    model[::2] >>= 8
+    marked = (np.arange(model.size) % 997 == 0).reshape(shape)
+    a = bf.from_raw(model, bits=96) / np.int64(~marked)
+    totals = zip(flat(model.sum(axis)), marked.any(axis).flat, strict=True)
+    assert outcomes(a.sum(axis)) == ["DIVISION_BY_ZERO" if mark else fitted(raw, 96) for raw, mark in totals]
+    assert flat(bf.from_raw(model, bits=96).sum(axis, int_bits=216).to_raw()) == flat(model.sum(axis))
+
+
 @given(st.integers(0, 2**32), st.sampled_from([1152, 1248, 9600]), st.integers(2, 40))
 def test_carries_run_through_wide_totals(seed, bits, count):
     terms = numbers(count, bits - 8, seed).tolist()
