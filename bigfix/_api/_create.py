@@ -13,7 +13,7 @@ from bigfix._arrays._fuse import conversion
 from bigfix._arrays._lists import device_among, dtype_among, packed
 from bigfix._arrays._shaped import require_array
 from bigfix._arrays._storing import NOT_REAL, stored_as
-from bigfix._memory import _transfer
+from bigfix._memory import _host, _transfer
 from bigfix._memory._fill import fill_randomly
 from bigfix._memory._storage import Shape, empty
 from bigfix._numbers import _convert, _values
@@ -83,9 +83,7 @@ def complex_array(
 def from_raw(ints: Any, *, bits: int, int_bits: int = LIMB_BITS, device: DeviceLike | None = None) -> Array:
     """An array of the values ints / 2**frac_bits."""
     fmt = Format.checked(bits, int_bits)
-    return Array._of(
-        _transfer.upload(device_for(device), _convert.raw_words(_values.objects(ints), fmt.bits), fmt)
-    )
+    return Array._of(_host.raw_storage(device_for(device), _values.objects(ints), fmt))
 
 
 def from_ints(ints: Any, *, bits: int | None = None, device: DeviceLike | None = None) -> Array:

@@ -7,15 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bigfix._numbers import _convert, _values
+from bigfix._numbers import _convert, _digits, _values
 from bigfix._numbers._sizes import GROUP_BITS, round_up, signed_length
-from bigfix._numbers._types import BOOL, INT64, Dtype
+from bigfix._numbers._types import BOOL, INT64, Dtype, Format
+from bigfix._numbers._values import Objects
 from bigfix._runtime._choice import Device
+from bigfix._runtime._kernels import kernels
 
-from ._storage import Storage
+from ._storage import Storage, empty
 from ._transfer import upload
 
 HOST_TYPES = (numbers.Complex, Decimal, str, np.bool_, np.ndarray, list, tuple, range)
+MANY_INTS = 10_000  # from which it pays to have the device convert them
+DIGIT_PIECE_BYTES = 1 << 20  # so that a piece stays in the cache
+LEAST_PIECE = 256  # numbers; wider ones would leave the device idle
 
 
 class Sort(NamedTuple):
@@ -65,3 +70,25 @@ def small_storage(device: Device, values: Any, dtype: Dtype) -> Storage:
 
 def number_storage(device: Device, values: Any, dtype: Dtype, convert: Callable[[Any], int]) -> Storage:
     return upload(device, _convert.value_words(values, 32 * dtype.words, convert), dtype)
+
+
+def _from_digits(device: Device, ints: Objects, fmt: Format) -> Storage | None:
+    """None unless all are plain ints, and well inside the range."""
+    count = _digits.digit_count(fmt.bits)
+    step = DIGIT_PIECE_BYTES // (4 * count + 4)
+    if ints.size < MANY_INTS or step < LEAST_PIECE or not _digits.readable():
+        return None
+    storage, flat = empty(device, ints.shape, fmt), ints.reshape(-1)
+    runtime, form = storage.runtime, storage.form
+    buffer = runtime.allocate(DIGIT_PIECE_BYTES, "a transfer")
+    for first in range(0, ints.size, step):
+        if (rows := _digits.digit_rows(flat[first : first + step], fmt.bits)) is None:
+            return None
+        runtime.write(buffer, rows)
+        kernel = kernels(runtime, "moves/digits.cl", LAYOUT=form.layout.name)["digits"]
+        kernel(len(rows), buffer, count, first, storage.buffer, fmt.words, form.span, form.pitch)
+    return storage
+
+
+def raw_storage(device: Device, ints: Objects, fmt: Format) -> Storage:
+    return _from_digits(device, ints, fmt) or upload(device, _convert.raw_words(ints, fmt.bits), fmt)

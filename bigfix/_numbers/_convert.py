@@ -3,6 +3,7 @@
 import math
 import numbers
 import operator
+import pickle
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -100,11 +101,20 @@ def value_words(values: Any, bits: int, convert: Callable[[Any], int]) -> Words:
 
 
 def word_raws(words: Words) -> list[int]:
-    """Rows of words as raw integers, in C order."""
-    rows = words.reshape(-1, words.shape[-1]).view(f"V{4 * words.shape[-1]}").ravel()
-    from_bytes, step = int.from_bytes, 1 + CACHED_BYTES // rows.itemsize
-    pieces = (rows[first : first + step].tolist() for first in range(0, rows.size, step))
-    return [from_bytes(row, "little", signed=True) for piece in pieces for row in piece]
+    """Rows of words as raw integers, in C order.
+
+    Only pickle makes many ints in one call. So each row gets the opcode and the length of a pickled int.
+    """
+    size = 4 * words.shape[-1]
+    rows, step = words.reshape(-1, words.shape[-1]).view(f"V{size}").ravel(), 1 + CACHED_BYTES // size
+    records = np.empty(min(step, rows.size), [("opcode", "S1"), ("size", "<i4"), ("row", rows.dtype)])
+    records["opcode"], records["size"] = pickle.LONG4, size
+    raws: list[int] = []
+    for first in range(0, rows.size, step):
+        piece = records[: rows.size - first]
+        piece["row"] = rows[first : first + step]
+        raws += pickle.loads(pickle.MARK + piece.tobytes() + pickle.LIST + pickle.STOP)
+    return raws
 
 
 @numbers.Rational.register
