@@ -4,7 +4,8 @@ import pytest
 from batches import batch_size, check_sample, operands, power, power_oracle
 
 import bigfix as bf
-from bigfix._backend._engines import ENGINES, Unfit
+from bigfix._backend._cutoffs import ENGINES
+from bigfix._backend._engines import Unfit
 
 # Bits, and elements for each compute unit, where None is a large batch.
 CASES = {

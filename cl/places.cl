@@ -30,6 +30,7 @@ INLINE word get_scratch(scratch x, int w) { return x[IN_SCRATCH(w)]; }
 INLINE void put_scratch(scratch x, int w, word value) { x[IN_SCRATCH(w)] = value; }
 
 typedef local word *room;
+#define DECLARE_LOCAL(name, words) local word name[words] __attribute__((aligned(64)));
 INLINE word get_room(room x, int w) { return x[w * ROOM_STEP]; }
 INLINE void put_room(room x, int w, word value) { x[w * ROOM_STEP] = value; }
 

@@ -130,3 +130,33 @@ def check_products(bits, int_bits=24, count=40, square=True):
     assert_same(a * b, [product(x, y, bits - int_bits, bits) for x, y in zip(xs, ys, strict=True)])
     if square:
         assert_same(bf.square(a), [product(x, x, bits - int_bits, bits) for x in xs])
+
+
+def hardest(bits):
+    """Pairs with every bit set, with a carry that runs the whole length, and at or next to a tie."""
+    rng, frac_bits = random.Random(bits), bits - 24
+    ones = (1 << frac_bits) - 1
+    pairs = [(-1, -1), ((1 << bits - 1) - 1, ones), (ones, ones), (ones, ones + 2), (-ones, ones + 2)]
+    return zip(*pairs, near_tie(rng, frac_bits), tie(rng, frac_bits), strict=True)
+
+
+def check_hardest(bits, copies=1):
+    xs, ys = hardest(bits)
+    a, b = bf.from_raw(xs * copies, bits=bits), bf.from_raw(ys * copies, bits=bits)
+    assert_same(a * b, [product(x, y, bits - 24, bits) for x, y in zip(xs, ys, strict=True)] * copies)
+    assert_same(bf.square(a), [product(x, x, bits - 24, bits) for x in xs] * copies)
+
+
+def check_unequal_widths(long, short, count=71):
+    """Whole and rounded products of two widths, and products with short scalars at odd shifts."""
+    rng = random.Random(3)
+    xs, ys = ([awkward(rng, bits) for _ in range(count)] for bits in (long, short))
+    a, b = bf.from_raw(xs, bits=long), bf.from_raw(ys, bits=short)
+    shifts = [1, 7, 39]
+    wide, mixed, *scaled = bf.fuse(
+        lambda a, b: (bf.multiply_wide(a, b), b * a, *(a * (-5 / 2**n) for n in shifts))
+    )(a, b)
+    assert_same(wide, [x * y for x, y in zip(xs, ys, strict=True)])
+    assert_same(mixed, [product(x, y, short - 24, long) for x, y in zip(xs, ys, strict=True)])
+    for n, result in zip(shifts, scaled, strict=True):
+        assert_same(result, [fit(nearest(-5 * x, 2**n), long) for x in xs])

@@ -8,6 +8,7 @@ import pytest
 from programs import sources
 
 import bigfix as bf
+from bigfix._runtime._compile import _for_sm_90a
 from bigfix._runtime._kernels import source_of
 
 CLANG = "clang-19"
@@ -56,6 +57,14 @@ def test_the_portable_engines_compile(radeon, engine, target):
     assert "s_endpgm" in assembly(source, target)
 
 
+@pytest.mark.parametrize("target", AMD)
+@pytest.mark.parametrize("size", [1, 2**17])
+def test_the_transform_engine_compiles(radeon, size, target):
+    (source,) = sources(lambda a, b: a * b, 393_216, radeon, size)
+    assert "multiply_row" in source
+    assert "s_endpgm" in assembly(source, target)
+
+
 LAYOUTS = {"FROM": "transposed", "TO": "tiled", "LAYOUT": "transposed"}
 SIZES = {"CHUNK": 12, "HEIGHT": 128, "WIDTH": 16, "PAD": 1, "SIDE": 32, "GROUP": 128, "BATCH": 12, "RUN": 8}
 SWITCHES = {"FROM_ADJACENT": 1, "PARTIAL": 0, "IN_RUNS": 0, "OVERFLOW": "1u", "LANES": 1, "PTX": 0}
@@ -69,6 +78,7 @@ SWITCHES = {"FROM_ADJACENT": 1, "PARTIAL": 0, "IN_RUNS": 0, "OVERFLOW": "1u", "L
         "random",
         "count",
         "sort",
+        "moves/digits",
         "moves/direct",
         "moves/turn",
         "moves/transpose",
@@ -114,13 +124,22 @@ def test_the_blocked_loop_multiplies_24_bits_on_the_first_gcn(radeon, function):
         (everything, 3072, "tensor", "mma.sync"),
         (lambda a, b: a * b, 12288, "tensor", "mma.sync"),
         (lambda a, b: a * b, 49152, "tensor", "mma.sync"),
+        (everything, 6144, "warpgroup", "wgmma.mma_async"),
+        (lambda a, b: a * b, 49152, "warpgroup", "wgmma.mma_async"),
+        (lambda a, b: a * b, 393_216, "transform", "mad.wide.u32"),
         (lambda a, b: a / b, 1536, "resident", "madc.lo.cc.u32"),
     ],
 )
 def test_the_ptx_assembles(card, tmp_path, function, bits, engine, instruction):
-    with bf.options(engine=engine):
-        (source,) = sources(function, bits, card)
-    (tmp_path / "a.ptx").write_text(ptx := assembly(source, "sm_80"))
+    with bf.options(
+        engine=engine
+    ):  # before CUDA 13, the assembler allows only a warpgroup's smallest batches
+        (source,) = sources(function, bits, card, size=1 if engine == "warpgroup" else 2**17)
+    ptx, target = assembly(source, "sm_80"), "sm_80"
     assert instruction in ptx
+    if engine == "warpgroup":  # as a driver for a Hopper card would give it
+        ptx = re.sub(r"\.version \S+", ".version 8.4", ptx).replace(".target sm_80", ".target sm_90")
+        ptx, target = _for_sm_90a(ptx.encode()).decode(), "sm_90a"
+    (tmp_path / "a.ptx").write_text(ptx)
     ptxas = next(file.locate() for file in files("nvidia-cuda-nvcc-cu12") if file.name == "ptxas")
-    subprocess.run([ptxas, "-arch=sm_80", "a.ptx", "-o", "a.cubin"], cwd=tmp_path, check=True)
+    subprocess.run([ptxas, f"-arch={target}", "a.ptx", "-o", "a.cubin"], cwd=tmp_path, check=True)

@@ -4,10 +4,11 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from oracle import assert_same, check_products, factors, product
+from oracle import assert_same, check_hardest, check_products, factors, hardest, product
 
 import bigfix as bf
-from bigfix._backend import _engines, _launch
+from bigfix._backend import _launch
+from bigfix._memory import _host
 from bigfix._runtime._layout import LAYOUTS
 from bigfix._runtime._options import tuned
 
@@ -51,10 +52,21 @@ def test_every_primitive_in_a_loop_that_pauses(shape, monkeypatch):
     assert bf.fori_loop(0, 2, step, bf.array(xs, bits=192)).to_fractions() == expected
 
 
-def test_products_spread_over_work_groups(monkeypatch):
-    monkeypatch.setattr(_engines, "SPREAD_PRODUCTS", 1)
-    with bf.options(engine="team"), tuned(group=32):
+def test_products_spread_over_work_groups():
+    with bf.options(engine="team"), tuned(group=32, spread_cost=1):
         check_products(1152, count=1)
+
+
+AS_ON_A_GPU = {"group": 16, "residues": 4, "tile_blocks": 96}
+
+
+@pytest.mark.parametrize("spread_cost", [1, 2**40])
+@pytest.mark.parametrize(
+    "fields", [{}, AS_ON_A_GPU, AS_ON_A_GPU | {"levels": range(6, 7), "tile_blocks": 128}]
+)
+def test_transforms(fields, spread_cost):
+    with bf.options(engine="transform"), tuned(**fields, shortest=3, spread_cost=spread_cost):
+        check_hardest(2208)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -95,6 +107,25 @@ def test_the_tensor_engine_s_twin(hardware, monkeypatch):
     with bf.options(engine="tensor"):
         result = bf.from_raw(xs, bits=1152) * bf.from_raw(ys, bits=1152)
     assert_same(result, [product(x, y, 1128, 1152) for x, y in zip(xs, ys, strict=True)])
+
+
+def test_the_warpgroup_engine_s_twin(hardware, monkeypatch):
+    monkeypatch.setattr(hardware, "warpgroup_memory", hardware.local_memory)
+    xs, ys = (column[-2:] for column in hardest(4224))
+    with bf.options(engine="warpgroup"):
+        result = bf.from_raw(xs, bits=4224) * bf.from_raw(ys, bits=4224)
+    assert_same(result, [product(x, y, 4200, 4224) for x, y in zip(xs, ys, strict=True)])
+
+
+def test_sums_along_rows():
+    a = bf.from_ints([-(3**600)] * 70)
+    assert (a + a).to_ints() == [-2 * 3**600] * 70
+
+
+def test_ints_by_their_digits(monkeypatch):
+    monkeypatch.setattr(_host, "MANY_INTS", 1)
+    ints = [(-3) ** k for k in range(300)]
+    assert bf.from_ints(ints).to_ints() == ints
 
 
 @pytest.mark.parametrize("gpu", [False, True])

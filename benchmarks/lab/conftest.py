@@ -9,7 +9,7 @@ from bench import Bench, Sweep, device_clock
 from report import tables, write_results
 
 import bigfix as bf
-from bigfix._backend._engines import ENGINES
+from bigfix._backend._cutoffs import ENGINES
 from bigfix._runtime._device import Runtime
 
 # Left to the scheduler, PoCL's threads often share a core for a whole short kernel.

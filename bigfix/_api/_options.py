@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from bigfix._backend._engines import ENGINES
+from bigfix._backend._cutoffs import ENGINES
 from bigfix._runtime._choice import DeviceLike, choose
 from bigfix._runtime._layout import LAYOUTS
 from bigfix._runtime._options import changed

@@ -9,7 +9,13 @@ from bigfix._ir._program import Program
 from bigfix._numbers._types import Kind
 from bigfix._runtime._hardware import Hardware
 
-from ._engines import ENGINES, SHORT_DIVISION_WORDS, Blocked, Engine, Resident, Team, Tensor, Unfit
+from ._engines import SHORT_DIVISION_WORDS, Blocked, Engine, Resident, Unfit
+from ._teams import Team, Transform
+from ._tensor_engines import Tensor, Warpgroup
+
+ENGINES: dict[str, type[Engine]] = {
+    e.name: e for e in (Resident, Blocked, Tensor, Warpgroup, Team, Transform)
+}
 
 
 class Cutoffs(NamedTuple):
@@ -30,6 +36,10 @@ CUTOFFS = {
     "gpu": Cutoffs(864, 1632, 20_000, 2**21, few=48, few_bits=2112, inlined_ops=100),
     "cpu": Cutoffs(864, 864, 8_000, 2**28, few=1, few_bits=98_304, inlined_ops=24),
 }
+WARPGROUP_BITS = 18_000  # the shorter factor from which a warpgroup is faster than a warp
+# How many limb products each engine does while the transform engine does one unit of its own cost.
+PACES = {"blocked": 1.0, "team": 1.0, "tensor": 5.0, "warpgroup": 14.0}
+CPU_PACE, CPU_PACE_IN_ONE_LANE = 2.1, 0.3
 INLINED_BLOCKS = 4  # products of the blocked and team engines, each of which has a long unrolled block
 
 
@@ -51,7 +61,7 @@ def _code_size(program: Program, hardware: Hardware) -> int:
     )
 
 
-def _automatic(program: Program, hardware: Hardware, size: int) -> Engine:
+def _schoolbook(program: Program, hardware: Hardware, size: int) -> Engine:
     cutoffs = _cutoffs(hardware)
     only_divides = program.division_words > SHORT_DIVISION_WORDS and not program.limb_products
     wide = program.widest >= cutoffs.few_bits
@@ -59,11 +69,30 @@ def _automatic(program: Program, hardware: Hardware, size: int) -> Engine:
     narrow = program.widest <= (cutoffs.dividing_bits if only_divides else cutoffs.resident_bits)
     if narrow and (only_divides or not idle) and _code_size(program, hardware) <= cutoffs.resident_code:
         return Resident.fitted(program, hardware, size)
+    factors = (min(value.words for value in op.operands) for op in program.ops if op.limb_products)
+    if 32 * max(factors, default=0) >= WARPGROUP_BITS:
+        with suppress(Unfit):
+            return Warpgroup.fitted(program, hardware, size)
     if wide and program.limb_products:
         with suppress(Unfit):
             return Tensor.fitted(program, hardware, size)
     long = max(op.cost - op.code_size + op.limb_products for op in program.ops) > cutoffs.blocked_cost
     return (Team if idle or long else Blocked).fitted(program, hardware, size)
+
+
+def _pace(engine: Engine, hardware: Hardware, size: int) -> float:
+    if not hardware.gpu:
+        return CPU_PACE if engine.lanes > 1 else CPU_PACE_IN_ONE_LANE
+    return PACES[engine.name]
+
+
+def _automatic(program: Program, hardware: Hardware, size: int) -> Engine:
+    plain, transform = _schoolbook(program, hardware, size), Transform.fitted(program, hardware, size)
+    if plain.unrolled or not any(map(transform.shape, program.ops)):
+        return plain
+    pace = _pace(plain, hardware, size)
+    faster = pace * sum(map(transform.cost, program.ops)) < sum(map(plain.cost, program.ops))
+    return transform if faster else plain
 
 
 def rough_size(size: int) -> int:

@@ -2,7 +2,7 @@
 
 A kernel with checkpoints can pause. An element that runs out of fuel at one saves its live values and the
 checkpoint's number, `at`, in its worker's scratch. The next launch skips all code until `at` comes up.
-A team also pauses at each very long product, whose tasks a second kernel spreads over the device.
+A team also pauses at each very long product, which the kernels of _spread.py spread over the device.
 """
 
 from itertools import groupby
@@ -15,8 +15,10 @@ from bigfix._runtime._layout import LAYOUTS
 
 from . import _placement
 from ._places import Place, Places, in_scratch
-from ._statements import Statements
+from ._spread import Spreader, Step
+from ._statements import Statements, tables_name
 from ._transfers import Transfers
+from ._transform import Shape
 
 FUEL_UNIT = 16  # limb products; fuel is counted in an int
 OUT_OF_FUEL, WAITING = 1, 2  # why an element has paused, as bits of `unfinished`
@@ -24,7 +26,8 @@ OUT_OF_FUEL, WAITING = 1, 2  # why an element has paused, as bits of `unfinished
 
 class Printed(NamedTuple):
     """The kernel `run` takes a buffer for each array, the scalars, each array's geometry, and the range of
-    elements. Then come the scratch if there is any, and if it pauses the fuel, `resuming` and a flag.
+    elements. Then come the tables of its transforms, the scratch if there is any, and if it pauses the fuel,
+    `resuming` and a flag.
     """
 
     source: str
@@ -32,7 +35,9 @@ class Printed(NamedTuple):
     scratch_words: int  # for each lane of each worker
     local_bytes: int
     pauses: bool
-    tasks: int  # of the kernel `spread`, for each element; 0 if there is no such kernel
+    shapes: list[Shape]  # of its transforms
+    spread: list[Step]  # the kernels that do the products which a team waits for
+    waits: int | None  # how often each element does, unless it can also pause for another reason
 
 
 def _indented(lines: list[str]) -> str:
@@ -50,12 +55,9 @@ class Emitter:
     def __init__(self, places: Places, padded: bool) -> None:
         self.places, self.program, self.engine = places, places.program, places.engine
         self.statements, self.transfers = Statements(places), Transfers(places)
-        self.spread = {
-            position: tasks
-            for position, tasks in enumerate(map(self.engine.tasks, self.program.ops))
-            if tasks and tasks.spread
-        }
-        self.checkpoints = _placement.checkpoints(self.program, self.spread)
+        self.spreader = Spreader(self.statements, self.program, self.engine)
+        self.spread = self.spreader.products
+        self.checkpoints = _placement.checkpoints(self.program, self.spread, self.engine.cost)
         self.saved_from = self.scratch_words = places.scratch_words  # the temporaries come first
         bunches = self.engine.moves_in_bunches and padded and not self.checkpoints
         self.bunched = [
@@ -136,9 +138,8 @@ class Emitter:
 
     def _checkpoint(self, position: int) -> list[str]:
         if position in self.spread:
-            still_to_do = self.statements.waits(self.program.ops[position], resumed="at")
-            waits = [f"if ({still_to_do}) {{", *self._pause(position), "}"]
-            return [f"if (!at || at == {position}) {{", *waits, "at = 0;", "}"]
+            prepare = self.statements.step(self.program.ops[position], "prepare", "team")
+            return [f"if (at == {position}) at = 0;", "else if (!at) {", prepare, *self._pause(position), "}"]
         fuel = -(-self.checkpoints[position] // FUEL_UNIT)
         spent = f"else if (!at && (fuel -= {fuel}) < 0) {{"
         return [f"if (at == {position}) at = 0;", spent, *self._pause(position), "}"]
@@ -149,8 +150,6 @@ class Emitter:
         flow = {"loop": self._enter, "exit_unless": self._exit_unless, "repeat": self._repeat}
         if op.name in flow:
             return flow[op.name](position, op)
-        if position in self.spread:
-            return self.statements.marks(op)
         if op.operation.role is Role.COMPUTE:
             return self.statements.compute(op)
         if op not in self.places.views:
@@ -197,21 +196,13 @@ class Emitter:
         mine = f"AT(SCRATCH_LAYOUT, 0, {worker}, {self.scratch_words}, WORKERS)"
         return [f"const scratch mine = pool + {mine};"] * bool(self.scratch_words) + self.places.pointers
 
-    def _spread_kernel(self) -> list[str]:
-        """A kernel that does `tasks` tasks, from task `first` on, for each of the paused teams."""
-        ops, task = self.program.ops, self.statements.task
-        return [
-            "kernel void spread(uint teams, uint first, uint tasks, global word *pool) {",
-            "const uint worker = get_global_id(0) / tasks, task = first + get_global_id(0) % tasks;",
-            "if (worker >= teams) return;",
-            *self._pointers("worker"),
-            *(f"if ({self._recorded()} == {at}) {task(ops[at], 'task')}" for at in self.spread),
-            "}",
-        ]
-
     def _kernel(self, parameters: list[str], body: list[str]) -> list[str]:
         listed, size = ", ".join(parameters), f"reqd_work_group_size({self.engine.group}, 1, 1)"
-        start = [f"kernel __attribute__(({size}))", f"void run({listed}) {{"]
+        # Given the size of a group, NVIDIA's compiler ignores a limit on the registers.
+        start = [
+            "kernel" + f" __attribute__(({size}))" * (not self.engine.registers),
+            f"void run({listed}) {{",
+        ]
         if not self.places.calls_body:
             return [*start, "const uint item = get_global_id(0), items = get_global_size(0);", *body, "}"]
         names = ", ".join(parameter.split()[-1].lstrip("*") for parameter in parameters)
@@ -221,12 +212,19 @@ class Emitter:
     def printed(self) -> Printed:
         engine, places, element = self.engine, self.places, self._element()
         parameters = [*places.buffers, *places.scalars, *places.geometry, "uint first", "uint last"]
+        self.scratch_words = round_up(self.scratch_words, engine.alignment)
+        transforms = [tasks for tasks in map(engine.tasks, self.program.ops) if tasks and tasks.shape]
+        shapes = list(dict.fromkeys(tasks.shape for tasks in transforms if tasks.shape))
+        tables = [f"global const uint *restrict {tables_name(shape)}" for shape in shapes]
+        tile_blocks = max((tasks.tile_blocks for tasks in transforms if not tasks.spread), default=1)
+        parameters += tables
         parameters += ["global word *pool"] * bool(self.scratch_words)
         parameters += ["int fuel", "uint resuming", "global uint *unfinished"] * bool(self.checkpoints)
         local_words = places.room_words * engine.group_workers
         barrier = ["barrier(CLK_LOCAL_MEM_FENCE);"] * bool(self.bunched)
         lines = [
-            *[f"local word rooms[{local_words}] __attribute__((aligned(64)));"] * bool(local_words),
+            *[f"DECLARE_LOCAL(rooms, {local_words})"] * bool(local_words),
+            *[f"DECLARE_TILES({tile_blocks})"] * bool(transforms),
             *["JOIN_TEAM"] * (not engine.serial),
             *(self.transfers.bunch(op) for op in self.bunched if op.results),
             *barrier,
@@ -238,7 +236,9 @@ class Emitter:
             *barrier,
             *(self.transfers.bunch(op) for op in self.bunched if op.operands),
         ]
-        lines = self._kernel(parameters, lines) + (self._spread_kernel() if self.spread else [])
+        steps = self.spreader.steps(tables, self._pointers("worker"), self._recorded())
+        lines = self._kernel(parameters, lines) + [line for step in steps for line in step.lines]
+        only_waits = len(self.checkpoints) == len(self.spread) and not self.program.loops
         return Printed(
             places.source.text(_indented(lines)),
             argument_bytes=sum(8 if "*" in text else 16 if "uint4" in text else 4 for text in parameters),
@@ -247,5 +247,7 @@ class Emitter:
             else 0,
             local_bytes=4 * local_words * engine.lanes,
             pauses=bool(self.checkpoints),
-            tasks=max((tasks.passes * tasks.parts for tasks in self.spread.values()), default=0),
+            shapes=shapes,
+            spread=steps,
+            waits=len(self.spread) if only_waits else None,
         )

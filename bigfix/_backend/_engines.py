@@ -1,7 +1,7 @@
 """The engines: where each keeps its numbers, and how its work-items are arranged.
 
 A worker is what takes one element at a time: a work-item in a serial engine, and a team of them in the
-others.
+others, which are in _teams.py and _tensor_engines.py.
 """
 
 import math
@@ -9,33 +9,34 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
 
 from bigfix._ir._program import Op, Program, Value
-from bigfix._numbers._sizes import round_up
 from bigfix._runtime._hardware import Hardware
 from bigfix._runtime._layout import ALIGNMENT
 
 from . import _placement
+from ._transform import Shape
 
 RESIDENT_MAX_BITS = 3168  # past this the registers spill, and compiling takes minutes
-WARP = 32
-TENSOR_GAP = 44  # words around each number; see cl/tensor/operands.cl
 SHORT_DIVISION_WORDS = 3  # up to which long division beats Newton's method even on one member of a team
-
-# A team spreads a product of more limb products than this, a millisecond's work, over the whole device.
-SPREAD_PRODUCTS = 1 << 23
-MOST_PARTS = 16
 
 
 class Unfit(ValueError):
     """An engine cannot run this program on this device."""
 
 
-class Tasks(NamedTuple):
-    """How the team engine cuts a product up; see cl/team/multiply.cl."""
+class Withdrawn(Unfit):
+    """The driver does not build an engine that needs it, so that engine is no longer offered."""
 
-    passes: int
-    parts: int
-    spread: bool
-    words: int  # that their sums take
+
+class Tasks(NamedTuple):
+    """How a team cuts a product up; see cl/team/sums.cl."""
+
+    most: int
+    cost: int  # of the whole product
+    spread: bool  # over the whole device, by kernels of their own
+    words: int  # that they work in
+    macros: dict[str, object]
+    shape: Shape | None = None  # of the transforms, if there are any
+    tile_blocks: int = 0  # that those take of a work-group's local memory
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Engine:
     family: ClassVar[str]  # the folder with its other primitives
     headers: ClassVar[tuple[str, ...]]
     multiplies_in_blocks: ClassVar[bool] = False
+    strides: ClassVar[bool] = True  # a worker can take one element after another
 
     temporaries: str  # their place: "registers", "scratch" or "room"; see cl/places.cl
     group: int  # work-items per work-group
@@ -55,10 +57,7 @@ class Engine:
     workers: int = 0  # at most this many take an element at once; 0 leaves it to the launch
     block: tuple[int, int] = (16, 8)  # columns by limbs
     batch: int = 1  # elements per work-group, where several work-items share one
-    # What bounds the tensor engine's code, so that a product compiles in a few seconds; see
-    # cl/tensor/multiply.cl.
-    straight_code: int = 39_000
-    looped_tiles: int = 10
+    registers: int = 0  # the most that NVIDIA's compiler may give a work-item; 0 leaves it free
     inlined: bool = True  # otherwise primitives are called, which compiles a long program far sooner
 
     @classmethod
@@ -102,8 +101,26 @@ class Engine:
         """A rough guess, for NVIDIA's compiler."""
         return 0.4 if op.name in ("multiply", "divide") else 0.01
 
+    @property
+    def alignment(self) -> int:
+        """In scratch, each worker's part starts at a multiple of this many words."""
+        return 1
+
+    @property
+    def macros(self) -> dict[str, object]:
+        """For its own headers."""
+        return {}
+
+    def cost(self, op: Op) -> int:
+        """In limb products."""
+        tasks = self.tasks(op)
+        return op.cost + (tasks.cost - op.limb_products if tasks else 0)
+
     def tasks(self, op: Op) -> Tasks | None:
         return None
+
+    def multiply_template(self, op: Op) -> str:
+        return f"{self.name}/multiply.cl"
 
     def multiply_macros(self, op: Op) -> dict[str, object]:
         return {}
@@ -111,6 +128,12 @@ class Engine:
     def slots(self, program: Program, numbers: list[Value]) -> tuple[dict[Value, int], int]:
         """The offset of each number in one worker's memory, and the words of that memory."""
         return _placement.slots(program, numbers)
+
+    def local_memory(self, hardware: Hardware) -> int:
+        return hardware.local_memory
+
+    def did_not_build(self, hardware: Hardware, error: RuntimeError) -> None:
+        """An engine that others can stand in for raises Withdrawn."""
 
     def _local_bytes(self, program: Program) -> int:
         return 4 * self.batch * self.slots(program, program.numbers)[1]
@@ -166,100 +189,6 @@ class Blocked(_Serial):
 
     def division_words(self, hardware: Hardware) -> float:
         """A remainder that does not fit registers is read and written for each digit, which needs a CPU's
-        caches.
+        caches. There only transforms make Newton's method faster, and they take no lanes.
         """
-        return 2 * SHORT_DIVISION_WORDS if hardware.gpu else math.inf
-
-
-class Tensor(Engine):
-    name, family = "tensor", "parallel"
-    headers = "parallel/engine.cl", "tensor/warp.cl", "parallel/columns.cl", "tensor/operands.cl"
-
-    @classmethod
-    def fitted(cls, program: Program, hardware: Hardware, size: int) -> Self:
-        if not hardware.tensor_cores:
-            raise Unfit(f"the tensor engine needs an NVIDIA GPU of sm_80 or later, not {hardware.name}")
-        # A warp that pauses leaves the kernel, so it must have only one element. Without PTX, as in the
-        # tests, a warp is imitated by a whole work-group.
-        warps = 4 if hardware.ptx else 1
-        most = min(warps if _placement.checkpoints(program) else 8, max(1, size // hardware.units))
-        for batch in (8, 4, 2, 1):
-            engine = cls("room", group=WARP * min(batch, warps), batch=batch)
-            if batch <= most and engine._local_bytes(program) <= hardware.local_memory:
-                return engine
-        raise Unfit(
-            f"the tensor engine needs {engine._local_bytes(program):,} bytes of local memory for this work "
-            f"on {program.widest:,} bits, but {hardware.name} has {hardware.local_memory:,}"
-        )
-
-    @property
-    def team(self) -> int:
-        return WARP
-
-    @property
-    def moves_in_bunches(self) -> bool:
-        return self.batch > 1
-
-    @property
-    def elements_in_reach(self) -> float:
-        return self.batch
-
-    def compile_seconds(self, op: Op) -> float:
-        if not op.limb_products:
-            return super().compile_seconds(op)
-        return 0.1 + min(
-            sum(operand.words for operand in op.operands) / 1000, 0.4 + self.straight_code / 15_000
-        )
-
-    def multiply_macros(self, op: Op) -> dict[str, object]:
-        return {"STRAIGHT_CODE": self.straight_code, "LOOPED_TILES": self.looped_tiles}
-
-    def slots(self, program: Program, numbers: list[Value]) -> tuple[dict[Value, int], int]:
-        offsets, words = _placement.slots(program, numbers, TENSOR_GAP, TENSOR_GAP, alignment=4)
-        # At this distance between the rooms, cl/tensor/bunch.cl meets no bank twice.
-        return offsets, words + (WARP * 4 // max(4, self.batch) - words) % WARP
-
-
-class Team(Engine):
-    name, family, multiplies_in_blocks = "team", "parallel", True
-    headers = "parallel/engine.cl", "team/group.cl", "parallel/columns.cl"
-
-    @classmethod
-    def fitted(cls, program: Program, hardware: Hardware, size: int) -> Self:
-        """On a CPU a team is one work-item, and only the long products are spread over the cores."""
-        group = min(256, hardware.largest_group, round_up(program.widest // 64, 64)) if hardware.gpu else 1
-        engine = cls("scratch", group)
-        spreads = any(tasks.spread for tasks in map(engine.tasks, program.ops) if tasks)
-        fits = engine._local_bytes(program) + 8 * group <= hardware.local_memory  # beside the team's board
-        return replace(engine, temporaries="room") if hardware.gpu and fits and not spreads else engine
-
-    @property
-    def team(self) -> int:
-        return self.group
-
-    def tasks(self, op: Op) -> Tasks | None:
-        if not op.limb_products:
-            return None
-        (columns, depth), (a, b) = self.block, (operand.limbs for operand in op.operands)
-        passes, spread = -(-(a + b) // columns), op.limb_products > SPREAD_PRODUCTS
-        wanted = self.team if spread else -(-2 * self.team // passes)
-        parts = min(wanted, MOST_PARTS, -(-min(a, b) // depth))
-        return Tasks(passes, parts, spread, 1 + passes * parts * (columns // 4 * 3 + 3))
-
-    def multiply_macros(self, op: Op) -> dict[str, object]:
-        tasks = self.tasks(op)
-        assert tasks
-        return {
-            "PASSES": tasks.passes,
-            "PARTS": tasks.parts,
-            "SPREAD": tasks.spread,
-            "WORK_PLACE": self.temporaries,
-        }
-
-    def slots(self, program: Program, numbers: list[Value]) -> tuple[dict[Value, int], int]:
-        """The sums of the tasks come first."""
-        sums = max((tasks.words for tasks in map(self.tasks, program.ops) if tasks), default=0)
-        return _placement.slots(program, numbers, bottom=sums)
-
-
-ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (Resident, Blocked, Tensor, Team)}
+        return 2 * SHORT_DIVISION_WORDS if hardware.gpu else 1280 if self.lanes > 1 else 288

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,14 @@ from bigfix._numbers._sizes import round_up
 from bigfix._runtime._device import SLICE_SECONDS, Runtime
 from bigfix._runtime._layout import ALIGNMENT
 
-from ._emit import FUEL_UNIT, OUT_OF_FUEL, WAITING, Printed
+from ._emit import FUEL_UNIT, OUT_OF_FUEL, Printed
 from ._engines import Engine, Unfit
 from ._places import MOST_SCALAR_PARAMETERS
+from ._transform import tables
 
 MAX_SCRATCH_BYTES = 1 << 30
 MAX_FUEL = 1 << 30
+MOST_ROUNDS = 32
 SLOW_COMPILE_SECONDS = 4
 
 
@@ -35,11 +38,12 @@ class Compiled:
         hardware = runtime.hardware
         if printed.argument_bytes > hardware.argument_bytes:
             raise ValueError(f"a fused function has more arrays than a kernel on {hardware.name} can take")
-        if printed.local_bytes > hardware.local_memory:
+        if printed.local_bytes > engine.local_memory(hardware):
             raise Unfit(f"{printed.local_bytes:,} bytes do not fit the local memory of {hardware.name}")
         self.runtime, self.engine, self.printed, self.program = runtime, engine, printed, program
         self.kernels: dict[str, Any] = {}
         self.scratch_bytes = 4 * printed.scratch_words * engine.lanes  # for one worker
+        self.one_each = printed.pauses or not engine.strides  # a worker has only one element
         self.most_workers = self._most_workers()
         self.compile_seconds = sum(map(engine.compile_seconds, program.ops))
         self.scalar_indices = program.indices("scalar")
@@ -47,19 +51,26 @@ class Compiled:
 
     def _most_workers(self) -> int:
         hardware = self.runtime.hardware
-        if self.printed.pauses or not self.engine.serial:  # each has one element; many even out the work
+        if self.one_each:  # many even out the work
             most = hardware.units * (16_384 if hardware.gpu else 1024)
-        elif hardware.gpu:
+        elif not hardware.gpu:
+            most = hardware.units * 8
+        elif self.engine.serial:
             most = hardware.units * 2048 if self.scratch_bytes else 2**31
         else:
-            most = hardware.units * 8
+            most = hardware.units * 64 if self.scratch_bytes else 2**31 // self.engine.group
         memory = min(MAX_SCRATCH_BYTES, hardware.memory // 16)
         return self.engine.workers or max(1, min(most, memory // max(1, self.scratch_bytes)))
 
     def groups(self, elements: int) -> int:
         engine = self.engine
-        workers = min(self.most_workers, -(-elements // engine.lanes)) if engine.serial else elements
-        return -(-workers // engine.group_workers)
+        workers = elements if self.one_each and not engine.serial else self.most_workers
+        return -(-min(workers, -(-elements // engine.lanes)) // engine.group_workers)
+
+    @cached_property
+    def tables(self) -> list[Any]:
+        """The buffers for its transforms."""
+        return [self.runtime.upload(tables(shape), "a table of roots") for shape in self.printed.shapes]
 
     def scalar_arguments(self, scalars: Sequence[bytes]) -> list[Any]:
         """A buffer of them is kept for as long as they stay the same."""
@@ -77,7 +88,13 @@ def build(*programs: Compiled) -> None:
     if missing := [program for program in programs if not program.kernels]:
         missing.sort(key=lambda program: -program.compile_seconds)
         slow = missing[0].compile_seconds > SLOW_COMPILE_SECONDS
-        built = missing[0].runtime.build(*(program.printed.source for program in missing), slow=slow)
+        runtime = missing[0].runtime
+        try:
+            built = runtime.build(*(program.printed.source for program in missing), slow=slow)
+        except RuntimeError as error:
+            for program in missing:
+                program.engine.did_not_build(runtime.hardware, error)
+            raise
         for program, kernels in zip(missing, built, strict=True):
             program.kernels = kernels
 
@@ -86,10 +103,10 @@ class Launch:
     """The launches of a compiled program for arrays of one geometry, with `size` elements in the result."""
 
     def __init__(self, compiled: Compiled, size: int, geometry: list[int]) -> None:
-        engine, cost = compiled.engine, compiled.program.cost
+        engine, cost = compiled.engine, sum(map(compiled.engine.cost, compiled.program.ops))
         self.compiled, self._runtime, self._group = compiled, compiled.runtime, engine.group
         most = int(SLICE_SECONDS * compiled.runtime.hardware.rate / cost)
-        if compiled.printed.pauses or not engine.serial:
+        if compiled.one_each:
             most = min(most, compiled.most_workers * engine.lanes)
         ranges = _pieces(size, most, engine.lanes * engine.group_workers)
         # For each range: its work-items, the arguments that follow the scalars, and its cost.
@@ -108,46 +125,58 @@ class Launch:
         if compiled.scalar_indices:
             buffers = buffers + compiled.scalar_arguments(scalars)
         scratch = [runtime.allocate(self._scratch_bytes, "working memory")] if self._scratch_bytes else []
+        rest = compiled.tables + scratch
         for items, fixed, cost in self._pieces:
             if compiled.printed.pauses:
-                self._run_to_the_end(items, buffers + fixed + scratch, elements=fixed[-1] - fixed[-2])
+                self._run_to_the_end(items, buffers + fixed + rest, elements=fixed[-1] - fixed[-2])
             else:
-                runtime.launch(compiled.kernels["run"], items, self._group, buffers + fixed + scratch, cost)
+                runtime.launch(compiled.kernels["run"], items, self._group, buffers + fixed + rest, cost)
 
     def _run_to_the_end(self, items: int, arguments: list[Any], elements: int) -> None:
         """Launches one element a worker again and again, until none has paused.
 
         Elements only ever drop out, so a launch that used up its fuel is a safe guide to the next one's.
+        A launch does nothing to an element that has ended. So while teams only wait for products, the host
+        queues several rounds before it looks.
         """
-        runtime, hardware = self._runtime, self._runtime.hardware
+        compiled, runtime, hardware = self.compiled, self._runtime, self._runtime.hardware
         busy = max(
-            elements * self.compiled.engine.team, hardware.units * (256 if hardware.gpu else hardware.lanes)
+            elements * compiled.engine.team, hardware.units * (256 if hardware.gpu else hardware.lanes)
         )
-        fuel = SLICE_SECONDS * hardware.rate / busy / FUEL_UNIT
-        flag, unfinished = runtime.allocate(4, "a flag"), np.zeros(1, np.uint32)
+        fuel = min(SLICE_SECONDS * hardware.rate / busy / FUEL_UNIT, MAX_FUEL)
+
+        def run(resuming: bool, flag: Any) -> None:
+            if resuming:
+                self._spread(elements, scratch=arguments[-1])
+            resumption = [math.ceil(fuel), resuming, flag]
+            runtime.launch(compiled.kernels["run"], items, self._group, arguments + resumption, 0)
+
+        unread = runtime.allocate(4, "a flag")
+        if compiled.printed.waits is not None:
+            for done in range(compiled.printed.waits + 1):
+                run(done > 0, unread)
+            return
+        flag, unfinished, rounds = runtime.allocate(4, "a flag"), np.zeros(1, np.uint32), 1
         while True:
             runtime.write(flag, np.zeros(1, np.uint32))  # which waits for the work queued before
-            resuming, started = bool(unfinished[0]), time.perf_counter()
-            if unfinished[0] & WAITING:
-                self._spread(elements, scratch=arguments[-1])
-            fuel = min(fuel, MAX_FUEL)
-            resumption = [math.ceil(fuel), resuming, flag]
-            runtime.launch(self.compiled.kernels["run"], items, self._group, arguments + resumption, 0)
+            started = time.perf_counter()
+            for later in reversed(range(rounds)):
+                run(bool(unfinished[0]), unread if later else flag)
             runtime.read(unfinished, flag)
             if not unfinished[0]:
                 return
+            spare = SLICE_SECONDS / (time.perf_counter() - started)
             if unfinished[0] & OUT_OF_FUEL:
-                fuel *= min(4, SLICE_SECONDS / (time.perf_counter() - started))
+                fuel, rounds = min(fuel * min(4, spare * rounds), MAX_FUEL), 1
+            else:
+                rounds = max(1, min(int(rounds * min(2, spare)), MOST_ROUNDS))
 
     def _spread(self, teams: int, scratch: Any) -> None:
-        """Does the tasks of the products that the teams wait for."""
-        compiled, hardware = self.compiled, self._runtime.hardware
-        longest = 2 * max(op.limb_products for op in compiled.program.ops)  # the repair skips no columns
-        group, cost = (
-            min(128 if hardware.gpu else 8, hardware.largest_group),
-            teams * longest / compiled.printed.tasks,
-        )
-        for first, last in _pieces(compiled.printed.tasks, int(SLICE_SECONDS * hardware.rate / cost), 1):
-            count = last - first
-            arguments = [teams, first, count, scratch]
-            self._runtime.launch(compiled.kernels["spread"], teams * count, group, arguments, cost * count)
+        """Does the products that the teams wait for."""
+        compiled, runtime = self.compiled, self._runtime
+        for step in compiled.printed.spread:
+            kernel, cost = compiled.kernels[step.name], teams * step.cost / step.parts
+            for first, last in _pieces(step.parts, int(SLICE_SECONDS * runtime.hardware.rate / cost), 1):
+                count = last - first
+                arguments = [teams, first, count, *compiled.tables, scratch]
+                runtime.launch(kernel, teams * count * step.items, step.group, arguments, cost * count)

@@ -1,17 +1,19 @@
 """Planning a kernel: where a program may pause, and which numbers can share memory."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from bigfix._ir._operations import Role
-from bigfix._ir._program import Program, Value
+from bigfix._ir._program import Op, Program, Value
 from bigfix._numbers._sizes import round_up
 
 # Straight code gets a checkpoint after this many limb products, some 50 ms of one GPU work-item.
 PAUSE_COST = 1 << 24
 
 
-def checkpoints(program: Program, stops: Collection[int] = ()) -> dict[int, int]:
+def checkpoints(
+    program: Program, stops: Collection[int] = (), cost: Callable[[Op], int] = lambda op: op.cost
+) -> dict[int, int]:
     """The positions before which a launch may end, each with the cost of going on from there.
 
     They include `stops`, where it always ends.
@@ -21,7 +23,7 @@ def checkpoints(program: Program, stops: Collection[int] = ()) -> dict[int, int]
     for position, op in enumerate(program.ops):
         if position in stops or (op.name in ("multiply", "divide") and costs[latest[-1]] > PAUSE_COST):
             latest[-1] = position
-        costs[latest[-1]] += op.cost
+        costs[latest[-1]] += cost(op)
         if op.name == "loop":
             latest.append(position + 1)
         elif op.name == "repeat":

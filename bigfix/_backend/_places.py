@@ -113,6 +113,8 @@ class Places:
             ROOM_WORDS=self.room_words,
             SCRATCH_LAYOUT=engine.scratch_layout,
             ROOM_STEP=engine.group if engine.serial else 1,
+            MOST_REGISTERS=engine.registers,
+            **engine.macros,
         )
 
     def _place_uniform_values(self) -> None:

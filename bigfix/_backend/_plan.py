@@ -12,7 +12,8 @@ from bigfix._numbers._format import integer_format
 from bigfix._numbers._types import BOOL, INT64, Dtype, Kind
 from bigfix._runtime import _options
 
-from . import _cutoffs, _launch, _stages
+from . import _cutoffs, _launch, _row_sums, _stages
+from ._engines import Withdrawn
 from ._runner import Runner
 from ._stages import Stage
 
@@ -48,18 +49,26 @@ class Planner:
         hardware, about = form.runtime.hardware, _cutoffs.rough_size(form.size)
         if _options.current().engine != "auto":
             return []
-        if (hardware, about) not in self._stages:
-            self._stages[hardware, about] = _stages.stages(self.whole, hardware, about)
-        return self._stages[hardware, about]
+        if (key := (hardware, hardware.warpgroup_memory, about)) not in self._stages:
+            self._stages[key] = _stages.stages(self.whole, hardware, about)
+        return self._stages[key]
 
     def plan(self, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool) -> Plan:
         """Under the current options, with its kernels built. `aliased`: an output is one of the inputs."""
         if not outputs[0].size:
             self.whole.choice(outputs[0].runtime.hardware, 0)  # an engine that cannot run it still says so
             return lambda inputs, scalars, outputs: None
-        if stages := self.stages(outputs[0]):
-            return self._in_stages(stages, inputs, outputs, aliased)
-        return self._whole(inputs, outputs, aliased)
+        automatic = _options.current().engine == "auto"
+        if automatic and (row_sums := _row_sums.plan(self.whole.program, inputs, outputs)):
+            return row_sums
+        try:
+            if stages := self.stages(outputs[0]):
+                return self._in_stages(stages, inputs, outputs, aliased)
+            return self._whole(inputs, outputs, aliased)
+        except Withdrawn:
+            if not automatic:
+                raise
+            return self.plan(inputs, outputs, aliased)
 
     def _whole(self, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool) -> Plan:
         launch, used = self.whole.launch(inputs, outputs, aliased)

@@ -34,7 +34,7 @@ class Runner:
     """A program that runs as one kernel, with the engines chosen and the kernels printed for it."""
 
     def __init__(self, program: Program, engine: str | None = None, **tuning: Any) -> None:
-        """`engine` names one, whatever the options say, and `tuning` has fields of it to override."""
+        """`engine` names one, whatever the options say. Of the fields in `tuning` it takes those it has."""
         self.program, self._engine, self._tuning = program, engine, tuning
         self._choices: dict[tuple[Any, ...], tuple[Program, Engine]] = {}
         self._compiled: dict[tuple[Any, ...], Compiled] = {}
@@ -42,10 +42,11 @@ class Runner:
     def choice(self, hardware: Hardware, size: int) -> tuple[Program, Engine]:
         """The engine under the current options, and the program as that runs it."""
         options, about = _options.current(), _cutoffs.rough_size(size)
-        key = hardware, about, options.engine, options.tuning
+        key = hardware, hardware.warpgroup_memory, about, options.engine, options.tuning
         if key not in self._choices:
             program, engine = _cutoffs.resolve(self._engine or options.engine, self.program, hardware, about)
-            self._choices[key] = program.renumbered(), replace(engine, **self._tuning | dict(options.tuning))
+            own = {name: value for name, value in self._tuning.items() if hasattr(engine, name)}
+            self._choices[key] = program.renumbered(), replace(engine, **own | dict(options.tuning))
         return self._choices[key]
 
     def launch(

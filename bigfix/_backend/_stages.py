@@ -14,8 +14,9 @@ from bigfix._ir._operations import Role
 from bigfix._ir._program import Op, Program, Value
 from bigfix._runtime._hardware import Hardware
 
-from ._engines import SHORT_DIVISION_WORDS, Engine, Team
+from ._engines import SHORT_DIVISION_WORDS, Engine
 from ._runner import Runner
+from ._teams import Team
 
 NARROW_BITS = 1728
 LEAST_PRODUCTS = 8  # in a stretch that repays two more launches, and a trip through memory

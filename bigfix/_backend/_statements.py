@@ -8,12 +8,17 @@ from bigfix._numbers._types import Kind
 
 from ._places import Place, Places
 from ._transfers import Transfers
+from ._transform import Shape
 
 
 class _Primitive(NamedTuple):
     instance: str
     roles: dict[str, Place]
     more: list[str]  # the arguments after the places
+
+
+def tables_name(shape: Shape) -> str:
+    return f"tables_{shape.rows}_{shape.levels}"
 
 
 def _highest(marks: list[str]) -> str:
@@ -39,11 +44,14 @@ class Statements:
             return _Primitive(places.instance(f"{engine.family}/{op.name}.cl", roles, **macros), roles, more)
         square = op.operands[0] == op.operands[1]
         macros |= {"SQUARE": square, **engine.multiply_macros(op)}
-        if engine.multiplies_in_blocks:
+        tasks = engine.tasks(op)
+        more += ["work"] * bool(tasks)
+        if tasks and tasks.shape:
+            more += [tables_name(tasks.shape), "tiles"]
+        elif engine.multiplies_in_blocks:
             types = {"A_PLACE": roles["A"].type, "B_PLACE": roles["B"].type}
             macros["SUM_BLOCKS"] = places.source.instance("blocked/sum_blocks.cl", SQUARE=square, **types)
-        more += ["work"] * bool(engine.tasks(op))
-        return _Primitive(places.instance(f"{engine.name}/multiply.cl", roles, **macros), roles, more)
+        return _Primitive(places.instance(engine.multiply_template(op), roles, **macros), roles, more)
 
     def marks(self, op: Op) -> list[str]:
         """The results inherit the marks of the operands, and get those that the operation adds."""
@@ -73,11 +81,7 @@ class Statements:
             code = f"overflow = {code}"
         return [f"{code};", *self.marks(op)]
 
-    def waits(self, op: Op, resumed: str) -> str:
-        """For a product that is spread over the device: the test of whether its tasks are still to do."""
+    def step(self, op: Op, name: str, *own: str) -> str:
+        """One of the steps of a product that is spread over the device; see cl/team/tasks.cl."""
         instance, roles, more = self._primitive(op)
-        return self._places.call(instance, roles, *more, resumed, "&overflow")
-
-    def task(self, op: Op, number: str) -> str:
-        instance, roles, _ = self._primitive(op)
-        return f"{instance}_task({roles['A'].code}, {roles['B'].code}, work, *work, {number});"
+        return f"{instance}_{name}({', '.join([roles['A'].code, roles['B'].code, *more, *own])});"

@@ -74,7 +74,7 @@ class Builder:
     def _stored(self, source: str) -> Any:
         with suppress(cl.Error):  # a driver may have changed without saying so
             if binary := _cache.load(self._key(source)):
-                return _compile.from_binary(self._context, self._hardware, binary)
+                return _compile.from_binary(self._context, self._hardware, binary, source)
 
     def _compile_here(self, build: _Build) -> None:
         while source := build.take():
@@ -165,7 +165,7 @@ class Builder:
             self._timer.daemon = True
             self._timer.start()
         return {
-            source: _compile.from_binary(self._context, self._hardware, made)
+            source: _compile.from_binary(self._context, self._hardware, made, source)
             if isinstance(made, bytes)
             else made
             for source, made in build.results.items()

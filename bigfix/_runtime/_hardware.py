@@ -22,7 +22,10 @@ class Hardware:
         self.cpu: bool = kinds == cl.device_type.CPU
         self.pocl: bool = opencl.platform.name == "Portable Computing Language"
         self.ptx = self.gpu and opencl.platform.name == "NVIDIA CUDA"
-        self.tensor_cores: bool = self.ptx and opencl.compute_capability_major_nv >= 8
+        sm = (opencl.compute_capability_major_nv, opencl.compute_capability_minor_nv) if self.ptx else (0, 0)
+        self.tensor_cores: bool = sm >= (8, 0)
+        # The local memory of a kernel for sm_90a, or 0 if none can be built; see cl/warpgroup/ptx.cl.
+        self.warpgroup_memory: int = 226 * 1024 * (sm == (9, 0))
         self.doubles = "cl_khr_fp64" in opencl.extensions.split()
         self.units: int = opencl.max_compute_units
         self.clock: float = max(opencl.max_clock_frequency, 500) * 1e6  # some drivers report none

@@ -42,25 +42,33 @@ INLINE wide OWN(repair)(OWN(rounder) *state, const word *x, const word *y) {
     return carry;
 }
 
+#define LEFT(w) left[w]
+#define RIGHT(w) right[w]
+#define LEFT_WORDS A_WORDS
+#define RIGHT_WORDS B_WORDS
 #define COLUMN(t)                                                                                   \
     if (t >= FIRST && t < END) {                                                                    \
         column sum;                                                                                 \
-        column_start(&sum, carry + START(t, A, B));                                                 \
+        column_start(&sum, carry + START(t, LEFT, RIGHT));                                          \
         UNROLL for (int i = LOWEST(t); i <= HIGHEST(t); i++)                                        \
-            column_add(&sum, A(i), FACTOR(i, t - i, B));                                            \
+            column_add(&sum, LEFT(i), FACTOR(i, t - i, RIGHT));                                     \
         carry = column_carry(sum);                                                                  \
         undecided = OWN(take)(&state, r, t, column_word(sum));                                      \
     }                                                                                               \
     if (t == LAST_DROPPED && FIRST > 0)                                                             \
         if (ANY_LANE(undecided)) {                                                                  \
             word x[A_WORDS], y[B_WORDS]; /* indexed at run time, so these go to memory */           \
-            UNROLL for (int w = 0; w < A_WORDS; w++) x[w] = A(w);                                   \
-            UNROLL for (int w = 0; w < B_WORDS; w++) y[w] = B(w);                                   \
+            UNROLL for (int w = 0; w < A_WORDS; w++) x[w] = left[w];                                \
+            UNROLL for (int w = 0; w < B_WORDS; w++) y[w] = right[w];                               \
             carry = OWN(repair)(&state, x, y);                                                      \
         }
 
 PRIMITIVE word NAME(R_PLACE r, A_PLACE a, B_PLACE b) {
-    const word a_sign = SIGN_OF(A), b_sign = SIGN_OF(B);
+    // If this is called, the operands are in memory, and would be read again after each word of R is written.
+    word left[A_WORDS], right[B_WORDS];
+    UNROLL for (int w = 0; w < A_WORDS; w++) left[w] = A(w);
+    UNROLL for (int w = 0; w < B_WORDS; w++) right[w] = SQUARE ? left[w % A_WORDS] : B(w);
+    const word a_sign = SIGN_OF(LEFT), b_sign = SIGN_OF(RIGHT);
     OWN(rounder) state = {ZERO, ZERO, ZERO, ZERO};
     wide carry = 0;
     word undecided;

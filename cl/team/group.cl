@@ -1,7 +1,6 @@
-// A work-group as the team of parallel/engine.cl, in plain OpenCL 1.2. It has one element.
+// A work-group as the team of parallel/engine.cl, in plain OpenCL 1.2.
 
 #define ROOM 0
-#define FOR_EACH_ELEMENT(n) const uint n = first + WORKER;
 #define OVER_ROUNDS ROLLED
 
 #if TEAM == 1  // as on a CPU
@@ -9,6 +8,9 @@
 typedef struct { uint member; } crew;
 #define JOIN_TEAM const crew team = {0};
 #define WORKER item
+// Neighbouring elements share the lines of the cache.
+#define SHARE CEIL_DIV(last - first, items)
+#define FOR_EACH_ELEMENT(n) for (uint n = first + WORKER * SHARE, stop = min(n + SHARE, last); n < stop; n++)
 
 INLINE void team_sync(crew team) {}
 INLINE uint team_or(crew team, uint x) { return x; }
@@ -26,48 +28,9 @@ INLINE uint team_carry(crew team, bool generates, bool propagates, uint *carry) 
 typedef struct { uint member; local uint *board; } crew;
 #define JOIN_TEAM local uint board[TEAM]; const crew team = {get_local_id(0), board};
 #define WORKER ((uint)get_group_id(0))
+#define FOR_EACH_ELEMENT(n) ROLLED for (uint n = first + WORKER; n < last; n += get_num_groups(0))
 
 INLINE void team_sync(crew team) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
-
-INLINE uint team_combine(crew team, uint x, bool largest) {
-    if (team.member == 0) *team.board = 0;
-    team_sync(team);
-    if (x && largest) atomic_max(team.board, x);
-    if (x && !largest) atomic_or(team.board, x);
-    team_sync(team);
-    x = *team.board;
-    team_sync(team);
-    return x;
-}
-
-INLINE uint team_or(crew team, uint x) { return team_combine(team, x, false); }
-INLINE uint team_max(crew team, uint x) { return team_combine(team, x, true); }
-
-INLINE uint team_rotate(crew team, uint x) {
-    team.board[team.member] = x;
-    team_sync(team);
-    x = team.board[(team.member + TEAM - 1) % TEAM];
-    team_sync(team);
-    return x;
-}
-
-// Each word posts the carry that it gives, 0 or 1, or that it passes on what it gets. The carry into
-// word k comes from the nearest word below that does not pass; long runs are crossed 16 at a time.
-#define PASSES_ON 2
-INLINE uint carry_into(local const uchar *posted, int k, uint carry) {
-    while (k > 0 && posted[k - 1] == PASSES_ON)
-        k -= k % 16 == 0 && all(vload16(k / 16 - 1, posted) == (uchar16)PASSES_ON) ? 16 : 1;
-    return k > 0 ? posted[k - 1] : carry;
-}
-
-INLINE uint team_carry(crew team, bool generates, bool propagates, uint *carry) {
-    local uchar *posted = (local uchar *)team.board;
-    posted[team.member] = propagates ? PASSES_ON : generates;
-    team_sync(team);
-    const uint mine = carry_into(posted, team.member, *carry);
-    *carry = carry_into(posted, TEAM, *carry);
-    team_sync(team);
-    return mine;
-}
+#include "team/board.cl"
 
 #endif

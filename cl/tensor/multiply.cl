@@ -72,10 +72,6 @@ INLINE void OWN(b_matrices)(crew team, uint2 *y, B_PLACE b, int first, int slide
         y[k / 2] = (uint2)(permute(w[k + 1], w[k], downward), permute(w[k + 2], w[k + 1], downward));
 }
 
-INLINE wide OWN(column)(const uint *sums) {
-    return (sums[0] + ((wide)sums[1] << 8) + ((wide)sums[2] << 16) + ((wide)sums[3] << 24)) << UP;
-}
-
 // Takes a step for sums[t], which is tile `low + t`, and whose matrices of B are window[t]. The first tile
 // is at `slide`. `inside` says that all the tiles meet B; otherwise `slide` is a constant.
 INLINE void OWN(step)(crew team, uint (*sums)[4], uint2 (*window)[RUN / 2], A_PLACE a, B_PLACE b, int low,
@@ -117,7 +113,7 @@ INLINE void OWN(pass)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, B_PL
     UNROLL for (int t = 0; t < PASS_TILES; t++) {
         const int base = FIRST + 32 * (low + t);
         if (low + t < TILES(FIRST))
-            OWN(take)(team, state, r, a, b, base, OWN(column)(sums[t]), FIRST, FIRST == LOWEST);
+            OWN(take)(team, state, r, a, b, base, word_column(sums[t]) << UP, FIRST, FIRST == LOWEST);
     }
 }
 
@@ -133,7 +129,7 @@ INLINE uint OWN(repair)(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
             OWN(b_matrices)(team, y, b, LOWEST, PHASES * tile - step);
             UNROLL for (int k = 0; k < RUN / 2; k++) matrix_multiply_add(team, sums, x[k], y[k]);
         }
-        OWN(take)(team, &state, r, a, b, LOWEST + 32 * tile, OWN(column)(sums), LOWEST, true);
+        OWN(take)(team, &state, r, a, b, LOWEST + 32 * tile, word_column(sums) << UP, LOWEST, true);
     }
     return OWN(finish)(team, &state, r, true);
 }

@@ -1,5 +1,5 @@
 // The matrices of multiply.cl reach past both ends of an operand, and have to find zeros there. A number
-// in local memory has gaps around it for that (TENSOR_GAP in _engines.py), and is aligned to four words.
+// in local memory has gaps around it for that (GAP in _tensor_engines.py), and is aligned to four words.
 //
 // padded_T(x, mine, w) is word mine + w. The parts stay apart so that a constant w ends up in the
 // instruction, and not in arithmetic on addresses. padded_four_T reads four words from a multiple of four.
@@ -23,3 +23,20 @@ INLINE uint4 padded_four_room(room x, int mine, int w) { return ((local const ui
     }
 PADDED_WITHOUT_MEMORY(integer)
 PADDED_WITHOUT_MEMORY(scalar)
+
+// Byte k of the result is the byte of high:low that digit k of `selector` names.
+INLINE uint permute(uint low, uint high, uint selector) {
+#if PTX
+    asm("prmt.b32 %0,%0,%1,%2;" : "+r"(low) : "r"(high), "r"(selector));
+    return low;
+#else
+    uint result = 0;
+    UNROLL for (int k = 0; k < 4; k++) result |= (upsample(high, low) >> 8 * (selector >> 4 * k & 7) & 0xff) << 8 * k;
+    return result;
+#endif
+}
+
+// The sum of a word column, from those of its four byte columns.
+INLINE wide word_column(const uint *sums) {
+    return sums[0] + ((wide)sums[1] << 8) + ((wide)sums[2] << 16) + ((wide)sums[3] << 24);
+}

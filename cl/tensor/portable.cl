@@ -26,12 +26,6 @@ INLINE uint team_rotate(crew team, uint x) {
     return x;
 }
 
-INLINE uint permute(uint low, uint high, uint selector) {
-    uint result = 0;
-    UNROLL for (int k = 0; k < 4; k++) result |= (upsample(high, low) >> 8 * (selector >> 4 * k & 7) & 0xff) << 8 * k;
-    return result;
-}
-
 // Entry (row, column) of the product, from the matrices on the board: x.s0 to x.s3 and y.s0, y.s1 of each member.
 INLINE uint matrix_entry(local const uint *board, uint row, uint column) {
     uint sum = 0;

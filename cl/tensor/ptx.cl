@@ -27,11 +27,6 @@ INLINE uint team_vote(crew team, uint vote) {
     return vote;
 }
 
-INLINE uint permute(uint low, uint high, uint selector) {
-    asm("prmt.b32 %0,%0,%1,%2;" : "+r"(low) : "r"(high), "r"(selector));
-    return low;
-}
-
 INLINE void matrix_multiply_add(crew team, uint *sums, uint4 x, uint2 y) {
     asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 "
                  "{%0,%1,%2,%3},{%4,%5,%6,%7},{%8,%9},{%0,%1,%2,%3};"

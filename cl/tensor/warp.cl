@@ -1,13 +1,7 @@
 // An NVIDIA warp as the team of parallel/engine.cl, and its tensor cores.
-//
-// A work-group has ROOMS neighbouring elements, each with a room of its own in local memory, and its
-// warps take the rooms in turn. A bunch of up to four neighbours is read at once (bunch.cl), so their
-// rooms are spread out in the way that keeps the work-items from meeting in a bank.
 
 // Beside the team's functions, ptx.cl and portable.cl each supply:
 //   team_vote(team, vote)    a word with bit m set if member m votes true
-//   permute(low, high, selector)
-//                            byte k of the result is the byte of high:low that digit k of `selector` names
 //   matrix_multiply_add(team, sums, x, y)
 //                            sums += x y, for a 16 x 32 and a 32 x 8 matrix of bytes. With g = member / 4 and
 //                            q = member % 4, a member has eight entries of row g of x (in s0 and s2), of row
@@ -19,13 +13,6 @@
 #include "tensor/portable.cl"
 #endif
 
-#define AT_ONCE MIN(ROOMS, 4)
-#define BUNCHES (ROOMS / AT_ONCE)
-#define WORKER ((uint)get_group_id(0) * ROOMS + ROOM % BUNCHES * AT_ONCE + ROOM / BUNCHES)
-#define ROOM turn
-#define FOR_EACH_ELEMENT(n)                                                                         \
-    ROLLED for (uint turn = get_local_id(0) / 32, n; turn < ROOMS; turn += GROUP / 32)              \
-        if ((n = first + WORKER) < last)
 #define OVER_ROUNDS _Pragma("unroll 8")
 
 // With a bit for each word, the machine's own adder runs the carries through the words that pass them on.

@@ -38,19 +38,24 @@ def test_products_on_the_automatic_engine(bits):
         ("nvidia", 2208, 2**20, "resident"),
         ("nvidia", 2208, 100, "tensor"),
         ("nvidia", 2304, 2**20, "tensor"),
-        ("nvidia", 128_256, 2**12, "tensor"),
-        ("nvidia", 131_136, 2**12, "team"),
+        ("nvidia", 12_288, 2**12, "tensor"),
+        ("nvidia", 49_152, 2**12, "warpgroup"),
+        ("nvidia", 786_432, 2**12, "transform"),
+        ("nvidia", 786_432, 1, "transform"),
+        ("gpu", 49_152, 2**12, "transform"),
         ("gpu", 864, 2**20, "resident"),
         ("gpu", 960, 2**20, "blocked"),
         ("gpu", 6144, 100, "team"),
         ("cpu", 864, 2**20, "resident"),
         ("cpu", 960, 2**20, "blocked"),
-        ("cpu", 98_304, 1, "team"),
-        ("cpu", 786_432, 2**10, "team"),
+        ("cpu", 12_288, 2**10, "blocked"),
+        ("cpu", 12_288, 1, "transform"),
+        ("cpu", 49_152, 2**10, "transform"),
     ],
 )
 def test_the_automatic_choice(card, device, bits, size, engine):
     vars(card).update(gpu=device != "cpu", ptx=device == "nvidia", tensor_cores=device == "nvidia")
+    vars(card).update(lanes=1 if card.gpu else 4, warpgroup_memory=card.warpgroup_memory * card.ptx)
     assert [chosen.name for _, chosen in choices(lambda a, b: a * b, bits, card, size)] == [engine]
 
 

@@ -1,0 +1,47 @@
+"""A plain `a + b` or `a - b` of wide numbers on a CPU, which cl/add_rows.cl does at the speed of a copy."""
+
+from collections.abc import Callable, Sequence
+
+from bigfix._ir._program import Program
+from bigfix._memory._storage import Form, Storage
+from bigfix._numbers._marks import Mark
+from bigfix._numbers._sizes import round_up
+from bigfix._numbers._types import Kind
+from bigfix._runtime._kernels import kernels
+from bigfix._runtime._layout import ALIGNMENT, TRANSPOSED
+
+LEAST_WORDS = 30  # a CPU can follow the streams of narrower numbers
+LONGEST_RUN = 1024
+
+
+def plan(
+    program: Program, inputs: Sequence[Form], outputs: Sequence[Form]
+) -> Callable[[Sequence[Storage], Sequence[bytes], Sequence[Storage]], None] | None:
+    """None for any other work."""
+    form, hardware = outputs[0], outputs[0].runtime.hardware
+    if (
+        hardware.gpu
+        or form.size < ALIGNMENT
+        or [op.name for op in program.ops] != ["input", "input", "add", "output"]
+    ):
+        return None
+    *reads, add, _ = program.ops
+    indices, words = {op.results[0]: op.named["index"] for op in reads}, add.results[0].words
+    a, b = (indices[operand] for operand in add.operands)
+    if (
+        words < LEAST_WORDS
+        or add.named["a_shift"]
+        or add.named["b_shift"]
+        or any((value.kind, value.words) != (Kind.NUMBER, words) for value in add.values)
+        or any((each.size, each.layout) != (form.size, TRANSPOSED) for each in (inputs[a], inputs[b], form))
+    ):
+        return None
+    macros = {"SUBTRACT": add.named["subtract"], "RUN": LONGEST_RUN, "OVERFLOW": f"{Mark.OVERFLOW:d}u"}
+    kernel = kernels(form.runtime, "add_rows.cl", **macros)["add_rows"]
+    run = min(LONGEST_RUN, round_up(-(-form.size // hardware.units), 16))
+
+    def launch(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
+        buffers = inputs[a].buffer, inputs[b].buffer, outputs[0].buffer
+        kernel(-(-form.size // run), *buffers, words, form.pitch, run, group=1, item_cost=4 * words * run)
+
+    return launch

@@ -1,0 +1,11 @@
+// A work-group has ROOMS neighbouring elements, each with a room of its own in local memory, and its
+// teams take the rooms in turn. A bunch of up to four neighbours is read at once (bunch.cl), so their
+// rooms are spread out in the way that keeps the work-items from meeting in a bank.
+
+#define AT_ONCE MIN(ROOMS, 4)
+#define BUNCHES (ROOMS / AT_ONCE)
+#define WORKER ((uint)get_group_id(0) * ROOMS + ROOM % BUNCHES * AT_ONCE + ROOM / BUNCHES)
+#define ROOM turn
+#define FOR_EACH_ELEMENT(n)                                                                         \
+    ROLLED for (uint turn = get_local_id(0) / TEAM, n; turn < ROOMS; turn += GROUP / TEAM)          \
+        if ((n = first + WORKER) < last)

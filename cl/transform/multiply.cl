@@ -1,0 +1,63 @@
+// The product of product.cl by number-theoretic transforms: the rows of rows.cl, and then a task of
+// team/sums.cl for each block of the product. The operands and `work` lie in scratch, and take whole blocks.
+//
+// Template: ROWS and LEVELS, the shape; SQUADS, the rows that a work-group takes at once.
+
+#define SHAPE(s) const shape s = {tables, ROWS, LEVELS}
+#define POINTS (1 << LEVELS)
+#define BLOCKS(X) CEIL_DIV(X##_WORDS, BLOCK)
+
+// A coefficient is below 2^80, so those below word n sum to less than 2^(32 n + 49).
+#define SKIPPED_WORDS (MAX(0, SHIFT - 73) / (32 * BLOCK) * BLOCK)
+
+// `work` has the tasks' sums, and then the rows. A GPU writes the same word of neighbouring sums at once.
+#define PASS_WORDS BLOCK
+#define PARTS 1
+#if TEAM > 1
+#define SUM_OF(pass, part, k) work[(k) * ROWS * POINTS + (pass)]
+#else
+#define SUM_OF(pass, part, k) work[(pass) * TASK_WORDS + (k)]
+#endif
+#define ROW(index) ((global block *)(work + ROWS * POINTS * TASK_WORDS) + (index) * POINTS)
+#include "team/sums.cl"
+
+// Work-group `group` of `groups` does its share of the rows, each with a squad of its work-items.
+INLINE void OWN(rows)(scratch a, scratch b, scratch work, global const uint *tables, tile tiles, int group,
+                      int groups, int member, int members) {
+    SHAPE(s);
+    const int squad_size = members / SQUADS, squad = min(member / squad_size, SQUADS - 1);
+    ROLLED for (int first = group * SQUADS; first < 3 * ROWS; first += groups * SQUADS) {
+#if TEAM > 1
+        const tile x = tiles + 2 * squad * POINTS, y = x + POINTS;
+#else  // a row is transformed where it ends up, and the second operand after all rows
+        const tile x = ROW(first), y = ROW(3 * ROWS + group);
+#endif
+        multiply_row(ROW(first + squad), (global const block *)a, BLOCKS(A), (global const block *)b, BLOCKS(B), s,
+                     member < SQUADS * squad_size ? first + squad : 3 * ROWS, x, y, member - squad * squad_size,
+                     squad_size);
+    }
+}
+
+// The same block of all pieces comes from the same residues. So tasks take the pieces in turn, BUNCH blocks at a
+// time, and find those residues in the cache.
+#define BUNCH MIN(32, POINTS)
+#define FIRST_PIECE(exact) MIN(START(exact) / (BLOCK * POINTS), ROWS - 1)
+#define TASKS(exact) ((ROWS - FIRST_PIECE(exact)) * POINTS)
+#define MORE_PARAMETERS , global const uint *tables, tile tiles
+#define MORE_ARGUMENTS , tables, tiles
+INLINE void OWN(task)(scratch a, scratch b, scratch work MORE_PARAMETERS, bool exact, uint task) {
+    SHAPE(s);
+    const uint turn = task / BUNCH, bunch = exact ? turn / ROWS : turn / (ROWS - FIRST_PIECE(false));
+    const int piece = FIRST_PIECE(exact) + turn - bunch * (ROWS - FIRST_PIECE(exact));
+    const int at = piece * POINTS + bunch * BUNCH + task % BUNCH, pass = at - START(exact) / BLOCK;
+    if (task >= TASKS(exact) || pass < 0 || pass >= PASSES_FROM(exact)) return;
+    word words[TASK_WORDS];
+    product_block(words, ROW(0), s, at);
+    words[TASK_WORDS - 1] = 0;
+    OWN(leave)(work, pass, 0, words);
+}
+
+#define CLEAR_PADDING(X, x) for (int w = X##_WORDS + team.member; w < BLOCKS(X) * BLOCK; w += TEAM) x[w] = 0;
+#define PREPARE CLEAR_PADDING(A, a) if (!SQUARE) CLEAR_PADDING(B, b)
+#define BEFORE_TASKS team_sync(team), OWN(rows)(a, b, work, tables, tiles, 0, 1, team.member, TEAM), team_sync(team);
+#include "team/tasks.cl"

@@ -1,0 +1,37 @@
+"""Wide sums and differences of whole arrays, for which a CPU has a kernel of its own."""
+
+import operator
+import random
+
+import numpy as np
+import pytest
+from oracle import assert_same, awkward, extremes, fit
+
+import bigfix as bf
+
+
+@pytest.mark.parametrize("size", [64, 81, 2100])
+@pytest.mark.parametrize(("function", "plain"), [(bf.add, operator.add), (bf.subtract, operator.sub)])
+def test_carries_overflows_and_marks(function, plain, size):
+    rng, edges = random.Random(size), extremes(1152, 1128)
+    pairs = [(x, y) for x in edges for y in edges]
+    pairs += [(awkward(rng, 1152), awkward(rng, 1152)) for _ in range(size - len(pairs))]
+    a, b = (bf.from_raw(column, bits=1152) for column in zip(*pairs, strict=True))
+    assert_same(function(a, b), [fit(plain(x, y), 1152) for x, y in pairs])
+    assert_same(bf.fuse(lambda a, b: plain(b, a))(a, b), [fit(plain(y, x), 1152) for x, y in pairs])
+    a, b = (
+        a * np.int64(np.arange(size) % 7 > 0) / np.int64(np.arange(size) % 7 > 0),
+        b / np.int64(np.arange(size) % 5 > 0),
+    )
+    function(a, b, out=b)
+    assert_same(b, [fit(plain(*pair), 1152) if i % 7 and i % 5 else None for i, pair in enumerate(pairs)])
+
+
+def test_other_formats_shapes_and_layouts():
+    xs = list(range(-40, 40))
+    a = bf.array(xs, bits=1152)
+    with bf.options(layout="tiled"):
+        tiled = bf.array(xs, bits=1152)
+    for b in tiled, bf.array(xs, bits=1152, int_bits=120), bf.array(xs, bits=960):
+        assert (a + b).to_ints() == [2 * x for x in xs]
+    assert (a - a[0]).to_ints() == list(range(80))

@@ -1,0 +1,99 @@
+"""The warpgroup engine, on a Hopper card or with its portable twin (cl/warpgroup/portable.cl)."""
+
+import pytest
+from oracle import assert_same, check_hardest, check_products, check_unequal_widths, factors, product
+
+import bigfix as bf
+from bigfix._runtime import _compile
+from bigfix._runtime._choice import Device
+from bigfix._runtime._device import Runtime
+from bigfix._runtime._options import tuned
+
+
+@pytest.fixture
+def imitation(card, hardware):
+    """The chosen device, with the local memory to run the engine's portable twin."""
+    vars(card).update(vars(hardware), ptx=False, tensor_cores=False, units=1)
+    card.warpgroup_memory = hardware.local_memory - 1024
+    with bf.options(device=Device(hardware.index, card)):
+        yield card
+
+
+@pytest.fixture
+def warpgroup(request, hardware):
+    if hardware.pocl:
+        pytest.skip("PoCL takes many minutes over so many barriers")
+    if not hardware.warpgroup_memory:
+        request.getfixturevalue("imitation")
+    with bf.options(engine="warpgroup"):
+        yield
+
+
+@pytest.mark.parametrize(("bits", "int_bits"), [(1152, 24), (6144, 312), (24_576, 24)])
+def test_products(warpgroup, bits, int_bits):
+    check_products(bits, int_bits, count=4)
+
+
+def test_several_passes(warpgroup):
+    with tuned(pass_blocks=2):
+        check_products(16_416, count=2)
+
+
+def test_unequal_widths_and_odd_shifts(warpgroup):
+    check_unequal_widths(20_064, 4224, count=9)
+
+
+@pytest.mark.parametrize("bits", [18_432, 24_576, 32_832, 49_152, 98_304, 196_608])
+def test_full_work_groups(warpgroup, hardware, bits):
+    if not hardware.warpgroup_memory and bits > 20_000:
+        pytest.skip("the imitation is too slow")
+    check_hardest(bits, copies=600 if hardware.warpgroup_memory else 10)
+
+
+def test_a_loop(warpgroup):
+    xs, ys = factors(6144, count=2)
+    result = bf.fuse(lambda x, y: bf.fori_loop(0, 2, lambda i, z: z * y, x))(
+        bf.from_raw(xs, bits=6144), bf.from_raw(ys, bits=6144)
+    )
+    assert_same(
+        result, [product(product(x, y, 6120, 6144), y, 6120, 6144) for x, y in zip(xs, ys, strict=True)]
+    )
+
+
+@pytest.fixture
+def refused(imitation, monkeypatch):
+    """The sources for warpgroups that a driver which cannot build them has been given."""
+    sources, built = [], Runtime._built
+
+    def refuse(runtime, wanted, slow):
+        if found := [source for source in wanted if "PLANE_WORDS" in source]:
+            sources.extend(found)
+            raise RuntimeError("unknown target")
+        return built(runtime, wanted, slow)
+
+    monkeypatch.setattr(Runtime, "_built", refuse)
+    vars(imitation).update(gpu=False)
+    return sources
+
+
+def test_it_gives_way_where_it_does_not_build(refused, monkeypatch):
+    monkeypatch.setattr("bigfix._backend._cutoffs._pace", lambda engine, hardware, size: 100)
+    check_hardest(24_576)
+    assert len(refused) == 1
+
+
+def test_if_it_was_asked_for_the_error_names_the_cause(refused):
+    with (
+        pytest.raises(ValueError, match="warpgroup engine does not build: unknown target"),
+        bf.options(engine="warpgroup"),
+    ):
+        check_hardest(24_576)
+
+
+def test_the_ptx_is_amended_or_refused():
+    hidden = _compile.HIDDEN.encode()
+    amended = _compile._for_sm_90a(b".target sm_90, texmode_independent\n" + hidden + b"wgmma;")
+    assert amended == b".target sm_90a, texmode_independent\nwgmma;"
+    for binary in b".target sm_100\n" + hidden, b".target sm_90\ntrap;", b"\x7fELF":
+        with pytest.raises(RuntimeError, match="no PTX for sm_90"):
+            _compile._for_sm_90a(binary)
