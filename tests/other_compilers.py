@@ -67,13 +67,22 @@ def test_the_transform_engine_compiles(radeon, size, target):
 
 LAYOUTS = {"FROM": "transposed", "TO": "tiled", "LAYOUT": "transposed"}
 SIZES = {"CHUNK": 12, "HEIGHT": 128, "WIDTH": 16, "PAD": 1, "SIDE": 32, "GROUP": 128, "BATCH": 12, "RUN": 8}
-SWITCHES = {"FROM_ADJACENT": 1, "PARTIAL": 0, "IN_RUNS": 0, "OVERFLOW": "1u", "LANES": 1, "PTX": 0}
+SWITCHES = {
+    "SUBTRACT": 1,
+    "FROM_ADJACENT": 1,
+    "PARTIAL": 0,
+    "IN_RUNS": 0,
+    "OVERFLOW": "1u",
+    "LANES": 1,
+    "PTX": 0,
+}
 
 
 @pytest.mark.parametrize("target", AMD)
 @pytest.mark.parametrize(
     "name",
     [
+        "add_tiles",
         "probe",
         "random",
         "count",

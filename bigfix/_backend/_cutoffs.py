@@ -21,6 +21,7 @@ ENGINES: dict[str, type[Engine]] = {
 class Cutoffs(NamedTuple):
     resident_bits: int  # the widest value that the resident engine takes
     dividing_bits: int  # the same for a long division with no product beside it
+    squaring_bits: int  # the same for a square with nothing beside it
     resident_code: int  # the longest code that it takes, in limb products, since it unrolls them all
     blocked_cost: int  # the longest operation that one work-item finishes within a short launch
     few: int  # fewer elements than this for each compute unit leave much of the device idle
@@ -32,13 +33,13 @@ class Cutoffs(NamedTuple):
 # the portable engines did on the H100. The widths have 96 bits to spare for comparisons with scalars.
 # On a CPU a wider resident kernel gains little, and takes three to five times as long to compile.
 CUTOFFS = {
-    "nvidia": Cutoffs(2208, 3168, 40_000, 2**22, few=48, few_bits=1056, inlined_ops=100),
-    "gpu": Cutoffs(864, 1632, 20_000, 2**21, few=48, few_bits=2112, inlined_ops=100),
-    "cpu": Cutoffs(864, 864, 8_000, 2**28, few=1, few_bits=98_304, inlined_ops=24),
+    "nvidia": Cutoffs(2208, 3168, 3168, 40_000, 2**22, few=48, few_bits=1056, inlined_ops=100),
+    "gpu": Cutoffs(864, 1632, 864, 20_000, 2**21, few=48, few_bits=2112, inlined_ops=100),
+    "cpu": Cutoffs(864, 864, 864, 8_000, 2**28, few=1, few_bits=98_304, inlined_ops=24),
 }
-WARPGROUP_BITS = 18_000  # the shorter factor from which a warpgroup is faster than a warp
+WARPGROUP_BITS = 40_000  # the shorter factor from which a warpgroup is faster than a warp
 # How many limb products each engine does while the transform engine does one unit of its own cost.
-PACES = {"blocked": 1.0, "team": 1.0, "tensor": 5.0, "warpgroup": 14.0}
+PACES = {"blocked": 0.8, "team": 0.8, "tensor": 6.0, "warpgroup": 11.5}
 CPU_PACE, CPU_PACE_IN_ONE_LANE = 2.1, 0.3
 INLINED_BLOCKS = 4  # products of the blocked and team engines, each of which has a long unrolled block
 
@@ -66,7 +67,9 @@ def _schoolbook(program: Program, hardware: Hardware, size: int) -> Engine:
     only_divides = program.division_words > SHORT_DIVISION_WORDS and not program.limb_products
     wide = program.widest >= cutoffs.few_bits
     idle = wide and size < cutoffs.few * hardware.units
-    narrow = program.widest <= (cutoffs.dividing_bits if only_divides else cutoffs.resident_bits)
+    only_squares = [op.name for op in program.ops] == ["input", "multiply", "output"]
+    multiplying_bits = cutoffs.squaring_bits if only_squares else cutoffs.resident_bits
+    narrow = program.widest <= (cutoffs.dividing_bits if only_divides else multiplying_bits)
     if narrow and (only_divides or not idle) and _code_size(program, hardware) <= cutoffs.resident_code:
         return Resident.fitted(program, hardware, size)
     factors = (min(value.words for value in op.operands) for op in program.ops if op.limb_products)

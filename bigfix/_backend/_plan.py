@@ -12,7 +12,7 @@ from bigfix._numbers._format import integer_format
 from bigfix._numbers._types import BOOL, INT64, Dtype, Kind
 from bigfix._runtime import _options
 
-from . import _cutoffs, _launch, _row_sums, _stages
+from . import _cutoffs, _launch, _stages, _wide_sums
 from ._engines import Withdrawn
 from ._runner import Runner
 from ._stages import Stage
@@ -59,8 +59,8 @@ class Planner:
             self.whole.choice(outputs[0].runtime.hardware, 0)  # an engine that cannot run it still says so
             return lambda inputs, scalars, outputs: None
         automatic = _options.current().engine == "auto"
-        if automatic and (row_sums := _row_sums.plan(self.whole.program, inputs, outputs)):
-            return row_sums
+        if automatic and (wide_sum := _wide_sums.plan(self.whole.program, inputs, outputs)):
+            return wide_sum
         try:
             if stages := self.stages(outputs[0]):
                 return self._in_stages(stages, inputs, outputs, aliased)

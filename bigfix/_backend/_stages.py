@@ -16,7 +16,7 @@ from bigfix._runtime._hardware import Hardware
 
 from ._engines import SHORT_DIVISION_WORDS, Engine
 from ._runner import Runner
-from ._teams import Team
+from ._teams import Transform
 
 NARROW_BITS = 1728
 LEAST_PRODUCTS = 8  # in a stretch that repays two more launches, and a trip through memory
@@ -68,7 +68,7 @@ class _Cutter:
             any(engine.multiplies_in_blocks and not engine.serial for engine in alone)
             and hardware.tensor_cores
         ):
-            self._wide_engine = Team.name
+            self._wide_engine = Transform.name
 
     def stage(self, start: int, stop: int) -> Stage:
         program, ops, lifetimes = self._program, self._program.ops[start:stop], self._program.lifetimes

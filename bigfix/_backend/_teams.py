@@ -80,10 +80,10 @@ class Transform(Team):
         if not hardware.gpu:
             residues, cost = max(8, 2 * hardware.lanes), 1 << (22 if few else 40)
             return cls("scratch", 1, spread_cost=cost, residues=residues, shortest=48)
-        group = min(1024 if few else 256, hardware.largest_group, round_up(program.widest // 256, 64))
+        group = min(1024 if few else 256, hardware.largest_group, round_up(program.widest // 256 or 1, 64))
         blocks = min(8 * ROW_GROUP, (hardware.local_memory - 8 * group) // 16)
         levels = range(FEWEST_LEVELS, (blocks // 2).bit_length(), 2)  # with room for two rows
-        return cls("scratch", group, spread_cost=1 << (20 if few else 40), levels=levels, tile_blocks=blocks)
+        return cls("scratch", group, spread_cost=1 << (22 if few else 24), levels=levels, tile_blocks=blocks)
 
     @property
     def alignment(self) -> int:

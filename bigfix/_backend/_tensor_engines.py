@@ -125,6 +125,9 @@ class Warpgroup(_InRooms):
     def macros(self) -> dict[str, object]:
         return {"PLANE_WORDS": self.plane_words}
 
+    def compile_seconds(self, op: Op) -> float:
+        return 2.0 if op.limb_products else super().compile_seconds(op)
+
     def local_memory(self, hardware: Hardware) -> int:
         return hardware.warpgroup_memory
 

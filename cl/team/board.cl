@@ -22,6 +22,9 @@ INLINE uint team_rotate(crew team, uint x) {
     return x;
 }
 
+#if PTX && TEAM % 32 == 0
+#include "team/votes.cl"
+#else
 // Each word posts the carry that it gives, 0 or 1, or that it passes on what it gets. The carry into
 // word k comes from the nearest word below that does not pass; long runs are crossed 16 at a time.
 #define PASSES_ON 2
@@ -40,3 +43,4 @@ INLINE uint team_carry(crew team, bool generates, bool propagates, uint *carry) 
     team_sync(team);
     return mine;
 }
+#endif

@@ -9,6 +9,7 @@ from oracle import assert_same, awkward, check_products, extremes, factors, fit,
 from programs import choices
 
 import bigfix as bf
+from bigfix._backend._cutoffs import ENGINES
 from bigfix._runtime._options import tuned
 
 
@@ -39,7 +40,10 @@ def test_products_on_the_automatic_engine(bits):
         ("nvidia", 2208, 100, "tensor"),
         ("nvidia", 2304, 2**20, "tensor"),
         ("nvidia", 12_288, 2**12, "tensor"),
+        ("nvidia", 32_832, 2**12, "tensor"),
         ("nvidia", 49_152, 2**12, "warpgroup"),
+        ("nvidia", 131_136, 2**12, "warpgroup"),
+        ("nvidia", 196_608, 2**12, "transform"),
         ("nvidia", 786_432, 2**12, "transform"),
         ("nvidia", 786_432, 1, "transform"),
         ("gpu", 49_152, 2**12, "transform"),
@@ -57,6 +61,18 @@ def test_the_automatic_choice(card, device, bits, size, engine):
     vars(card).update(gpu=device != "cpu", ptx=device == "nvidia", tensor_cores=device == "nvidia")
     vars(card).update(lanes=1 if card.gpu else 4, warpgroup_memory=card.warpgroup_memory * card.ptx)
     assert [chosen.name for _, chosen in choices(lambda a, b: a * b, bits, card, size)] == [engine]
+
+
+def test_a_lone_square_stays_in_registers_longer(card):
+    functions = (lambda a: a * a), (lambda a, b: a * a + b)
+    assert [choices(function, 3072, card)[0][1].name for function in functions] == ["resident", "tensor"]
+
+
+@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("size", [1, 2**17])
+def test_every_engine_has_work_items_at_the_narrowest_width(card, name, size):
+    with bf.options(engine=name):
+        assert choices(lambda a, b: a * b, 96, card, size)[0][1].group > 0
 
 
 def test_products_with_an_int64(engine):

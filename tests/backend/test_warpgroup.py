@@ -78,7 +78,7 @@ def refused(imitation, monkeypatch):
 
 def test_it_gives_way_where_it_does_not_build(refused, monkeypatch):
     monkeypatch.setattr("bigfix._backend._cutoffs._pace", lambda engine, hardware, size: 100)
-    check_hardest(24_576)
+    check_hardest(49_152)
     assert len(refused) == 1
 
 
@@ -87,7 +87,7 @@ def test_if_it_was_asked_for_the_error_names_the_cause(refused):
         pytest.raises(ValueError, match="warpgroup engine does not build: unknown target"),
         bf.options(engine="warpgroup"),
     ):
-        check_hardest(24_576)
+        check_hardest(49_152)
 
 
 def test_the_ptx_is_amended_or_refused():
