@@ -13,8 +13,17 @@ CASES = {
         *((bits, None) for bits in (1536, 2112, 2496, 3072)),
         *((bits, size) for bits in (768, 1056, 2112) for size in (2, 16, 64)),
         *((6144, size) for size in (16, 64, 256)),
+        *((bits, None) for bits in (12_288, 36_000, 40_032, 44_064, 131_136, 196_608)),
     ],
-    "cpu": [(384, None), (768, None), (1056, None), (1536, None), (98_304, 0.5), (98_304, 4)],
+    "cpu": [
+        (384, None),
+        (768, None),
+        (1056, None),
+        (1536, None),
+        (12_288, None),
+        (24_576, None),
+        (6144, 0.5),
+    ],
 }
 
 
@@ -27,6 +36,8 @@ def test_engine(rate, device, engine, bits, each):
     """A short loop, since a single product over a small batch only times the launch."""
     if engine == "team" and not each:
         pytest.skip("a large batch needs no team")
+    if engine == "blocked" and bits > 24_576:
+        pytest.skip("far slower than transforms")
     size = max(1, int(each * device.opencl.max_compute_units)) if each else batch_size(device, bits) // 4
     a, b = operands(size, bits)
     b, steps = 1 - (b >> 8), 100 if each and device.kind == "gpu" else 4

@@ -1,5 +1,8 @@
 """Very wide numbers and small batches, and the widths that users get when they ask for powers of two."""
 
+import operator
+from functools import reduce
+
 import pytest
 from batches import batch_size, check_sample, operands, power, power_oracle, product
 from gmpy2 import mpz
@@ -9,18 +12,54 @@ from bigfix._numbers._sizes import MAX_BITS
 from bigfix._runtime._choice import Device, runtime
 from bigfix._runtime._device import Runtime
 
+WIDE = [49_152, 98_304, 196_608, 393_216, 786_432, MAX_BITS]
+POWERS_OF_TWO = [1056, 2112, 4128, 8256, 16_416, 32_832, 65_568, 131_136, 262_176, 524_352, 1_048_608]
 
-@pytest.mark.parametrize("bits", [1056, 2112, 4128, 8256, 16416, 32832, 65568])
-def test_multiply_between(rate, device, calls, bits):
-    a, b = operands(batch_size(device, bits), bits)
+
+@pytest.fixture
+def pair(device, bits):
+    return operands(batch_size(device, bits), bits)
+
+
+@pytest.fixture
+def calls(calls, bits):
+    return calls if bits < WIDE[0] else min(calls, 4)
+
+
+@pytest.mark.parametrize("bits", WIDE + POWERS_OF_TWO)
+def test_multiply(rate, pair, calls):
+    a, b = pair
     result = rate(lambda: a * b, a.size / 1e6, "M products/s", calls)
-    check_sample(result, lambda x, y: product(x, y, a.frac_bits), a, b)
+    check_sample(result, lambda x, y: product(x, y, a.frac_bits), a, b, count=8)
+
+
+@pytest.mark.parametrize("bits", WIDE)
+def test_square(rate, pair, calls):
+    a = pair[0]
+    result = rate(lambda: bf.square(a), a.size / 1e6, "M squares/s", calls)
+    check_sample(result, lambda x: product(x, x, a.frac_bits), a, count=8)
+
+
+@pytest.mark.parametrize("bits", WIDE)
+def test_add(rate, pair, calls):
+    a, b = pair
+    check_sample(rate(lambda: a + b, 3 * a.nbytes / 1e9, "GB/s", calls), operator.add, a, b, count=8)
+
+
+@pytest.mark.parametrize("bits", WIDE)
+def test_gmpy2_on_one_core(rate, bits):
+    xs, ys = ([mpz(raw) for raw in a.to_raw()] for a in operands(2 * MAX_BITS // bits, bits))
+    shift = bits - 24
+    result = rate(
+        lambda: [x * y >> shift for x, y in zip(xs, ys, strict=True)], len(xs) / 1e6, "M products/s"
+    )
+    assert product(xs[0], ys[0], shift) - result[0] in (0, 1)
 
 
 @pytest.mark.parametrize(("size", "bits"), [(256, 393_216), (1, MAX_BITS)])
 def test_few_wide_products(rate, report, monkeypatch, device, size, bits):
     a, b = operands(size if device.kind == "gpu" else min(size, 8), bits)
-    result = rate(lambda: a * b, a.size, "products/s", rounds=5)
+    result = rate(lambda: a * b, a.size, "products/s", calls=10)
     check_sample(result, lambda x, y: product(x, y, a.frac_bits), a, b, count=4)
 
     monkeypatch.setattr(Runtime, "profiling", True)
@@ -33,10 +72,17 @@ def test_few_wide_products(rate, report, monkeypatch, device, size, bits):
     report(max(event.profile.end - event.profile.start for event in events) / 1e6, "ms in the longest launch")
 
 
-@pytest.mark.parametrize("bits", [393_216, MAX_BITS])
-def test_gmpy2_on_a_wide_product(rate, bits):
-    x, y = (mpz(a.to_raw()[0]) for a in operands(1, bits))
-    assert product(x, y, bits - 24) - rate(lambda: x * y >> bits - 24, 1, "products/s", calls=10) in (0, 1)
+@bf.fuse
+def orbit(c, steps):
+    return bf.fori_loop(0, steps, lambda i, x: x * x + c, c)
+
+
+@pytest.mark.parametrize("bits", [98_304, 393_216])
+def test_a_loop_on_one_number(rate, bits):
+    c, steps = -bf.random(1, bits=bits, seed=1), 200
+    result = rate(lambda: orbit(c, steps), steps, "steps/s", rounds=5)
+    (raw,) = c.to_raw()
+    assert result.to_raw() == [reduce(lambda x, _: product(x, x, c.frac_bits) + raw, range(steps), raw)]
 
 
 @pytest.mark.parametrize("engine", ["auto", "team"])
