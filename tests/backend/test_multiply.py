@@ -5,7 +5,18 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from oracle import assert_same, awkward, check_products, extremes, factors, fit, nearest, product, raws
+from oracle import (
+    assert_same,
+    awkward,
+    check_hardest,
+    check_products,
+    extremes,
+    factors,
+    fit,
+    nearest,
+    product,
+    raws,
+)
 from programs import choices
 
 import bigfix as bf
@@ -66,6 +77,10 @@ def test_the_automatic_choice(card, device, bits, size, engine):
 def test_a_lone_square_stays_in_registers_longer(card):
     functions = (lambda a: a * a), (lambda a, b: a * a + b)
     assert [choices(function, 3072, card)[0][1].name for function in functions] == ["resident", "tensor"]
+
+
+def test_the_widest_squares_in_registers(hardware):
+    check_hardest(3168, copies=10 * hardware.units)
 
 
 @pytest.mark.parametrize("name", ENGINES)

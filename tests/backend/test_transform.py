@@ -53,7 +53,7 @@ def test_unequal_widths_and_odd_shifts():
     check_unequal_widths(40_032, 8256, count=9)
 
 
-@pytest.mark.parametrize("bits", [98_304, 393_216])
+@pytest.mark.parametrize("bits", [98_304, 393_216, MAX_BITS])
 def test_a_batch_that_fills_the_device(hardware, bits):
     check_hardest(bits, copies=hardware.units // 3 + 1)
 
