@@ -78,7 +78,7 @@ def test_spread_products_in_a_loop(monkeypatch, name, bits):
         for factor in [y] * (n + 1) + [x]:
             z = product(z, factor, bits - 24, bits)
         expected.append(z)
-    with bf.options(engine=name), tuned(spread_cost=1):
+    with bf.options(engine=name), tuned(spread_cost=1, temporaries="scratch"):
         assert_same(loop(bf.from_raw(xs, bits=bits), bf.from_raw(ys, bits=bits), steps), expected)
 
 
