@@ -41,16 +41,13 @@ class Helper:
             raise Unavailable
         try:
             self._folder = Path(tempfile.mkdtemp(prefix="bigfix-helper-", dir=self._parent))
-            with (self._folder / "log").open("wb") as log:
+            far, near = os.pipe()  # see _ending_with_parent
+            self._lifeline = os.fdopen(near, "wb")
+            arguments = json.dumps(sys.path, default=str), str(hardware.index), str(far)
+            with os.fdopen(far, "rb"), (self._folder / "log").open("wb") as log:
                 self._process = subprocess.Popen(
-                    [
-                        sys.executable,
-                        "-P",
-                        "-c",
-                        _START,
-                        json.dumps(sys.path, default=str),
-                        str(hardware.index),
-                    ],
+                    [sys.executable, "-P", "-c", _START, *arguments],
+                    pass_fds=[far] if sys.platform == "linux" else [],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=log,
@@ -101,25 +98,29 @@ class Helper:
 
     def stop(self) -> None:
         self._process.kill()
+        self._lifeline.close()
         with suppress(OSError), self._process:  # closes the pipes, and waits
             pass
         shutil.rmtree(self._folder, ignore_errors=True)
 
 
 @contextmanager
-def _ending_with_parent() -> Iterator[None]:
-    """If the parent is killed, its end of the pipe closes. Linux then sends SIGIO, which ends a compile."""
+def _ending_with_parent(lifeline: int) -> Iterator[None]:
+    """If the parent is killed, its end of this pipe closes. Linux then sends SIGIO, which ends a compile.
+
+    Nothing is written to the pipe, since a write sends SIGIO too, and may do so after its bytes were read.
+    """
     if sys.platform != "linux":
         yield
         return
     import fcntl
 
-    fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
     try:
         yield
     finally:
-        fcntl.fcntl(0, fcntl.F_SETFL, 0)
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, 0)
 
 
 def serve() -> None:
@@ -138,7 +139,7 @@ def serve() -> None:
         while True:
             source = pickle.load(sys.stdin.buffer)
             try:
-                with _ending_with_parent():
+                with _ending_with_parent(int(sys.argv[3])):
                     binary = _compile.from_source(context, hardware, source).binaries[0]
                 answer(binary)
             except (RuntimeError, cl.Error) as error:

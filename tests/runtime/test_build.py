@@ -3,6 +3,8 @@
 import _thread
 import io
 import os
+import pickle
+import signal
 import sys
 import threading
 import time
@@ -18,6 +20,7 @@ from bigfix._runtime._device import Runtime
 from bigfix._runtime._helper import Helper
 
 SQUARE = "print(bf.square(bf.array(3, bits=96, device='cpu')).to_ints())"
+ENDLESS = "#define A0\n" + "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(60)) + "A60"
 
 
 @pytest.fixture
@@ -69,7 +72,6 @@ def test_without_a_python_to_start_this_process_compiles(cpu, monkeypatch):
 
 
 def test_ctrl_c_ends_a_compile_that_would_never_end(cpu, monkeypatch):
-    doublings = "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(60))
     compile, helpers = Helper.compile, []
 
     def compile_until_interrupted(helper, source):
@@ -80,9 +82,25 @@ def test_ctrl_c_ends_a_compile_that_would_never_end(cpu, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Helper, "compile", compile_until_interrupted)
         with pytest.raises(KeyboardInterrupt):
-            cpu.build(f"#define A0\n{doublings}A60")
+            cpu.build(ENDLESS)
     assert [(helper.alive, helper._folder.exists()) for helper in helpers] == [(False, False)]
     assert result_of(cpu, *cpu.build(new_source())) == 7
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs SIGIO")
+def test_a_compile_ends_with_its_parent_but_not_with_input(cpu):
+    helper = Helper(cpu.hardware)
+    try:
+        helper.wait_until_ready()
+        for _ in range(5):
+            pickle.dump(ENDLESS, helper._process.stdin)
+            helper._process.stdin.flush()
+            time.sleep(0.1)
+        assert helper.alive
+        helper._lifeline.close()
+        assert helper._process.wait(60) == -signal.SIGIO
+    finally:
+        helper.stop()
 
 
 def test_ctrl_c_does_not_wait_for_a_compile_in_this_process(cpu, monkeypatch):
