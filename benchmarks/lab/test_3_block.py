@@ -24,7 +24,7 @@ def test_direction(bench, monkeypatch, layout, direction):
     mirrored = (
         f"#define AT_mirrored_{layout}(w, n, words, pitch) AT_{layout}((words) - 1 - (w), n, words, pitch)\n"
     )
-    read = _source.read
+    read = _source.read.__wrapped__  # past the cache, which has files with layouts.cl pasted in
     monkeypatch.setattr(
         _source, "read", lambda path, *rest: read(path, *rest) + mirrored * (path == "layouts.cl")
     )
