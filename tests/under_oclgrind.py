@@ -121,6 +121,7 @@ def test_the_warpgroup_engine_s_twin(hardware, monkeypatch):
 def test_wide_sums(hardware, monkeypatch, gpu, power, size):
     a, b = (bf.from_ints([-(3**power)] * size) for _ in "ab")
     monkeypatch.setattr(hardware, "gpu", gpu)
+    assert (a + b).to_ints() == [-2 * 3**power] * size
     assert (a - b).to_ints() == [0] * size
 
 

@@ -12,9 +12,11 @@ from bigfix._backend import _wide_sums
 
 
 @pytest.fixture
-def as_a_gpu(hardware, monkeypatch):
+def as_a_gpu(monkeypatch):
+    """Plans are kept, so use it with sizes that no other test adds."""
     monkeypatch.setattr(_wide_sums, "_by_rows", _wide_sums._by_tiles)
     monkeypatch.setattr(_wide_sums, "GPU_WORDS", 1)
+    monkeypatch.setattr(_wide_sums, "MANY", 10**6)
 
 
 @pytest.mark.parametrize("size", [64, 81, 2100])
@@ -36,7 +38,7 @@ def test_carries_overflows_and_marks(function, plain, size):
 
 @pytest.mark.parametrize(("function", "plain"), [(bf.add, operator.add), (bf.subtract, operator.sub)])
 def test_marks_in_tiles(as_a_gpu, function, plain):
-    test_carries_overflows_and_marks(function, plain, 81)
+    test_carries_overflows_and_marks(function, plain, 83)
 
 
 @pytest.mark.parametrize(("bits", "size"), [(8256, 2500), (49_152, 300), (196_608, 70), (1_572_864, 1)])
