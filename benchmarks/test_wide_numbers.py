@@ -1,11 +1,10 @@
 """Very wide numbers and small batches, and the widths that users get when they ask for powers of two."""
 
-import operator
 from functools import reduce
 
 import pytest
+import test_arithmetic as arithmetic
 from batches import batch_size, check_sample, operands, power, power_oracle, product
-from gmpy2 import mpz
 
 import bigfix as bf
 from bigfix._numbers._sizes import MAX_BITS
@@ -28,32 +27,22 @@ def calls(calls, bits):
 
 @pytest.mark.parametrize("bits", WIDE + POWERS_OF_TWO)
 def test_multiply(rate, pair, calls):
-    a, b = pair
-    result = rate(lambda: a * b, a.size / 1e6, "M products/s", calls)
-    check_sample(result, lambda x, y: product(x, y, a.frac_bits), a, b, count=8)
+    arithmetic.test_multiply(rate, pair, calls)
 
 
 @pytest.mark.parametrize("bits", WIDE)
 def test_square(rate, pair, calls):
-    a = pair[0]
-    result = rate(lambda: bf.square(a), a.size / 1e6, "M squares/s", calls)
-    check_sample(result, lambda x: product(x, x, a.frac_bits), a, count=8)
+    arithmetic.test_square(rate, pair, calls)
 
 
 @pytest.mark.parametrize("bits", WIDE)
 def test_add(rate, pair, calls):
-    a, b = pair
-    check_sample(rate(lambda: a + b, 3 * a.nbytes / 1e9, "GB/s", calls), operator.add, a, b, count=8)
+    arithmetic.test_add(rate, pair, calls)
 
 
 @pytest.mark.parametrize("bits", WIDE)
 def test_gmpy2_on_one_core(rate, bits):
-    xs, ys = ([mpz(raw) for raw in a.to_raw()] for a in operands(2 * MAX_BITS // bits, bits))
-    shift = bits - 24
-    result = rate(
-        lambda: [x * y >> shift for x, y in zip(xs, ys, strict=True)], len(xs) / 1e6, "M products/s"
-    )
-    assert product(xs[0], ys[0], shift) - result[0] in (0, 1)
+    arithmetic.test_gmpy2_on_one_core(rate, bits)
 
 
 @pytest.mark.parametrize(("size", "bits"), [(256, 393_216), (1, MAX_BITS)])
