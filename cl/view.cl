@@ -12,7 +12,7 @@ typedef struct { global uint *p; uint n; uint pitch; } NAME;
 #define INDICES(x) ((x).n + lane_numbers())
 #endif
 #define WHOLE (LANES == 1 || (ADJACENT && !SCATTERED))
-#define WORD_OF(x, n, w) ((x).p + AT(LAYOUT, w, n, WORDS, (x).pitch))
+#define WORD_OF(x, n, w) ((x).p + AT(LAYOUT, w, n, WORDS, as_step((x).pitch)))
 
 // Each word of a number is a stream of its own, and a CPU follows only a few. OpenCL's prefetch() does
 // nothing on PoCL, so the host defines PREFETCH there.

@@ -226,7 +226,7 @@ class Emitter:
             *[f"DECLARE_LOCAL(rooms, {local_words})"] * bool(local_words),
             *[f"DECLARE_TILES({tile_blocks})"] * bool(transforms),
             *["JOIN_TEAM"] * (not engine.serial),
-            *(self.transfers.bunch(op) for op in self.bunched if op.results),
+            *(self.transfers.bunch(op, ahead) for ahead in (False, True) for op in self.bunched if op.results),
             *barrier,
             "FOR_EACH_ELEMENT(n) {",
             *self._pointers("WORKER"),

@@ -48,6 +48,7 @@ class Engine:
     headers: ClassVar[tuple[str, ...]]
     multiplies_in_blocks: ClassVar[bool] = False
     strides: ClassVar[bool] = True  # a worker can take one element after another
+    moves_in_bunches: ClassVar[bool] = False  # a work-group reads and writes all of its elements together
 
     temporaries: str  # their place: "registers", "scratch" or "room"; see cl/places.cl
     group: int  # work-items per work-group
@@ -57,6 +58,7 @@ class Engine:
     workers: int = 0  # at most this many take an element at once; 0 leaves it to the launch
     block: tuple[int, int] = (16, 8)  # columns by limbs
     batch: int = 1  # elements per work-group, where several work-items share one
+    large: bool = False  # it declares more local memory than OpenCL offers; see cl/tensor/sm_90a.cl
     registers: int = 0  # the most that NVIDIA's compiler may give a work-item; 0 leaves it free
     inlined: bool = True  # otherwise primitives are called, which compiles a long program far sooner
 
@@ -82,11 +84,6 @@ class Engine:
     @property
     def group_workers(self) -> int:
         return self.group if self.serial else self.batch
-
-    @property
-    def moves_in_bunches(self) -> bool:
-        """Whether a work-group reads and writes all of its elements together."""
-        return False
 
     @property
     def elements_in_reach(self) -> float:
@@ -119,6 +116,11 @@ class Engine:
     def tasks(self, op: Op) -> Tasks | None:
         return None
 
+    def work_words(self, op: Op) -> int:
+        """What a product needs beside its numbers, at the start of its worker's memory."""
+        tasks = self.tasks(op)
+        return tasks.words if tasks else 0
+
     def multiply_template(self, op: Op) -> str:
         return f"{self.name}/multiply.cl"
 
@@ -130,10 +132,13 @@ class Engine:
         return _placement.slots(program, numbers)
 
     def local_memory(self, hardware: Hardware) -> int:
-        return hardware.local_memory
+        return hardware.warpgroup_memory if self.large else hardware.local_memory
 
     def did_not_build(self, hardware: Hardware, error: RuntimeError) -> None:
-        """An engine that others can stand in for raises Withdrawn."""
+        """Raises Withdrawn if the engine needed sm_90a, since others can stand in for it."""
+        if self.large:
+            hardware.warpgroup_memory = 0
+            raise Withdrawn(f"the {self.name} engine does not build: {error}") from error
 
     def _local_bytes(self, program: Program) -> int:
         return 4 * self.batch * self.slots(program, program.numbers)[1]

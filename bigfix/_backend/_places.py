@@ -97,8 +97,9 @@ class Places:
         # PoCL's compiler crashes on a function, other than the kernel, that uses the kernel's local memory.
         cannot_call = hardware.pocl and (engine.team > 1 or self.room_words > 0)
         self.calls_body = hardware.pocl and not cannot_call  # see CALLED in cl/basics.cl
+        large = ["tensor/sm_90a.cl"] * (engine.large and hardware.ptx)
         return Source(
-            ("lanes.cl", "layouts.cl", "places.cl", "integers.cl", *engine.headers),
+            ("lanes.cl", "layouts.cl", "places.cl", "integers.cl", *large, *engine.headers),
             LANES=engine.lanes,
             PTX=hardware.ptx,
             UNROLLED=engine.unrolled,
@@ -149,7 +150,7 @@ class Places:
             return
         self.offsets, words = engine.slots(self.program, numbers)
         offsets = {self[value].code: offset for value, offset in self.offsets.items()}
-        offsets |= {"work": 0} if any(map(engine.tasks, self.program.ops)) else {}
+        offsets |= {"work": 0} if any(map(engine.work_words, self.program.ops)) else {}
         if engine.unrolled:  # what is passed to a function is in memory after all, so values share that
             self.declarations.append(f"word frame[{max(words, 1)}];")
             self.declarations += [f"const registers {name} = frame + {at};" for name, at in offsets.items()]

@@ -45,7 +45,7 @@ class Statements:
         square = op.operands[0] == op.operands[1]
         macros |= {"SQUARE": square, **engine.multiply_macros(op)}
         tasks = engine.tasks(op)
-        more += ["work"] * bool(tasks)
+        more += ["work"] * bool(engine.work_words(op))
         if tasks and tasks.shape:
             more += [tables_name(tasks.shape), "tiles"]
         elif engine.multiplies_in_blocks:

@@ -58,7 +58,7 @@ class Team(Engine):
 
     def slots(self, program: Program, numbers: list[Value]) -> tuple[dict[Value, int], int]:
         """What the tasks work in comes first."""
-        work = max((tasks.words for tasks in map(self.tasks, program.ops) if tasks), default=0)
+        work = max(map(self.work_words, program.ops))
         return _placement.slots(program, numbers, round_up(work, self.alignment), alignment=self.alignment)
 
 

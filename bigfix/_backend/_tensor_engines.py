@@ -4,38 +4,50 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from bigfix._ir._program import Op, Program, Value
+from bigfix._numbers._sizes import round_up
 from bigfix._runtime._hardware import Hardware
 
 from . import _placement
-from ._engines import Engine, Unfit, Withdrawn
+from ._engines import Engine, Unfit
 
 WARP = 32
-GAP = 44  # words around each number; see cl/tensor/operands.cl
 WARPGROUP = 4 * WARP
-DESK_WORDS = 1344  # of a warpgroup, beside its planes; see cl/warpgroup/team.cl
-TEAMS_AT_ONCE = 4  # warpgroups on a compute unit, so that some multiply while the others round
+GAP = 48  # words around each number; see cl/tensor/operands.cl
+TEAMS_AT_ONCE = 3  # warpgroups on a compute unit, so that some multiply while the others round
 
 
 @dataclass(frozen=True)
 class _InRooms(Engine):
     """See cl/tensor/rooms.cl."""
 
-    family, strides = "parallel", False
+    family, strides, moves_in_bunches = "parallel", False, True
 
-    @property
-    def moves_in_bunches(self) -> bool:
-        return self.batch > 1
+    shortest_cut: int = 40  # the fewest low words that it pays to cut from a square
+    ahead: int = 0  # see cl/tensor/bunch.cl
 
     @property
     def elements_in_reach(self) -> float:
         return self.batch
 
+    @property
+    def macros(self) -> dict[str, object]:
+        return {"AHEAD": self.ahead}
+
+    def cut(self, op: Op) -> int:
+        """CUT of cl/parallel/rounder.cl, or 0."""
+        if not op.limb_products or op.operands[0] != op.operands[1]:
+            return 0
+        words = min((op.named["shift"] - 32) // 64, op.operands[0].words - 1)
+        return words if words >= self.shortest_cut else 0
+
     def cost(self, op: Op) -> int:
-        """A square saves no products."""
-        return op.cost + (op.limb_products if op.limb_products and len(set(op.operands)) == 1 else 0)
+        """A square saves only a quarter of the products, and only if it is cut."""
+        square = op.limb_products and len(set(op.operands)) == 1
+        return op.cost + (op.limb_products // (2 if self.cut(op) else 1) if square else 0)
 
     def slots(self, program: Program, numbers: list[Value]) -> tuple[dict[Value, int], int]:
-        offsets, words = _placement.slots(program, numbers, GAP, GAP, alignment=4)
+        work = round_up(max(map(self.work_words, program.ops)), 4)
+        offsets, words = _placement.slots(program, numbers, work + GAP, GAP, alignment=4)
         # At this distance between the rooms, cl/tensor/bunch.cl meets no bank twice.
         return offsets, words + (WARP * 4 // max(4, self.batch) - words) % WARP
 
@@ -70,14 +82,18 @@ class Tensor(_InRooms):
         warps = 4 if hardware.ptx else 1
         most = min(warps if _placement.checkpoints(program) else 8, max(1, size // hardware.units))
         for batch in (8, 4, 2, 1):
-            engine = cls("room", group=WARP * min(batch, warps), batch=batch)
-            if batch <= most and engine._local_bytes(program) <= hardware.local_memory:
-                return engine
+            for shortest_cut in cls.shortest_cut, program.widest:  # a cut square needs more room
+                engine = cls("room", WARP * min(batch, warps), batch=batch, shortest_cut=shortest_cut)
+                if batch <= most and engine._local_bytes(program) <= hardware.local_memory:
+                    return engine
         raise engine._no_room(program, hardware)
 
     @property
     def team(self) -> int:
         return WARP
+
+    def work_words(self, op: Op) -> int:
+        return WARP + op.operands[0].words if self.cut(op) else 0
 
     def compile_seconds(self, op: Op) -> float:
         if not op.limb_products:
@@ -87,16 +103,21 @@ class Tensor(_InRooms):
         )
 
     def multiply_macros(self, op: Op) -> dict[str, object]:
-        return {"STRAIGHT_CODE": self.straight_code, "LOOPED_TILES": self.looped_tiles}
+        return {"CUT": self.cut(op), "STRAIGHT_CODE": self.straight_code, "LOOPED_TILES": self.looped_tiles}
 
 
 @dataclass(frozen=True)
 class Warpgroup(_InRooms):
+    """cl/warpgroup/ explains the fields."""
+
     name = "warpgroup"
     headers = "parallel/engine.cl", "warpgroup/team.cl", *Tensor.headers[2:]
 
+    large: bool = True
     plane_words: int = 0
-    pass_blocks: int = 8  # see cl/warpgroup/multiply.cl
+    board_words: int = WARPGROUP
+    owned: int = 4
+    pass_blocks: int = 12
     chunk: int = 4
 
     @classmethod
@@ -104,15 +125,13 @@ class Warpgroup(_InRooms):
         if not hardware.warpgroup_memory:
             raise Unfit(f"the warpgroup engine needs a GPU and a driver for sm_90a, not {hardware.name}")
         longest = max((op.operands[1].words for op in program.ops if op.limb_products), default=0)
-        planes = ((longest + 111) // 128 + 2) * 128
+        planes = ((round_up(longest, 4) + 97) // 128 + 2) * 256
+        board = WARPGROUP if hardware.ptx else 4 * WARPGROUP
         # A team that pauses leaves the kernel, so it must have only one element.
-        most = 1 if _placement.checkpoints(program) else max(1, size // (2 * hardware.units))
+        most = 1 if _placement.checkpoints(program) else max(1, size // (TEAMS_AT_ONCE * hardware.units))
         for batch in (8, 4, 2, 1):
-            teams = min(batch, 2 if hardware.ptx else 1)
-            engine = cls("room", WARPGROUP * teams, batch=batch, plane_words=planes, registers=128)
-            share = (
-                hardware.warpgroup_memory * teams // TEAMS_AT_ONCE if batch > 1 else hardware.warpgroup_memory
-            )
+            engine = cls("room", WARPGROUP, batch=batch, plane_words=planes, board_words=board, registers=168)
+            share = hardware.warpgroup_memory // (TEAMS_AT_ONCE if batch > 1 else 1)
             if batch <= most and engine._local_bytes(program) <= share:
                 return engine
         raise engine._no_room(program, hardware)
@@ -122,21 +141,24 @@ class Warpgroup(_InRooms):
         return WARPGROUP
 
     @property
+    def _desk_words(self) -> int:
+        return self.plane_words + 576 * self.owned + 32 + self.board_words
+
+    @property
     def macros(self) -> dict[str, object]:
-        return {"PLANE_WORDS": self.plane_words}
+        own = {"OWNED": self.owned, "PLANE_WORDS": self.plane_words, "DESK_WORDS": self._desk_words}
+        return super().macros | own
+
+    def cut(self, op: Op) -> int:
+        """In whole fours of words, and with room below for the zeros that a step reads."""
+        words = super().cut(op) // 4 * 4
+        return words if words >= GAP else 0
 
     def compile_seconds(self, op: Op) -> float:
         return 2.0 if op.limb_products else super().compile_seconds(op)
 
-    def local_memory(self, hardware: Hardware) -> int:
-        return hardware.warpgroup_memory
-
-    def did_not_build(self, hardware: Hardware, error: RuntimeError) -> None:
-        hardware.warpgroup_memory = 0
-        raise Withdrawn(f"the warpgroup engine does not build: {error}") from error
-
     def multiply_macros(self, op: Op) -> dict[str, object]:
-        return {"PASS_BLOCKS": self.pass_blocks, "CHUNK": self.chunk}
+        return {"CUT": self.cut(op), "PASS_BLOCKS": self.pass_blocks, "CHUNK": self.chunk}
 
     def _local_bytes(self, program: Program) -> int:
-        return super()._local_bytes(program) + 4 * self.group // WARPGROUP * (DESK_WORDS + self.plane_words)
+        return super()._local_bytes(program) + 4 * self.group // WARPGROUP * self._desk_words

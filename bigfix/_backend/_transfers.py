@@ -74,11 +74,15 @@ class Transfers:
             return f"{mark} = get_mark_{view.type}({view.code});"
         return f"if (LEADER) put_mark_{view.type}({view.code}, {mark});"
 
-    def bunch(self, op: Op) -> str:
-        """`words`, done by a whole work-group of the tensor engine for all its elements."""
+    def bunch(self, op: Op, ahead: bool = False) -> str:
+        """`words`, done by a whole work-group of the tensor engine for all its elements.
+
+        With `ahead`, it only asks for the words of a later work-group.
+        """
         places, (value,) = self._places, op.values
         array, layout = places.views[op].code, places.accesses[op].layout.name
         move = places.source.instance(
             "tensor/bunch.cl", LAYOUT=layout, WORDS=value.words, INWARD=bool(op.results)
         )
-        return f"{move}(rooms + {places.offsets[value]}, {array}_words, {array}_pitch, first);"
+        where = f"{array}_words, {array}_pitch, first"
+        return f"{move}_ask_ahead({where}, last);" if ahead else f"{move}(rooms + {places.offsets[value]}, {where});"

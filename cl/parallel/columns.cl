@@ -1,8 +1,18 @@
-// Each member brings the sum of one column, and columns are a word apart. Gives the member's word of the total.
-// `upper` and `carry` start at zero, and take what is left over from one round to the next.
-INLINE word settle_column(crew team, wide column, uint *upper, uint *carry) {
-    const word low = NARROW(column), high = NARROW(column >> 32);
-    const word x = low + team_rotate(team, team.member == TEAM - 1 ? *upper : high);
+// Adds `one`, which is 0 or 1, to a member's `count` neighbouring words.
+INLINE void add_carry(word *words, int count, uint one) {
+    UNROLL for (int k = 0; k < count; k++) words[k] += one, one &= words[k] == 0;
+}
+
+// Each member brings the sums of `count` neighbouring columns, which are a word apart and below 2^63. Gives the
+// member's words of the total. `upper` and `carry` start at zero, and take what one round leaves for the next.
+INLINE void settle_columns(crew team, word *words, const wide *columns, int count, uint *upper, uint *carry) {
+    const word high = NARROW(columns[count - 1] >> 32);
+    word rising = team_rotate(team, team.member == TEAM - 1 ? *upper : high), all = ONES;
     *upper = high;
-    return x + team_carry(team, x < low, x == ONES, carry);
+    UNROLL for (int k = 0; k < count - 1; k++) {
+        const wide sum = columns[k] + rising;
+        all &= words[k] = NARROW(sum), rising = NARROW(sum >> 32);
+    }
+    all &= words[count - 1] = NARROW(columns[count - 1]) + rising;
+    add_carry(words, count, team_carry(team, words[count - 1] < rising, all == ONES, carry));
 }

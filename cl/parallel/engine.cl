@@ -10,6 +10,8 @@
 //   team_carry(team, generates, propagates, &carry)
 //                           the carry into this member's word, when a sum of TEAM words has `carry`
 //                           coming in; `carry` becomes the one going out
+// It also defines OVER_ROUNDS, how far a loop over rounds is unrolled, and MOST_OWNED, how many neighbouring words
+// a member takes in one round of a sum, to save calls of those functions.
 // Every primitive ends with a team_sync, so the next one may read its result or overwrite its operands.
 
 #if INLINED
@@ -33,9 +35,10 @@
 #define BOTH_KINDS 3
 typedef struct { word ones, zeros; } high_bits;
 
+INLINE void note_bits(high_bits *seen, word x, word high) { seen->ones |= x & high, seen->zeros |= ~x & high; }
+
 INLINE void note_high_bits(high_bits *seen, word x, int w, int words) {
-    const word high = w < words - 1 ? 0 : w < words ? 1u << 31 : ONES;
-    seen->ones |= x & high, seen->zeros |= ~x & high;
+    note_bits(seen, x, w < words - 1 ? 0 : w < words ? 1u << 31 : ONES);
 }
 
 INLINE uint kinds(const high_bits *seen) { return min(seen->ones, 1u) + 2 * min(seen->zeros, 1u); }

@@ -6,24 +6,39 @@
 // Sign. With U(X) for the words of X read as unsigned, A B is U(A) U(B), less U(A) at word B_WORDS if B
 // is negative, less U(B) at word A_WORDS if A is, plus one at word A_WORDS + B_WORDS if both are. To take
 // a number off, its complement is added, with ones without end on both sides, and then one unit of the
-// lowest column. An engine that skips columns leaves that unit out with them, so that what is left out
-// is never negative.
+// lowest column. An engine that skips columns leaves that unit out with them.
 //
-// The engine defines UNSIGNED(X, w): word w + member of X, or zero outside it.
+// Squares. Cut U(A) into the CUT words of `low`, and the rest, `high`. Its square is high (high + 2 low) + low^2,
+// and CUT is so small that the last term is less than a unit of the guard. So an engine may multiply just `high`
+// by A with its low words doubled. The bit that leaves those words owes `high` at word CUT, and is paid here with
+// all of U(A). That is too much by less than low^2 can be, and the guard covers an error of either sign.
+//
+// The engine defines:
+//   OWNED            the neighbouring columns that a member has in a round
+//   UNSIGNED(X, w)   word w + OWNED member of X, or zero outside it
+//   CUT              as above, if it cuts this square
+//   IN_FOURS         if R is aligned to four words, as are all rounds, and may be written past its end to fill four
 
+#define ROUND (OWNED * TEAM)
 #define A_PLACED (32 * B_WORDS - SHIFT)
 #define B_PLACED (32 * A_WORDS - SHIFT)
 #define ONE_PLACED (32 * (A_WORDS + B_WORDS) - SHIFT)
 
-// Column base + member of ~U(X) * 2^(placed - LIFT). Up to 24 bits of the shift can be left to the
+// Column c + OWNED member of U(X) * 2^(placed - LIFT). Up to 24 bits of the shift can be left to the
 // column's upper half, which saves a read.
 #define LIFT ((A_PLACED & 31) <= 24 ? A_PLACED & 31 : 0)
-#define COMPLEMENT(X, base, placed)                                                                 \
-    ~(LIFT == ((placed) & 31) ? UNSIGNED(X, (base) - ((placed) >> 5))                               \
-      : funnel(UNSIGNED(X, (base) - ((placed) >> 5) - 1), UNSIGNED(X, (base) - ((placed) >> 5)), -(placed) & 31))
+#define PLACED(X, c, placed)                                                                        \
+    (LIFT == ((placed) & 31) ? UNSIGNED(X, (c) - ((placed) >> 5))                                   \
+     : funnel(UNSIGNED(X, (c) - ((placed) >> 5) - 1), UNSIGNED(X, (c) - ((placed) >> 5)), -(placed) & 31))
 
 // The columns below this one hold the whole signed product, and all of R.
 #define COLUMNS_END MAX(R_WORDS, A_WORDS + B_WORDS - SHIFT / 32)
+
+// Where the first member has column c, these say whether this one's is `column`, and whether it is that or higher.
+// The tests of c alone let the compiler drop what concerns other rounds.
+#define IS_AT(column) ((column) >= c && (column) < c + ROUND && c + OWNED * (int)team.member == (column))
+#define IS_FROM(column)                                                                             \
+    ((column) <= c || ((column) < c + ROUND && team.member >= CEIL_DIV((uint)((column) - c), OWNED)))
 
 #define OVERFLOWED(seen) MASK(((seen) & BOTH_KINDS) == BOTH_KINDS)
 #define UNDECIDED 4
@@ -39,22 +54,44 @@ typedef struct {
 
 #define FRESH_ROUNDER {SIGN_OF(A), SIGN_OF(B), 0, 0, 0, {0, 0}}
 
-// Each member brings column base + member, in rounds from `first` up. `exact`: none was skipped below that.
-INLINE void OWN(take)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, B_PLACE b, int base, wide sum,
-                      int first, bool exact) {
-    // The tests of `base` alone let the compiler drop what concerns other rounds.
-#define IN_ROUND(column) ((column) >= base && (column) < base + TEAM && j == (column))
-    const int j = base + (int)team.member;
-    add_product(&sum, COMPLEMENT(A, base, A_PLACED), state->b_sign & 1u << LIFT);
-    add_product(&sum, COMPLEMENT(B, base, B_PLACED), state->a_sign & 1u << LIFT);
-    if (exact && j == first) sum += (wide)((state->a_sign & 1) + (state->b_sign & 1)) << LIFT;
-    if (IN_ROUND(ONE_PLACED >> 5)) sum += state->a_sign & state->b_sign & 1u << (ONE_PLACED & 31);
-    if (IN_ROUND(-1)) sum += 1u << 31;
+// Adds the terms above, and half a unit, to `count` of this member's columns. For the first member they start at
+// `base` and lie `apart`. The product's columns start at `first`. `exact`: nothing of it was skipped.
+INLINE void OWN(complete)(crew team, const OWN(rounder) *state, A_PLACE a, B_PLACE b, wide *columns, int count,
+                          int base, int apart, int first, bool exact) {
+#define FOR_EACH_COLUMN UNROLL for (int k = 0, c = base; k < count; k++, c += apart)
+    if (state->b_sign) FOR_EACH_COLUMN add_product(columns + k, ~PLACED(A, c, A_PLACED), 1u << LIFT);
+    if (state->a_sign) FOR_EACH_COLUMN add_product(columns + k, ~PLACED(B, c, B_PLACED), 1u << LIFT);
+#if CUT
+    if (!exact && SIGN(A(CUT - 1))) FOR_EACH_COLUMN add_product(columns + k, PLACED(A, c, 32 * CUT - SHIFT), 1u << LIFT);
+#endif
+    FOR_EACH_COLUMN {
+        if (exact && IS_AT(first)) columns[k] += (wide)((state->a_sign & 1) + (state->b_sign & 1)) << LIFT;
+        if (IS_AT(ONE_PLACED >> 5)) columns[k] += state->a_sign & state->b_sign & 1u << (ONE_PLACED & 31);
+        if (IS_AT(-1)) columns[k] += 1u << 31;
+    }
+}
 
-    const word x = settle_column(team, sum, &state->upper, &state->carry);
-    if (j >= 0 && j < R_WORDS) SET_R(j, x);
-    note_high_bits(&state->high, x, j, R_WORDS);
-    state->dropped |= !exact ? IN_ROUND(-1) && x + 0x100 < 0x200 : j < 0 ? x : 0;
+// Takes the next round of completed columns, which starts at `base`.
+INLINE void OWN(take)(crew team, OWN(rounder) *state, R_PLACE r, const wide *columns, int base, bool exact) {
+#define FOR_EACH_OWNED(step) UNROLL for (int k = 0, c = base; k < OWNED; k += step, c += step)
+    const int mine = OWNED * team.member;
+    word x[OWNED];
+    settle_columns(team, x, columns, OWNED, &state->upper, &state->carry);
+#if IN_FOURS
+    FOR_EACH_OWNED(4) if (IS_FROM(0) && !IS_FROM(R_WORDS)) *(local uint4 *)(r + mine + c) = vload4(0, x + k);
+#else
+    FOR_EACH_OWNED(1) if (IS_FROM(0) && !IS_FROM(R_WORDS)) SET_R(mine + c, x[k]);
+#endif
+    if (base + ROUND >= R_WORDS)
+        FOR_EACH_OWNED(1) note_bits(&state->high, x[k], IS_FROM(R_WORDS) ? ONES : IS_AT(R_WORDS - 1) ? 1u << 31 : 0);
+    if (base < 0) FOR_EACH_OWNED(1) state->dropped |= !exact ? IS_AT(-1) && x[k] + 0x100 < 0x200 : IS_FROM(0) ? 0 : x[k];
+}
+
+// Both of those for one round.
+INLINE void OWN(round)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, B_PLACE b, wide *columns, int base,
+                       int first, bool exact) {
+    OWN(complete)(team, state, a, b, columns, OWNED, base, 1, first, exact);
+    OWN(take)(team, state, r, columns, base, exact);
 }
 
 // Returns what the whole team has seen. Unless that is UNDECIDED, R is complete.

@@ -13,7 +13,8 @@ PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, integer factor) {
         UNROLL for (int k = 0; k < 3; k++) x[k] = w < k ? 0 : EXTENDED(A, a_sign, w - k) ^ negative;
         wide column = WIDEN(x[0] * low) + mul_hi(x[1], low) + x[1] * high + mul_hi(x[2], high);
         column += negative & (w == 0 ? low : w == 1 ? high : 0);
-        const word sum = settle_column(team, column, &upper, &carry);
+        word sum;
+        settle_columns(team, &sum, &column, 1, &upper, &carry);
         if (w < R_WORDS) SET_R(w, sum);
         note_high_bits(&seen, sum, w, R_WORDS);
     }

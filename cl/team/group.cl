@@ -2,6 +2,7 @@
 
 #define ROOM 0
 #define OVER_ROUNDS ROLLED
+#define MOST_OWNED 3
 
 #if TEAM == 1  // as on a CPU
 

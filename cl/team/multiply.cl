@@ -10,6 +10,7 @@
 #define SKIPPED_WORDS (SPREAD ? 0 : FIRST_COLUMN / 4 * 3)
 #define TASKS(exact) (PARTS * PASSES_FROM(exact))
 #define SUM_OF(pass, part, k) work[((part) * PASSES + (pass)) * TASK_WORDS + (k)]
+#define OWNED 1
 #define MORE_PARAMETERS
 #define MORE_ARGUMENTS
 #define PREPARE

@@ -1,29 +1,46 @@
-// Moves the numbers of a work-group between an array and their rooms (see warp.cl), so that the array
+// Moves the numbers of a work-group between an array and their rooms (see rooms.cl), so that the array
 // is read or written along its rows. The layout keeps neighbours side by side, and the array is padded
 // to whole work-groups. Template: LAYOUT, WORDS; INWARD if the array is the source.
 
 #define ROWS (GROUP / BUNCHES)
 #define IN_ROOM(k) mine[k * BUNCHES * ROOM_WORDS + base]
-#if ROOMS == 2
+#if ROOMS == 1
+#define BUNCH uint
+#define UNPACK IN_ROOM(0) = x
+#define PACK x = IN_ROOM(0)
+#elif ROOMS == 2
 #define BUNCH uint2
-#define EACH(f) f(0), f(1)
+#define UNPACK IN_ROOM(0) = x.s0, IN_ROOM(1) = x.s1
+#define PACK x = (uint2)(IN_ROOM(0), IN_ROOM(1))
 #else
 #define BUNCH uint4
-#define EACH(f) f(0), f(1), f(2), f(3)
+#define UNPACK IN_ROOM(0) = x.s0, IN_ROOM(1) = x.s1, IN_ROOM(2) = x.s2, IN_ROOM(3) = x.s3
+#define PACK x = (uint4)(IN_ROOM(0), IN_ROOM(1), IN_ROOM(2), IN_ROOM(3))
 #endif
-#define UNPACK(k) IN_ROOM(k) = x.s##k
-#define PACK(k) x.s##k = IN_ROOM(k)
+
+// A work-group has only a short piece of each row, so it would wait long for memory. The groups that share lines of
+// 32 numbers therefore ask for those AHEAD numbers further on, each for some of the rows, which puts them in the cache.
+#define SHARERS (32 / ROOMS)
+INLINE void OWN(ask_ahead)(global uint *array, uint pitch, uint first, uint last) {
+#if PTX && AHEAD
+    const uint n = ((first + (uint)get_group_id(0) * ROOMS + AHEAD) & -32) + get_local_id(0) % 4 * 8;
+    const uint row = (uint)get_group_id(0) % SHARERS + (uint)get_local_id(0) % GROUP / 4 * SHARERS;
+    UNROLL for (int base = 0; base < WORDS; base += GROUP / 4 * SHARERS)
+        if (n < last && base + row < WORDS)
+            asm volatile("prefetch.global.L2 [%0];" :: "l"(array + AT(LAYOUT, base + row, n, WORDS, pitch)));
+#endif
+}
 
 INLINE void NAME(room rooms, global uint *array, uint pitch, uint first) {
     const uint bunch = get_local_id(0) % BUNCHES, row = (uint)get_local_id(0) / BUNCHES % ROWS;
     const uint n = first + get_group_id(0) * ROOMS + AT_ONCE * bunch;
-    _Pragma("unroll 8") for (int base = 0; base < WORDS; base += ROWS) {
+    _Pragma("unroll 12") for (int base = 0; base < WORDS; base += ROWS) {
         // Spare work-items repeat the last word, since a branch would make this read wait for the others.
         const uint w = WORDS % ROWS && base + ROWS > WORDS ? min(row, WORDS - 1u - base) : row;
         const room mine = rooms + (bunch * ROOM_WORDS + w);
         global BUNCH *there = (global BUNCH *)(array + AT(LAYOUT, base + w, n, WORDS, pitch));
         BUNCH x;
-        if (INWARD) x = *there, EACH(UNPACK);
-        else if (w == row) EACH(PACK), *there = x;
+        if (INWARD) x = *there, UNPACK;
+        else if (w == row) PACK, *there = x;
     }
 }

@@ -9,12 +9,15 @@
 // of a step, and B's serve the next tile PHASES steps later. Local memory is what limits the speed, so a
 // member has RUN words' worth of neighbouring k, which it gets from RUN + 1 words of each operand.
 //
+// A square with a CUT has its high words as B, and as A a copy in `work` whose low words are doubled.
+//
 // A sum holds 33,025 products, and local memory has no room for operands as long as that.
 
 // A round that touches a number at all stays within the zeros around it.
 #define UNSIGNED(X, w) ((w) > -32 && (w) < X##_WORDS ? UNSIGNED_##X(w) : 0)
 #define UNSIGNED_A(w) JOIN(padded_, A_PLACE)(a, team.member, w)
 #define UNSIGNED_B(w) JOIN(padded_, B_PLACE)(b, team.member, w)
+#define OWNED 1
 #include "parallel/rounder.cl"
 
 #define RUN 4
@@ -28,12 +31,13 @@
 #define ORIGIN(first) (UNIT + 4 * (first) - 1)
 #define TILES(first) CEIL_DIV(COLUMNS_END - (first), 32)
 
-// What lies below word column -3 sums to less than two units of column -2.
-#define FIRST MAX(LOWEST, -3)
+// What lies below word column -3 sums to less than two units of column -2. With one more, the high half of
+// a number that is a whole number of tiles long takes a step less.
+#define FIRST MAX(LOWEST, CUT ? -4 : -3)
 
 // The slides and the steps at which neither operand's matrices are all zeros.
 #define WHOLE_STEPS(bytes) (((bytes) & -STEP) / STEP)
-#define FIRST_SLIDE(first) WHOLE_STEPS(STEP - 14 - ORIGIN(first))
+#define FIRST_SLIDE(first) WHOLE_STEPS(((first) == FIRST ? 4 * CUT : 0) + STEP - 14 - ORIGIN(first))
 #define LAST_SLIDE(first) WHOLE_STEPS(4 * B_WORDS + STEP - 2 - ORIGIN(first))
 #define FIRST_STEP(first, tile) MAX(-PHASES, PHASES * (tile) - LAST_SLIDE(first))
 #define LAST_OF_A ((4 * A_WORDS - 2) / STEP)
@@ -106,15 +110,16 @@ INLINE void OWN(sum_phase)(crew team, uint (*sums)[4], A_PLACE a, B_PLACE b, int
     UNROLL for (int i = PASS_TILES; i < OTHER_STEPS; i++) TAKE_STEP(STRETCHES * PASS_TILES + i, false);
 }
 
-// Sums the tiles from `low` on, and hands them to the rounder.
-INLINE void OWN(pass)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, B_PLACE b, int low) {
+// Sums the tiles from `low` on, and hands them to the rounder. `left` is what stands for A in the matrices.
+INLINE void OWN(pass)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, A_PLACE left, B_PLACE b, int low) {
     uint sums[PASS_TILES][4] = {{0}};
-    UNROLL for (int phase = 0; phase < PHASES; phase++) OWN(sum_phase)(team, sums, a, b, low, phase);
-    UNROLL for (int t = 0; t < PASS_TILES; t++) {
-        const int base = FIRST + 32 * (low + t);
-        if (low + t < TILES(FIRST))
-            OWN(take)(team, state, r, a, b, base, word_column(sums[t]) << UP, FIRST, FIRST == LOWEST);
-    }
+    WITHOUT_LOW_WORDS(a, 32, UNROLL for (int phase = 0; phase < PHASES; phase++) OWN(sum_phase)(team, sums, left, b, low, phase))
+    if (CUT) team_sync(team);
+    wide columns[PASS_TILES];
+    UNROLL for (int t = 0; t < PASS_TILES; t++) columns[t] = word_column(sums[t]) << UP;
+    OWN(complete)(team, state, a, b, columns, PASS_TILES, FIRST + 32 * low, 32, FIRST, FIRST == LOWEST);
+    UNROLL for (int t = 0; t < PASS_TILES; t++)
+        if (low + t < TILES(FIRST)) OWN(take)(team, state, r, columns + t, FIRST + 32 * (low + t), FIRST == LOWEST);
 }
 
 // The whole product, with no column skipped. This is rare, so it goes one tile at a time.
@@ -129,22 +134,32 @@ INLINE uint OWN(repair)(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
             OWN(b_matrices)(team, y, b, LOWEST, PHASES * tile - step);
             UNROLL for (int k = 0; k < RUN / 2; k++) matrix_multiply_add(team, sums, x[k], y[k]);
         }
-        OWN(take)(team, &state, r, a, b, LOWEST + 32 * tile, word_column(sums) << UP, LOWEST, true);
+        wide column = word_column(sums) << UP;
+        OWN(round)(team, &state, r, a, b, &column, LOWEST + 32 * tile, LOWEST, true);
     }
     return OWN(finish)(team, &state, r, true);
 }
 
+#if CUT
+PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b, room work) {
+    const room left = work + 32;
+    clear_around_room(team, left, A_WORDS, 32, 28 + 4 * RUN);
+    _Pragma("unroll 8") for (int base = 0, w = team.member; base < A_WORDS; base += 32, w += 32)
+        if (w < A_WORDS) left[w] = base < CUT && w < CUT ? funnel(w ? a[w - 1] : 0, a[w], 31) : a[w];
+#else
 PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
-    JOIN(clear_around_, A_PLACE)(team, a, A_WORDS, 32, 28 + 4 * RUN);
+    const A_PLACE left = a;
     JOIN(clear_around_, B_PLACE)(team, b, B_WORDS, 32, 32);
+#endif
+    JOIN(clear_around_, A_PLACE)(team, a, A_WORDS, 32, 28 + 4 * RUN);
     team_sync(team);
     OWN(rounder) state = FRESH_ROUNDER;
     if (STRAIGHT) {
-        OWN(pass)(team, &state, r, a, b, 0);
-        if (PASSES > 1) OWN(pass)(team, &state, r, a, b, PASS_TILES);
-        if (PASSES > 2) OWN(pass)(team, &state, r, a, b, 2 * PASS_TILES);
+        OWN(pass)(team, &state, r, a, left, b, 0);
+        if (PASSES > 1) OWN(pass)(team, &state, r, a, left, b, PASS_TILES);
+        if (PASSES > 2) OWN(pass)(team, &state, r, a, left, b, 2 * PASS_TILES);
     } else {
-        ROLLED for (int pass = 0; pass < PASSES; pass++) OWN(pass)(team, &state, r, a, b, pass * PASS_TILES);
+        ROLLED for (int pass = 0; pass < PASSES; pass++) OWN(pass)(team, &state, r, a, left, b, pass * PASS_TILES);
     }
     uint seen = OWN(finish)(team, &state, r, FIRST == LOWEST);
     if (FIRST != LOWEST && seen & UNDECIDED) seen = OWN(repair)(team, r, a, b);

@@ -7,5 +7,5 @@
 #define WORKER ((uint)get_group_id(0) * ROOMS + ROOM % BUNCHES * AT_ONCE + ROOM / BUNCHES)
 #define ROOM turn
 #define FOR_EACH_ELEMENT(n)                                                                         \
-    ROLLED for (uint turn = get_local_id(0) / TEAM, n; turn < ROOMS; turn += GROUP / TEAM)          \
+    ROLLED for (uint turn = team_number(), n; turn < ROOMS; turn += GROUP / TEAM)          \
         if ((n = first + WORKER) < last)

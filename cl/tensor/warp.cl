@@ -13,7 +13,10 @@
 #include "tensor/portable.cl"
 #endif
 
-#define OVER_ROUNDS _Pragma("unroll 8")
+INLINE uint team_number(void) { return (uint)get_local_id(0) % GROUP / TEAM; }
+
+#define OVER_ROUNDS _Pragma("unroll 2")
+#define MOST_OWNED 7
 
 // With a bit for each word, the machine's own adder runs the carries through the words that pass them on.
 INLINE uint team_carry(crew team, bool generates, bool propagates, uint *carry) {

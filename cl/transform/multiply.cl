@@ -13,6 +13,7 @@
 // `work` has the tasks' sums, and then the rows. A GPU writes the same word of neighbouring sums at once.
 #define PASS_WORDS BLOCK
 #define PARTS 1
+#define OWNED MIN(BLOCK, 4)
 #if TEAM > 1
 #define SUM_OF(pass, part, k) work[(k) * ROWS * POINTS + (pass)]
 #else

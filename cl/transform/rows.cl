@@ -11,7 +11,7 @@
 #if TEAM > 1
 // A work-group holds its rows in local memory, at places that keep its work-items from meeting in a bank.
 typedef local block *tile;
-#define DECLARE_TILES(blocks) local block tiles[blocks];
+#define DECLARE_TILES(blocks) DECLARE_LOCAL(tile_words, blocks * BLOCK) const tile tiles = (tile)tile_words;
 #define SLOT(i) ((i) ^ ((i) >> 3 & 3) ^ ((i) >> 2 & 4))
 #define WAIT_FOR_ALL barrier(CLK_LOCAL_MEM_FENCE)
 #else

@@ -1,121 +1,158 @@
 // The product of product.cl as a convolution of bytes, by the matrix products of team.cl. Returns a mask of overflow.
-// Template: PASS_BLOCKS, the most blocks that are summed at once; CHUNK, the steps that are under way at once.
+// Template: CUT, for a square; PASS_BLOCKS, the most blocks that are summed at once, a multiple of OWNED; CHUNK, the
+// steps that are under way at once.
 //
-// Step s adds to sum (m, n), for k in [0, 32), byte ORIGIN + 64 s + f(m) - k of A times byte
-// 4 B_WORDS - 64 + 32 (n - 2 s) + k of B. Here f is 16 (m / 16) + 2 (m % 8) + m / 8 % 2, which takes each value
-// in [0, 64). So the sum belongs to byte column f(m) + 32 n, counted from the first, and each column has two sums.
-// B's matrix is just its bytes in rows of 32, and each step starts two rows lower.
+// Step s adds to sum (m, n), for k in [0, 64), byte 4 A_ORIGIN + 128 s + f(m) + k of A times byte
+// B_ORIGIN - 128 s + h(n) - k of B. So the sum belongs to byte column f(m) + h(n), counted from the first. Here
+// h is 64 (n / 2) + 2 (n % 2). For a member's two rows, f is 4 WORD and 4 WORD + 1, and WORD takes each value in
+// [0, 32). So the member's four sums for eight values of n are the bytes of a word column, and each column has two
+// such parts: one in the first two warps, and one in the others.
 //
-// Sixteen values of n are a block: 128 words, and one round of the rounder. Block c meets B in the SPAN stretches
-// of eight steps from stretch c on, and takes no other steps.
+// Sixteen values of n are a block of 128 word columns. Block c meets B in the SPAN stretches of four steps from
+// stretch c on, and takes no other steps.
 //
 // A column holds 66,051 products, and local memory has no room for operands as long as that.
 
-#define UNSIGNED(X, w) EXTENDED(X, ZERO, (w) + (int)team.member)
+#define IN_FOURS 1
+#define FOUR_OF(X, x, w) JOIN(padded_four_, X##_PLACE)(x, clamp((int)(w), -4, (X##_WORDS + 3) & -4), 0)
+#define FOUR_A(w) FOUR_OF(A, a, w)
+#define FOUR_B(w) FOUR_OF(B, b, w)
+#define UNSIGNED(X, w) component(FOUR_##X(((w) & -4) + OWNED * team.member), (w) & 3)
 #include "parallel/rounder.cl"
 
-// R starts UP bits below byte column UNIT. Word columns are counted from there, as in rounder.cl. The first eight
-// lack one of their two sums, so they lie below what tensor/multiply.cl needs.
+// R starts UP bits below byte column UNIT. Word columns are counted from there, as in rounder.cl. The first sixteen
+// lack one of their parts, so they lie below what tensor/multiply.cl needs.
 #define UP (-SHIFT & 7)
 #define UNIT ((SHIFT + UP) / 8)
-#define LOWEST (-CEIL_DIV(UNIT, 4) - 8)
-#define FIRST MAX(LOWEST, -11)
-#define ORIGIN(first) (UNIT + 4 * (first) - 4 * B_WORDS + 64)
+#define LOWEST ((-CEIL_DIV(UNIT, 4) - 16) & -4)
+#define FIRST MAX(LOWEST, -20)
 #define BLOCKS(first) CEIL_DIV(COLUMNS_END - (first), 128)
-#define PASSES CEIL_DIV(BLOCKS(FIRST), PASS_BLOCKS)
-#define AT_A_TIME CEIL_DIV(BLOCKS(FIRST), PASSES)
+#define AT_A_TIME MIN(BLOCKS(FIRST), PASS_BLOCKS)
 
-// The steps that meet A.
-#define FIRST_STEP(first) (-ORIGIN(first) >> 6)
-#define END_STEP(first) ((4 * A_WORDS + 94 - ORIGIN(first)) >> 6)
+// Before step 0, the first block has only bytes above B. The odd bytes of UNIT go to B, so A is read in whole words.
+#define B_TOP ((B_WORDS + 3) & -4)
+#define B_ORIGIN (4 * B_TOP - 65 + ((UNIT + 1) & 3))
+#define A_ORIGIN(first) ((UNIT - B_ORIGIN) / 4 + (first))
 
-// A plane has the even or the odd words of B, so that a member's k are eight neighbours. Around B there are zeros
-// for the rest of each block. ROW_0 is the row n - 2 s = 0.
-#define SPAN ((B_WORDS + 111) / 128 + 1)
+// A step reads 48 words of A. These are the steps that meet it, or in a square its words from CUT up.
+#define FIRST_STEP(first) ((((first) == FIRST ? CUT : 0) - 16 - A_ORIGIN(first)) >> 5)
+#define END_STEP(first) ((A_WORDS + 31 - A_ORIGIN(first)) >> 5)
+
+// A member has the sixteen k from 16 (member % 4) up, and plane p has word p of those for all rows of B's matrix. Each
+// step starts four rows lower, and step 0 at word ROW_0. Around B there are zeros for the rest of each block.
+#define SPAN ((B_TOP + 97) / 128 + 1)
 #define ROW_0 (64 * SPAN)
 #define PLANE (ROW_0 + 64)
 
-INLINE void OWN(fill_planes)(crew team, B_PLACE b) {
-    _Pragma("unroll 4") for (int base = 0; base < PLANE; base += TEAM) {
-        const int i = base + team.member, w = 2 * (i - ROW_0) + B_WORDS - 16;
-        if (i < PLANE) team.planes[i] = EXTENDED(B, ZERO, w), team.planes[PLANE + i] = EXTENDED(B, ZERO, w + 1);
+// The words of B below `cut` are doubled.
+INLINE void OWN(fill_planes)(crew team, B_PLACE b, int cut) {
+    _Pragma("unroll 4") for (int base = 0; base < PLANE / 2; base += TEAM) {
+        const int i = base + team.member, from = B_TOP - 20 + 16 * (i / 4 - ROW_0 / 8) - 4 * (i % 4);
+        word w[8];
+        vstore4(FOUR_B(from), 0, w), vstore4(FOUR_B(from + 4), 1, w);
+        if (from < cut && cut) {
+            UNROLL for (int k = 5; k > 0; k--) w[k] = k < 4 || from + 4 < cut ? funnel(w[k - 1], w[k], 31) : w[k];
+            w[0] = funnel(FOUR_B(from - 4).s3, w[0], 31);
+        }
+        if (i < PLANE / 2)
+            UNROLL for (int k = 0; k < 8; k++) {
+                const int plane = k / 2, odd = k % 2, byte = ((UNIT + 1) & 3) + 2 * odd + 4 * (3 - plane);
+                team.planes[plane * PLANE + i / 4 * 8 + 4 * odd + i % 4] =
+                    permute(w[byte / 4], w[byte / 4 + 1], 0x0123 + 0x1111 * (byte % 4));
+            }
     }
 }
 
-// Takes `count` steps from s on, for `blocks` blocks from `low` on.
+// Takes `count` steps from s on, for `blocks` blocks from `low` on. A step is two matrix products.
 INLINE void OWN(steps)(crew team, uint *sums, A_PLACE a, int first, int low, int blocks, int s, int count) {
-    // A member needs the nine bytes of A from here up.
-    const int from = ORIGIN(first) - 7 + team.member / 4 * 2 - team.member % 4 * 8;
-    const uint downward = 0x0123 + 0x1111 * (from & 3), next = downward + 0x1111;
-    const int some = blocks > MOST_BLOCKS ? blocks / 2 : blocks;
+    uint x[2 * CHUNK][4];
     UNROLL for (int i = 0; i < count; i++) {
-        uint w[3];
-        UNROLL for (int k = 0; k < 3; k++) w[k] = JOIN(padded_, A_PLACE)(a, (from >> 2) + 16 * s, 16 * i + k);
-        const uint4 x = (uint4)(permute(w[1], w[2], downward), permute(w[1], w[2], next),
-                                permute(w[0], w[1], downward), permute(w[0], w[1], next));
-        local const uint *y = team.planes + (ROW_0 + 64 * low - 8 * s) - 8 * i;
-        start_products(team, sums, some, x, y, PLANE);
-        if (some < blocks) start_products(team, sums + 8 * some, blocks - some, x, y + 64 * some, PLANE);
+        uint w[5];
+        UNROLL for (int k = 0; k < 5; k++)
+            w[k] = JOIN(padded_, A_PLACE)(a, WORD + team.member % 4 * 4 + A_ORIGIN(first) + 32 * s, 32 * i + k);
+        UNROLL for (int k = 0; k < 4; k++)
+            x[2 * i + k / 2][k % 2 * 2] = w[k], x[2 * i + k / 2][k % 2 * 2 + 1] = funnel(w[k], w[k + 1], 8);
     }
+    before_products(sums, blocks, x[0], 8 * count);
+    UNROLL for (int i = 0; i < 2 * count; i++)
+        start_products(team, sums, blocks, x[i], (ROW_0 + i % 2 * 2 * PLANE) / 4 + 16 * low - 4 * (s + i / 2), PLANE / 4);
     await_products(sums, blocks);
 }
 
 // The same for the steps of the stretches in [from, to) that meet A.
 INLINE void OWN(stretches)(crew team, uint *sums, A_PLACE a, int first, int low, int blocks, int from, int to) {
-    const int end = min(8 * to, END_STEP(first));
-    int s = max(8 * from, FIRST_STEP(first));
+    const int end = min(4 * to, END_STEP(first));
+    int s = max(4 * from, FIRST_STEP(first));
     ROLLED for (; s + CHUNK <= end; s += CHUNK) OWN(steps)(team, sums, a, first, low, blocks, s, CHUNK);
     ROLLED for (; s < end; s++) OWN(steps)(team, sums, a, first, low, blocks, s, 1);
 }
 
-// Hands a block to the rounder. Its sums go through local memory in rows of 32 columns: sixteen rows from the first
-// two warps, and sixteen from the others, which lie one row higher. The last of those waits for the next block.
-INLINE void OWN(round)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, B_PLACE b, const uint *sums, int first,
-                       int block) {
-    const uint q = team.member % 4, upper = team.member / 64, row = team.member / 8;
-    local uint *mine = team.sums + (16 * upper + 2 * q) * SUMS_ROW + team.member % 64 / 4 * 2;
-    UNROLL for (int k = 0; k < 4; k++) {
-        const int n = k / 2 * 8 + k % 2 + (k == 3 && q == 3 && upper ? block % 2 : 0);
-        *(local uint2 *)(mine + n * SUMS_ROW) = (uint2)(sums[k / 2 * 4 + k % 2], sums[k / 2 * 4 + k % 2 + 2]);
+// Posts this member's parts of block t of a round. Those of the last two warps reach sixteen columns into the next
+// block, so the last one is `held` for the next round.
+INLINE void OWN(post)(crew team, const uint *sums, int t, wide *held) {
+    local wide *mine = team.parts + team.member / 64 * PARTS_APART + PART_AT(WORD + team.member % 4 * 16);
+    if (t == 0 && team.member >= 64 && team.member % 4 == 3) mine[-PART_AT(64)] = *held;
+    UNROLL for (int j = 0; j < 2; j++) {
+        const uint bytes[4] = {sums[4 * j], sums[4 * j + 2], sums[4 * j + 1], sums[4 * j + 3]};
+        mine[PART_AT(64) * (2 * t + j)] = *held = word_column(bytes) << UP;
     }
+}
+
+// Hands the posted round to the rounder.
+INLINE void OWN(collect)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, B_PLACE b, int first, int block) {
+    local const ulong2 *mine = (local const ulong2 *)(team.parts + PART_AT(OWNED * team.member));
+    wide columns[OWNED];
     team_sync(team);
-#define FOUR_SUMS(row) ((local const uint4 *)(team.sums + (row) * SUMS_ROW))[team.member % 8]
-    uint bytes[4];
-    vstore4(FOUR_SUMS(row) + (row || block ? FOUR_SUMS(row ? 15 + row : 32 - block % 2) : (uint4)0), 0, bytes);
-    OWN(take)(team, state, r, a, b, first + 128 * block, word_column(bytes) << UP, first, first == LOWEST);
+    UNROLL for (int k = 0; k < OWNED / 2; k++) vstore2(mine[k] + mine[PARTS_APART / 2 + k], k, columns);
+    OWN(round)(team, state, r, a, b, columns, first + 128 * block, first, first == LOWEST);
 }
 
 // Sums the blocks from `low` on. They come to meet B one by one, all meet it for a while, and then they leave it.
-INLINE void OWN(pass)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, B_PLACE b, int low) {
+INLINE void OWN(sum_blocks)(crew team, uint *sums, A_PLACE a, int low) {
 #define TAKE_STRETCH(i)                                                                             \
-    OWN(stretches)(team, sums + 8 * MAX(0, i - SPAN + 1), a, FIRST, low + MAX(0, i - SPAN + 1),     \
-                   MIN(AT_A_TIME, i + 1) - MAX(0, i - SPAN + 1), low + i, low + i + 1)
-    uint sums[8 * AT_A_TIME] = {0};
-    UNROLL for (int i = 0; i < AT_A_TIME - 1; i++) TAKE_STRETCH(i);
+    if (4 * (i) < END_STEP(FIRST))                                                                  \
+        OWN(stretches)(team, sums + 8 * MAX(0, i - SPAN + 1), a, FIRST, low + MAX(0, i - SPAN + 1), \
+                       MIN(AT_A_TIME, i + 1) - MAX(0, i - SPAN + 1), low + i, low + i + 1);
+#define COME(t) if (t < AT_A_TIME - 1) TAKE_STRETCH(t)
+#define LEAVE(t) if (MAX(SPAN, AT_A_TIME - 1) + t < SPAN + AT_A_TIME - 1) TAKE_STRETCH(MAX(SPAN, AT_A_TIME - 1) + t)
+    EACH_BLOCK(COME)
     if (SPAN >= AT_A_TIME) OWN(stretches)(team, sums, a, FIRST, low, AT_A_TIME, low + AT_A_TIME - 1, low + SPAN);
-    UNROLL for (int i = MAX(SPAN, AT_A_TIME - 1); i < SPAN + AT_A_TIME - 1; i++)
-        if (8 * i < END_STEP(FIRST)) TAKE_STRETCH(i);
-    UNROLL for (int t = 0; t < AT_A_TIME; t++)
-        if (low + t < BLOCKS(FIRST)) OWN(round)(team, state, r, a, b, sums + 8 * t, FIRST, low + t);
+    EACH_BLOCK(LEAVE)
 }
 
 // The whole product, with no column skipped. This is rare, so it goes one block at a time.
 INLINE uint OWN(repair)(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
+    if (CUT) OWN(fill_planes)(team, b, 0), planes_written(&team);
     OWN(rounder) state = FRESH_ROUNDER;
-    ROLLED for (int block = 0; block < BLOCKS(LOWEST); block++) {
-        uint sums[8] = {0};
-        OWN(stretches)(team, sums, a, LOWEST, block, 1, block, block + SPAN);
-        OWN(round)(team, &state, r, a, b, sums, LOWEST, block);
+    wide held = 0;
+    ROLLED for (int low = 0; low < BLOCKS(LOWEST); low += OWNED) {
+        ROLLED for (int block = low; block < low + OWNED; block++) {
+            uint sums[8] = {0};
+            OWN(stretches)(team, sums, a, LOWEST, block, 1, block, block + SPAN);
+            OWN(post)(team, sums, block - low, &held);
+        }
+        OWN(collect)(team, &state, r, a, b, LOWEST, low);
     }
     return OWN(finish)(team, &state, r, true);
 }
 
 PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
-    OWN(fill_planes)(team, b);
-    JOIN(clear_around_, A_PLACE)(team, a, A_WORDS, 32, 32);
-    planes_written(team);
+    JOIN(clear_around_, A_PLACE)(team, a, A_WORDS, 48, 48);
+    JOIN(clear_around_, B_PLACE)(team, b, B_WORDS, 4, 8);
+    team_sync(team);
+    OWN(fill_planes)(team, b, CUT);
+    planes_written(&team);
     OWN(rounder) state = FRESH_ROUNDER;
-    ROLLED for (int pass = 0; pass < PASSES; pass++) OWN(pass)(team, &state, r, a, b, pass * AT_A_TIME);
+    wide held = 0;
+    ROLLED for (int low = 0; low < BLOCKS(FIRST); low += AT_A_TIME) {
+        uint sums[8 * CEIL_DIV(AT_A_TIME, OWNED) * OWNED] = {0};
+        WITHOUT_LOW_WORDS(a, 48, OWN(sum_blocks)(team, sums, a, low))
+        UNROLL for (int round = 0; round < AT_A_TIME; round += OWNED)
+            if (low + round < BLOCKS(FIRST)) {
+                UNROLL for (int t = 0; t < OWNED; t++) OWN(post)(team, sums + 8 * (round + t), t, &held);
+                OWN(collect)(team, &state, r, a, b, FIRST, low + round);
+            }
+    }
     uint seen = OWN(finish)(team, &state, r, FIRST == LOWEST);
     if (FIRST != LOWEST && seen & UNDECIDED) seen = OWN(repair)(team, r, a, b);
     return OVERFLOWED(seen);

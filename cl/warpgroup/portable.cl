@@ -1,17 +1,19 @@
 // The team of team.cl in plain OpenCL 1.2, so that the engine's logic can be tested on any device. It is a whole
-// work-group, whose members post their words of x in local memory. It is slow.
+// work-group, whose members post their words of x on a board four times as long. It is slow.
 
+INLINE uint team_number(void) { return 0; }
 INLINE void team_sync(crew team) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
-INLINE void planes_written(crew team) { team_sync(team); }
+INLINE void planes_written(crew *team) { team_sync(*team); }
+INLINE void before_products(uint *sums, int blocks, uint *x, int words) {}
 INLINE void await_products(uint *sums, int blocks) {}
 
-INLINE void start_products(crew team, uint *sums, int blocks, uint4 x, local const uint *first, int plane) {
-    vstore4(x, team.member, team.sums);
+INLINE void start_products(crew team, uint *sums, int blocks, const uint *x, int first, int plane) {
+    vstore4(vload4(0, x), team.member, team.board);
     team_sync(team);
     ROLLED for (int s = 0; s < 8 * blocks; s++)
         ROLLED for (int w = 0; w < 8; w++) {
-            const uint left = team.sums[4 * (team.member / 4 * 4 + w % 4) + w / 4 * 2 + s / 2 % 2];
-            const uint right = first[4 * (s / 4 * 8 + team.member % 4 * 2 + s % 2) + w / 4 * plane + w % 4];
+            const uint left = team.board[4 * (team.member / 4 * 4 + w % 4) + w / 4 * 2 + s / 2 % 2];
+            const uint right = team.planes[4 * (first + s / 4 * 8 + team.member % 4 * 2 + s % 2 + w / 4 * plane) + w % 4];
             for (int k = 0; k < 32; k += 8) sums[s] += (left >> k & 0xff) * (right >> k & 0xff);
         }
     team_sync(team);

@@ -1,35 +1,38 @@
 // The team of team.cl, on an NVIDIA card of sm_90.
-//
-// The driver compiles for sm_90, which has no wgmma and only 48 KiB of local memory. So what needs sm_90a stands
-// in a comment, and _runtime/_compile.py amends the PTX and builds it again. Unamended, the kernel would stop.
-#define AMENDED "trap; //sm_90a "
 
-#undef DECLARE_LOCAL
-#define DECLARE_LOCAL(name, words)                                                                  \
-    uint name##_at;                                                                                 \
-    asm volatile(AMENDED "{.shared .align 128 .b32 " #name "[%1]; mov.u32 %0," #name ";}"           \
-                 : "=r"(name##_at) : "n"(words));                                                   \
-    const room name = (room)(size_t)name##_at;
+// Says to the assembler that all members have the same x. What `wgmma` is told of the planes has to be so.
+INLINE uint shared_by_all(uint x) {
+    asm volatile("shfl.sync.idx.b32 %0,%0,0,31,0xffffffff;" : "+r"(x));
+    return x;
+}
+
+INLINE uint team_number(void) { return GROUP > TEAM ? shared_by_all((uint)get_local_id(0) / TEAM) : 0; }
 
 INLINE void team_sync(crew team) {
     if (GROUP == TEAM) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     else asm volatile("bar.sync %0,128;" :: "r"(1 + (uint)get_local_id(0) / TEAM) : "memory");
 }
 
-INLINE void planes_written(crew team) {
+// The place is made anew for each product. The assembler would otherwise keep all that follow from it in registers.
+INLINE void planes_written(crew *team) {
     asm volatile(AMENDED "fence.proxy.async.shared::cta;" ::: "memory");
-    team_sync(team);
+    team_sync(*team);
+    team->planes_at = shared_by_all(((uint)(size_t)team->planes & 0x3ffff) / 16 + team->member % 32);
 }
 
 // The instruction names each sum.
-#define SUMS_1 "%5,%6,%7,%8,%9,%10,%11,%12"
-#define SUMS_2 SUMS_1 ",%13,%14,%15,%16,%17,%18,%19,%20"
-#define SUMS_3 SUMS_2 ",%21,%22,%23,%24,%25,%26,%27,%28"
-#define SUMS_4 SUMS_3 ",%29,%30,%31,%32,%33,%34,%35,%36"
-#define SUMS_5 SUMS_4 ",%37,%38,%39,%40,%41,%42,%43,%44"
-#define SUMS_6 SUMS_5 ",%45,%46,%47,%48,%49,%50,%51,%52"
-#define SUMS_7 SUMS_6 ",%53,%54,%55,%56,%57,%58,%59,%60"
-#define SUMS_8 SUMS_7 ",%61,%62,%63,%64,%65,%66,%67,%68"
+#define SUMS_1 "%0,%1,%2,%3,%4,%5,%6,%7"
+#define SUMS_2 SUMS_1 ",%8,%9,%10,%11,%12,%13,%14,%15"
+#define SUMS_3 SUMS_2 ",%16,%17,%18,%19,%20,%21,%22,%23"
+#define SUMS_4 SUMS_3 ",%24,%25,%26,%27,%28,%29,%30,%31"
+#define SUMS_5 SUMS_4 ",%32,%33,%34,%35,%36,%37,%38,%39"
+#define SUMS_6 SUMS_5 ",%40,%41,%42,%43,%44,%45,%46,%47"
+#define SUMS_7 SUMS_6 ",%48,%49,%50,%51,%52,%53,%54,%55"
+#define SUMS_8 SUMS_7 ",%56,%57,%58,%59,%60,%61,%62,%63"
+#define SUMS_9 SUMS_8 ",%64,%65,%66,%67,%68,%69,%70,%71"
+#define SUMS_10 SUMS_9 ",%72,%73,%74,%75,%76,%77,%78,%79"
+#define SUMS_11 SUMS_10 ",%80,%81,%82,%83,%84,%85,%86,%87"
+#define SUMS_12 SUMS_11 ",%88,%89,%90,%91,%92,%93,%94,%95"
 #define BLOCK_OF(s) "+r"((s)[0]), "+r"((s)[1]), "+r"((s)[2]), "+r"((s)[3]), "+r"((s)[4]), "+r"((s)[5]), "+r"((s)[6]), "+r"((s)[7])
 #define OPERANDS_1 BLOCK_OF(sums + 0)
 #define OPERANDS_2 OPERANDS_1, BLOCK_OF(sums + 8)
@@ -39,21 +42,44 @@ INLINE void planes_written(crew team) {
 #define OPERANDS_6 OPERANDS_5, BLOCK_OF(sums + 40)
 #define OPERANDS_7 OPERANDS_6, BLOCK_OF(sums + 48)
 #define OPERANDS_8 OPERANDS_7, BLOCK_OF(sums + 56)
-#define START_IF(count, rows)                                                                       \
+#define OPERANDS_9 OPERANDS_8, BLOCK_OF(sums + 64)
+#define OPERANDS_10 OPERANDS_9, BLOCK_OF(sums + 72)
+#define OPERANDS_11 OPERANDS_10, BLOCK_OF(sums + 80)
+#define OPERANDS_12 OPERANDS_11, BLOCK_OF(sums + 88)
+#define START_IF(count, rows, x_at, y_at)                                                           \
     if (blocks == count)                                                                            \
-        asm volatile(AMENDED "wgmma.fence.sync.aligned; wgmma.mma_async.sync.aligned.m64n" #rows "k32.s32.u8.u8 {" \
-                     SUMS_##count "},{%0,%1,%2,%3},%4,1;"                                           \
-                     : "+r"(x0), "+r"(x1), "+r"(x2), "+r"(x3), "+l"(y), OPERANDS_##count);
+        asm volatile(AMENDED "{.reg .b64 y; mov.b64 y,{" y_at ",8}; wgmma.mma_async.sync.aligned.m64n" #rows \
+                     "k32.s32.u8.u8 {" SUMS_##count "},{" x_at "},y,1;}"                            \
+                     : OPERANDS_##count : "r"(x[0]), "r"(x[1]), "r"(x[2]), "r"(x[3]), "r"(y));
 
-INLINE void start_products(crew team, uint *sums, int blocks, uint4 x, local const uint *first, int plane) {
-    // In units of 16 bytes: where y starts, how far on its second half is, and how far apart eight rows are.
-    ulong y = upsample(8u, (uint)(size_t)first / 16 + (plane / 4 << 16));
-    uint x0 = x.s0, x1 = x.s1, x2 = x.s2, x3 = x.s3;
-    START_IF(1, 16) START_IF(2, 32) START_IF(3, 48) START_IF(4, 64)
-    START_IF(5, 80) START_IF(6, 96) START_IF(7, 112) START_IF(8, 128)
+// Keeps the compiler from moving what it does with these words across the instructions before and after.
+INLINE void pin(uint *words, int count) {
+    UNROLL for (int k = 0; k < count; k += 8) asm volatile("" : BLOCK_OF(words + k));
+}
+
+INLINE void before_products(uint *sums, int blocks, uint *x, int words) {
+    pin(sums, 8 * blocks), pin(x, words);
+    asm volatile(AMENDED "wgmma.fence.sync.aligned;");
+}
+
+INLINE void start_products(crew team, uint *sums, int blocks, const uint *x, int first, int plane) {
+    // In units of 16 bytes: where y starts and how far on its second half is. Eight rows are 8 apart.
+    const uint y = team.planes_at + first + (plane << 16);
+    START_IF(1, 16, "%8,%9,%10,%11", "%12")
+    START_IF(2, 32, "%16,%17,%18,%19", "%20")
+    START_IF(3, 48, "%24,%25,%26,%27", "%28")
+    START_IF(4, 64, "%32,%33,%34,%35", "%36")
+    START_IF(5, 80, "%40,%41,%42,%43", "%44")
+    START_IF(6, 96, "%48,%49,%50,%51", "%52")
+    START_IF(7, 112, "%56,%57,%58,%59", "%60")
+    START_IF(8, 128, "%64,%65,%66,%67", "%68")
+    START_IF(9, 144, "%72,%73,%74,%75", "%76")
+    START_IF(10, 160, "%80,%81,%82,%83", "%84")
+    START_IF(11, 176, "%88,%89,%90,%91", "%92")
+    START_IF(12, 192, "%96,%97,%98,%99", "%100")
 }
 
 INLINE void await_products(uint *sums, int blocks) {
-    asm volatile(AMENDED "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" ::: "memory");
-    UNROLL for (int k = 0; k < blocks; k++) asm volatile("" : BLOCK_OF(sums + 8 * k));
+    asm volatile(AMENDED "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;");
+    pin(sums, 8 * blocks);
 }

@@ -1,29 +1,40 @@
 // Four warps of an NVIDIA Hopper card as the team of parallel/engine.cl. Together they can use `wgmma`, which
-// is nearly twice as fast as the tensor engine's instruction, and reads one matrix from local memory by itself.
+// is half again as fast as the tensor engine's instruction, and reads one matrix from local memory by itself.
 //
-// ptx.cl and portable.cl each supply team_sync, and:
-//   planes_written(team)     a team_sync after which the tensor cores see the planes
+// ptx.cl and portable.cl each supply team_number(), team_sync, and:
+//   planes_written(&team)    a team_sync after which the tensor cores see the planes
+//   before_products(sums, blocks, x, words)
+//       comes after the sums and all of x are written, and before the products that use them
 //   start_products(team, sums, blocks, x, first, plane)
-//       sums += x y^T, for matrices of bytes with 32 columns: x has 64 rows, and y has 16 for each of up to
-//       MOST_BLOCKS blocks. Row n of y is the four words at first + 4 n, and the four that lie `plane` words later.
+//       sums += x y^T, for matrices of bytes with 32 columns: x has 64 rows, and y has 16 for each block. The
+//       planes are counted in fours of words. Row n of y is four number first + n, and the one `plane` later.
 //       With g = 16 (member / 32) + member % 32 / 4 and q = member % 4, a member has words q and q + 4 of row g
-//       of x (in s0 and s2) and of row g + 8 (s1 and s3). sums[4 j + 2 e + i] is row g + 8 e with row
+//       of x (in x[0] and x[2]) and of row g + 8 (x[1] and x[3]). sums[4 j + 2 e + i] is row g + 8 e with row
 //       8 j + 2 q + i of y.
 //   await_products(sums, blocks)
 //       the sums may be used only after this
 //
-// The host defines PLANE_WORDS, which the planes of any of the program's products fit.
+// The host defines OWNED, as in parallel/rounder.cl; PLANE_WORDS, which the planes of any of the program's
+// products fit; and DESK_WORDS, for all that a team has beside the rooms.
 
 #define OVER_ROUNDS ROLLED
-#define MOST_BLOCKS 8
-#define SUMS_ROW 36  // 32 sums, and enough of a gap that the members do not meet in a bank
-#define DESK_WORDS (TEAM + 33 * SUMS_ROW + 28 + PLANE_WORDS)  // DESK_WORDS in _tensor_engines.py
+#define MOST_OWNED 7
+#define EACH_BLOCK(f) f(0) f(1) f(2) f(3) f(4) f(5) f(6) f(7) f(8) f(9) f(10) f(11)
 
-typedef struct { uint member; local uint *board, *planes, *sums; } crew;
+// A round's columns are posted in two parts. With this order of the members' words, and a gap after every sixteen
+// columns, neither those that write nor those that read meet in a bank.
+#define WORD ((team.member >> 2 & 1) + (team.member >> 3 & 6) + (team.member & 8) + team.member / 64 * 16)
+#define PART_AT(column) ((column) + (column) / 16 * 2)
+#define PARTS_APART PART_AT(OWNED * TEAM)
+
+typedef struct { uint member; local uint *board, *planes; local wide *parts; uint planes_at; } crew;
 #define JOIN_TEAM                                                                                   \
     DECLARE_LOCAL(desks, GROUP / TEAM * DESK_WORDS)                                                 \
-    const room desk = desks + (uint)get_local_id(0) % GROUP / TEAM * DESK_WORDS;                    \
-    const crew team = {get_local_id(0) % TEAM, desk, desk + TEAM, desk + TEAM + PLANE_WORDS};
+    const room desk = desks + team_number() * DESK_WORDS;                                           \
+    const crew team = {get_local_id(0) % TEAM, desk + PLANE_WORDS + 4 * PARTS_APART + 32, desk,     \
+                       (local wide *)(desk + PLANE_WORDS)};
+
+INLINE uint component(uint4 x, int k) { return k == 0 ? x.s0 : k == 1 ? x.s1 : k == 2 ? x.s2 : x.s3; }
 
 #if PTX
 #include "warpgroup/ptx.cl"

@@ -35,8 +35,8 @@ def test_products(warpgroup, bits, int_bits):
 
 
 def test_several_passes(warpgroup):
-    with tuned(pass_blocks=2):
-        check_products(16_416, count=2)
+    with tuned(pass_blocks=4):
+        check_products(20_544, count=2)
 
 
 def test_unequal_widths_and_odd_shifts(warpgroup):
