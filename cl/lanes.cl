@@ -84,13 +84,3 @@ INLINE void add_limb_product(wide *sum, word x, word y) {
 #endif
     add_product(sum, x, y);
 }
-
-// Where numbers are in registers, NVIDIA's multipliers have enough to do. They would also make each address, unless
-// the compiler cannot see that the step between addresses has only 32 bits.
-INLINE size_t as_step(uint pitch) {
-    ulong step = pitch;
-#if PTX && UNROLLED
-    asm("cvt.u64.u32 %0,%1;" : "=l"(step) : "r"(pitch));
-#endif
-    return step;
-}

@@ -9,5 +9,8 @@
 
 #define AT(layout, w, n, words, pitch) JOIN(AT_, layout)((uint)(w), n, words, pitch)
 
+// Whether a number's words follow each other.
+#define IS_ROWS(layout) (AT(layout, 3, 0, 6, 2) == 3)
+
 // `span` is the room of one number in words, padding included.
 #define MARKS(p, span, pitch) ((global uchar *)((p) + (size_t)(span) * (pitch)))

@@ -89,54 +89,65 @@ INLINE void OWN(step)(word *rest, const word *minus, word x, word digit, word ex
 }
 #endif
 
+// rest = rest * 2^32 + x - digit * |B|. That lies in [-|B|, |B|), so its low B_WORDS words are all of it.
+#if PTX && IN_REGISTERS
+#define TAKE_OFF(digit, x) OWN(step)(rest, minus, x, digit, digit & positive);
+#else
+#define TAKE_OFF(digit, x)                                                                          \
+    wide total = WIDEN(digit & positive);                                                           \
+    word below = x;                                                                                 \
+    OVER_DIVISOR {                                                                                  \
+        total += WIDEN(below);                                                                      \
+        add_product(&total, digit, MINUS(w));                                                       \
+        below = REST(w);                                                                            \
+        SET_REST(w, NARROW(total));                                                                 \
+        total >>= 32;                                                                               \
+    }
+#endif
+
+// The next digit of X / |B|, where x is the next word of X.
+#define BRING_DOWN(digit, x)                                                                        \
+    {                                                                                               \
+        const word brought = x;                                                                     \
+        digit = OWN(guess)(WIDEN(REST(B_WORDS - 1)) << 32 | WIDEN(REST(B_WORDS - 2)), reciprocal);  \
+        TAKE_OFF(digit, brought)                                                                    \
+        const word negative = SIGN(REST(B_WORDS - 1));                                              \
+        if (ANY_LANE(negative)) ADD_BACK(negative)                                                  \
+        digit += negative;                                                                          \
+    }
+
+// Declares what the macros above use. Each of `whole_words` is A_WORDS too large; see RAISED in places.cl.
+// The words of X above the quotient are the first remainder. If they are negative, the quotient is too.
+#define PREPARE_DIVISION                                                                            \
+    const word a_sign = SIGN_OF(A), positive = ~SIGN_OF(B);                                         \
+    const wide raised = RAISED(count, R_WORDS + B_WORDS), bits = raised & 31;                       \
+    uint whole_words[LANES];                                                                        \
+    STORE_LANES(NARROW(raised >> 5), whole_words);                                                  \
+    const bool alike = !ANY_LANE(MASK(NARROW(raised >> 5) != whole_words[0]));                      \
+    word rest[IN_REGISTERS ? B_WORDS : 1], minus[IN_REGISTERS ? B_WORDS : 1], lower, x;             \
+    if (IN_REGISTERS) OVER_DIVISOR minus[w] = B(w) ^ positive;                                      \
+    const wide reciprocal = OWN(reciprocal)(WIDEN(~MINUS(B_WORDS - 1)) << 32 | WIDEN(~MINUS(B_WORDS - 2))); \
+    FETCH(lower, R_WORDS + B_WORDS - 1)                                                             \
+    OVER_DIVISOR {                                                                                  \
+        NEXT_WORD(x, R_WORDS + B_WORDS - 1 - w)                                                     \
+        SET_REST(B_WORDS - 1 - w, x);                                                               \
+    }                                                                                               \
+    ADD_BACK(a_sign)
+
 INLINE void OWN(divide)(R_PLACE r, S_PLACE s, A_PLACE a, B_PLACE b, integer count) {
-    const word a_sign = SIGN_OF(A), positive = ~SIGN_OF(B);
-    const wide raised = RAISED(count, R_WORDS + B_WORDS), bits = raised & 31;
-    uint whole_words[LANES];  // each is A_WORDS too large; see RAISED in places.cl
-    STORE_LANES(NARROW(raised >> 5), whole_words);
-    const bool alike = !ANY_LANE(MASK(NARROW(raised >> 5) != whole_words[0]));
 #if UNROLLED
     word dividend[A_WORDS], quotient[R_WORDS];
     UNROLL for (int w = 0; w < A_WORDS; w++) dividend[w] = A(w);
 #endif
-#if IN_REGISTERS
-    word rest[B_WORDS], minus[B_WORDS];
-    OVER_DIVISOR minus[w] = B(w) ^ positive;
-#endif
-    const wide reciprocal = OWN(reciprocal)(WIDEN(~MINUS(B_WORDS - 1)) << 32 | WIDEN(~MINUS(B_WORDS - 2)));
-
-    // The words of X above the quotient are the first remainder. If they are negative, the quotient is too.
-    word lower, x;
-    FETCH(lower, R_WORDS + B_WORDS - 1)
-    OVER_DIVISOR {
-        NEXT_WORD(x, R_WORDS + B_WORDS - 1 - w)
-        SET_REST(B_WORDS - 1 - w, x);
-    }
-    ADD_BACK(a_sign)
-
+    PREPARE_DIVISION
     ROLLED for (int j = R_WORDS - 1; j >= 0; j--) {
-        word digit = OWN(guess)(WIDEN(REST(B_WORDS - 1)) << 32 | WIDEN(REST(B_WORDS - 2)), reciprocal);
-        // rest = rest * 2^32 + x - digit * |B|. That lies in [-|B|, |B|), so its low B_WORDS words are all of it.
+        word digit;
         NEXT_WORD(x, j)
-#if PTX && IN_REGISTERS
-        OWN(step)(rest, minus, x, digit, digit & positive);
-#else
-        wide sum = WIDEN(digit & positive);
-        OVER_DIVISOR {
-            sum += WIDEN(x);
-            add_product(&sum, digit, MINUS(w));
-            x = REST(w);
-            SET_REST(w, NARROW(sum));
-            sum >>= 32;
-        }
-#endif
-        const word negative = SIGN(REST(B_WORDS - 1));
-        if (ANY_LANE(negative)) ADD_BACK(negative)
-        digit = (digit + negative) ^ ~positive;
+        BRING_DOWN(digit, x)
 #if UNROLLED
-        quotient[j] = digit;
+        quotient[j] = digit ^ ~positive;
 #else
-        SET_R(j, digit);
+        SET_R(j, digit ^ ~positive);
 #endif
     }
 #if UNROLLED

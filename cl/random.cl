@@ -7,7 +7,9 @@
 kernel void random_fractions(ulong items, global uint *to, uint count, uint words, uint span, uint pitch,
                              uint frac_bits, ulong seed) {
     if (get_global_id(0) >= items) return;
-    const uint n = get_global_id(0) % count, group = get_global_id(0) / count;
+    const size_t id = get_global_id(0);
+    const uint groups = CEIL_DIV(words, 4);
+    const uint n = IS_ROWS(LAYOUT) ? id / groups : id % count, group = IS_ROWS(LAYOUT) ? id % groups : id / count;
 
     uint4 x = (uint4)(n, group, 0, 0);
     uint2 key = (uint2)((uint)seed, (uint)(seed >> 32));

@@ -12,7 +12,7 @@ typedef struct { global uint *p; uint n; uint pitch; } NAME;
 #define INDICES(x) ((x).n + lane_numbers())
 #endif
 #define WHOLE (LANES == 1 || (ADJACENT && !SCATTERED))
-#define WORD_OF(x, n, w) ((x).p + AT(LAYOUT, w, n, WORDS, as_step((x).pitch)))
+#define WORD_OF(x, n, w) ((x).p + AT(LAYOUT, w, n, WORDS, (x).pitch))
 
 // Each word of a number is a stream of its own, and a CPU follows only a few. OpenCL's prefetch() does
 // nothing on PoCL, so the host defines PREFETCH there.
@@ -70,6 +70,23 @@ INLINE void JOIN(put_, NAME)(NAME x, int w, word value) {
     for (int lane = 0; lane < LANES; lane++) *WORD_OF(x, x.n + lane, w) = words[lane];
 #endif
 }
+
+#if LANES == 1
+// Those of the four words from w that exist, where w is a multiple of four.
+INLINE void JOIN(put_four_, NAME)(NAME x, int w, uint4 four) {
+    global uint *const at = WORD_OF(x, x.n, w);
+    if (IS_ROWS(LAYOUT) && SPAN % 4 == 0) {
+        *(global uint4 *)at = four;
+    } else if (IS_ROWS(LAYOUT) && SPAN % 2 == 0) {
+        *(global uint2 *)at = four.lo;
+        if (w + 2 < WORDS) *(global uint2 *)(at + 2) = four.hi;
+    } else {
+        const uint words[4] = {four.s0, four.s1, four.s2, four.s3};
+        UNROLL for (int k = 0; k < 4; k++)
+            if (w + k < WORDS) *WORD_OF(x, x.n, w + k) = words[k];
+    }
+}
+#endif
 
 INLINE void JOIN(put_mark_, NAME)(NAME x, word mark) {
     STORE_LANES(TO_BYTE(mark), MARKS(x.p, SPAN, x.pitch) + x.n);

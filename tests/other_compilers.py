@@ -66,9 +66,8 @@ def test_the_transform_engine_compiles(radeon, size, target):
 
 
 LAYOUTS = {"FROM": "transposed", "TO": "tiled", "LAYOUT": "transposed"}
-SIZES = {"CHUNK": 12, "HEIGHT": 128, "WIDTH": 16, "PAD": 1, "SIDE": 32, "GROUP": 128, "BATCH": 12, "RUN": 8}
+SIZES = {"CHUNK": 12, "ABREAST": 32, "HEIGHT": 128, "WIDTH": 16, "PAD": 1, "SIDE": 32, "GROUP": 128, "BATCH": 12, "RUN": 8}
 SWITCHES = {
-    "SUBTRACT": 1,
     "FROM_ADJACENT": 1,
     "PARTIAL": 0,
     "IN_RUNS": 0,
@@ -82,7 +81,6 @@ SWITCHES = {
 @pytest.mark.parametrize(
     "name",
     [
-        "add_tiles",
         "probe",
         "random",
         "count",

@@ -6,6 +6,7 @@ from bigfix._backend import _stages
 from bigfix._backend._emit import Emitter
 from bigfix._backend._places import Access, Places
 from bigfix._runtime import _options
+from bigfix._runtime._layout import automatic_layout
 
 
 def runners(function, bits, hardware, size):
@@ -23,8 +24,14 @@ def choices(function, bits, hardware, size=2**17):
 
 def sources(function, bits, hardware, size=2**17):
     def source(program, engine):
-        names = [op.name for op in program.ops if op.name in ("input", "table", "output")]
-        arrays = tuple(Access(_options.current().layout, 0 if name == "table" else None) for name in names)
+        arrays = tuple(
+            Access(
+                _options.current().layout or automatic_layout(hardware.gpu, 32 * op.values[0].words),
+                0 if op.name == "table" else None,
+            )
+            for op in program.ops
+            if op.name in ("input", "table", "output")
+        )
         return Emitter(Places(program, engine, hardware, arrays, aliased=False), padded=True).printed().source
 
     return [source(*choice) for choice in choices(function, bits, hardware, size)]

@@ -117,12 +117,10 @@ def test_the_warpgroup_engine_s_twin(hardware, monkeypatch):
     assert_same(result, [product(x, y, 4200, 4224) for x, y in zip(xs, ys, strict=True)])
 
 
-@pytest.mark.parametrize(("gpu", "power", "size"), [(False, 600, 70), (True, 5200, 5)])
-def test_wide_sums(hardware, monkeypatch, gpu, power, size):
-    a, b = (bf.from_ints([-(3**power)] * size) for _ in "ab")
-    monkeypatch.setattr(hardware, "gpu", gpu)
-    assert (a + b).to_ints() == [-2 * 3**power] * size
-    assert (a - b).to_ints() == [0] * size
+def test_wide_sums():
+    a, b = (bf.from_ints([-(3**600)] * 70) for _ in "ab")
+    assert (a + b).to_ints() == [-2 * 3**600] * 70
+    assert (a - b).to_ints() == [0] * 70
 
 
 def test_ints_by_their_digits(monkeypatch):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from bigfix._ir._program import Program
 from bigfix._numbers._types import Kind
 from bigfix._runtime._hardware import Hardware
+from bigfix._runtime._layout import ROWS, automatic_layout
 
 from ._engines import SHORT_DIVISION_WORDS, Blocked, Engine, Resident, Unfit
 from ._teams import Team, Transform
@@ -37,10 +38,11 @@ CUTOFFS = {
     "gpu": Cutoffs(864, 1632, 864, 20_000, 2**21, few=48, few_bits=2112, inlined_ops=100),
     "cpu": Cutoffs(864, 864, 864, 8_000, 2**28, few=1, few_bits=98_304, inlined_ops=24),
 }
-WARPGROUP_BITS = 40_000  # the shorter factor from which a warpgroup is faster than a warp
+WARPGROUP_BITS = 27_000  # the shorter factor from which a warpgroup is faster than a warp
 # How many limb products each engine does while the transform engine does one unit of its own cost.
-PACES = {"blocked": 0.8, "team": 0.8, "tensor": 6.0, "warpgroup": 11.5}
+PACES = {"blocked": 0.7, "team": 0.7, "tensor": 5.5, "warpgroup": 12}
 CPU_PACE, CPU_PACE_IN_ONE_LANE = 2.1, 0.3
+INLINED_REPEATS = 60_000  # limb products
 INLINED_BLOCKS = 4  # products of the blocked and team engines, each of which has a long unrolled block
 
 
@@ -76,11 +78,15 @@ def _schoolbook(program: Program, hardware: Hardware, size: int) -> Engine:
     if 32 * max(factors, default=0) >= WARPGROUP_BITS:
         with suppress(Unfit):
             return Warpgroup.fitted(program, hardware, size)
-    if wide and program.limb_products:
+    # One work-item reads a number in rows slowly, but a team leaves a long divisor to one member.
+    divisors = [op.operands[1].words for op in program.ops if op.division_words]
+    in_rows = automatic_layout(hardware.gpu, program.widest) is ROWS
+    shared = in_rows and max(divisors, default=0) <= SHORT_DIVISION_WORDS
+    if wide and (program.limb_products or (shared and not idle)):
         with suppress(Unfit):
             return Tensor.fitted(program, hardware, size)
     long = max(op.cost - op.code_size + op.limb_products for op in program.ops) > cutoffs.blocked_cost
-    return (Team if idle or long else Blocked).fitted(program, hardware, size)
+    return (Team if idle or long or shared else Blocked).fitted(program, hardware, size)
 
 
 def _pace(engine: Engine, hardware: Hardware, size: int) -> float:
@@ -107,7 +113,10 @@ def select(name: str, program: Program, hardware: Hardware, size: int) -> Engine
     """For a program without `either`."""
     engine = (_automatic if name == "auto" else ENGINES[name].fitted)(program, hardware, size)
     blocks = engine.multiplies_in_blocks * sum(op.limb_products > 0 for op in program.ops)
-    return replace(engine, inlined=blocks <= INLINED_BLOCKS and not _is_long(program, hardware))
+    # Several long products on the tensor cores overflow the cache for instructions, unless they share their code.
+    lengths = sorted(op.limb_products for op in program.ops if op.limb_products)
+    repeats = isinstance(engine, Tensor) and sum(lengths) - sum(set(lengths)) > INLINED_REPEATS
+    return replace(engine, inlined=blocks <= INLINED_BLOCKS and not repeats and not _is_long(program, hardware))
 
 
 def resolve(name: str, program: Program, hardware: Hardware, size: int) -> tuple[Program, Engine]:

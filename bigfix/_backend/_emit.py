@@ -11,7 +11,7 @@ from typing import NamedTuple
 from bigfix._ir._operations import Role
 from bigfix._ir._program import Op
 from bigfix._numbers._sizes import round_up
-from bigfix._runtime._layout import LAYOUTS
+from bigfix._runtime._layout import LAYOUTS, ROWS
 
 from . import _placement
 from ._places import Place, Places, in_scratch
@@ -183,6 +183,8 @@ class Emitter:
         """All that is done for one element."""
         ops, given = self.program.ops, self.program.given
         lines = [line for position in range(given) for line in self._statements(position, ops[position])]
+        if self.engine.moves_in_bunches and any(each.layout is ROWS for each in self.places.accesses.values()):
+            lines.append("await_copies();")
         if self.checkpoints:
             lines[:0] = [f"uint at = resuming ? {self._recorded()} : 0;", "if (at == UINT_MAX) return;"]
             for position in self.checkpoints:
@@ -226,7 +228,7 @@ class Emitter:
             *[f"DECLARE_LOCAL(rooms, {local_words})"] * bool(local_words),
             *[f"DECLARE_TILES({tile_blocks})"] * bool(transforms),
             *["JOIN_TEAM"] * (not engine.serial),
-            *(self.transfers.bunch(op, ahead) for ahead in (False, True) for op in self.bunched if op.results),
+            *(self.transfers.bunch(op) for op in self.bunched if op.results),
             *barrier,
             "FOR_EACH_ELEMENT(n) {",
             *self._pointers("WORKER"),

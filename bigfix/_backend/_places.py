@@ -5,7 +5,7 @@ from typing import NamedTuple
 from bigfix._ir._program import Op, Program, Value
 from bigfix._numbers._types import BOOL, INT64, Kind
 from bigfix._runtime._hardware import Hardware
-from bigfix._runtime._layout import Layout
+from bigfix._runtime._layout import ROWS, Layout
 from bigfix._runtime._source import Source
 
 from ._engines import Engine
@@ -73,7 +73,8 @@ class Places:
         for op in self.accesses:
             (value,) = op.values
             safe = op.name == "input" or not aliased
-            if engine.in_place and safe and value.kind is Kind.NUMBER and value not in self._unmarked:
+            direct = engine.in_place or self._writes_directly(op)
+            if direct and safe and value.kind is Kind.NUMBER and value not in self._unmarked:
                 in_arrays.setdefault(value, op)
         variables = [
             value for value in program.lifetimes if value not in self._unmarked and value not in tables
@@ -91,6 +92,14 @@ class Places:
 
     def mark(self, value: Value) -> str:
         return "ZERO" if value in self._unmarked else f"m{value.id}"
+
+    def _writes_directly(self, op: Op) -> bool:
+        """A team writes a row as well as its room, so a result that nothing else reads needs no room."""
+        if not (self.engine.moves_in_bunches and op.name == "output" and self.accesses[op].layout is ROWS):
+            return False
+        maker = self.program.ops[self.program.lifetimes[op.operands[0]][0]]
+        readers = [each for each in self.program.ops if op.operands[0] in each.operands]
+        return maker.name in ("multiply", "scale") and readers == [op]
 
     def _source(self, hardware: Hardware) -> Source:
         engine = self.engine

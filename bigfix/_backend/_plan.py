@@ -15,7 +15,8 @@ from bigfix._runtime import _options
 from . import _cutoffs, _launch, _stages, _wide_sums
 from ._engines import Withdrawn
 from ._runner import Runner
-from ._stages import Stage
+from ._stage import Stage
+from ._tensor_engines import Warpgroup
 
 # Takes the inputs, the scalars as 16 bytes each, and the outputs, which it fills.
 Plan = Callable[[Sequence[Storage], Sequence[bytes], Sequence[Storage]], None]
@@ -44,13 +45,13 @@ class Planner:
         self._inputs = {op.results[0]: op.named["index"] for op in arrays}
         self._stages: dict[tuple[Any, ...], list[Stage]] = {}
 
-    def stages(self, form: Form) -> list[Stage]:
+    def stages(self, form: Form, aliased: bool) -> list[Stage]:
         """For results of this form."""
         hardware, about = form.runtime.hardware, _cutoffs.rough_size(form.size)
         if _options.current().engine != "auto":
             return []
-        if (key := (hardware, hardware.warpgroup_memory, about)) not in self._stages:
-            self._stages[key] = _stages.stages(self.whole, hardware, about)
+        if (key := (hardware, hardware.warpgroup_memory, about, aliased)) not in self._stages:
+            self._stages[key] = _stages.stages(self.whole, hardware, about, aliased)
         return self._stages[key]
 
     def plan(self, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool) -> Plan:
@@ -62,11 +63,11 @@ class Planner:
         if automatic and (wide_sum := _wide_sums.plan(self.whole.program, inputs, outputs)):
             return wide_sum
         try:
-            if stages := self.stages(outputs[0]):
+            if stages := self.stages(outputs[0], aliased):
                 return self._in_stages(stages, inputs, outputs, aliased)
             return self._whole(inputs, outputs, aliased)
         except Withdrawn:
-            if not automatic:
+            if _options.current().engine == Warpgroup.name:
                 raise
             return self.plan(inputs, outputs, aliased)
 
@@ -83,20 +84,23 @@ class Planner:
         for stage in stages:
             sources = [forms[value] for value in stage.inputs]
             # A stage has the shape of its own inputs, so a lone divisor is inverted only once.
-            shape = np.broadcast_shapes(*(sources[i].shape for i in stage.runner.program.indices("input")))
+            finals = [output_forms[index] for index in stage.finals]
+            shaped = finals or [sources[i] for i in stage.runner.program.indices("input")]
+            shape = np.broadcast_shapes(*(form.shape for form in shaped))
             made = [form_of(output_forms[0].device, shape, _dtype(value)) for value in stage.outputs]
             forms.update(zip(stage.outputs, made, strict=True))
-            launch, used = stage.runner.launch(sources, made or output_forms, aliased and not made)
+            launch, used = stage.runner.launch(sources, made + finals, aliased and bool(finals))
             steps.append((stage, made, _one_kernel(launch, used)))
             compiled.append(launch.compiled)
         _launch.build(*compiled)
 
         def run(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
             arrays = {value: inputs[index] for value, index in self._inputs.items()}
-            with suppress(MemoryError):  # only the last stage writes the outputs, so nothing is lost
+            with suppress(MemoryError):  # only the last stage overwrites an input, so nothing is lost
                 for stage, forms, run_stage in steps:
                     made = [Storage(form) for form in forms]
-                    run_stage([arrays[value] for value in stage.inputs], scalars, made or outputs)
+                    finals = [outputs[index] for index in stage.finals]
+                    run_stage([arrays[value] for value in stage.inputs], scalars, made + finals)
                     arrays.update(zip(stage.outputs, made, strict=True))
                     for value in stage.spent:
                         del arrays[value]

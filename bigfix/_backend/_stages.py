@@ -8,14 +8,15 @@ The stages also compile side by side.
 
 from collections.abc import Iterator
 from itertools import groupby, pairwise
-from typing import NamedTuple
 
 from bigfix._ir._operations import Role
-from bigfix._ir._program import Op, Program, Value
+from bigfix._ir._program import Program
 from bigfix._runtime._hardware import Hardware
 
+from . import _crowding
 from ._engines import SHORT_DIVISION_WORDS, Engine
 from ._runner import Runner
+from ._stage import Stage, stage_of
 from ._teams import Transform
 
 NARROW_BITS = 1728
@@ -27,13 +28,6 @@ LONGEST = 64  # operations that are tried as one stage, once a program has to be
 SHORT_CODE = {"straight_code": 5500, "looped_tiles": 5}
 LONGER_CODE = {"straight_code": 29_000, "looped_tiles": 7}
 MOST_COMPILE_SECONDS = 0.85  # for the products of a stage
-
-
-class Stage(NamedTuple):
-    runner: Runner
-    inputs: list[Value]
-    outputs: list[Value]  # for later stages; the last one has the outputs of the program instead
-    spent: list[Value]  # inputs that no later stage needs
 
 
 def narrow_stretches(program: Program) -> list[range]:
@@ -71,22 +65,11 @@ class _Cutter:
             self._wide_engine = Transform.name
 
     def stage(self, start: int, stop: int) -> Stage:
-        program, ops, lifetimes = self._program, self._program.ops[start:stop], self._program.lifetimes
-        earlier = dict.fromkeys(value for op in ops for value in op.operands if lifetimes[value][0] < start)
-        makers = {value: program.ops[lifetimes[value][0]] for value in earlier}
-        uniform = [op for op in makers.values() if op.name in ("constant", "scalar")]
-        inputs = [value for value, op in makers.items() if op not in uniform]
-        outputs = [value for op in ops for value in op.results if lifetimes[value][1] >= stop]
-        reads = [
-            Op.of("table" if makers[value].name == "table" else "input", (value,), (), index=index)
-            for index, value in enumerate(inputs)
-        ]
-        writes = [Op.of("output", (), (value,), index=index) for index, value in enumerate(outputs)]
-        spent = [value for value in inputs if lifetimes[value][1] < stop]
-        part = Program((*reads, *uniform, *ops, *writes))
-        engine = self._wide_engine if part.widest > NARROW_BITS and part.limb_products else None
+        ops = self._program.ops[start:stop]
+        wide = any(32 * value.words > NARROW_BITS for op in ops for value in op.values)
+        engine = self._wide_engine if wide and any(op.limb_products for op in ops) else None
         code = LONGER_CODE if any(op.limb_products > 0.9 * self._longest for op in ops) else SHORT_CODE
-        return Stage(Runner(part, engine, **code), inputs, outputs, spent)
+        return stage_of(self._program, start, stop, engine, **code)
 
     def _engine(self, start: int, stop: int) -> Engine:
         return self.stage(start, stop).runner.choice(self._hardware, self._size)[1]
@@ -130,9 +113,11 @@ class _Cutter:
         return sorted(found)
 
 
-def stages(whole: Runner, hardware: Hardware, size: int) -> list[Stage]:
+def stages(whole: Runner, hardware: Hardware, size: int, aliased: bool = False) -> list[Stage]:
     """Under the automatic choice of engine. There are none if the program is best run whole."""
     program, engine = whole.choice(hardware, size)
+    if crowded := _crowding.stages(whole.program, engine, hardware, size, aliased):
+        return crowded
     if program.widest <= NARROW_BITS or engine.unrolled or (engine.serial and not hardware.tensor_cores):
         return []
     # A reciprocal starts best from a long division in registers, unless that cannot be a stage.

@@ -30,7 +30,9 @@ class Team(Engine):
         engine = cls("scratch", group)
         spreads = any(tasks.spread for tasks in map(engine.tasks, program.ops) if tasks)
         fits = engine._local_bytes(program) + 8 * group <= hardware.local_memory  # beside the team's board
-        return replace(engine, temporaries="room") if hardware.gpu and fits and not spreads else engine
+        if hardware.gpu and fits and not spreads:
+            return replace(engine, temporaries="room")
+        return replace(engine, in_place=hardware.gpu and not program.limb_products)
 
     @property
     def team(self) -> int:
@@ -83,7 +85,13 @@ class Transform(Team):
         group = min(1024 if few else 256, hardware.largest_group, round_up(program.widest // 256 or 1, 64))
         blocks = min(8 * ROW_GROUP, (hardware.local_memory - 8 * group) // 16)
         levels = range(FEWEST_LEVELS, (blocks // 2).bit_length(), 2)  # with room for two rows
-        return cls("scratch", group, spread_cost=1 << (22 if few else 24), levels=levels, tile_blocks=blocks)
+        engine = cls("scratch", group, spread_cost=1 << (22 if few else 24), levels=levels, tile_blocks=blocks)
+        if few or not hardware.warpgroup_memory:
+            return engine
+        # Rows four times as long are fewer, but leave room for only one work-group on a compute unit.
+        large = replace(engine, group=2 * ROW_GROUP, large=True, levels=range(12, 13), tile_blocks=2 << 12)
+        gains = sum(map(large.cost, program.ops)) < sum(map(engine.cost, program.ops))
+        return large if gains else engine
 
     @property
     def alignment(self) -> int:

@@ -12,8 +12,6 @@ from ._engines import Engine, Unfit
 
 WARP = 32
 WARPGROUP = 4 * WARP
-GAP = 48  # words around each number; see cl/tensor/operands.cl
-TEAMS_AT_ONCE = 3  # warpgroups on a compute unit, so that some multiply while the others round
 
 
 @dataclass(frozen=True)
@@ -21,9 +19,10 @@ class _InRooms(Engine):
     """See cl/tensor/rooms.cl."""
 
     family, strides, moves_in_bunches = "parallel", False, True
+    gap: ClassVar[int]  # words around each number; see cl/tensor/operands.cl
 
     shortest_cut: int = 40  # the fewest low words that it pays to cut from a square
-    ahead: int = 0  # see cl/tensor/bunch.cl
+    knobs: str = ""
 
     @property
     def elements_in_reach(self) -> float:
@@ -31,7 +30,7 @@ class _InRooms(Engine):
 
     @property
     def macros(self) -> dict[str, object]:
-        return {"AHEAD": self.ahead}
+        return dict.fromkeys(self.knobs.split(), 1)
 
     def cut(self, op: Op) -> int:
         """CUT of cl/parallel/rounder.cl, or 0."""
@@ -47,7 +46,7 @@ class _InRooms(Engine):
 
     def slots(self, program: Program, numbers: list[Value]) -> tuple[dict[Value, int], int]:
         work = round_up(max(map(self.work_words, program.ops)), 4)
-        offsets, words = _placement.slots(program, numbers, work + GAP, GAP, alignment=4)
+        offsets, words = _placement.slots(program, numbers, work + self.gap, self.gap, alignment=4)
         # At this distance between the rooms, cl/tensor/bunch.cl meets no bank twice.
         return offsets, words + (WARP * 4 // max(4, self.batch) - words) % WARP
 
@@ -60,7 +59,7 @@ class _InRooms(Engine):
 
 @dataclass(frozen=True)
 class Tensor(_InRooms):
-    name = "tensor"
+    name, gap = "tensor", 44
     headers: ClassVar[tuple[str, ...]] = (
         "parallel/engine.cl",
         "tensor/warp.cl",
@@ -110,14 +109,14 @@ class Tensor(_InRooms):
 class Warpgroup(_InRooms):
     """cl/warpgroup/ explains the fields."""
 
-    name = "warpgroup"
+    name, gap = "warpgroup", 48
     headers = "parallel/engine.cl", "warpgroup/team.cl", *Tensor.headers[2:]
 
     large: bool = True
     plane_words: int = 0
     board_words: int = WARPGROUP
-    owned: int = 4
-    pass_blocks: int = 12
+    round_blocks: int = 4
+    pass_blocks: int = 14
     chunk: int = 4
 
     @classmethod
@@ -127,14 +126,12 @@ class Warpgroup(_InRooms):
         longest = max((op.operands[1].words for op in program.ops if op.limb_products), default=0)
         planes = ((round_up(longest, 4) + 97) // 128 + 2) * 256
         board = WARPGROUP if hardware.ptx else 4 * WARPGROUP
-        # A team that pauses leaves the kernel, so it must have only one element.
-        most = 1 if _placement.checkpoints(program) else max(1, size // (TEAMS_AT_ONCE * hardware.units))
-        for batch in (8, 4, 2, 1):
-            engine = cls("room", WARPGROUP, batch=batch, plane_words=planes, board_words=board, registers=168)
-            share = hardware.warpgroup_memory // (TEAMS_AT_ONCE if batch > 1 else 1)
-            if batch <= most and engine._local_bytes(program) <= share:
-                return engine
-        raise engine._no_room(program, hardware)
+        # With few sums, a fourth team fits a compute unit.
+        registers = 128 if max((op.results[0].words for op in program.ops if op.limb_products), default=0) < 1130 else 168
+        engine = cls("room", WARPGROUP, plane_words=planes, board_words=board, registers=registers)
+        if engine._local_bytes(program) > hardware.warpgroup_memory:
+            raise engine._no_room(program, hardware)
+        return engine
 
     @property
     def team(self) -> int:
@@ -142,17 +139,17 @@ class Warpgroup(_InRooms):
 
     @property
     def _desk_words(self) -> int:
-        return self.plane_words + 576 * self.owned + 32 + self.board_words
+        return self.plane_words + 576 * self.round_blocks + 32 + self.board_words
 
     @property
     def macros(self) -> dict[str, object]:
-        own = {"OWNED": self.owned, "PLANE_WORDS": self.plane_words, "DESK_WORDS": self._desk_words}
+        own = {"ROUND_BLOCKS": self.round_blocks, "PLANE_WORDS": self.plane_words, "DESK_WORDS": self._desk_words}
         return super().macros | own
 
     def cut(self, op: Op) -> int:
         """In whole fours of words, and with room below for the zeros that a step reads."""
         words = super().cut(op) // 4 * 4
-        return words if words >= GAP else 0
+        return words if words >= self.gap else 0
 
     def compile_seconds(self, op: Op) -> float:
         return 2.0 if op.limb_products else super().compile_seconds(op)

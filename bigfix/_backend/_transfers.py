@@ -2,6 +2,7 @@
 
 from bigfix._ir._program import Op, Value
 from bigfix._numbers._types import Kind
+from bigfix._runtime._layout import ROWS
 
 from ._places import Place, Places
 
@@ -65,7 +66,11 @@ class Transfers:
 
     def words(self, op: Op) -> list[str]:
         """Moves the words of an input or an output."""
-        (value,), view = op.values, self._places.views[op]
+        places, (value,) = self._places, op.values
+        view = places.views[op]
+        if places.engine.moves_in_bunches and places.accesses[op].layout is ROWS and value in places.offsets:
+            roles = {"R": places[value], "A": view} if op.results else {"R": view, "A": places[value]}
+            return [places.call(places.instance("tensor/copy.cl", roles, INWARD=bool(op.results)), roles) + ";"]
         return self.load(value, view) if op.results else self.store(view, value)
 
     def mark(self, op: Op) -> str:
@@ -74,15 +79,11 @@ class Transfers:
             return f"{mark} = get_mark_{view.type}({view.code});"
         return f"if (LEADER) put_mark_{view.type}({view.code}, {mark});"
 
-    def bunch(self, op: Op, ahead: bool = False) -> str:
-        """`words`, done by a whole work-group of the tensor engine for all its elements.
-
-        With `ahead`, it only asks for the words of a later work-group.
-        """
+    def bunch(self, op: Op) -> str:
+        """`words`, done by a whole work-group of the tensor engine for all its elements."""
         places, (value,) = self._places, op.values
         array, layout = places.views[op].code, places.accesses[op].layout.name
         move = places.source.instance(
             "tensor/bunch.cl", LAYOUT=layout, WORDS=value.words, INWARD=bool(op.results)
         )
-        where = f"{array}_words, {array}_pitch, first"
-        return f"{move}_ask_ahead({where}, last);" if ahead else f"{move}(rooms + {places.offsets[value]}, {where});"
+        return f"{move}(rooms + {places.offsets[value]}, {array}_words, {array}_pitch, first);"

@@ -28,9 +28,10 @@ class Shape(NamedTuple):
     @property
     def cost(self) -> int:
         """In limb products. For each residue there are the sums over the pieces and over the rows, the levels
-        of three transforms, and what is done once.
+        of three transforms, and what is done once. A GPU, with its short blocks, waits for memory in those sums.
         """
-        return len(PRIMES) * self.blocks * self.block * (3 * self.rows + 8 * self.levels + 40) // 2
+        per_row = 9 if self.block == 4 else 3
+        return len(PRIMES) * self.blocks * self.block * (per_row * self.rows + 8 * self.levels + 40) // 2
 
 
 def cheapest_shape(words: int, block: int, levels: range) -> Shape | None:

@@ -16,6 +16,7 @@ from ._selection import Listed, Selection, Strided
 from ._storage import Form, Storage, empty, form_of
 
 CHUNK = 12  # words that one work-item of a direct move copies
+ABREAST = 32  # work-items that share a long number, if both sides keep it in one piece
 TURN_HEIGHT, TURN_WIDTH = 128, 16  # the numbers and the words in a tile of cl/moves/turn.cl
 TILE = 32  # the side of a tile of cl/moves/transpose.cl
 # The columns and the rows that one work-item of cl/moves/runs.cl takes.
@@ -89,8 +90,11 @@ def _kernel(runtime: Runtime, name: str, source: Side, target: Side, **macros: o
 
 
 def direct(runtime: Runtime, source: Side, target: Side, axes: list[_Axis]) -> tuple[Kernel, int, int]:
-    items = math.prod(axis.length for axis in axes) * -(-target.words // CHUNK)
-    return _kernel(runtime, "direct", source, target, CHUNK=CHUNK), items, default_group(runtime)
+    in_rows = not (source.layout.adjacent or target.layout.adjacent)
+    abreast = ABREAST if in_rows and target.words >= 2 * ABREAST else 1
+    items = math.prod(axis.length for axis in axes) * -(-target.words // (CHUNK * abreast)) * abreast
+    kernel = _kernel(runtime, "direct", source, target, CHUNK=CHUNK, ABREAST=abreast)
+    return kernel, items, default_group(runtime)
 
 
 def turn(
@@ -198,7 +202,7 @@ def copy_selected(
 
 
 @lru_cache(maxsize=1024)
-def _gathering(form: Form, selection: Strided, layout: Layout) -> tuple[Form, Move]:
+def _gathering(form: Form, selection: Strided, layout: Layout | None) -> tuple[Form, Move]:
     picked = form_of(form.device, selection.shape, form.dtype, layout)
     return picked, plan(
         form.runtime, Side.of(picked), _selection.whole(picked.shape), Side.of(form), selection

@@ -11,7 +11,7 @@ from bigfix._numbers._types import Dtype
 from bigfix._runtime import _options
 from bigfix._runtime._choice import Device, runtime
 from bigfix._runtime._device import Runtime
-from bigfix._runtime._layout import ALIGNMENT, TILED, TRANSPOSED, Layout
+from bigfix._runtime._layout import ALIGNMENT, TILED, TRANSPOSED, Layout, automatic_layout
 
 MAX_SIZE = 2**31  # kernels count elements in 32 bits
 
@@ -24,16 +24,16 @@ class Form:
     Storages that are alike share one form for as long as it is cached, so plans can be kept by form.
     """
 
-    def __init__(self, device: Device, shape: Shape, dtype: Dtype, layout: Layout) -> None:
+    def __init__(self, device: Device, shape: Shape, dtype: Dtype, layout: Layout | None) -> None:
         self.device, self.shape, self.dtype = device, shape, dtype
-        self.size = math.prod(shape)
+        self.size, self.runtime = math.prod(shape), runtime(device)
+        layout = layout or automatic_layout(self.runtime.hardware.gpu, 32 * dtype.words)
         if not dtype.fixed or (layout is TILED and self.size < ALIGNMENT):
             layout = TRANSPOSED  # a lone tile is just that
         self.layout = layout
         self.pitch, self.span = layout.pitch(self.size), layout.span(dtype.words)
         self.marks_offset = 4 * self.span * self.pitch
         self.nbytes = self.marks_offset + self.pitch
-        self.runtime = runtime(device)
         if self.size > MAX_SIZE and self.nbytes <= self.runtime.hardware.largest_buffer:
             raise ValueError(f"shape {shape} is over the limit of {MAX_SIZE:,} elements")
 

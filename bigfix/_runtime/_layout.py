@@ -6,6 +6,9 @@ from bigfix._numbers._sizes import round_up
 
 # Larger batches are padded to a multiple of this many numbers, 256 bytes of each word.
 ALIGNMENT = 64
+# On a GPU, a wide number is shared among many work-items, which read it fastest in one piece. Before that comes a
+# range in which it has so many words that tiles pay, which keep them in one page. See docs/layouts.md.
+TILED_BITS, ROWS_BITS = 1000, 12_000
 
 
 class Layout(NamedTuple):
@@ -40,3 +43,7 @@ LAYOUTS = {
         Layout("padded", adjacent=False, odd_span=True),
     )
 }
+
+
+def automatic_layout(gpu: bool, bits: int) -> Layout:
+    return TRANSPOSED if not gpu or bits < TILED_BITS else TILED if bits < ROWS_BITS else ROWS

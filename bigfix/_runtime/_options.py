@@ -6,13 +6,13 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from ._choice import Device, DeviceLike, choose
-from ._layout import TRANSPOSED, Layout
+from ._layout import Layout
 
 
 class Options(NamedTuple):
     device: Device | None = None
     engine: str = "auto"
-    layout: Layout = TRANSPOSED
+    layout: Layout | None = None  # None leaves it to the width and the device
     tuning: tuple[tuple[str, Any], ...] = ()  # fields of Engine to override, for tests and benchmarks
 
 

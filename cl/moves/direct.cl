@@ -1,10 +1,13 @@
-// Any move, in the way that suits a GPU. A work-item copies up to CHUNK words of one number.
+// Any move, in the way that suits a GPU. A work-item copies up to CHUNK words of one number. They lie ABREAST
+// apart, and its neighbours take those between.
 #include "moves/geometry.cl"
 
 kernel void direct(MOVE_PARAMETERS) {
     if (get_global_id(0) >= items) return;
-    const uint count = items / CEIL_DIV(to_words, CHUNK);
-    const uint chunk = get_global_id(0) / count, k = get_global_id(0) - (ulong)chunk * count;
+    const uint chunks = CEIL_DIV(to_words, CHUNK * ABREAST), count = items / ABREAST / chunks;
+    const size_t id = get_global_id(0) / ABREAST;
+    const uint chunk = ABREAST > 1 ? id % chunks : id / count, k = ABREAST > 1 ? id / chunks : id - (size_t)chunk * count;
+    const uint lowest = chunk * CHUNK * ABREAST + get_global_id(0) % ABREAST;
     const uint column = k % columns, line = k / columns, row = outer_count ? line % rows : line;
     uint source = from_first + column * from_column_step + row * from_row_step;
     uint target = to_first + column * to_column_step + row * to_row_step;
@@ -14,10 +17,10 @@ kernel void direct(MOVE_PARAMETERS) {
 
     // All words are read before any is written, so that the reads overlap.
     uint x[CHUNK];
-    UNROLL for (uint j = 0; j < CHUNK; j++) x[j] = FROM_WORD(min(chunk * CHUNK + j, from_words - 1), source);
+    UNROLL for (uint j = 0; j < CHUNK; j++) x[j] = FROM_WORD(min(lowest + j * ABREAST, from_words - 1), source);
     UNROLL for (uint j = 0; j < CHUNK; j++) {
-        const uint w = chunk * CHUNK + j;
+        const uint w = lowest + j * ABREAST;
         if (w < to_words) TO_WORD(w, target) = EXTENDED(w, x[j]);
     }
-    if (chunk == 0 && to_span) TO_MARK(target) = FROM_MARK(source);
+    if (lowest == 0 && to_span) TO_MARK(target) = FROM_MARK(source);
 }

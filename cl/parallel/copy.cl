@@ -1,11 +1,11 @@
-// R = A, from one place to another. Each member has four reads under way at once.
+// R = A, from one place to another. Each member has eight reads under way at once.
 
 PRIMITIVE void NAME(crew team, R_PLACE r, A_PLACE a) {
-    for (int base = 0; base < R_WORDS; base += 4 * TEAM) {
+    for (int base = 0; base < R_WORDS; base += 8 * TEAM) {
         const int w = base + team.member;
-        word x[4];
-        UNROLL for (int k = 0; k < 4; k++) x[k] = w + k * TEAM < R_WORDS ? A(w + k * TEAM) : ZERO;
-        UNROLL for (int k = 0; k < 4; k++)
+        word x[8];
+        UNROLL for (int k = 0; k < 8; k++) x[k] = w + k * TEAM < R_WORDS ? A(w + k * TEAM) : ZERO;
+        UNROLL for (int k = 0; k < 8; k++)
             if (w + k * TEAM < R_WORDS) SET_R(w + k * TEAM, x[k]);
     }
     team_sync(team);

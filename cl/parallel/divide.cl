@@ -1,7 +1,77 @@
-// Each digit waits for the one before, so one member does it all. Only short divisions come here.
+// The division of long_division.cl, in which each digit waits for the remainder that the one before leaves.
+//
+// With a short divisor, each of SHARERS members takes a PIECE of the quotient even so. The remainder that it starts
+// from is what lies above that piece, modulo |B|. So each member first finds the remainder of its own piece of X.
+// Neighbouring stretches are then joined, which doubles their length each time: the upper one's remainder counts
+// `power` times, which is 2^32 to the length of the lower one, modulo |B|. Otherwise one member does it all.
 #include "long_division.cl"
 
+#define SHARERS (R_WORDS < 3072 ? MIN(TEAM, 32) : TEAM)
+#if B_WORDS > 3 || R_WORDS < 96 || SHARERS == 1
 PRIMITIVE void NAME(crew team, R_PLACE r, S_PLACE s, A_PLACE a, B_PLACE b, integer count) {
     if (LEADER) OWN(divide)(r, s, a, b, count);
     team_sync(team);
 }
+#else
+#define PIECE (CEIL_DIV(R_WORDS, SHARERS) | 1)  // odd, so that the members do not meet in a bank
+#define PIECES CEIL_DIV(R_WORDS, PIECE)
+
+// sum = (u v + sum) mod |B|, for three numbers below |B|. That is less than |B|^2, so its upper half is a remainder.
+INLINE void OWN(multiply_add)(word *sum, const word *u, const word *v, const word *minus, word positive, wide reciprocal) {
+    word whole[6] = {sum[0], sum[1], sum[2]}, *const rest = whole + 3, digit;
+    UNROLL for (int i = 0; i < 3; i++) {
+        wide column = 0;
+        UNROLL for (int k = 0; k < 3; k++) {
+            column += whole[i + k], add_product(&column, u[i], v[k]);
+            whole[i + k] = NARROW(column), column >>= 32;
+        }
+        whole[i + 3] = NARROW(column);
+    }
+    UNROLL for (int w = 2; w >= 0; w--) BRING_DOWN(digit, whole[w])
+    OVER_DIVISOR sum[w] = rest[w];
+}
+
+// Each member that has a piece gets the remainder of the one `distance` above, if there is one. They pass through R.
+INLINE bool OWN(from_above)(crew team, R_PLACE r, word *theirs, const word *mine, int distance) {
+    const bool gets = team.member + distance < PIECES;
+    if (team.member < PIECES) OVER_DIVISOR SET_R(3 * team.member + w, mine[w]);
+    team_sync(team);
+    if (gets) OVER_DIVISOR theirs[w] = JOIN(get_, R_PLACE)(r, 3 * (team.member + distance) + w);
+    team_sync(team);
+    return gets;
+}
+
+PRIMITIVE void NAME(crew team, R_PLACE r, S_PLACE s, A_PLACE a, B_PLACE b, integer count) {
+    PREPARE_DIVISION
+    const int bottom = PIECE * team.member, top = min(bottom + PIECE, R_WORDS);
+    word own[3] = {0}, power[3] = {1}, digit;
+    if (team.member == PIECES - 1) OVER_DIVISOR own[w] = rest[w];
+    if (team.member < PIECES) {
+        word *rest = own;
+        FETCH(lower, top - 1)
+        ROLLED for (int j = top - 1; j >= bottom; j--) {
+            NEXT_WORD(x, j)
+            BRING_DOWN(digit, x)
+        }
+        rest = power;
+        ROLLED for (int j = 0; j < PIECE; j++) BRING_DOWN(digit, ZERO)
+    }
+    ROLLED for (int distance = 1; distance < PIECES - 1; distance *= 2) {
+        word above[3], square[3] = {0};
+        if (OWN(from_above)(team, r, above, own, distance)) {
+            OWN(multiply_add)(own, above, power, minus, positive, reciprocal);
+            OWN(multiply_add)(square, power, power, minus, positive, reciprocal);
+            OVER_DIVISOR power[w] = square[w];
+        }
+    }
+    OWN(from_above)(team, r, rest, own, 1);
+    FETCH(lower, top - 1)
+    ROLLED for (int j = top - 1; j >= bottom; j--) {
+        NEXT_WORD(x, j)
+        BRING_DOWN(digit, x)
+        SET_R(j, digit ^ ~positive);
+    }
+    if (LEADER) OVER_DIVISOR JOIN(put_, S_PLACE)(s, w, rest[w]);
+    team_sync(team);
+}
+#endif

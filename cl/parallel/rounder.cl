@@ -16,17 +16,18 @@
 // The engine defines:
 //   OWNED            the neighbouring columns that a member has in a round
 //   UNSIGNED(X, w)   word w + OWNED member of X, or zero outside it
+//   MOST_LIFT        see LIFT below; 24 or less
 //   CUT              as above, if it cuts this square
-//   IN_FOURS         if R is aligned to four words, as are all rounds, and may be written past its end to fill four
+//   IN_FOURS         if all rounds start at a multiple of four, so that R can be written four words at a time
 
 #define ROUND (OWNED * TEAM)
 #define A_PLACED (32 * B_WORDS - SHIFT)
 #define B_PLACED (32 * A_WORDS - SHIFT)
 #define ONE_PLACED (32 * (A_WORDS + B_WORDS) - SHIFT)
 
-// Column c + OWNED member of U(X) * 2^(placed - LIFT). Up to 24 bits of the shift can be left to the
-// column's upper half, which saves a read.
-#define LIFT ((A_PLACED & 31) <= 24 ? A_PLACED & 31 : 0)
+// Column c + OWNED member of U(X) * 2^(placed - LIFT). Some of the shift can be left to the column's upper half,
+// which saves a read.
+#define LIFT ((A_PLACED & 31) <= MOST_LIFT ? A_PLACED & 31 : 0)
 #define PLACED(X, c, placed)                                                                        \
     (LIFT == ((placed) & 31) ? UNSIGNED(X, (c) - ((placed) >> 5))                                   \
      : funnel(UNSIGNED(X, (c) - ((placed) >> 5) - 1), UNSIGNED(X, (c) - ((placed) >> 5)), -(placed) & 31))
@@ -71,14 +72,12 @@ INLINE void OWN(complete)(crew team, const OWN(rounder) *state, A_PLACE a, B_PLA
     }
 }
 
-// Takes the next round of completed columns, which starts at `base`.
-INLINE void OWN(take)(crew team, OWN(rounder) *state, R_PLACE r, const wide *columns, int base, bool exact) {
+// Takes the words that the completed columns of a round have settled into. The round starts at `base`.
+INLINE void OWN(take)(crew team, OWN(rounder) *state, R_PLACE r, const word *x, int base, bool exact) {
 #define FOR_EACH_OWNED(step) UNROLL for (int k = 0, c = base; k < OWNED; k += step, c += step)
     const int mine = OWNED * team.member;
-    word x[OWNED];
-    settle_columns(team, x, columns, OWNED, &state->upper, &state->carry);
 #if IN_FOURS
-    FOR_EACH_OWNED(4) if (IS_FROM(0) && !IS_FROM(R_WORDS)) *(local uint4 *)(r + mine + c) = vload4(0, x + k);
+    FOR_EACH_OWNED(4) if (IS_FROM(0) && !IS_FROM(R_WORDS)) JOIN(put_four_, R_PLACE)(r, mine + c, vload4(0, x + k));
 #else
     FOR_EACH_OWNED(1) if (IS_FROM(0) && !IS_FROM(R_WORDS)) SET_R(mine + c, x[k]);
 #endif
@@ -87,11 +86,13 @@ INLINE void OWN(take)(crew team, OWN(rounder) *state, R_PLACE r, const wide *col
     if (base < 0) FOR_EACH_OWNED(1) state->dropped |= !exact ? IS_AT(-1) && x[k] + 0x100 < 0x200 : IS_FROM(0) ? 0 : x[k];
 }
 
-// Both of those for one round.
+// All of that for one round.
 INLINE void OWN(round)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, B_PLACE b, wide *columns, int base,
                        int first, bool exact) {
     OWN(complete)(team, state, a, b, columns, OWNED, base, 1, first, exact);
-    OWN(take)(team, state, r, columns, base, exact);
+    word x[OWNED];
+    settle_columns(team, x, columns, OWNED, &state->upper, &state->carry);
+    OWN(take)(team, state, r, x, base, exact);
 }
 
 // Returns what the whole team has seen. Unless that is UNDECIDED, R is complete.

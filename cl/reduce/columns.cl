@@ -5,9 +5,10 @@ kernel void columns(ulong items, global const term *restrict from, uint words, u
                     uint length, uint inner, uint runs, uint parts, global long *restrict to) {
     const size_t id = get_global_id(0);
     if (id >= items) return;
-    const uint w = id / runs;
+    // Neighbouring work-items read neighbouring words.
+    const uint w = IN_ROWS ? id % (words + 1) : id / runs, which = IN_ROWS ? id / (words + 1) : id - (size_t)w * runs;
     run mine;
-    find_run(&mine, id - (size_t)w * runs, length, inner, parts);
+    find_run(&mine, which, length, inner, parts);
 
     long sum = 0;
     if (w == words) {
@@ -19,5 +20,5 @@ kernel void columns(ulong items, global const term *restrict from, uint words, u
         _Pragma("unroll 8")
         for (uint k = 0; k < mine.count; k++) sum += TERM(w, mine.first + k * mine.step);
     }
-    to[id] = sum;
+    to[(size_t)w * runs + which] = sum;
 }

@@ -6,10 +6,12 @@
 
 #if PARTIAL
 typedef long term;
+#define IN_ROWS 0
 #define TERM(w, n) from[(size_t)(w) * pitch + (n)]
 #define MARK(n) TERM(words, n)
 #else
 typedef uint term;
+#define IN_ROWS IS_ROWS(LAYOUT)
 // Flipping the top bit adds 2^31 to a signed word, and makes it an unsigned one.
 #define BIAS(w) ((w) == words - 1 ? 0x80000000u : 0u)
 #define TERM(w, n) ((long)(from[AT(LAYOUT, w, n, words, pitch)] ^ BIAS(w)) - BIAS(w))

@@ -4,6 +4,7 @@
 // Template: WORK_PLACE, `scratch` or `room`. The method defines SKIPPED_WORDS, the low words that the guard of
 // product.cl lets it leave out; SUM_OF(pass, part, k), the place of word k of a task's sum; and OWNED, for the rounder.
 #define UNSIGNED(X, w) EXTENDED(X, ZERO, (w) + OWNED * (int)team.member)
+#define MOST_LIFT 24
 #include "parallel/rounder.cl"
 
 // A task's sum has two words of carry, and is shifted UP to line up with the words of R.

@@ -18,19 +18,6 @@
 #define PACK x = (uint4)(IN_ROOM(0), IN_ROOM(1), IN_ROOM(2), IN_ROOM(3))
 #endif
 
-// A work-group has only a short piece of each row, so it would wait long for memory. The groups that share lines of
-// 32 numbers therefore ask for those AHEAD numbers further on, each for some of the rows, which puts them in the cache.
-#define SHARERS (32 / ROOMS)
-INLINE void OWN(ask_ahead)(global uint *array, uint pitch, uint first, uint last) {
-#if PTX && AHEAD
-    const uint n = ((first + (uint)get_group_id(0) * ROOMS + AHEAD) & -32) + get_local_id(0) % 4 * 8;
-    const uint row = (uint)get_group_id(0) % SHARERS + (uint)get_local_id(0) % GROUP / 4 * SHARERS;
-    UNROLL for (int base = 0; base < WORDS; base += GROUP / 4 * SHARERS)
-        if (n < last && base + row < WORDS)
-            asm volatile("prefetch.global.L2 [%0];" :: "l"(array + AT(LAYOUT, base + row, n, WORDS, pitch)));
-#endif
-}
-
 INLINE void NAME(room rooms, global uint *array, uint pitch, uint first) {
     const uint bunch = get_local_id(0) % BUNCHES, row = (uint)get_local_id(0) / BUNCHES % ROWS;
     const uint n = first + get_group_id(0) * ROOMS + AT_ONCE * bunch;

@@ -4,7 +4,7 @@
 // is byte column f(m) + h(n) of the tile, where f = 16 (m % 8) + 2 (m / 8) and h = 4 (n / 2) + n % 2.
 // So a member's four sums are the four bytes of one word, and neighbours have neighbouring words.
 //
-// One step adds STEP products to each entry: for k in [0, STEP), byte STEP step + 1 + f(m) + k of A times
+// One step adds STEP products to each entry: for k in [0, STEP), byte STEP step + f(m) + k of A times
 // byte ORIGIN + STEP slide + h(n) - k of B, where slide = PHASES tile - step. The tiles share A's matrices
 // of a step, and B's serve the next tile PHASES steps later. Local memory is what limits the speed, so a
 // member has RUN words' worth of neighbouring k, which it gets from RUN + 1 words of each operand.
@@ -13,11 +13,18 @@
 //
 // A sum holds 33,025 products, and local memory has no room for operands as long as that.
 
+#ifndef K_LIFT
+#define K_LIFT 0
+#endif
+#ifndef K_RAW
+#define K_RAW 0
+#endif
 // A round that touches a number at all stays within the zeros around it.
 #define UNSIGNED(X, w) ((w) > -32 && (w) < X##_WORDS ? UNSIGNED_##X(w) : 0)
 #define UNSIGNED_A(w) JOIN(padded_, A_PLACE)(a, team.member, w)
 #define UNSIGNED_B(w) JOIN(padded_, B_PLACE)(b, team.member, w)
 #define OWNED 1
+#define MOST_LIFT (K_LIFT ? 24 : 0)
 #include "parallel/rounder.cl"
 
 #define RUN 4
@@ -28,7 +35,7 @@
 #define UP (-SHIFT & 7)
 #define UNIT ((SHIFT + UP) / 8)
 #define LOWEST (-CEIL_DIV(UNIT, 4))
-#define ORIGIN(first) (UNIT + 4 * (first) - 1)
+#define ORIGIN(first) (UNIT + 4 * (first))
 #define TILES(first) CEIL_DIV(COLUMNS_END - (first), 32)
 
 // What lies below word column -3 sums to less than two units of column -2. With one more, the high half of
@@ -40,7 +47,7 @@
 #define FIRST_SLIDE(first) WHOLE_STEPS(((first) == FIRST ? 4 * CUT : 0) + STEP - 14 - ORIGIN(first))
 #define LAST_SLIDE(first) WHOLE_STEPS(4 * B_WORDS + STEP - 2 - ORIGIN(first))
 #define FIRST_STEP(first, tile) MAX(-PHASES, PHASES * (tile) - LAST_SLIDE(first))
-#define LAST_OF_A ((4 * A_WORDS - 2) / STEP)
+#define LAST_OF_A ((4 * A_WORDS - 1) / STEP)
 #define LAST_STEP(first, tile) MIN(LAST_OF_A, PHASES * (tile) - FIRST_SLIDE(first))
 
 // A tile takes eight registers. One pass can sum 25 tiles, and each of several 17. Straight code is fastest,
@@ -50,10 +57,11 @@
 #define PASSES CEIL_DIV(TILES(FIRST), !STRAIGHT ? LOOPED_TILES : TILES(FIRST) <= 25 ? 25 : 17)
 #define PASS_TILES CEIL_DIV(TILES(FIRST), PASSES)
 
-// The odd byte 1 in A's index gives every register of the matrices an instruction of its own. The
-// assembler would copy one that came straight from a load, again and again.
+// Half of A's words serve as they are. The assembler would copy such a word from its load again and again, on the
+// unit that is busiest. So they are multiplied by a one that it cannot see.
 INLINE void OWN(a_matrices)(crew team, uint4 *x, A_PLACE a, int step) {
     const int mine = team.member / 4 * 4 + team.member % 4 * RUN;
+    const uint one = K_RAW ? 1 : get_num_groups(1);
     uint w[RUN + 1];
     UNROLL for (int k = 0; k < RUN; k += 4) {
         const uint4 four = JOIN(padded_four_, A_PLACE)(a, mine, 4 * RUN * step + k);
@@ -61,8 +69,7 @@ INLINE void OWN(a_matrices)(crew team, uint4 *x, A_PLACE a, int step) {
     }
     w[RUN] = JOIN(padded_, A_PLACE)(a, mine, 4 * RUN * step + RUN);
     UNROLL for (int k = 0; k < RUN; k += 2)
-        x[k / 2] = (uint4)(permute(w[k], w[k + 1], 0x4321), permute(w[k], w[k + 1], 0x6543),
-                           permute(w[k + 1], w[k + 2], 0x4321), permute(w[k + 1], w[k + 2], 0x6543));
+        x[k / 2] = (uint4)(w[k] * one, funnel(w[k], w[k + 1], 16), w[k + 1] * one, funnel(w[k + 1], w[k + 2], 16));
 }
 
 INLINE void OWN(b_matrices)(crew team, uint2 *y, B_PLACE b, int first, int slide) {
@@ -110,6 +117,22 @@ INLINE void OWN(sum_phase)(crew team, uint (*sums)[4], A_PLACE a, B_PLACE b, int
     UNROLL for (int i = PASS_TILES; i < OTHER_STEPS; i++) TAKE_STEP(STRETCHES * PASS_TILES + i, false);
 }
 
+// settle_columns for a pass. The upper half of a column is small, so adding it to the next seldom carries, and one vote
+// shows whether any did. At the top of a product the signs cancel, and carries are common.
+INLINE void OWN(settle)(crew team, OWN(rounder) *state, word *x, const wide *columns, int low) {
+#define AT_THE_TOP(t) (K_LIFT || STRAIGHT && FIRST + 32 * (low + t + 1) > A_WORDS + B_WORDS - SHIFT / 32 - 3)
+#define CARRY_THROUGH(t) x[t] += team_carry(team, x[t] < rising[t], x[t] == ONES, &state->carry)
+#define FOR_EACH_TILE(t) UNROLL for (int t = 0; t < PASS_TILES; t++) if (!STRAIGHT || low + t < TILES(FIRST))
+    word rising[PASS_TILES];
+    bool carries = state->carry;
+    FOR_EACH_TILE(t) {
+        rising[t] = rising_half(team, columns[t], &state->upper), x[t] = NARROW(columns[t]) + rising[t];
+        carries |= !AT_THE_TOP(t) && x[t] < rising[t];
+    }
+    if (team_vote(team, carries)) FOR_EACH_TILE(t) if (!AT_THE_TOP(t)) CARRY_THROUGH(t);
+    FOR_EACH_TILE(t) if (AT_THE_TOP(t)) CARRY_THROUGH(t);
+}
+
 // Sums the tiles from `low` on, and hands them to the rounder. `left` is what stands for A in the matrices.
 INLINE void OWN(pass)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, A_PLACE left, B_PLACE b, int low) {
     uint sums[PASS_TILES][4] = {{0}};
@@ -118,8 +141,10 @@ INLINE void OWN(pass)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, A_PL
     wide columns[PASS_TILES];
     UNROLL for (int t = 0; t < PASS_TILES; t++) columns[t] = word_column(sums[t]) << UP;
     OWN(complete)(team, state, a, b, columns, PASS_TILES, FIRST + 32 * low, 32, FIRST, FIRST == LOWEST);
+    word x[PASS_TILES];
+    OWN(settle)(team, state, x, columns, low);
     UNROLL for (int t = 0; t < PASS_TILES; t++)
-        if (low + t < TILES(FIRST)) OWN(take)(team, state, r, columns + t, FIRST + 32 * (low + t), FIRST == LOWEST);
+        if (low + t < TILES(FIRST)) OWN(take)(team, state, r, x + t, FIRST + 32 * (low + t), FIRST == LOWEST);
 }
 
 // The whole product, with no column skipped. This is rare, so it goes one tile at a time.

@@ -1,5 +1,5 @@
 // The matrices of multiply.cl reach past both ends of an operand, and have to find zeros there. A number
-// in local memory has gaps around it for that (GAP in _tensor_engines.py), and is aligned to four words.
+// in local memory has gaps around it for that (`gap` in _tensor_engines.py), and is aligned to four words.
 //
 // padded_T(x, mine, w) is word mine + w. The parts stay apart so that a constant w ends up in the
 // instruction, and not in arithmetic on addresses. padded_four_T reads four words from a multiple of four.
@@ -13,6 +13,9 @@ INLINE void clear_around_room(crew team, room x, int words, int below, int above
 }
 INLINE uint padded_room(room x, int mine, int w) { return (x + mine)[w]; }
 INLINE uint4 padded_four_room(room x, int mine, int w) { return ((local const uint4 *)(x + mine))[w / 4]; }
+
+// What reaches past the end of the number falls in the gap.
+INLINE void put_four_room(room x, int w, uint4 four) { *(local uint4 *)(x + w) = four; }
 
 // For a square with a CUT (see parallel/rounder.cl), the `count` words of x below it are zeros during the statement.
 // A member keeps one each meanwhile, and others may read them again after the next team_sync.

@@ -9,3 +9,10 @@
 #define FOR_EACH_ELEMENT(n)                                                                         \
     ROLLED for (uint turn = team_number(), n; turn < ROOMS; turn += GROUP / TEAM)          \
         if ((n = first + WORKER) < last)
+
+// Waits for those that this member has started; see copy.cl.
+INLINE void await_copies(void) {
+#if PTX
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}

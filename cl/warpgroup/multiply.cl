@@ -1,6 +1,6 @@
 // The product of product.cl as a convolution of bytes, by the matrix products of team.cl. Returns a mask of overflow.
-// Template: CUT, for a square; PASS_BLOCKS, the most blocks that are summed at once, a multiple of OWNED; CHUNK, the
-// steps that are under way at once.
+// Template: CUT, for a square; PASS_BLOCKS, the most blocks that are summed at once; CHUNK, the steps
+// that are under way at once.
 //
 // Step s adds to sum (m, n), for k in [0, 64), byte 4 A_ORIGIN + 128 s + f(m) + k of A times byte
 // B_ORIGIN - 128 s + h(n) - k of B. So the sum belongs to byte column f(m) + h(n), counted from the first. Here
@@ -13,6 +13,8 @@
 //
 // A column holds 66,051 products, and local memory has no room for operands as long as that.
 
+#define OWNED ROUND_BLOCKS
+#define MOST_LIFT 24
 #define IN_FOURS 1
 #define FOUR_OF(X, x, w) JOIN(padded_four_, X##_PLACE)(x, clamp((int)(w), -4, (X##_WORDS + 3) & -4), 0)
 #define FOUR_A(w) FOUR_OF(A, a, w)
@@ -27,7 +29,7 @@
 #define LOWEST ((-CEIL_DIV(UNIT, 4) - 16) & -4)
 #define FIRST MAX(LOWEST, -20)
 #define BLOCKS(first) CEIL_DIV(COLUMNS_END - (first), 128)
-#define AT_A_TIME MIN(BLOCKS(FIRST), PASS_BLOCKS)
+#define AT_A_TIME (BLOCKS(FIRST) <= PASS_BLOCKS ? BLOCKS(FIRST) : PASS_BLOCKS / OWNED * OWNED)
 
 // Before step 0, the first block has only bytes above B. The odd bytes of UNIT go to B, so A is read in whole words.
 #define B_TOP ((B_WORDS + 3) & -4)
@@ -61,6 +63,7 @@ INLINE void OWN(fill_planes)(crew team, B_PLACE b, int cut) {
                     permute(w[byte / 4], w[byte / 4 + 1], 0x0123 + 0x1111 * (byte % 4));
             }
     }
+    planes_written(team);
 }
 
 // Takes `count` steps from s on, for `blocks` blocks from `low` on. A step is two matrix products.
@@ -79,12 +82,13 @@ INLINE void OWN(steps)(crew team, uint *sums, A_PLACE a, int first, int low, int
     await_products(sums, blocks);
 }
 
-// The same for the steps of the stretches in [from, to) that meet A.
-INLINE void OWN(stretches)(crew team, uint *sums, A_PLACE a, int first, int low, int blocks, int from, int to) {
-    const int end = min(4 * to, END_STEP(first));
-    int s = max(4 * from, FIRST_STEP(first));
-    ROLLED for (; s + CHUNK <= end; s += CHUNK) OWN(steps)(team, sums, a, first, low, blocks, s, CHUNK);
-    ROLLED for (; s < end; s++) OWN(steps)(team, sums, a, first, low, blocks, s, 1);
+// The same for the steps of stretch n that meet A. Only at an `edge` can that be some and not others.
+INLINE void OWN(stretch)(crew team, uint *sums, A_PLACE a, int first, int low, int blocks, int n, bool edge) {
+    if (4 * n >= FIRST_STEP(first) && 4 * n + 4 <= END_STEP(first))
+        ROLLED for (int s = 0; s < 4; s += CHUNK) OWN(steps)(team, sums, a, first, low, blocks, 4 * n + s, CHUNK);
+    else if (edge)
+        ROLLED for (int s = max(4 * n, FIRST_STEP(first)); s < min(4 * n + 4, END_STEP(first)); s++)
+            OWN(steps)(team, sums, a, first, low, blocks, s, 1);
 }
 
 // Posts this member's parts of block t of a round. Those of the last two warps reach sixteen columns into the next
@@ -109,26 +113,32 @@ INLINE void OWN(collect)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, B
 
 // Sums the blocks from `low` on. They come to meet B one by one, all meet it for a while, and then they leave it.
 INLINE void OWN(sum_blocks)(crew team, uint *sums, A_PLACE a, int low) {
+#define HAS_EDGE(step, i) ((step) % 4 && (((step) >> 2) - (i)) % AT_A_TIME == 0)
 #define TAKE_STRETCH(i)                                                                             \
     if (4 * (i) < END_STEP(FIRST))                                                                  \
-        OWN(stretches)(team, sums + 8 * MAX(0, i - SPAN + 1), a, FIRST, low + MAX(0, i - SPAN + 1), \
-                       MIN(AT_A_TIME, i + 1) - MAX(0, i - SPAN + 1), low + i, low + i + 1);
+        OWN(stretch)(team, sums + 8 * MAX(0, i - SPAN + 1), a, FIRST, low + MAX(0, i - SPAN + 1),   \
+                     MIN(AT_A_TIME, i + 1) - MAX(0, i - SPAN + 1), low + i,                         \
+                     HAS_EDGE(FIRST_STEP(FIRST), i) || HAS_EDGE(END_STEP(FIRST), i));
 #define COME(t) if (t < AT_A_TIME - 1) TAKE_STRETCH(t)
 #define LEAVE(t) if (MAX(SPAN, AT_A_TIME - 1) + t < SPAN + AT_A_TIME - 1) TAKE_STRETCH(MAX(SPAN, AT_A_TIME - 1) + t)
+    locate_planes(&team);
     EACH_BLOCK(COME)
-    if (SPAN >= AT_A_TIME) OWN(stretches)(team, sums, a, FIRST, low, AT_A_TIME, low + AT_A_TIME - 1, low + SPAN);
+    ROLLED for (int n = max(low + AT_A_TIME - 1, FIRST_STEP(FIRST) >> 2); n < min(low + SPAN, (END_STEP(FIRST) + 3) >> 2); n++)
+        OWN(stretch)(team, sums, a, FIRST, low, AT_A_TIME, n, true);
     EACH_BLOCK(LEAVE)
 }
 
 // The whole product, with no column skipped. This is rare, so it goes one block at a time.
 INLINE uint OWN(repair)(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
-    if (CUT) OWN(fill_planes)(team, b, 0), planes_written(&team);
+    if (CUT) OWN(fill_planes)(team, b, 0);
+    locate_planes(&team);
     OWN(rounder) state = FRESH_ROUNDER;
     wide held = 0;
     ROLLED for (int low = 0; low < BLOCKS(LOWEST); low += OWNED) {
         ROLLED for (int block = low; block < low + OWNED; block++) {
             uint sums[8] = {0};
-            OWN(stretches)(team, sums, a, LOWEST, block, 1, block, block + SPAN);
+            ROLLED for (int s = max(4 * block, FIRST_STEP(LOWEST)); s < min(4 * (block + SPAN), END_STEP(LOWEST)); s++)
+                OWN(steps)(team, sums, a, LOWEST, block, 1, s, 1);
             OWN(post)(team, sums, block - low, &held);
         }
         OWN(collect)(team, &state, r, a, b, LOWEST, low);
@@ -141,7 +151,6 @@ PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
     JOIN(clear_around_, B_PLACE)(team, b, B_WORDS, 4, 8);
     team_sync(team);
     OWN(fill_planes)(team, b, CUT);
-    planes_written(&team);
     OWN(rounder) state = FRESH_ROUNDER;
     wide held = 0;
     ROLLED for (int low = 0; low < BLOCKS(FIRST); low += AT_A_TIME) {

@@ -3,7 +3,8 @@
 
 INLINE uint team_number(void) { return 0; }
 INLINE void team_sync(crew team) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
-INLINE void planes_written(crew *team) { team_sync(*team); }
+INLINE void planes_written(crew team) { team_sync(team); }
+INLINE void locate_planes(crew *team) {}
 INLINE void before_products(uint *sums, int blocks, uint *x, int words) {}
 INLINE void await_products(uint *sums, int blocks) {}
 

@@ -13,10 +13,13 @@ INLINE void team_sync(crew team) {
     else asm volatile("bar.sync %0,128;" :: "r"(1 + (uint)get_local_id(0) / TEAM) : "memory");
 }
 
-// The place is made anew for each product. The assembler would otherwise keep all that follow from it in registers.
-INLINE void planes_written(crew *team) {
+INLINE void planes_written(crew team) {
     asm volatile(AMENDED "fence.proxy.async.shared::cta;" ::: "memory");
-    team_sync(*team);
+    team_sync(team);
+}
+
+// If the assembler saw that this never changes, it would work out all places in the planes ahead, and spill them.
+INLINE void locate_planes(crew *team) {
     team->planes_at = shared_by_all(((uint)(size_t)team->planes & 0x3ffff) / 16 + team->member % 32);
 }
 
@@ -33,6 +36,8 @@ INLINE void planes_written(crew *team) {
 #define SUMS_10 SUMS_9 ",%72,%73,%74,%75,%76,%77,%78,%79"
 #define SUMS_11 SUMS_10 ",%80,%81,%82,%83,%84,%85,%86,%87"
 #define SUMS_12 SUMS_11 ",%88,%89,%90,%91,%92,%93,%94,%95"
+#define SUMS_13 SUMS_12 ",%96,%97,%98,%99,%100,%101,%102,%103"
+#define SUMS_14 SUMS_13 ",%104,%105,%106,%107,%108,%109,%110,%111"
 #define BLOCK_OF(s) "+r"((s)[0]), "+r"((s)[1]), "+r"((s)[2]), "+r"((s)[3]), "+r"((s)[4]), "+r"((s)[5]), "+r"((s)[6]), "+r"((s)[7])
 #define OPERANDS_1 BLOCK_OF(sums + 0)
 #define OPERANDS_2 OPERANDS_1, BLOCK_OF(sums + 8)
@@ -46,6 +51,8 @@ INLINE void planes_written(crew *team) {
 #define OPERANDS_10 OPERANDS_9, BLOCK_OF(sums + 72)
 #define OPERANDS_11 OPERANDS_10, BLOCK_OF(sums + 80)
 #define OPERANDS_12 OPERANDS_11, BLOCK_OF(sums + 88)
+#define OPERANDS_13 OPERANDS_12, BLOCK_OF(sums + 96)
+#define OPERANDS_14 OPERANDS_13, BLOCK_OF(sums + 104)
 #define START_IF(count, rows, x_at, y_at)                                                           \
     if (blocks == count)                                                                            \
         asm volatile(AMENDED "{.reg .b64 y; mov.b64 y,{" y_at ",8}; wgmma.mma_async.sync.aligned.m64n" #rows \
@@ -77,6 +84,8 @@ INLINE void start_products(crew team, uint *sums, int blocks, const uint *x, int
     START_IF(10, 160, "%80,%81,%82,%83", "%84")
     START_IF(11, 176, "%88,%89,%90,%91", "%92")
     START_IF(12, 192, "%96,%97,%98,%99", "%100")
+    START_IF(13, 208, "%104,%105,%106,%107", "%108")
+    START_IF(14, 224, "%112,%113,%114,%115", "%116")
 }
 
 INLINE void await_products(uint *sums, int blocks) {

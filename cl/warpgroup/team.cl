@@ -2,7 +2,8 @@
 // is half again as fast as the tensor engine's instruction, and reads one matrix from local memory by itself.
 //
 // ptx.cl and portable.cl each supply team_number(), team_sync, and:
-//   planes_written(&team)    a team_sync after which the tensor cores see the planes
+//   planes_written(team)     a team_sync after which the tensor cores see the planes
+//   locate_planes(&team)     comes before a run of products
 //   before_products(sums, blocks, x, words)
 //       comes after the sums and all of x are written, and before the products that use them
 //   start_products(team, sums, blocks, x, first, plane)
@@ -14,18 +15,18 @@
 //   await_products(sums, blocks)
 //       the sums may be used only after this
 //
-// The host defines OWNED, as in parallel/rounder.cl; PLANE_WORDS, which the planes of any of the program's
+// The host defines ROUND_BLOCKS, the blocks in a round of parallel/rounder.cl; PLANE_WORDS, which the planes of any of the program's
 // products fit; and DESK_WORDS, for all that a team has beside the rooms.
 
 #define OVER_ROUNDS ROLLED
 #define MOST_OWNED 7
-#define EACH_BLOCK(f) f(0) f(1) f(2) f(3) f(4) f(5) f(6) f(7) f(8) f(9) f(10) f(11)
+#define EACH_BLOCK(f) f(0) f(1) f(2) f(3) f(4) f(5) f(6) f(7) f(8) f(9) f(10) f(11) f(12)
 
 // A round's columns are posted in two parts. With this order of the members' words, and a gap after every sixteen
 // columns, neither those that write nor those that read meet in a bank.
 #define WORD ((team.member >> 2 & 1) + (team.member >> 3 & 6) + (team.member & 8) + team.member / 64 * 16)
 #define PART_AT(column) ((column) + (column) / 16 * 2)
-#define PARTS_APART PART_AT(OWNED * TEAM)
+#define PARTS_APART PART_AT(ROUND_BLOCKS * TEAM)
 
 typedef struct { uint member; local uint *board, *planes; local wide *parts; uint planes_at; } crew;
 #define JOIN_TEAM                                                                                   \

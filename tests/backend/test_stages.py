@@ -55,9 +55,9 @@ def test_values_and_marks_cross_between_stages(monkeypatch, memory):
         narrow, negative = b.astype(bits=96), b < 0
         return bf.where(negative, a, a + narrow * narrow)
 
-    def a_stage_for_each_operation(whole, *batch):
+    def a_stage_for_each_operation(whole, hardware, size, aliased):
         ends = range(whole.program.given, len(whole.program.ops))
-        cutter = _stages._Cutter(whole.program, *batch)
+        cutter = _stages._Cutter(whole.program, hardware, size)
         return [cutter.stage(at, at + 1 + (at == ends[-2])) for at in ends[:-1]]
 
     monkeypatch.setattr(_stages, "stages", a_stage_for_each_operation)

@@ -1,4 +1,4 @@
-"""Wide sums and differences of whole arrays, which have kernels of their own."""
+"""Wide sums and differences of whole arrays, which on a CPU have a kernel of their own."""
 
 import operator
 import random
@@ -8,15 +8,6 @@ import pytest
 from oracle import assert_same, awkward, extremes, fit
 
 import bigfix as bf
-from bigfix._backend import _wide_sums
-
-
-@pytest.fixture
-def as_a_gpu(monkeypatch):
-    """Plans are kept, so use it with sizes that no other test adds."""
-    monkeypatch.setattr(_wide_sums, "_by_rows", _wide_sums._by_tiles)
-    monkeypatch.setattr(_wide_sums, "GPU_WORDS", 1)
-    monkeypatch.setattr(_wide_sums, "MANY", 10**6)
 
 
 @pytest.mark.parametrize("size", [64, 81, 2100])
@@ -36,13 +27,8 @@ def test_carries_overflows_and_marks(function, plain, size):
     assert_same(b, [fit(plain(*pair), 1152) if i % 7 and i % 5 else None for i, pair in enumerate(pairs)])
 
 
-@pytest.mark.parametrize(("function", "plain"), [(bf.add, operator.add), (bf.subtract, operator.sub)])
-def test_marks_in_tiles(as_a_gpu, function, plain):
-    test_carries_overflows_and_marks(function, plain, 83)
-
-
 @pytest.mark.parametrize(("bits", "size"), [(8256, 2500), (49_152, 300), (196_608, 70), (1_572_864, 1)])
-def test_carries_cross_the_runs_and_rounds_of_a_tile(as_a_gpu, bits, size):
+def test_long_carries(bits, size):
     rng = random.Random(bits)
     xs, ys = ([first, *(awkward(rng, bits) for _ in range(size - 1))] for first in (-1, 1))
     a, b = bf.from_raw(xs, bits=bits), bf.from_raw(ys, bits=bits)

@@ -22,6 +22,7 @@ from quotients import (
 import bigfix as bf
 from bigfix._numbers._sizes import MAX_BITS
 from bigfix._numbers._types import Format
+from bigfix._runtime._options import tuned
 
 EVERY_WIDTH = bool(os.environ.get("BIGFIX_EVERY_WIDTH"))
 
@@ -93,6 +94,17 @@ def test_short_divisors(engine):
     results = bf.fuse(all_three)(bf.from_raw(xs, bits=1152, int_bits=48), np.array(ns))
     expected = [divisions(x, n << fmt.frac_bits, fmt, fmt) for x, n in zip(xs, ns, strict=True)]
     assert list(map(list, zip(*map(outcomes, results), strict=True))) == expected
+
+
+@pytest.mark.parametrize(("bits", "group"), [(3072, 32), (6432, 64), (98_400, 64)])
+def test_a_team_shares_a_short_divisor(bits, group):
+    rng, fmt = random.Random(bits), Format(bits, 48)
+    ns = [0, 1, -1, 7, -7, 2**63 - 1, -(2**63), 2**95 - 1, -(2**95), *(any_size(rng, 96) for _ in range(30))]
+    xs = [rng.choice((any_size(rng, bits), any_size(rng, bits - 100) * n + n // 2)) for n in ns]
+    a, b = bf.from_raw(xs, bits=bits, int_bits=48), bf.from_raw(ns, bits=96, int_bits=96)
+    with bf.options(engine="team"), tuned(group=group):
+        result = a / b
+    assert outcomes(result) == [divisions(x, n, fmt, Format(96, 96))[0] for x, n in zip(xs, ns, strict=True)]
 
 
 @pytest.mark.parametrize(
