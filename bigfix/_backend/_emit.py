@@ -59,7 +59,7 @@ class Emitter:
         self.spread = self.spreader.products
         self.checkpoints = _placement.checkpoints(self.program, self.spread, self.engine.cost)
         self.saved_from = self.scratch_words = places.scratch_words  # the temporaries come first
-        bunches = self.engine.moves_in_bunches and padded and not self.checkpoints
+        bunches = self.engine.moves_in_bunches and self.engine.batch > 1 and padded and not self.checkpoints
         self.bunched = [
             op
             for op, access in places.accesses.items()
@@ -154,7 +154,9 @@ class Emitter:
             return self.statements.compute(op)
         if op not in self.places.views:
             return []  # a constant, a scalar or a table is an expression
-        words = [] if op in self.bunched else self.transfers.words(op)
+        if op in self.bunched:
+            return [self.transfers.mark_in_room(op)]
+        words = self.transfers.words(op)
         if self.checkpoints and op.results and op.results[0] in self.places.offsets:
             # After its last use, an input's slot may hold a value that a pause has kept.
             words = [f"if (at <= {self.program.lifetimes[op.results[0]][1]}) {{", *words, "}"]
@@ -222,9 +224,10 @@ class Emitter:
         parameters += tables
         parameters += ["global word *pool"] * bool(self.scratch_words)
         parameters += ["int fuel", "uint resuming", "global uint *unfinished"] * bool(self.checkpoints)
-        local_words = places.room_words * engine.group_workers
+        local_words = places.rooms.words
         barrier = ["barrier(CLK_LOCAL_MEM_FENCE);"] * bool(self.bunched)
         lines = [
+            *[f"#define WHOLE_GROUPS {bool(self.bunched):d}"] * engine.moves_in_bunches,
             *[f"DECLARE_LOCAL(rooms, {local_words})"] * bool(local_words),
             *[f"DECLARE_TILES({tile_blocks})"] * bool(transforms),
             *["JOIN_TEAM"] * (not engine.serial),

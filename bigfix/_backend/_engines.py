@@ -39,6 +39,13 @@ class Tasks(NamedTuple):
     tile_blocks: int = 0  # that those take of a work-group's local memory
 
 
+class Rooms(NamedTuple):
+    """How a work-group's numbers lie in local memory."""
+
+    words: int  # for each lane
+    macros: dict[str, object]
+
+
 @dataclass(frozen=True)
 class Engine:
     """The fields are what tests and the lab can tune."""
@@ -131,6 +138,10 @@ class Engine:
         """The offset of each number in one worker's memory, and the words of that memory."""
         return _placement.slots(program, numbers)
 
+    def rooms(self, program: Program, offsets: dict[Value, int], words: int) -> Rooms:
+        """From the `slots`."""
+        return Rooms(words * self.group_workers, {})
+
     def local_memory(self, hardware: Hardware) -> int:
         return hardware.warpgroup_memory if self.large else hardware.local_memory
 
@@ -141,7 +152,7 @@ class Engine:
             raise Withdrawn(f"the {self.name} engine does not build: {error}") from error
 
     def _local_bytes(self, program: Program) -> int:
-        return 4 * self.batch * self.slots(program, program.numbers)[1]
+        return 4 * self.rooms(program, *self.slots(program, program.numbers)).words
 
 
 class _Serial(Engine):

@@ -8,7 +8,7 @@ from bigfix._runtime._hardware import Hardware
 from bigfix._runtime._layout import ROWS, Layout
 from bigfix._runtime._source import Source
 
-from ._engines import Engine
+from ._engines import Engine, Rooms
 
 MOST_SCALAR_PARAMETERS = 8  # more scalars than this come in a buffer
 SCALAR_TYPES = {Kind.INT64: "integer", Kind.BOOL: "word"}
@@ -60,7 +60,8 @@ class Places:
         self.declarations = ["word overflow;"]
         self.pointers: list[str] = []  # the declarations of the numbers in scratch or in a room
         self.offsets: dict[Value, int] = {}  # and where they lie
-        self.scratch_words = self.room_words = 0  # for each worker
+        self.scratch_words = 0  # for each worker
+        self.rooms = Rooms(0, {})
         with_arrays = [op for op in program.ops if op.name in ("input", "table", "output")]
         accesses = dict(zip(with_arrays, arrays, strict=True))
         self.accesses = {op: access for op, access in accesses.items() if op.name != "table"}
@@ -104,7 +105,7 @@ class Places:
     def _source(self, hardware: Hardware) -> Source:
         engine = self.engine
         # PoCL's compiler crashes on a function, other than the kernel, that uses the kernel's local memory.
-        cannot_call = hardware.pocl and (engine.team > 1 or self.room_words > 0)
+        cannot_call = hardware.pocl and (engine.team > 1 or self.rooms.words > 0)
         self.calls_body = hardware.pocl and not cannot_call  # see CALLED in cl/basics.cl
         large = ["tensor/sm_90a.cl"] * (engine.large and hardware.ptx)
         return Source(
@@ -120,11 +121,10 @@ class Places:
             GROUP=engine.group,
             TEAM=engine.team,
             ROOMS=engine.group_workers,
-            ROOM_WORDS=self.room_words,
             SCRATCH_LAYOUT=engine.scratch_layout,
             ROOM_STEP=engine.group if engine.serial else 1,
             MOST_REGISTERS=engine.registers,
-            **engine.macros,
+            **engine.macros | self.rooms.macros,
         )
 
     def _place_uniform_values(self) -> None:
@@ -167,9 +167,9 @@ class Places:
             self.scratch_words = words
             self.pointers = [f"const scratch {name} = {in_scratch(at)};" for name, at in offsets.items()]
         else:
-            self.room_words, room = words, "rooms + ROOM" if engine.serial else "rooms + ROOM * ROOM_WORDS"
+            self.rooms = engine.rooms(self.program, self.offsets, words)
             self.pointers = [
-                f"const room {name} = {room} + {at} * ROOM_STEP;" for name, at in offsets.items()
+                f"const room {name} = rooms + MY_ROOM + {at} * ROOM_STEP;" for name, at in offsets.items()
             ]
 
     def _view(self, op: Op, access: Access) -> Place:

@@ -8,7 +8,7 @@ from bigfix._numbers._sizes import round_up
 from bigfix._runtime._hardware import Hardware
 
 from . import _placement
-from ._engines import Engine, Unfit
+from ._engines import Engine, Rooms, Unfit
 
 WARP = 32
 WARPGROUP = 4 * WARP
@@ -46,9 +46,24 @@ class _InRooms(Engine):
 
     def slots(self, program: Program, numbers: list[Value]) -> tuple[dict[Value, int], int]:
         work = round_up(max(map(self.work_words, program.ops)), 4)
-        offsets, words = _placement.slots(program, numbers, work + self.gap, self.gap, alignment=4)
-        # At this distance between the rooms, cl/tensor/bunch.cl meets no bank twice.
-        return offsets, words + (WARP * 4 // max(4, self.batch) - words) % WARP
+        return _placement.slots(program, numbers, work + self.gap, self.gap, alignment=4)
+
+    def rooms(self, program: Program, offsets: dict[Value, int], words: int) -> Rooms:
+        if self.batch == 1:
+            return Rooms(words, {"ROOMS_APART": 0, "BUNCHES_APART": 0})
+        at_once, apart = min(4, self.batch), self._rooms_apart(program, offsets, words)
+        bunch = (at_once - 1) * apart + words
+        bunch += (WARP * at_once // self.batch - bunch) % WARP  # so that cl/tensor/bunch.cl meets no bank twice
+        marks = self.batch * len(program.indices("input", "output"))
+        return Rooms(self.batch // at_once * bunch + marks, {"ROOMS_APART": apart, "BUNCHES_APART": bunch})
+
+    def _rooms_apart(self, program: Program, offsets: dict[Value, int], words: int) -> int:
+        """If one team takes a whole bunch, results can lie where the element before had its inputs."""
+        inputs, outputs = ({op.values[0] for op in program.ops if op.name == name} for name in ("input", "output"))
+        ends = (round_up(at + value.words + self.gap, 4) for value, at in offsets.items() if value in inputs)
+        end = max(ends, default=0)
+        above = all(at >= end for value, at in offsets.items() if value in outputs)
+        return end if above and words <= 2 * end and self.batch * self.team >= 4 * self.group else words
 
     def _no_room(self, program: Program, hardware: Hardware) -> Unfit:
         return Unfit(

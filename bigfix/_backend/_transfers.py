@@ -79,11 +79,20 @@ class Transfers:
             return f"{mark} = get_mark_{view.type}({view.code});"
         return f"if (LEADER) put_mark_{view.type}({view.code}, {mark});"
 
+    def _marks_in_rooms(self, op: Op) -> str:
+        return f"MARKS_IN_ROOMS({list(self._places.accesses).index(op)})"
+
+    def mark_in_room(self, op: Op) -> str:
+        """`mark`, for an array that is moved in bunches."""
+        there, mark = f"{self._marks_in_rooms(op)}[ROOM]", self._places.mark(*op.values)
+        return f"{mark} = {there};" if op.results else f"if (LEADER) {there} = {mark};"
+
     def bunch(self, op: Op) -> str:
-        """`words`, done by a whole work-group of the tensor engine for all its elements."""
+        """The words and the marks, moved by a whole work-group of the tensor engine for all its elements."""
         places, (value,) = self._places, op.values
         array, layout = places.views[op].code, places.accesses[op].layout.name
         move = places.source.instance(
             "tensor/bunch.cl", LAYOUT=layout, WORDS=value.words, INWARD=bool(op.results)
         )
-        return f"{move}(rooms + {places.offsets[value]}, {array}_words, {array}_pitch, first);"
+        rooms = f"rooms + {places.offsets[value]}, {self._marks_in_rooms(op)}"
+        return f"{move}({rooms}, {array}_words, {array}_pitch, first);"

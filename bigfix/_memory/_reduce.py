@@ -6,11 +6,13 @@ from typing import Any
 from bigfix._numbers._marks import Mark
 from bigfix._numbers._sizes import round_up
 from bigfix._numbers._types import INT64, Dtype
+from bigfix._runtime import _options
 from bigfix._runtime._device import Runtime
 from bigfix._runtime._kernels import Kernel, kernels
+from bigfix._runtime._layout import TRANSPOSED
 
 from . import _move, _selection
-from ._storage import Shape, Storage, empty
+from ._storage import Shape, Storage, empty, form_of
 
 # The elements that one work-item takes in a pass. A GPU's later passes are small, and so bound by the
 # length of a run. A CPU streams through neighbours, but needs the lines of other runs to stay in its cache.
@@ -98,7 +100,9 @@ def cumulative_sums(storage: Storage, axis: int, dtype: Dtype) -> Storage:
     run learns the sum of all before it, which is all that it needs.
     """
     _, length, inner = geometry(storage.shape, range(axis, axis + 1))
-    result, device, words = empty(storage.device, storage.shape, dtype), storage.runtime, storage.dtype.words
+    # Its work-items write one word of many numbers at once, which is slow in rows.
+    result = Storage(form_of(storage.device, storage.shape, dtype, _options.current().layout or TRANSPOSED))
+    device, words = storage.runtime, storage.dtype.words
     if not result.size:
         return result
     run = CPU_CUMULATIVE_RUN if inner == 1 and not device.hardware.gpu else CUMULATIVE_RUN

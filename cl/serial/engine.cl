@@ -21,7 +21,7 @@
 // The kernel has its global id as `item`, and its global size as `items`.
 #define WORKER item
 #define WORKERS items
-#define ROOM ((uint)get_local_id(0))
+#define MY_ROOM ((uint)get_local_id(0))
 #define LEADER 1
 
 #if IN_RUNS

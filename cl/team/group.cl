@@ -1,6 +1,6 @@
 // A work-group as the team of parallel/engine.cl, in plain OpenCL 1.2.
 
-#define ROOM 0
+#define MY_ROOM 0
 #define OVER_ROUNDS ROLLED
 #define MOST_OWNED 3
 

@@ -13,20 +13,15 @@
 //
 // A sum holds 33,025 products, and local memory has no room for operands as long as that.
 
-#ifndef K_LIFT
-#define K_LIFT 0
-#endif
-#ifndef K_RAW
-#define K_RAW 0
-#endif
 // A round that touches a number at all stays within the zeros around it.
 #define UNSIGNED(X, w) ((w) > -32 && (w) < X##_WORDS ? UNSIGNED_##X(w) : 0)
 #define UNSIGNED_A(w) JOIN(padded_, A_PLACE)(a, team.member, w)
 #define UNSIGNED_B(w) JOIN(padded_, B_PLACE)(b, team.member, w)
 #define OWNED 1
-#define MOST_LIFT (K_LIFT ? 24 : 0)
+#define MOST_LIFT 0  // see `settle`
 #include "parallel/rounder.cl"
 
+#define UNSEEN_ONE ((uint)get_num_groups(1))
 #define RUN 4
 #define STEP (16 * RUN)
 #define PHASES (128 / STEP)
@@ -57,19 +52,24 @@
 #define PASSES CEIL_DIV(TILES(FIRST), !STRAIGHT ? LOOPED_TILES : TILES(FIRST) <= 25 ? 25 : 17)
 #define PASS_TILES CEIL_DIV(TILES(FIRST), PASSES)
 
-// Half of A's words serve as they are. The assembler would copy such a word from its load again and again, on the
-// unit that is busiest. So they are multiplied by a one that it cannot see.
+// Half of A's words serve as they are. The assembler would copy such a word from its load again and again.
+// So it is multiplied by a one that the assembler cannot see, which also spares the busier unit for shifts.
 INLINE void OWN(a_matrices)(crew team, uint4 *x, A_PLACE a, int step) {
     const int mine = team.member / 4 * 4 + team.member % 4 * RUN;
-    const uint one = K_RAW ? 1 : get_num_groups(1);
     uint w[RUN + 1];
     UNROLL for (int k = 0; k < RUN; k += 4) {
         const uint4 four = JOIN(padded_four_, A_PLACE)(a, mine, 4 * RUN * step + k);
         w[k] = four.s0, w[k + 1] = four.s1, w[k + 2] = four.s2, w[k + 3] = four.s3;
     }
+#if K_LDS
+    UNROLL for (int k = 0; k < RUN; k++) asm volatile("ld.volatile.shared.u32 %0,[%1];" : "=r"(w[k]) : "r"((uint)(size_t)(a + mine + 4 * RUN * step + k)));
+#define A_ONE 1
+#else
+#define A_ONE UNSEEN_ONE
+#endif
     w[RUN] = JOIN(padded_, A_PLACE)(a, mine, 4 * RUN * step + RUN);
     UNROLL for (int k = 0; k < RUN; k += 2)
-        x[k / 2] = (uint4)(w[k] * one, funnel(w[k], w[k + 1], 16), w[k + 1] * one, funnel(w[k + 1], w[k + 2], 16));
+        x[k / 2] = (uint4)(w[k] * A_ONE, funnel(w[k], w[k + 1], 16), w[k + 1] * A_ONE, funnel(w[k + 1], w[k + 2], 16));
 }
 
 INLINE void OWN(b_matrices)(crew team, uint2 *y, B_PLACE b, int first, int slide) {
@@ -120,8 +120,8 @@ INLINE void OWN(sum_phase)(crew team, uint (*sums)[4], A_PLACE a, B_PLACE b, int
 // settle_columns for a pass. The upper half of a column is small, so adding it to the next seldom carries, and one vote
 // shows whether any did. At the top of a product the signs cancel, and carries are common.
 INLINE void OWN(settle)(crew team, OWN(rounder) *state, word *x, const wide *columns, int low) {
-#define AT_THE_TOP(t) (K_LIFT || STRAIGHT && FIRST + 32 * (low + t + 1) > A_WORDS + B_WORDS - SHIFT / 32 - 3)
-#define CARRY_THROUGH(t) x[t] += team_carry(team, x[t] < rising[t], x[t] == ONES, &state->carry)
+#define AT_THE_TOP(t) (STRAIGHT && FIRST + 32 * (low + t + 1) > A_WORDS + B_WORDS - SHIFT / 32 - 3)
+#define CARRY_THROUGH(t) x[t] += team_carry(team, x[t] < rising[t] * (AT_THE_TOP(t) ? 1 : UNSEEN_ONE), x[t] == ONES, &state->carry)
 #define FOR_EACH_TILE(t) UNROLL for (int t = 0; t < PASS_TILES; t++) if (!STRAIGHT || low + t < TILES(FIRST))
     word rising[PASS_TILES];
     bool carries = state->carry;
@@ -139,7 +139,7 @@ INLINE void OWN(pass)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, A_PL
     WITHOUT_LOW_WORDS(a, 32, UNROLL for (int phase = 0; phase < PHASES; phase++) OWN(sum_phase)(team, sums, left, b, low, phase))
     if (CUT) team_sync(team);
     wide columns[PASS_TILES];
-    UNROLL for (int t = 0; t < PASS_TILES; t++) columns[t] = word_column(sums[t]) << UP;
+    UNROLL for (int t = 0; t < PASS_TILES; t++) columns[t] = word_column(sums[t][0], sums[t][1], sums[t][2], sums[t][3]) << UP;
     OWN(complete)(team, state, a, b, columns, PASS_TILES, FIRST + 32 * low, 32, FIRST, FIRST == LOWEST);
     word x[PASS_TILES];
     OWN(settle)(team, state, x, columns, low);
@@ -159,7 +159,7 @@ INLINE uint OWN(repair)(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
             OWN(b_matrices)(team, y, b, LOWEST, PHASES * tile - step);
             UNROLL for (int k = 0; k < RUN / 2; k++) matrix_multiply_add(team, sums, x[k], y[k]);
         }
-        wide column = word_column(sums) << UP;
+        wide column = word_column(sums[0], sums[1], sums[2], sums[3]) << UP;
         OWN(round)(team, &state, r, a, b, &column, LOWEST + 32 * tile, LOWEST, true);
     }
     return OWN(finish)(team, &state, r, true);

@@ -54,7 +54,9 @@ INLINE uint permute(uint low, uint high, uint selector) {
 #endif
 }
 
-// The sum of a word column, from those of its four byte columns.
-INLINE wide word_column(const uint *sums) {
-    return sums[0] + ((wide)sums[1] << 8) + ((wide)sums[2] << 16) + ((wide)sums[3] << 24);
+// The sum of a word column, from those of its four byte columns. Its halves are found apart, since a product with a
+// 64-bit result holds up the tensor cores.
+INLINE wide word_column(uint s0, uint s1, uint s2, uint s3) {
+    const uint high = (s3 + ((s2 + ((s1 + (s0 >> 8)) >> 8)) >> 8)) >> 8;
+    return upsample(high, s0 + (s1 << 8) + (s2 << 16) + (s3 << 24));
 }

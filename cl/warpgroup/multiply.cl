@@ -96,10 +96,8 @@ INLINE void OWN(stretch)(crew team, uint *sums, A_PLACE a, int first, int low, i
 INLINE void OWN(post)(crew team, const uint *sums, int t, wide *held) {
     local wide *mine = team.parts + team.member / 64 * PARTS_APART + PART_AT(WORD + team.member % 4 * 16);
     if (t == 0 && team.member >= 64 && team.member % 4 == 3) mine[-PART_AT(64)] = *held;
-    UNROLL for (int j = 0; j < 2; j++) {
-        const uint bytes[4] = {sums[4 * j], sums[4 * j + 2], sums[4 * j + 1], sums[4 * j + 3]};
-        mine[PART_AT(64) * (2 * t + j)] = *held = word_column(bytes) << UP;
-    }
+    UNROLL for (int j = 0; j < 2; j++, sums += 4)
+        mine[PART_AT(64) * (2 * t + j)] = *held = word_column(sums[0], sums[2], sums[1], sums[3]) << UP;
 }
 
 // Hands the posted round to the rounder.
