@@ -4,7 +4,7 @@ import operator
 
 import numpy as np
 import pytest
-from batches import WIDTHS, batch_size, check_sample, operands, power, power_oracle, product
+from batches import WIDTHS, batch_size, check_sample, operands, power, power_oracle, product, seconds
 from gmpy2 import mpz
 
 import bigfix as bf
@@ -46,9 +46,10 @@ def test_multiply_wide(rate, pair, calls):
     )
 
 
-def test_add(rate, pair, calls):
+def test_add(rate, report, pair, calls):
     a, b = pair
     check_sample(rate(lambda: a + b, 3 * a.nbytes / 1e9, "GB/s", calls), operator.add, a, b)
+    report(150 * seconds(a.copy, calls) / seconds(lambda: a + b, calls), "% of copy bandwidth")
 
 
 def test_copy(rate, device, calls):

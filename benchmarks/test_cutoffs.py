@@ -13,7 +13,8 @@ CASES = {
         *((bits, None) for bits in (1536, 2112, 2496, 3072)),
         *((bits, size) for bits in (768, 1056, 2112) for size in (2, 16, 64)),
         *((6144, size) for size in (16, 64, 256)),
-        *((bits, None) for bits in (12_288, 36_000, 40_032, 44_064, 131_136, 196_608)),
+        *((bits, None) for bits in (12_288, 22_080, 26_016, 220_032, 262_176, 300_000)),
+        *((bits, 0.01) for bits in (6144, 12_288, 131_136, 196_608)),
     ],
     "cpu": [
         (384, None),

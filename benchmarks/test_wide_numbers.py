@@ -36,8 +36,8 @@ def test_square(rate, pair, calls):
 
 
 @pytest.mark.parametrize("bits", WIDE)
-def test_add(rate, pair, calls):
-    arithmetic.test_add(rate, pair, calls)
+def test_add(rate, report, pair, calls):
+    arithmetic.test_add(rate, report, pair, calls)
 
 
 @pytest.mark.parametrize("bits", WIDE)

@@ -8,7 +8,7 @@ import pytest
 from programs import sources
 
 import bigfix as bf
-from bigfix._runtime._compile import _for_sm_90a
+from bigfix._runtime._compile import HIDDEN, _for_sm_90a
 from bigfix._runtime._kernels import source_of
 
 CLANG = "clang-19"
@@ -66,7 +66,17 @@ def test_the_transform_engine_compiles(radeon, size, target):
 
 
 LAYOUTS = {"FROM": "transposed", "TO": "tiled", "LAYOUT": "transposed"}
-SIZES = {"CHUNK": 12, "ABREAST": 32, "HEIGHT": 128, "WIDTH": 16, "PAD": 1, "SIDE": 32, "GROUP": 128, "BATCH": 12, "RUN": 8}
+SIZES = {
+    "CHUNK": 12,
+    "ABREAST": 32,
+    "HEIGHT": 128,
+    "WIDTH": 16,
+    "PAD": 1,
+    "SIDE": 32,
+    "GROUP": 128,
+    "BATCH": 12,
+    "RUN": 8,
+}
 SWITCHES = {
     "FROM_ADJACENT": 1,
     "PARTIAL": 0,
@@ -129,7 +139,8 @@ def test_the_blocked_loop_multiplies_24_bits_on_the_first_gcn(radeon, function):
         (everything, 384, "resident", "madc.hi.cc.u32"),
         (everything, 384, "blocked", "mad.wide.u32"),
         (everything, 3072, "tensor", "mma.sync"),
-        (lambda a, b: a * b, 12288, "tensor", "mma.sync"),
+        (lambda a, b: a * b, 3072, "tensor", "mma.sync"),
+        (lambda a: a * a, 12288, "tensor", "cp.async"),
         (lambda a, b: a * b, 49152, "tensor", "mma.sync"),
         (everything, 6144, "warpgroup", "wgmma.mma_async"),
         (lambda a, b: a * b, 49152, "warpgroup", "wgmma.mma_async"),
@@ -139,13 +150,11 @@ def test_the_blocked_loop_multiplies_24_bits_on_the_first_gcn(radeon, function):
     ],
 )
 def test_the_ptx_assembles(card, tmp_path, function, bits, engine, instruction):
-    with bf.options(
-        engine=engine
-    ):  # before CUDA 13, the assembler allows only a warpgroup's smallest batches
-        (source,) = sources(function, bits, card, size=1 if engine == "warpgroup" else 2**17)
+    with bf.options(engine=engine):
+        (source,) = sources(function, bits, card)
     ptx, target = assembly(source, "sm_80"), "sm_80"
     assert instruction in ptx
-    if engine == "warpgroup":  # as a driver for a Hopper card would give it
+    if HIDDEN in ptx:  # as a driver for a Hopper card would give it
         ptx = re.sub(r"\.version \S+", ".version 8.4", ptx).replace(".target sm_80", ".target sm_90")
         ptx, target = _for_sm_90a(ptx.encode()).decode(), "sm_90a"
     (tmp_path / "a.ptx").write_text(ptx)

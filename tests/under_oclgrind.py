@@ -101,10 +101,22 @@ def test_long_division(shape):
     assert list(zip(*(r.to_ints() for r in results), strict=True)) == list(map(divmod, xs, ys))
 
 
-def test_the_tensor_engine_s_twin(hardware, monkeypatch):
+def test_long_rows():
+    with bf.options(layout="rows"):
+        a = bf.random((2, 3), bits=2208, seed=1)
+        model = np.array(a.to_raw(), object)
+        assert a.T.to_raw() == model.T.tolist()
+        assert a.sum(0).to_raw() == model.sum(0).tolist()
+        with bf.options(engine="team"), tuned(group=32):
+            n = bf.from_ints([-(3**2000)])
+            assert (n // 7).to_ints() == [-(3**2000) // 7]
+
+
+@pytest.mark.parametrize("layout", ["transposed", "rows"])
+def test_the_tensor_engine_s_twin(hardware, monkeypatch, layout):
     monkeypatch.setattr(hardware, "tensor_cores", True)
     xs, ys = factors(1152, count=2)
-    with bf.options(engine="tensor"):
+    with bf.options(engine="tensor", layout=layout):
         result = bf.from_raw(xs, bits=1152) * bf.from_raw(ys, bits=1152)
     assert_same(result, [product(x, y, 1128, 1152) for x, y in zip(xs, ys, strict=True)])
 
@@ -112,9 +124,10 @@ def test_the_tensor_engine_s_twin(hardware, monkeypatch):
 def test_the_warpgroup_engine_s_twin(hardware, monkeypatch):
     monkeypatch.setattr(hardware, "warpgroup_memory", hardware.local_memory)
     xs, ys = (column[-2:] for column in hardest(4224))
-    with bf.options(engine="warpgroup"):
-        result = bf.from_raw(xs, bits=4224) * bf.from_raw(ys, bits=4224)
-    assert_same(result, [product(x, y, 4200, 4224) for x, y in zip(xs, ys, strict=True)])
+    with bf.options(engine="warpgroup", layout="rows"), tuned(shortest_unstaged=1):
+        a, b = bf.from_raw(xs, bits=4224), bf.from_raw(ys, bits=4224)
+        assert_same(a * b, [product(x, y, 4200, 4224) for x, y in zip(xs, ys, strict=True)])
+        assert_same(bf.square(a[:1]), [product(xs[0], xs[0], 4200, 4224)])
 
 
 def test_wide_sums():

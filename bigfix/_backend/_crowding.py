@@ -11,6 +11,7 @@ from bigfix._runtime._hardware import Hardware
 
 from ._engines import Engine
 from ._stage import Stage, stage_of
+from ._teams import Transform
 from ._tensor_engines import Warpgroup
 
 MOST_PRODUCTS = 8
@@ -45,7 +46,8 @@ def stages(program: Program, engine: Engine, hardware: Hardware, size: int, alia
     """For a program and the engine that would run it whole. There are none if that is best."""
     products = sum(op.limb_products > 0 for op in program.ops)
     short = products <= MOST_PRODUCTS and len(program.ops) <= MOST_OPS and not program.loops
-    tight = hardware.ptx and (engine.unrolled or isinstance(engine, Warpgroup))
+    wide = isinstance(engine, Warpgroup | Transform) and size >= hardware.units
+    tight = hardware.ptx and (engine.unrolled or wide)
     if not (short and tight) or program.division_words or size * program.limb_products < LEAST_WORK:
         return []
     # Where an output is also an input, only the last stage may write it.

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from bigfix._ir._program import Program
 from bigfix._numbers._types import Kind
 from bigfix._runtime._hardware import Hardware
-from bigfix._runtime._layout import ROWS, automatic_layout
 
 from ._engines import SHORT_DIVISION_WORDS, Blocked, Engine, Resident, Unfit
 from ._teams import Team, Transform
@@ -19,13 +18,18 @@ ENGINES: dict[str, type[Engine]] = {
 }
 
 
+class Batch(NamedTuple):
+    size: int  # roughly
+    in_rows: bool  # its arrays keep each number in one piece
+
+
 class Cutoffs(NamedTuple):
     resident_bits: int  # the widest value that the resident engine takes
     dividing_bits: int  # the same for a long division with no product beside it
     squaring_bits: int  # the same for a square with nothing beside it
     resident_code: int  # the longest code that it takes, in limb products, since it unrolls them all
     blocked_cost: int  # the longest operation that one work-item finishes within a short launch
-    few: int  # fewer elements than this for each compute unit leave much of the device idle
+    few: int  # fewer elements than this for each compute unit, at 2,112 bits or more, leave much of the device idle
     few_bits: int  # so from this width up, such a batch shares each element among work-items
     inlined_ops: int  # in a program with more operations on numbers, the primitives are called
 
@@ -38,7 +42,8 @@ CUTOFFS = {
     "gpu": Cutoffs(864, 1632, 864, 20_000, 2**21, few=48, few_bits=2112, inlined_ops=100),
     "cpu": Cutoffs(864, 864, 864, 8_000, 2**28, few=1, few_bits=98_304, inlined_ops=24),
 }
-WARPGROUP_BITS = 27_000  # the shorter factor from which a warpgroup is faster than a warp
+# The shorter factor from which a warpgroup is faster than a warp: with many numbers, and with few.
+WARPGROUP_BITS, WARPGROUP_BITS_FOR_FEW = 25_000, 10_000
 # How many limb products each engine does while the transform engine does one unit of its own cost.
 PACES = {"blocked": 0.7, "team": 0.7, "tensor": 5.5, "warpgroup": 12}
 CPU_PACE, CPU_PACE_IN_ONE_LANE = 2.1, 0.3
@@ -64,24 +69,25 @@ def _code_size(program: Program, hardware: Hardware) -> int:
     )
 
 
-def _schoolbook(program: Program, hardware: Hardware, size: int) -> Engine:
-    cutoffs = _cutoffs(hardware)
+def _schoolbook(program: Program, hardware: Hardware, batch: Batch) -> Engine:
+    cutoffs, size = _cutoffs(hardware), batch.size
     only_divides = program.division_words > SHORT_DIVISION_WORDS and not program.limb_products
     wide = program.widest >= cutoffs.few_bits
-    idle = wide and size < cutoffs.few * hardware.units
+    idle = wide and size < cutoffs.few * hardware.units * min(1, program.widest / 2112)
     only_squares = [op.name for op in program.ops] == ["input", "multiply", "output"]
     multiplying_bits = cutoffs.squaring_bits if only_squares else cutoffs.resident_bits
     narrow = program.widest <= (cutoffs.dividing_bits if only_divides else multiplying_bits)
     if narrow and (only_divides or not idle) and _code_size(program, hardware) <= cutoffs.resident_code:
         return Resident.fitted(program, hardware, size)
     factors = (min(value.words for value in op.operands) for op in program.ops if op.limb_products)
-    if 32 * max(factors, default=0) >= WARPGROUP_BITS:
+    if 32 * max(factors, default=0) >= (
+        WARPGROUP_BITS_FOR_FEW if size < 2 * hardware.units else WARPGROUP_BITS
+    ):
         with suppress(Unfit):
             return Warpgroup.fitted(program, hardware, size)
     # One work-item reads a number in rows slowly, but a team leaves a long divisor to one member.
     divisors = [op.operands[1].words for op in program.ops if op.division_words]
-    in_rows = automatic_layout(hardware.gpu, program.widest) is ROWS
-    shared = in_rows and max(divisors, default=0) <= SHORT_DIVISION_WORDS
+    shared = hardware.gpu and wide and batch.in_rows and max(divisors, default=0) <= SHORT_DIVISION_WORDS
     if wide and (program.limb_products or (shared and not idle)):
         with suppress(Unfit):
             return Tensor.fitted(program, hardware, size)
@@ -92,14 +98,15 @@ def _schoolbook(program: Program, hardware: Hardware, size: int) -> Engine:
 def _pace(engine: Engine, hardware: Hardware, size: int) -> float:
     if not hardware.gpu:
         return CPU_PACE if engine.lanes > 1 else CPU_PACE_IN_ONE_LANE
-    return PACES[engine.name]
+    # The transforms of very few numbers are spread over compute units that would otherwise be idle.
+    return PACES[engine.name] * (0.6 if 8 * size <= hardware.units else 1)
 
 
-def _automatic(program: Program, hardware: Hardware, size: int) -> Engine:
-    plain, transform = _schoolbook(program, hardware, size), Transform.fitted(program, hardware, size)
+def _automatic(program: Program, hardware: Hardware, batch: Batch) -> Engine:
+    plain, transform = _schoolbook(program, hardware, batch), Transform.fitted(program, hardware, batch.size)
     if plain.unrolled or not any(map(transform.shape, program.ops)):
         return plain
-    pace = _pace(plain, hardware, size)
+    pace = _pace(plain, hardware, batch.size)
     faster = pace * sum(map(transform.cost, program.ops)) < sum(map(plain.cost, program.ops))
     return transform if faster else plain
 
@@ -109,21 +116,28 @@ def rough_size(size: int) -> int:
     return 1 << size.bit_length() >> 1
 
 
-def select(name: str, program: Program, hardware: Hardware, size: int) -> Engine:
+def select(name: str, program: Program, hardware: Hardware, batch: Batch) -> Engine:
     """For a program without `either`."""
-    engine = (_automatic if name == "auto" else ENGINES[name].fitted)(program, hardware, size)
+    automatic = name == "auto"
+    engine = (
+        _automatic(program, hardware, batch)
+        if automatic
+        else ENGINES[name].fitted(program, hardware, batch.size)
+    )
     blocks = engine.multiplies_in_blocks * sum(op.limb_products > 0 for op in program.ops)
     # Several long products on the tensor cores overflow the cache for instructions, unless they share their code.
     lengths = sorted(op.limb_products for op in program.ops if op.limb_products)
     repeats = isinstance(engine, Tensor) and sum(lengths) - sum(set(lengths)) > INLINED_REPEATS
-    return replace(engine, inlined=blocks <= INLINED_BLOCKS and not repeats and not _is_long(program, hardware))
+    return replace(
+        engine, inlined=blocks <= INLINED_BLOCKS and not repeats and not _is_long(program, hardware)
+    )
 
 
-def resolve(name: str, program: Program, hardware: Hardware, size: int) -> tuple[Program, Engine]:
+def resolve(name: str, program: Program, hardware: Hardware, batch: Batch) -> tuple[Program, Engine]:
     """The program with long division wherever the engine that would then run it prefers that."""
     by_words = program.resolved(math.inf)
-    engine = select(name, by_words, hardware, size)
+    engine = select(name, by_words, hardware, batch)
     if by_words.division_words <= engine.division_words(hardware):
         return by_words, engine
     by_products = program.resolved(SHORT_DIVISION_WORDS)
-    return by_products, select(name, by_products, hardware, size)
+    return by_products, select(name, by_products, hardware, batch)

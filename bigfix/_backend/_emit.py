@@ -185,7 +185,9 @@ class Emitter:
         """All that is done for one element."""
         ops, given = self.program.ops, self.program.given
         lines = [line for position in range(given) for line in self._statements(position, ops[position])]
-        if self.engine.moves_in_bunches and any(each.layout is ROWS for each in self.places.accesses.values()):
+        if self.engine.moves_in_bunches and any(
+            each.layout is ROWS for each in self.places.accesses.values()
+        ):
             lines.append("await_copies();")
         if self.checkpoints:
             lines[:0] = [f"uint at = resuming ? {self._recorded()} : 0;", "if (at == UINT_MAX) return;"]

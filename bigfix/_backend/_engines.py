@@ -74,6 +74,10 @@ class Engine:
         """The engine for a batch of about this size. Raises Unfit if there is none."""
         raise NotImplementedError
 
+    def for_rows(self) -> Self:
+        """The engine for arrays that keep each number in one piece."""
+        return self
+
     @property
     def serial(self) -> bool:
         return self.family == "serial"
@@ -127,6 +131,10 @@ class Engine:
         """What a product needs beside its numbers, at the start of its worker's memory."""
         tasks = self.tasks(op)
         return tasks.words if tasks else 0
+
+    def unstaged(self, program: Program) -> list[Value]:
+        """The inputs that it reads straight from their arrays, though it gives other numbers a room."""
+        return []
 
     def multiply_template(self, op: Op) -> str:
         return f"{self.name}/multiply.cl"

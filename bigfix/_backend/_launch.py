@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from bigfix._ir._program import Program
 from bigfix._numbers._sizes import round_up
-from bigfix._runtime._device import SLICE_SECONDS, Runtime
+from bigfix._runtime._device import SLICE_SECONDS, Call, Runtime
 from bigfix._runtime._layout import ALIGNMENT
 
 from ._emit import FUEL_UNIT, OUT_OF_FUEL, Printed
@@ -20,7 +20,6 @@ from ._transform import tables
 
 MAX_SCRATCH_BYTES = 1 << 30
 MAX_FUEL = 1 << 30
-MOST_ROUNDS = 32
 SLOW_COMPILE_SECONDS = 4
 
 
@@ -137,7 +136,7 @@ class Launch:
 
         Elements only ever drop out, so a launch that used up its fuel is a safe guide to the next one's.
         A launch does nothing to an element that has ended. So while teams only wait for products, the host
-        queues several rounds before it looks.
+        queues several rounds before it looks, but few beside those that are done, since the last may be idle.
         """
         compiled, runtime, hardware = self.compiled, self._runtime, self._runtime.hardware
         busy = max(
@@ -145,23 +144,29 @@ class Launch:
         )
         fuel = min(SLICE_SECONDS * hardware.rate / busy / FUEL_UNIT, MAX_FUEL)
 
-        def run(resuming: bool, flag: Any) -> None:
-            if resuming:
-                self._spread(elements, scratch=arguments[-1])
-            resumption = [math.ceil(fuel), resuming, flag]
-            runtime.launch(compiled.kernels["run"], items, self._group, arguments + resumption, 0)
+        spread = list(self._spread(elements, scratch=arguments[-1]))
+
+        def run(resuming: bool, flag: Any, rounds: int = 1) -> None:
+            call = (
+                compiled.kernels["run"],
+                items,
+                self._group,
+                [*arguments, math.ceil(fuel), resuming, flag],
+                0,
+            )
+            runtime.launch_rounds([*spread, call] if resuming else [call], rounds)
 
         unread = runtime.allocate(4, "a flag")
         if compiled.printed.waits is not None:
-            for done in range(compiled.printed.waits + 1):
-                run(done > 0, unread)
+            run(False, unread)
+            run(True, unread, compiled.printed.waits)
             return
-        flag, unfinished, rounds = runtime.allocate(4, "a flag"), np.zeros(1, np.uint32), 1
+        flag, unfinished, rounds, done = runtime.allocate(4, "a flag"), np.zeros(1, np.uint32), 1, 0
         while True:
             runtime.write(flag, np.zeros(1, np.uint32))  # which waits for the work queued before
             started = time.perf_counter()
-            for later in reversed(range(rounds)):
-                run(bool(unfinished[0]), unread if later else flag)
+            run(True, unread, rounds - 1)
+            run(bool(unfinished[0]), flag)
             runtime.read(unfinished, flag)
             if not unfinished[0]:
                 return
@@ -169,14 +174,15 @@ class Launch:
             if unfinished[0] & OUT_OF_FUEL:
                 fuel, rounds = min(fuel * min(4, spare * rounds), MAX_FUEL), 1
             else:
-                rounds = max(1, min(int(rounds * min(2, spare)), MOST_ROUNDS))
+                done += rounds
+                rounds = max(1, min(int(rounds * min(4, spare)), 32 + done // 8))
 
-    def _spread(self, teams: int, scratch: Any) -> None:
-        """Does the products that the teams wait for."""
+    def _spread(self, teams: int, scratch: Any) -> Iterator[Call]:
+        """The launches that do the products that the teams wait for."""
         compiled, runtime = self.compiled, self._runtime
         for step in compiled.printed.spread:
             kernel, cost = compiled.kernels[step.name], teams * step.cost / step.parts
             for first, last in _pieces(step.parts, int(SLICE_SECONDS * runtime.hardware.rate / cost), 1):
                 count = last - first
                 arguments = [teams, first, count, *compiled.tables, scratch]
-                runtime.launch(kernel, teams * count * step.items, step.group, arguments, cost * count)
+                yield kernel, teams * count * step.items, step.group, arguments, cost * count

@@ -74,7 +74,7 @@ class Places:
         for op in self.accesses:
             (value,) = op.values
             safe = op.name == "input" or not aliased
-            direct = engine.in_place or self._writes_directly(op)
+            direct = engine.in_place or self._is_direct(op)
             if direct and safe and value.kind is Kind.NUMBER and value not in self._unmarked:
                 in_arrays.setdefault(value, op)
         variables = [
@@ -94,10 +94,12 @@ class Places:
     def mark(self, value: Value) -> str:
         return "ZERO" if value in self._unmarked else f"m{value.id}"
 
-    def _writes_directly(self, op: Op) -> bool:
+    def _is_direct(self, op: Op) -> bool:
         """A team writes a row as well as its room, so a result that nothing else reads needs no room."""
-        if not (self.engine.moves_in_bunches and op.name == "output" and self.accesses[op].layout is ROWS):
+        if not (self.engine.moves_in_bunches and self.accesses[op].layout is ROWS):
             return False
+        if op.name == "input":
+            return op.results[0] in self.engine.unstaged(self.program)
         maker = self.program.ops[self.program.lifetimes[op.operands[0]][0]]
         readers = [each for each in self.program.ops if op.operands[0] in each.operands]
         return maker.name in ("multiply", "scale") and readers == [op]

@@ -8,7 +8,7 @@ from bigfix._ir._program import Program
 from bigfix._memory._storage import Form, Shape
 from bigfix._runtime import _options
 from bigfix._runtime._hardware import Hardware
-from bigfix._runtime._layout import ALIGNMENT
+from bigfix._runtime._layout import ALIGNMENT, ROWS, Layout, automatic_layout
 
 from . import _cutoffs
 from ._emit import Emitter
@@ -30,6 +30,12 @@ def _broadcast_terms(own: Shape, shape: Shape) -> list[tuple[int, int, int]]:
     return terms
 
 
+def all_in_rows(arrays: list[tuple[Layout, int]]) -> bool:
+    """Of layouts and words: whether all arrays but the much narrower ones keep each number in one piece."""
+    widest = max(words for _, words in arrays)
+    return all(layout is ROWS or 4 * words <= widest for layout, words in arrays)
+
+
 class Runner:
     """A program that runs as one kernel, with the engines chosen and the kernels printed for it."""
 
@@ -39,12 +45,18 @@ class Runner:
         self._choices: dict[tuple[Any, ...], tuple[Program, Engine]] = {}
         self._compiled: dict[tuple[Any, ...], Compiled] = {}
 
-    def choice(self, hardware: Hardware, size: int) -> tuple[Program, Engine]:
-        """The engine under the current options, and the program as that runs it."""
+    def choice(self, hardware: Hardware, size: int, in_rows: bool | None = None) -> tuple[Program, Engine]:
+        """The engine under the current options, and the program as that runs it.
+
+        `in_rows` is `all_in_rows` for its arrays, or None before those are known.
+        """
         options, about = _options.current(), _cutoffs.rough_size(size)
-        key = hardware, hardware.warpgroup_memory, about, options.engine, options.tuning
+        key = hardware, hardware.warpgroup_memory, about, in_rows, options.engine, options.tuning
         if key not in self._choices:
-            program, engine = _cutoffs.resolve(self._engine or options.engine, self.program, hardware, about)
+            likely = automatic_layout(hardware.gpu, self.program.widest) is ROWS
+            batch = _cutoffs.Batch(about, likely if in_rows is None else in_rows)
+            program, engine = _cutoffs.resolve(self._engine or options.engine, self.program, hardware, batch)
+            engine = engine.for_rows() if in_rows else engine
             own = {name: value for name, value in self._tuning.items() if hasattr(engine, name)}
             self._choices[key] = program.renumbered(), replace(engine, **own | dict(options.tuning))
         return self._choices[key]
@@ -57,7 +69,8 @@ class Runner:
         The outputs have one shape, which is not empty, and all inputs but the tables broadcast to it.
         """
         runtime, shape, size = outputs[0].runtime, outputs[0].shape, outputs[0].size
-        program, engine = self.choice(runtime.hardware, size)
+        whole = [(form.layout, form.dtype.words) for form in (*inputs, *outputs) if form.size == size]
+        program, engine = self.choice(runtime.hardware, size, all_in_rows(whole))
         used, tables, accesses, geometry = program.indices("input", "table"), program.indices("table"), [], []
         for form, is_table in [
             *((inputs[i], i in tables) for i in used),

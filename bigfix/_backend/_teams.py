@@ -85,7 +85,8 @@ class Transform(Team):
         group = min(1024 if few else 256, hardware.largest_group, round_up(program.widest // 256 or 1, 64))
         blocks = min(8 * ROW_GROUP, (hardware.local_memory - 8 * group) // 16)
         levels = range(FEWEST_LEVELS, (blocks // 2).bit_length(), 2)  # with room for two rows
-        engine = cls("scratch", group, spread_cost=1 << (22 if few else 24), levels=levels, tile_blocks=blocks)
+        spread = 1 << (21 if 8 * size <= hardware.units else 22 if few else 24)
+        engine = cls("scratch", group, spread_cost=spread, levels=levels, tile_blocks=blocks)
         if few or not hardware.warpgroup_memory:
             return engine
         # Rows four times as long are fewer, but leave room for only one work-group on a compute unit.

@@ -1,6 +1,7 @@
 """The engines that multiply bytes on NVIDIA's tensor cores, with their numbers in local memory."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 from bigfix._ir._program import Op, Program, Value
@@ -22,15 +23,10 @@ class _InRooms(Engine):
     gap: ClassVar[int]  # words around each number; see cl/tensor/operands.cl
 
     shortest_cut: int = 40  # the fewest low words that it pays to cut from a square
-    knobs: str = ""
 
     @property
     def elements_in_reach(self) -> float:
         return self.batch
-
-    @property
-    def macros(self) -> dict[str, object]:
-        return dict.fromkeys(self.knobs.split(), 1)
 
     def cut(self, op: Op) -> int:
         """CUT of cl/parallel/rounder.cl, or 0."""
@@ -53,13 +49,17 @@ class _InRooms(Engine):
             return Rooms(words, {"ROOMS_APART": 0, "BUNCHES_APART": 0})
         at_once, apart = min(4, self.batch), self._rooms_apart(program, offsets, words)
         bunch = (at_once - 1) * apart + words
-        bunch += (WARP * at_once // self.batch - bunch) % WARP  # so that cl/tensor/bunch.cl meets no bank twice
+        bunch += (
+            WARP * at_once // self.batch - bunch
+        ) % WARP  # so that cl/tensor/bunch.cl meets no bank twice
         marks = self.batch * len(program.indices("input", "output"))
         return Rooms(self.batch // at_once * bunch + marks, {"ROOMS_APART": apart, "BUNCHES_APART": bunch})
 
     def _rooms_apart(self, program: Program, offsets: dict[Value, int], words: int) -> int:
         """If one team takes a whole bunch, results can lie where the element before had its inputs."""
-        inputs, outputs = ({op.values[0] for op in program.ops if op.name == name} for name in ("input", "output"))
+        inputs, outputs = (
+            {op.values[0] for op in program.ops if op.name == name} for name in ("input", "output")
+        )
         ends = (round_up(at + value.words + self.gap, 4) for value, at in offsets.items() if value in inputs)
         end = max(ends, default=0)
         above = all(at >= end for value, at in offsets.items() if value in outputs)
@@ -94,7 +94,12 @@ class Tensor(_InRooms):
         # A warp that pauses leaves the kernel, so it must have only one element. Without PTX, as in the
         # tests, a warp is imitated by a whole work-group.
         warps = 4 if hardware.ptx else 1
-        most = min(warps if _placement.checkpoints(program) else 8, max(1, size // hardware.units))
+        most = min(warps if _placement.checkpoints(program) else 32, max(1, size // hardware.units))
+        # The more neighbours a work-group has, the fewer pieces its part of an array is in.
+        for batch in (32, 16) if hardware.ptx and hardware.warpgroup_memory else ():
+            engine = cls("room", 2 * warps * WARP, batch=batch)
+            if batch <= most and (needed := engine._local_bytes(program)) <= hardware.warpgroup_memory // 3:
+                return replace(engine, large=needed > hardware.local_memory)
         for batch in (8, 4, 2, 1):
             for shortest_cut in cls.shortest_cut, program.widest:  # a cut square needs more room
                 engine = cls("room", WARP * min(batch, warps), batch=batch, shortest_cut=shortest_cut)
@@ -105,6 +110,10 @@ class Tensor(_InRooms):
     @property
     def team(self) -> int:
         return WARP
+
+    def for_rows(self) -> Self:
+        """Warps that share nothing start and end sooner as work-groups of their own."""
+        return replace(self, group=WARP, batch=1, large=False)
 
     def work_words(self, op: Op) -> int:
         return WARP + op.operands[0].words if self.cut(op) else 0
@@ -133,6 +142,7 @@ class Warpgroup(_InRooms):
     round_blocks: int = 4
     pass_blocks: int = 14
     chunk: int = 4
+    shortest_unstaged: int = 2000  # words
 
     @classmethod
     def fitted(cls, program: Program, hardware: Hardware, size: int) -> Self:
@@ -141,8 +151,9 @@ class Warpgroup(_InRooms):
         longest = max((op.operands[1].words for op in program.ops if op.limb_products), default=0)
         planes = ((round_up(longest, 4) + 97) // 128 + 2) * 256
         board = WARPGROUP if hardware.ptx else 4 * WARPGROUP
-        # With few sums, a fourth team fits a compute unit.
-        registers = 128 if max((op.results[0].words for op in program.ops if op.limb_products), default=0) < 1130 else 168
+        # Registers for four teams on a compute unit while a result has up to nine blocks of sums, or else for three.
+        results = (op.results[0].words for op in program.ops if op.limb_products)
+        registers = 128 if max(results, default=0) + 22 < 9 * WARPGROUP else 168
         engine = cls("room", WARPGROUP, plane_words=planes, board_words=board, registers=registers)
         if engine._local_bytes(program) > hardware.warpgroup_memory:
             raise engine._no_room(program, hardware)
@@ -154,17 +165,29 @@ class Warpgroup(_InRooms):
 
     @property
     def _desk_words(self) -> int:
-        return self.plane_words + 576 * self.round_blocks + 32 + self.board_words
+        """As JOIN_TEAM lays them out. A round has two parts of each column, of two words each, and gaps."""
+        parts = 2 * 2 * (self.round_blocks * WARPGROUP * 18 // 16)
+        return self.plane_words + parts + 32 + self.board_words
 
     @property
     def macros(self) -> dict[str, object]:
-        own = {"ROUND_BLOCKS": self.round_blocks, "PLANE_WORDS": self.plane_words, "DESK_WORDS": self._desk_words}
-        return super().macros | own
+        return {
+            "ROUND_BLOCKS": self.round_blocks,
+            "PLANE_WORDS": self.plane_words,
+            "DESK_WORDS": self._desk_words,
+        }
 
     def cut(self, op: Op) -> int:
         """In whole fours of words, and with room below for the zeros that a step reads."""
         words = super().cut(op) // 4 * 4
         return words if words >= self.gap else 0
+
+    def unstaged(self, program: Program) -> list[Value]:
+        """A second factor is copied to the planes anyway. Without a room for it, more teams fit a compute unit."""
+        uses = Counter(value for op in program.ops for value in op.operands)
+        inputs = {op.results[0] for op in program.ops if op.name == "input"}
+        seconds = (op.operands[1] for op in program.ops if op.limb_products and not program.loops)
+        return [b for b in seconds if b in inputs and uses[b] == 1 and b.words >= self.shortest_unstaged]
 
     def compile_seconds(self, op: Op) -> float:
         return 2.0 if op.limb_products else super().compile_seconds(op)

@@ -70,7 +70,9 @@ class Transfers:
         view = places.views[op]
         if places.engine.moves_in_bunches and places.accesses[op].layout is ROWS and value in places.offsets:
             roles = {"R": places[value], "A": view} if op.results else {"R": view, "A": places[value]}
-            return [places.call(places.instance("tensor/copy.cl", roles, INWARD=bool(op.results)), roles) + ";"]
+            return [
+                places.call(places.instance("tensor/copy.cl", roles, INWARD=bool(op.results)), roles) + ";"
+            ]
         return self.load(value, view) if op.results else self.store(view, value)
 
     def mark(self, op: Op) -> str:

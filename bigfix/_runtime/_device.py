@@ -20,6 +20,8 @@ from ._hardware import Hardware
 SLICE_SECONDS = 0.1
 KEPT_PROGRAMS = 512
 
+Call = tuple[Any, int, int, Sequence[Any], float]  # the arguments of `Runtime.launch`
+
 _SIGNATURE = re.compile(r"^kernel\s[^;{]*?\bvoid (\w+)\((.*?)\) \{", re.MULTILINE | re.DOTALL)
 
 
@@ -141,16 +143,31 @@ class Runtime:
         """Queues at least `items` work-items, which do work worth `cost` limb products in all."""
         refuse_after_fork()
         with self._turn:
-            event = kernel(self._queue, (-(-items // group) * group,), (group,), *arguments)
-            if self.events is not None:
-                self.events.append(event)
-            self._queued_seconds += cost / self.hardware.rate
-            if self._queued_seconds < SLICE_SECONDS / 2:
-                return
-            earlier, self._milestone, self._queued_seconds = self._milestone, event, 0.0
-            self._queue.flush()
-            if earlier is not None:
-                earlier.wait()
+            self._note(kernel(self._queue, (-(-items // group) * group,), (group,), *arguments), cost)
+
+    def launch_rounds(self, launches: Sequence[Call], rounds: int) -> None:
+        """Queues the launches in turn, so many times. Arguments that a kernel still holds are not set again."""
+        refuse_after_fork()
+        held: dict[int, Sequence[Any]] = {}
+        with self._turn:
+            for kernel, items, group, arguments, cost in list(launches) * rounds:
+                if held.get(id(kernel)) is not arguments:
+                    kernel.set_args(*arguments)
+                    held[id(kernel)] = arguments
+                size = -(-items // group) * group
+                self._note(cl.enqueue_nd_range_kernel(self._queue, kernel, (size,), (group,)), cost)
+
+    def _note(self, event: Any, cost: float) -> None:
+        """Of a launch just queued. It waits if too much is."""
+        if self.events is not None:
+            self.events.append(event)
+        self._queued_seconds += cost / self.hardware.rate
+        if self._queued_seconds < SLICE_SECONDS / 2:
+            return
+        earlier, self._milestone, self._queued_seconds = self._milestone, event, 0.0
+        self._queue.flush()
+        if earlier is not None:
+            earlier.wait()
 
     # Waiting
 

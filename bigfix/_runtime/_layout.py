@@ -8,7 +8,7 @@ from bigfix._numbers._sizes import round_up
 ALIGNMENT = 64
 # On a GPU, a wide number is shared among many work-items, which read it fastest in one piece. Before that comes a
 # range in which it has so many words that tiles pay, which keep them in one page. See docs/layouts.md.
-TILED_BITS, ROWS_BITS = 1000, 12_000
+TILED_BITS, ROWS_BITS = 1000, 4000
 
 
 class Layout(NamedTuple):

@@ -27,9 +27,6 @@ INLINE void NAME(crew team, R_PLACE r, A_PLACE a) {
 #else
     FOR_EACH_PIECE(k) to[k] = PIECES_OF(a)[k];
 #endif
-#if K_AHEAD
-    if (LEADER && a.n + 1200 < a.pitch) asm volatile("cp.async.bulk.prefetch.L2.global [%0],%1;" :: "l"(PIECES_OF(a) + 300 * R_WORDS), "n"(4 * R_WORDS));
-#endif
 #else
     FOR_EACH_PIECE(k) PIECES_OF(r)[k] = ((local const PIECE *)a + team.member)[k];
     team_sync(team);

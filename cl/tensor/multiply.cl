@@ -61,15 +61,9 @@ INLINE void OWN(a_matrices)(crew team, uint4 *x, A_PLACE a, int step) {
         const uint4 four = JOIN(padded_four_, A_PLACE)(a, mine, 4 * RUN * step + k);
         w[k] = four.s0, w[k + 1] = four.s1, w[k + 2] = four.s2, w[k + 3] = four.s3;
     }
-#if K_LDS
-    UNROLL for (int k = 0; k < RUN; k++) asm volatile("ld.volatile.shared.u32 %0,[%1];" : "=r"(w[k]) : "r"((uint)(size_t)(a + mine + 4 * RUN * step + k)));
-#define A_ONE 1
-#else
-#define A_ONE UNSEEN_ONE
-#endif
     w[RUN] = JOIN(padded_, A_PLACE)(a, mine, 4 * RUN * step + RUN);
     UNROLL for (int k = 0; k < RUN; k += 2)
-        x[k / 2] = (uint4)(w[k] * A_ONE, funnel(w[k], w[k + 1], 16), w[k + 1] * A_ONE, funnel(w[k + 1], w[k + 2], 16));
+        x[k / 2] = (uint4)(w[k] * UNSEEN_ONE, funnel(w[k], w[k + 1], 16), w[k + 1] * UNSEEN_ONE, funnel(w[k + 1], w[k + 2], 16));
 }
 
 INLINE void OWN(b_matrices)(crew team, uint2 *y, B_PLACE b, int first, int slide) {

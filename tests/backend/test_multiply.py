@@ -17,10 +17,11 @@ from oracle import (
     product,
     raws,
 )
-from programs import choices
+from programs import choices, runners
 
 import bigfix as bf
 from bigfix._backend._cutoffs import ENGINES
+from bigfix._backend._engines import Withdrawn
 from bigfix._runtime._options import tuned
 
 
@@ -47,14 +48,18 @@ def test_products_on_the_automatic_engine(bits):
     ("device", "bits", "size", "engine"),
     [
         ("nvidia", 384, 1, "resident"),
+        ("nvidia", 1056, 2**12, "resident"),
         ("nvidia", 2208, 2**20, "resident"),
+        ("nvidia", 2208, 2**12, "tensor"),
         ("nvidia", 2208, 100, "tensor"),
         ("nvidia", 2304, 2**20, "tensor"),
         ("nvidia", 12_288, 2**12, "tensor"),
-        ("nvidia", 32_832, 2**12, "tensor"),
+        ("nvidia", 12_288, 100, "warpgroup"),
+        ("nvidia", 24_576, 2**12, "tensor"),
         ("nvidia", 49_152, 2**12, "warpgroup"),
-        ("nvidia", 131_136, 2**12, "warpgroup"),
-        ("nvidia", 196_608, 2**12, "transform"),
+        ("nvidia", 196_608, 2**12, "warpgroup"),
+        ("nvidia", 196_608, 1, "transform"),
+        ("nvidia", 393_216, 2**12, "transform"),
         ("nvidia", 786_432, 2**12, "transform"),
         ("nvidia", 786_432, 1, "transform"),
         ("gpu", 49_152, 2**12, "transform"),
@@ -72,6 +77,23 @@ def test_the_automatic_choice(card, device, bits, size, engine):
     vars(card).update(gpu=device != "cpu", ptx=device == "nvidia", tensor_cores=device == "nvidia")
     vars(card).update(lanes=1 if card.gpu else 4, warpgroup_memory=card.warpgroup_memory * card.ptx)
     assert [chosen.name for _, chosen in choices(lambda a, b: a * b, bits, card, size)] == [engine]
+
+
+@pytest.mark.parametrize(("in_rows", "engine"), [(False, "blocked"), (True, "tensor")])
+def test_a_sum_is_shared_only_where_numbers_lie_in_rows(card, in_rows, engine):
+    (runner,) = runners(lambda a, b: a + b, 6144, card, 2**17)
+    assert runner.choice(card, 2**17, in_rows)[1].name == engine
+
+
+@pytest.mark.parametrize("bits", [3072, 393_216])
+def test_more_local_memory_is_taken_only_where_it_can_be_had(card, bits):
+    def large():
+        return [engine.large for _, engine in choices(lambda a, b: a * b + a, bits, card)]
+
+    assert large() == [True]
+    with pytest.raises(Withdrawn):
+        choices(lambda a, b: a * b + a, bits, card)[0][1].did_not_build(card, RuntimeError())
+    assert large() == [False]
 
 
 def test_a_lone_square_stays_in_registers_longer(card):

@@ -4,7 +4,7 @@ from programs import choices
 from quotients import divisions, hard_pairs, outcomes
 
 import bigfix as bf
-from bigfix._backend import _cutoffs, _plan, _stages
+from bigfix._backend import _crowding, _cutoffs, _plan, _stages
 from bigfix._numbers._types import Format
 
 
@@ -43,6 +43,32 @@ def test_a_division_in_stages(hardware, monkeypatch):
     assert outcomes(result) == [divisions(*pair, fmt, fmt)[0] for pair in pairs]
     lone = bf.fuse(divide)(a, b[5])  # whose reciprocal is a stage of one element
     assert outcomes(lone) == [divisions(x, pairs[5][1], fmt, fmt)[0] for x, _ in pairs]
+
+
+def complex_product(a, b, c, d):
+    return a * c - b * d, a * d + b * c
+
+
+@pytest.mark.parametrize(("bits", "count"), [(768, 1), (1536, 2), (6144, 1), (49_152, 4), (393_216, 4)])
+def test_a_crowded_formula_is_cut_up(card, bits, count):
+    assert len(choices(complex_product, bits, card)) == count
+    assert len(choices(complex_product, bits, card, size=8)) == 1
+
+
+@pytest.mark.parametrize("aliased", [False, True])
+def test_the_stages_of_a_crowded_formula(card, monkeypatch, aliased):
+    """Planned as for a card with few registers. The first output is ready before the last stage reads `z`."""
+    real = _crowding.stages
+    monkeypatch.setattr(_crowding, "REGISTER_WORDS", 1)
+    monkeypatch.setattr(
+        _crowding, "stages", lambda p, engine, _, size, aliased: real(p, engine, card, 2**30, aliased)
+    )
+    xs = np.arange(-40, 37 + aliased) * (1 + 2j) + 3
+    z, w = bf.array(xs, bits=288), bf.array(xs[::-1], bits=288)
+    monkeypatch.setattr(z.real._storage.runtime, "events", launches := [])
+    result = bf.multiply(z, w, out=z if aliased else None)
+    assert len(launches) > 1
+    assert np.array_equal(np.asarray(result, complex), xs * xs[::-1])
 
 
 def no_memory(*args):

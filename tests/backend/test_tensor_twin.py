@@ -1,7 +1,7 @@
 """The tensor engine on any device, with a work-group that imitates a warp (cl/tensor/portable.cl)."""
 
 import pytest
-from oracle import check_products
+from oracle import check_hardest, check_products
 
 import bigfix as bf
 from bigfix._runtime._choice import Device
@@ -17,6 +17,14 @@ def twin(card, hardware):
 
 def test_products(twin):
     check_products(1152, count=9, square=False)
+
+
+@pytest.mark.parametrize("bits", [1056, 1152, 1344], ids=["by words", "in fours", "in twos"])
+def test_numbers_in_rows(twin, hardware, bits):
+    if hardware.pocl and bits != 1152:
+        pytest.skip("PoCL is slow over so many barriers")
+    with bf.options(layout="rows"):
+        check_hardest(bits)
 
 
 @pytest.mark.parametrize(("bits", "code"), [(3072, 39_000), (6144, 0)], ids=["straight", "looped"])

@@ -1,7 +1,16 @@
 """The warpgroup engine, on a Hopper card or with its portable twin (cl/warpgroup/portable.cl)."""
 
 import pytest
-from oracle import assert_same, check_hardest, check_products, check_unequal_widths, factors, product
+from oracle import (
+    assert_same,
+    check_hardest,
+    check_products,
+    check_unequal_widths,
+    factors,
+    fit,
+    hardest,
+    product,
+)
 
 import bigfix as bf
 from bigfix._runtime import _compile
@@ -39,11 +48,28 @@ def test_several_passes(warpgroup):
         check_products(20_544, count=2)
 
 
+@pytest.mark.parametrize("bits", [6144, 6240], ids=["in fours", "by words"])
+def test_factors_and_results_that_stay_in_their_rows(warpgroup, bits):
+    xs, ys = factors(bits, count=2)
+    with bf.options(layout="rows"), tuned(shortest_unstaged=1):
+        a, b = bf.from_raw(xs, bits=bits), bf.from_raw(ys, bits=bits)
+        assert_same(a * b[-2], [product(x, ys[-2], bits - 24, bits) for x in xs])
+        assert_same(a * b, expected := [product(x, y, bits - 24, bits) for x, y in zip(xs, ys, strict=True)])
+        assert_same(bf.multiply(a, b, out=b), expected)
+
+
+def test_a_sum_after_a_square(warpgroup):
+    xs, ys = hardest(6144)
+    result = bf.fuse(lambda x, y: x * x - y)(bf.from_raw(xs, bits=6144), bf.from_raw(ys, bits=6144))
+    squares = [product(x, x, 6120, 6144) for x in xs]
+    assert_same(result, [None if z is None else fit(z - y, 6144) for z, y in zip(squares, ys, strict=True)])
+
+
 def test_unequal_widths_and_odd_shifts(warpgroup):
     check_unequal_widths(20_064, 4224, count=9)
 
 
-@pytest.mark.parametrize("bits", [18_432, 24_576, 32_832, 49_152, 98_304, 196_608])
+@pytest.mark.parametrize("bits", [18_432, 24_576, 32_832, 49_152, 98_304, 196_608, 262_176])
 def test_full_work_groups(warpgroup, hardware, bits):
     if not hardware.warpgroup_memory and bits > 20_000:
         pytest.skip("the imitation is too slow")

@@ -1,0 +1,37 @@
+"""The layouts that a GPU gives wide numbers by itself, through the kernels that treat them apart."""
+
+import numpy as np
+import pytest
+
+import bigfix as bf
+from bigfix._memory._storage import Form
+from bigfix._numbers._types import Format
+
+
+@pytest.mark.parametrize(
+    ("gpu", "bits", "size", "layout"),
+    [
+        (True, 960, 100, "transposed"),
+        (True, 1056, 100, "tiled"),
+        (True, 1056, 63, "transposed"),
+        (True, 4128, 1, "rows"),
+        (False, 4128, 100, "transposed"),
+    ],
+)
+def test_the_automatic_layout(hardware, monkeypatch, gpu, bits, size, layout):
+    device = bf.zeros(1, bits=96).device
+    monkeypatch.setattr(hardware, "gpu", gpu)
+    assert Form(device, (size,), Format(bits, 24), None).layout.name == layout
+
+
+@pytest.mark.parametrize("layout", ["tiled", "rows"])
+def test_random_numbers_moves_and_sums(layout):
+    model = np.array(bf.random((5, 27), bits=12_384, seed=1).to_raw(), object)
+    with bf.options(layout=layout):
+        a = bf.random((5, 27), bits=12_384, seed=1)
+        assert a.to_raw() == model.tolist()
+        assert a.T[::-2, 1:].to_raw() == model.T[::-2, 1:].tolist()
+        assert a[[3, 0]].to_raw() == model[[3, 0]].tolist()
+        for axis in 0, 1:
+            assert a.sum(axis).to_raw() == model.sum(axis).tolist()
+            assert a.cumsum(axis).to_raw() == model.cumsum(axis).tolist()
