@@ -1,6 +1,6 @@
-"""Cuts a formula of a few products into stages, where its values would crowd a GPU's registers or local memory.
+"""Cuts a formula of a few products into stages, where it would crowd a GPU's registers or local memory.
 
-A complex product is the common case. Its parts go through memory once more, which costs less than spilling them.
+A complex product is the common case. Its parts go through memory once more, which costs less than spilling.
 """
 
 from collections.abc import Sequence
@@ -53,8 +53,8 @@ def stages(program: Program, engine: Engine, hardware: Hardware, size: int, alia
     # Where an output is also an input, only the last stage may write it.
     program = program if aliased else _with_early_outputs(program)
     ops, cuts = program.ops, [program.given]
-    ends = [position for position, op in enumerate(ops) if op.limb_products][1:] + [len(ops)]
-    for end, further in pairwise(ends):
+    starts = [position for position, op in enumerate(ops) if op.limb_products]
+    for end, further in pairwise([*starts[1:], len(ops)]):
         if not engine.unrolled or _most_words(ops[cuts[-1] : further]) > REGISTER_WORDS:
             cuts.append(end)
     return [stage_of(program, *pair) for pair in pairwise([*cuts, len(ops)])] if len(cuts) > 1 else []

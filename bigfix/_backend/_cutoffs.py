@@ -29,7 +29,7 @@ class Cutoffs(NamedTuple):
     squaring_bits: int  # the same for a square with nothing beside it
     resident_code: int  # the longest code that it takes, in limb products, since it unrolls them all
     blocked_cost: int  # the longest operation that one work-item finishes within a short launch
-    few: int  # fewer elements than this for each compute unit, at 2,112 bits or more, leave much of the device idle
+    few: int  # fewer elements for each compute unit leave the device idle; below 2,112 bits, in proportion
     few_bits: int  # so from this width up, such a batch shares each element among work-items
     inlined_ops: int  # in a program with more operations on numbers, the primitives are called
 
@@ -42,7 +42,7 @@ CUTOFFS = {
     "gpu": Cutoffs(864, 1632, 864, 20_000, 2**21, few=48, few_bits=2112, inlined_ops=100),
     "cpu": Cutoffs(864, 864, 864, 8_000, 2**28, few=1, few_bits=98_304, inlined_ops=24),
 }
-# The shorter factor from which a warpgroup is faster than a warp: with many numbers, and with few.
+# The shorter factor from which a warpgroup is faster than a warp, and the same for a loop over few numbers.
 WARPGROUP_BITS, WARPGROUP_BITS_FOR_FEW = 25_000, 10_000
 # How many limb products each engine does while the transform engine does one unit of its own cost.
 PACES = {"blocked": 0.7, "team": 0.7, "tensor": 5.5, "warpgroup": 12}
@@ -80,9 +80,8 @@ def _schoolbook(program: Program, hardware: Hardware, batch: Batch) -> Engine:
     if narrow and (only_divides or not idle) and _code_size(program, hardware) <= cutoffs.resident_code:
         return Resident.fitted(program, hardware, size)
     factors = (min(value.words for value in op.operands) for op in program.ops if op.limb_products)
-    if 32 * max(factors, default=0) >= (
-        WARPGROUP_BITS_FOR_FEW if size < 2 * hardware.units else WARPGROUP_BITS
-    ):
+    few_looping = program.loops and size < 2 * hardware.units
+    if 32 * max(factors, default=0) >= (WARPGROUP_BITS_FOR_FEW if few_looping else WARPGROUP_BITS):
         with suppress(Unfit):
             return Warpgroup.fitted(program, hardware, size)
     # One work-item reads a number in rows slowly, but a team leaves a long divisor to one member.
@@ -118,14 +117,12 @@ def rough_size(size: int) -> int:
 
 def select(name: str, program: Program, hardware: Hardware, batch: Batch) -> Engine:
     """For a program without `either`."""
-    automatic = name == "auto"
-    engine = (
-        _automatic(program, hardware, batch)
-        if automatic
-        else ENGINES[name].fitted(program, hardware, batch.size)
-    )
+    if name == "auto":
+        engine = _automatic(program, hardware, batch)
+    else:
+        engine = ENGINES[name].fitted(program, hardware, batch.size)
     blocks = engine.multiplies_in_blocks * sum(op.limb_products > 0 for op in program.ops)
-    # Several long products on the tensor cores overflow the cache for instructions, unless they share their code.
+    # Several long products on the tensor cores overflow the instruction cache, unless they share code.
     lengths = sorted(op.limb_products for op in program.ops if op.limb_products)
     repeats = isinstance(engine, Tensor) and sum(lengths) - sum(set(lengths)) > INLINED_REPEATS
     return replace(

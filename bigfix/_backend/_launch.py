@@ -147,13 +147,8 @@ class Launch:
         spread = list(self._spread(elements, scratch=arguments[-1]))
 
         def run(resuming: bool, flag: Any, rounds: int = 1) -> None:
-            call = (
-                compiled.kernels["run"],
-                items,
-                self._group,
-                [*arguments, math.ceil(fuel), resuming, flag],
-                0,
-            )
+            given = [*arguments, math.ceil(fuel), resuming, flag]
+            call = compiled.kernels["run"], items, self._group, given, 0
             runtime.launch_rounds([*spread, call] if resuming else [call], rounds)
 
         unread = runtime.allocate(4, "a flag")

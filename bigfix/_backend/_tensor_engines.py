@@ -49,9 +49,8 @@ class _InRooms(Engine):
             return Rooms(words, {"ROOMS_APART": 0, "BUNCHES_APART": 0})
         at_once, apart = min(4, self.batch), self._rooms_apart(program, offsets, words)
         bunch = (at_once - 1) * apart + words
-        bunch += (
-            WARP * at_once // self.batch - bunch
-        ) % WARP  # so that cl/tensor/bunch.cl meets no bank twice
+        # So that cl/tensor/bunch.cl meets no bank twice:
+        bunch += (WARP * at_once // self.batch - bunch) % WARP
         marks = self.batch * len(program.indices("input", "output"))
         return Rooms(self.batch // at_once * bunch + marks, {"ROOMS_APART": apart, "BUNCHES_APART": bunch})
 
@@ -151,7 +150,7 @@ class Warpgroup(_InRooms):
         longest = max((op.operands[1].words for op in program.ops if op.limb_products), default=0)
         planes = ((round_up(longest, 4) + 97) // 128 + 2) * 256
         board = WARPGROUP if hardware.ptx else 4 * WARPGROUP
-        # Registers for four teams on a compute unit while a result has up to nine blocks of sums, or else for three.
+        # Four teams share a compute unit's registers, or three if a result has over nine blocks of sums.
         results = (op.results[0].words for op in program.ops if op.limb_products)
         registers = 128 if max(results, default=0) + 22 < 9 * WARPGROUP else 168
         engine = cls("room", WARPGROUP, plane_words=planes, board_words=board, registers=registers)
@@ -183,7 +182,7 @@ class Warpgroup(_InRooms):
         return words if words >= self.gap else 0
 
     def unstaged(self, program: Program) -> list[Value]:
-        """A second factor is copied to the planes anyway. Without a room for it, more teams fit a compute unit."""
+        """A second factor is copied to the planes anyway. Without a room for it, more teams fit at once."""
         uses = Counter(value for op in program.ops for value in op.operands)
         inputs = {op.results[0] for op in program.ops if op.name == "input"}
         seconds = (op.operands[1] for op in program.ops if op.limb_products and not program.loops)

@@ -27,8 +27,9 @@ class Shape(NamedTuple):
 
     @property
     def cost(self) -> int:
-        """In limb products. For each residue there are the sums over the pieces and over the rows, the levels
-        of three transforms, and what is done once. A GPU, with its short blocks, waits for memory in those sums.
+        """In limb products. For each residue there are the sums over the pieces and over the rows, the
+        levels of three transforms, and what is done once. A GPU, with its short blocks, waits for memory in
+        those sums.
         """
         per_row = 9 if self.block == 4 else 3
         return len(PRIMES) * self.blocks * self.block * (per_row * self.rows + 8 * self.levels + 40) // 2

@@ -146,7 +146,7 @@ class Runtime:
             self._note(kernel(self._queue, (-(-items // group) * group,), (group,), *arguments), cost)
 
     def launch_rounds(self, launches: Sequence[Call], rounds: int) -> None:
-        """Queues the launches in turn, so many times. Arguments that a kernel still holds are not set again."""
+        """Queues the launches in turn, so many times. A kernel's arguments are set only when they change."""
         refuse_after_fork()
         held: dict[int, Sequence[Any]] = {}
         with self._turn:

@@ -6,8 +6,8 @@ from bigfix._numbers._sizes import round_up
 
 # Larger batches are padded to a multiple of this many numbers, 256 bytes of each word.
 ALIGNMENT = 64
-# On a GPU, a wide number is shared among many work-items, which read it fastest in one piece. Before that comes a
-# range in which it has so many words that tiles pay, which keep them in one page. See docs/layouts.md.
+# On a GPU, tiles keep the many words of a number in one page. A still wider number is shared among
+# work-items, which read it fastest in one piece. See docs/layouts.md.
 TILED_BITS, ROWS_BITS = 1000, 4000
 
 

@@ -1,17 +1,13 @@
 // team_carry for whole warps of an NVIDIA card. With a bit for each word, the machine's own adder runs the carries
 // through the words of a warp that pass them on. It then does the same with a bit for each warp.
-
-INLINE uint votes(uint vote) {
-    asm volatile("{.reg .pred p; setp.ne.u32 p,%0,0; vote.sync.ballot.b32 %0,p,0xffffffff;}" : "+r"(vote));
-    return vote;
-}
+#include "ballot.cl"
 
 INLINE uint team_carry(crew team, bool generates, bool propagates, uint *carry) {
     const uint lane = team.member % 32, warp = team.member / 32;
-    const uint x = votes(generates), y = votes(generates || propagates), sum = x + y;
+    const uint x = ballot(generates), y = ballot(generates || propagates), sum = x + y;
     if (lane == 0) team.board[warp] = sum < x ? 2 : sum == ONES;
     team_sync(team);
-    const uint posted = lane < TEAM / 32 ? team.board[lane] : 0, all_x = votes(posted > 1), all_y = votes(posted);
+    const uint posted = lane < TEAM / 32 ? team.board[lane] : 0, all_x = ballot(posted > 1), all_y = ballot(posted);
     const ulong all = (ulong)all_x + all_y + *carry;
     *carry = all >> TEAM / 32;
     team_sync(team);

@@ -1,4 +1,5 @@
 // The warp of warp.cl, on an NVIDIA card of sm_80 or later.
+#include "ballot.cl"
 
 typedef struct { uint member; } crew;
 #define JOIN_TEAM const crew team = {get_local_id(0) % 32};
@@ -22,10 +23,7 @@ INLINE uint team_rotate(crew team, uint x) {
     return x;
 }
 
-INLINE uint team_vote(crew team, uint vote) {
-    asm volatile("{.reg .pred p; setp.ne.u32 p,%0,0; vote.sync.ballot.b32 %0,p,0xffffffff;}" : "+r"(vote));
-    return vote;
-}
+INLINE uint team_vote(crew team, uint vote) { return ballot(vote); }
 
 INLINE void matrix_multiply_add(crew team, uint *sums, uint4 x, uint2 y) {
     asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 "

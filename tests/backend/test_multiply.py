@@ -54,7 +54,7 @@ def test_products_on_the_automatic_engine(bits):
         ("nvidia", 2208, 100, "tensor"),
         ("nvidia", 2304, 2**20, "tensor"),
         ("nvidia", 12_288, 2**12, "tensor"),
-        ("nvidia", 12_288, 100, "warpgroup"),
+        ("nvidia", 12_288, 100, "tensor"),
         ("nvidia", 24_576, 2**12, "tensor"),
         ("nvidia", 49_152, 2**12, "warpgroup"),
         ("nvidia", 196_608, 2**12, "warpgroup"),
@@ -79,13 +79,21 @@ def test_the_automatic_choice(card, device, bits, size, engine):
     assert [chosen.name for _, chosen in choices(lambda a, b: a * b, bits, card, size)] == [engine]
 
 
+@pytest.mark.parametrize(("size", "engine"), [(100, "warpgroup"), (2**12, "tensor")])
+def test_a_loop_over_few_numbers_gets_larger_teams(card, size, engine):
+    def power(a, b):
+        return bf.fori_loop(0, 1000, lambda i, z: z * b, a)
+
+    assert [chosen.name for _, chosen in choices(power, 12_288, card, size)] == [engine]
+
+
 @pytest.mark.parametrize(("in_rows", "engine"), [(False, "blocked"), (True, "tensor")])
 def test_a_sum_is_shared_only_where_numbers_lie_in_rows(card, in_rows, engine):
     (runner,) = runners(lambda a, b: a + b, 6144, card, 2**17)
     assert runner.choice(card, 2**17, in_rows)[1].name == engine
 
 
-@pytest.mark.parametrize("bits", [3072, 393_216])
+@pytest.mark.parametrize("bits", [3072, 786_432])
 def test_more_local_memory_is_taken_only_where_it_can_be_had(card, bits):
     def large():
         return [engine.large for _, engine in choices(lambda a, b: a * b + a, bits, card)]

@@ -64,7 +64,7 @@ def test_the_stages_of_a_crowded_formula(card, monkeypatch, aliased):
         _crowding, "stages", lambda p, engine, _, size, aliased: real(p, engine, card, 2**30, aliased)
     )
     xs = np.arange(-40, 37 + aliased) * (1 + 2j) + 3
-    z, w = bf.array(xs, bits=288), bf.array(xs[::-1], bits=288)
+    z, w = bf.complex_array(xs, bits=288), bf.complex_array(xs[::-1], bits=288)
     monkeypatch.setattr(z.real._storage.runtime, "events", launches := [])
     result = bf.multiply(z, w, out=z if aliased else None)
     assert len(launches) > 1
