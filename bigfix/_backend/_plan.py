@@ -60,7 +60,7 @@ class Planner:
             self.whole.choice(outputs[0].runtime.hardware, 0)  # an engine that cannot run it still says so
             return lambda inputs, scalars, outputs: None
         automatic = _options.current().engine == "auto"
-        if automatic and (wide_sum := _wide_sums.plan(self.whole.program, inputs, outputs)):
+        if automatic and (wide_sum := _wide_sums.plan(self.whole.program, inputs, outputs, aliased)):
             return wide_sum
         try:
             if stages := self.stages(outputs[0], aliased):

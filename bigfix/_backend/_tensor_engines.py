@@ -141,7 +141,7 @@ class Warpgroup(_InRooms):
     round_blocks: int = 4
     pass_blocks: int = 14
     chunk: int = 4
-    shortest_unstaged: int = 2000  # words
+    shortest_unstaged: int = 4000  # words
 
     @classmethod
     def fitted(cls, program: Program, hardware: Hardware, size: int) -> Self:

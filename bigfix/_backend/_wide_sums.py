@@ -11,11 +11,18 @@ from bigfix._runtime._kernels import kernels
 from bigfix._runtime._layout import ALIGNMENT, TRANSPOSED
 
 FEWEST_WORDS = 30  # a CPU can follow the streams of narrower numbers
-LONGEST_RUN = 1024
+LONGEST_RUN = 4096
+
+
+def _share(size: int, words: int, cores: int, aliased: bool) -> tuple[int, int]:
+    """How many numbers a work-item takes, and how many words of each."""
+    runs = max(-(-size // LONGEST_RUN), cores if aliased else 1)
+    parts = 1 if aliased else min(-(-4 * cores // runs), words // FEWEST_WORDS)
+    return round_up(-(-size // runs), 16), -(-words // parts)
 
 
 def plan(
-    program: Program, inputs: Sequence[Form], outputs: Sequence[Form]
+    program: Program, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool
 ) -> Callable[[Sequence[Storage], Sequence[bytes], Sequence[Storage]], None] | None:
     """None for any other work, and where an engine is as fast."""
     if [op.name for op in program.ops] != ["input", "input", "add", "output"]:
@@ -35,10 +42,11 @@ def plan(
         return None
     macros = {"RUN": LONGEST_RUN, "SUBTRACT": add.named["subtract"], "OVERFLOW": f"{Mark.OVERFLOW:d}u"}
     kernel = kernels(form.runtime, "add_rows.cl", **macros)["add_rows"]
-    run = min(LONGEST_RUN, round_up(-(-form.size // form.runtime.hardware.units), 16))
+    run, part_words = _share(form.size, words, form.runtime.hardware.units, aliased)
+    items = -(-form.size // run) * -(-words // part_words)
 
     def add_rows(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
         buffers = inputs[a].buffer, inputs[b].buffer, outputs[0].buffer
-        kernel(-(-form.size // run), *buffers, words, form.pitch, run, group=1, item_cost=4 * words * run)
+        kernel(items, *buffers, words, form.pitch, run, part_words, group=1, item_cost=4 * part_words * run)
 
     return add_rows
