@@ -62,6 +62,18 @@ def test_dot(against_multiply, pair):
     assert result[-1].to_raw() == round(mpq(exact, 1 << a.frac_bits))
 
 
+@pytest.mark.parametrize("layout", ["transposed", "tiled", "rows"])
+@pytest.mark.parametrize("bits", [1536, 3072, 6144, 24576])
+@pytest.mark.parametrize("work", ["a * b", "a / 7"])
+def test_layout(rate, device, calls, work, bits, layout):
+    with bf.options(layout=layout):
+        a, b = operands(batch_size(device, bits), bits)
+        result = rate(lambda: a * b if work == "a * b" else a / 7, a.size / 1e6, "M/s", calls)
+    check_sample(
+        result, lambda x, y: product(x, y, a.frac_bits) if work == "a * b" else round(mpq(x, 7)), a, b
+    )
+
+
 @pytest.mark.parametrize("axis", [None, 0, 1])
 @pytest.mark.parametrize("bits", [384, 3072, 24576])
 def test_sum(rate, report, benchmark, device, calls, bits, axis):

@@ -36,6 +36,22 @@ def test_square(rate, pair, calls):
 
 
 @pytest.mark.parametrize("bits", WIDE)
+def test_transform_multiply(rate, pair, calls):
+    with bf.options(engine="transform"):
+        arithmetic.test_multiply(rate, pair, calls)
+
+
+@pytest.mark.parametrize("bits", WIDE)
+def test_complex_multiply(rate, pair, calls):
+    a, b = pair
+    z, w = bf.Complex(a, b), bf.Complex(b, a)
+    result = rate(lambda: z * w, a.size / 1e6, "M products/s", calls, rounds=3)
+    check_sample(
+        result.imag, lambda x, y: product(x, x, a.frac_bits) + product(y, y, a.frac_bits), a, b, count=4
+    )
+
+
+@pytest.mark.parametrize("bits", WIDE)
 def test_add(rate, report, pair, calls):
     arithmetic.test_add(rate, report, pair, calls)
 
@@ -67,8 +83,8 @@ def orbit(c, steps):
 
 
 @pytest.mark.parametrize("bits", [98_304, 393_216])
-def test_a_loop_on_one_number(rate, bits):
-    c, steps = -bf.random(1, bits=bits, seed=1), 200
+def test_a_loop_on_one_number(rate, device, bits):
+    c, steps = -bf.random(1, bits=bits, seed=1), 2000 if device.kind == "gpu" else 200
     result = rate(lambda: orbit(c, steps), steps, "steps/s", rounds=5)
     (raw,) = c.to_raw()
     assert result.to_raw() == [reduce(lambda x, _: product(x, x, c.frac_bits) + raw, range(steps), raw)]
