@@ -113,6 +113,13 @@ def test_the_other_kernels_compile(name, target):
 
 
 @pytest.mark.parametrize("target", AMD)
+@pytest.mark.parametrize("name", ["portable", "marks"])
+def test_the_matrix_kernels_compile(name, target):
+    source = source_of(f"matrix/{name}.cl", DOUBLES=0, LANES=4, VECTORS=1, PTX=0, OVERFLOW=1, RUN=16)
+    assert "s_endpgm" in assembly(source, target)
+
+
+@pytest.mark.parametrize("target", AMD)
 @pytest.mark.parametrize("doubles", [True, False])
 def test_the_renderer_s_pixels_compile(doubles, target):
     source = source_of(
@@ -153,6 +160,23 @@ def test_the_blocked_loop_multiplies_24_bits_on_the_first_gcn(radeon, function):
 def test_the_ptx_assembles(card, tmp_path, function, bits, engine, instruction):
     with bf.options(engine=engine):
         (source,) = sources(function, bits, card)
+    assemble(source, instruction, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "macros", "instruction"),
+    [
+        ("to_planes", {"WARPS": 8, "CHUNK": 96}, "s32.u8.u8"),
+        ("multiply_warps", {"WARPS": 4}, "s32.s8.s8"),
+        ("multiply_warpgroups", {"STAGES": 1}, "cp.async.bulk"),  # this assembler gives only 48 KiB
+        ("from_sums", {"WARPS": 4, "PASS": 20, "OVERFLOW": 1}, "s32.u8.u8"),
+    ],
+)
+def test_the_ptx_of_matrix_products_assembles(tmp_path, name, macros, instruction):
+    assemble(source_of(f"matrix/{name}.cl", PTX=1, LANES=1, **macros), instruction, tmp_path)
+
+
+def assemble(source, instruction, tmp_path):
     ptx, target = assembly(source, "sm_80"), "sm_80"
     assert instruction in ptx
     if HIDDEN in ptx:  # as a driver for a Hopper card would give it

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.lib.array_utils import normalize_axis_index
 
@@ -24,22 +24,44 @@ from bigfix._runtime._choice import Device
 from bigfix._tracing import _tree
 from bigfix._tracing._operand import Operand
 
+from . import _by_residues
 from ._create import from_ints
 from ._join import as_arrays
 from ._reductions import exact_sums, sliced, without_axes
 
 PRODUCTS_BYTES = 256 << 20  # a dot product may hold this much of its terms at once, or twice its operands
 
-Rounding = Callable[[Any], Any]  # takes the exact sums to the result
-
 _exact_products = elementwise(_complex_arithmetic.multiply_exactly)
 
 
+class Rounding(NamedTuple):
+    """The result is the exact sum over `denominator`, rounded to `fmt`."""
+
+    fmt: Format
+    denominator: int = 1
+
+    def __call__(self, sums: Any) -> Any:
+        if self.denominator == 1:
+            return conversion(self.fmt)(sums)
+        return _quotient(self.fmt)(sums, from_ints(self.denominator, device=sums.device))
+
+
 def _contracted(a: Shaped, b: Shaped, axis: int, rounded: Rounding) -> Any:
-    """The sum along one axis of a * b, rounded once. Where broadcasting makes it large, it goes in slices."""
+    """The sum along one axis of a * b, rounded once."""
     shape = common_shape([a.shape, b.shape])
     axis = normalize_axis_index(axis, len(shape))
     a, b = (x._viewed((1,) * (len(shape) - x.ndim) + x.shape) for x in (a, b))
+    if rounded.denominator == 1:
+        result = _by_residues.contracted(a, b, axis, rounded.fmt)
+    else:
+        x, y = a._dtype.as_number, b._dtype.as_number
+        exact = with_headroom(Format(x.bits + y.bits, x.int_bits + y.int_bits))
+        result = None if (sums := _by_residues.contracted(a, b, axis, exact)) is None else rounded(sums)
+    return _by_terms(a, b, shape, axis, rounded) if result is None else result
+
+
+def _by_terms(a: Shaped, b: Shaped, shape: Shape, axis: int, rounded: Rounding) -> Any:
+    """Stores the exact products, and sums them. Where broadcasting makes them many, it goes in slices."""
     needed = sum(x.nbytes // x.size for x in (a, b) if x.size) * math.prod(shape)
     allowed = max(PRODUCTS_BYTES, 2 * (a.nbytes + b.nbytes))
     allowed = min(allowed, a.device._hardware.largest_buffer // 4)
@@ -84,10 +106,7 @@ def _factors(a: Any, b: Any, int_bits: int | None, name: str) -> tuple[Shaped, S
         raise TypeError(
             f"bigfix.{name} takes at least one fixed-point array; for counters, write (a * b).sum()"
         )
-    fmt = fmt if int_bits is None else with_whole_part(fmt, int_bits)
-    if denominator == 1:
-        return a, b, conversion(fmt)
-    return a, b, lambda sums: _quotient(fmt)(sums, from_ints(denominator, device=a.device))
+    return a, b, Rounding(fmt if int_bits is None else with_whole_part(fmt, int_bits), denominator)
 
 
 def _matched(a: Shape, b: Shape) -> None:

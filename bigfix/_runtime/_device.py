@@ -74,17 +74,20 @@ class Runtime:
             raise MemoryError(
                 f"{what.format(*details)} needs {size:,} bytes, but {hardware.name} can give at most {most:,}"
             )
-        if (held := pool.managed_bytes - used) > 2 * size and held > hardware.memory // 16:
-            pool.free_held()
+        managed = pool.managed_bytes
         try:
             with self._turn:  # a new buffer is touched through the queue
-                return pool.allocate(size or 4)  # OpenCL has no empty buffers
+                buffer = pool.allocate(size or 4)  # OpenCL has no empty buffers
         except cl.Error as error:
             limit = ", and the system gives this process no more" * hardware.cpu
             raise MemoryError(
                 f"{what.format(*details)} needs {size:,} bytes, but {hardware.name} has no room for it: "
                 f"bigfix uses {used:,} of its {hardware.memory:,} bytes{limit}"
             ) from error
+        # If none of the many buffers that the pool holds would do, the work has moved on to other sizes.
+        if managed - used > max(2 * size, hardware.memory // 16) and pool.managed_bytes > managed:
+            pool.free_held()
+        return buffer
 
     def upload(self, array: NDArray[Any], what: str) -> Any:
         """A new buffer with the array's bytes."""

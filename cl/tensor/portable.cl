@@ -26,6 +26,12 @@ INLINE uint team_rotate(crew team, uint x) {
     return x;
 }
 
+#ifdef SIGNED_BYTES
+#define BYTE(x) (char)(x)
+#else
+#define BYTE(x) (uchar)(x)
+#endif
+
 // Entry (row, column) of the product, from the matrices on the board: x.s0 to x.s3 and y.s0, y.s1 of each member.
 INLINE uint matrix_entry(local const uint *board, uint row, uint column) {
     uint sum = 0;
@@ -33,7 +39,7 @@ INLINE uint matrix_entry(local const uint *board, uint row, uint column) {
         ROLLED for (uint part = 0; part < 2; part++) {
             const uint x = board[6 * (row % 8 * 4 + q) + row / 8 + 2 * part];
             const uint y = board[6 * (column * 4 + q) + 4 + part];
-            for (uint k = 0; k < 32; k += 8) sum += (x >> k & 0xff) * (y >> k & 0xff);
+            for (uint k = 0; k < 32; k += 8) sum += BYTE(x >> k) * BYTE(y >> k);
         }
     return sum;
 }

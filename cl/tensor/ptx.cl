@@ -25,8 +25,14 @@ INLINE uint team_rotate(crew team, uint x) {
 
 INLINE uint team_vote(crew team, uint vote) { return ballot(vote); }
 
+#ifdef SIGNED_BYTES
+#define BYTES "s8"
+#else
+#define BYTES "u8"
+#endif
+
 INLINE void matrix_multiply_add(crew team, uint *sums, uint4 x, uint2 y) {
-    asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 "
+    asm volatile("mma.sync.aligned.m16n8k32.row.col.s32." BYTES "." BYTES ".s32 "
                  "{%0,%1,%2,%3},{%4,%5,%6,%7},{%8,%9},{%0,%1,%2,%3};"
                  : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
                  : "r"(x.s0), "r"(x.s1), "r"(x.s2), "r"(x.s3), "r"(y.s0), "r"(y.s1));

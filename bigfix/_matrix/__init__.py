@@ -1,0 +1,1 @@
+"""Exact products of matrices, by residues modulo many primes."""

@@ -1,0 +1,130 @@
+"""The product of two stacks of matrices of integers, real or complex, divided by a power of two and rounded once."""
+
+import itertools
+from typing import Any, NamedTuple
+
+from bigfix._memory._storage import Form, Storage
+from bigfix._runtime._device import Runtime
+from bigfix._runtime._kernels import kernels
+
+from . import _tiling
+from ._launching import described, in_form, strided, strided_form
+from ._method import Piece, Sizes
+from ._moduli import Rounding
+
+# The residues take at most the larger of these: bytes, and a multiple of the factors and the result together.
+LEAST_BUDGET, BUDGET_MULTIPLE = 256 << 20, 2
+MARKS_EACH = 16
+
+
+class Factor(NamedTuple):
+    """Stored as [matrix, line, depth], or as [matrix, depth, line] if its lines are `inner`.
+
+    The lines of the left factor are its rows, and those of the right one its columns.
+    """
+
+    parts: tuple[Storage, ...]
+    inner: bool
+    bits: int  # that hold each entry, with its sign
+    conjugate: bool = False
+
+    def steps(self, lines: int, depth: int) -> tuple[int, int, int]:
+        return (lines * depth, 1, lines) if self.inner else (lines * depth, depth, 1)
+
+
+def terms(a: Factor, b: Factor) -> list[list[tuple[int, int, int]]]:
+    """For each part of the result, the parts of `a` and `b` whose products it sums, each with a sign."""
+    result: list[list[tuple[int, int, int]]] = [[] for _ in range(max(len(a.parts), len(b.parts)))]
+    for i, j in itertools.product(range(len(a.parts)), range(len(b.parts))):
+        result[i ^ j].append((i, j, (-1) ** (i * j + i * a.conjugate + j * b.conjugate)))
+    return result
+
+
+def sum_bits(a: Factor, b: Factor, depth: int) -> int:
+    """No sum is over 2 to this power in size."""
+    return a.bits + b.bits - 2 + (depth * min(len(a.parts), len(b.parts)) - 1).bit_length()
+
+
+class Product:
+    """The result is in `form`, as [matrix, row, column]. `cost` is infinite if residues cannot do the job."""
+
+    def __init__(self, a: Factor, b: Factor, sizes: Sizes, shift: int, form: Form) -> None:
+        self._a, self._b, self._sizes, self._form = a, b, sizes, form
+        runtime, bits, parts = form.runtime, sum_bits(a, b, sizes.depth), (len(a.parts), len(b.parts))
+        self._rounding = Rounding.of(bits, shift, form.dtype.words)
+        result_bytes = max(parts) * form.nbytes
+        budget = BUDGET_MULTIPLE * (sum(part.form.nbytes for part in a.parts + b.parts) + result_bytes)
+        free = runtime.hardware.memory - runtime.bytes_in_use - result_bytes
+        # A power of two, so that small changes of the free memory do not change the plan.
+        budget = min(max(budget, LEAST_BUDGET), 3 << max(free // 4, 1).bit_length() - 1)
+        words = a.parts[0].dtype.words, b.parts[0].dtype.words
+        self._tiling = _tiling.cheapest(
+            runtime, _tiling.Work(sizes, words, parts, bits, self._rounding), budget
+        )
+        self.cost = self._tiling.cost if self._tiling else float("inf")
+
+    def run(self, marked: bool = True) -> tuple[Storage, ...]:
+        """The parts of the result. Unless `marked`, the marks of the factors are not looked at."""
+        a, b = (x._replace(parts=tuple(map(strided, x.parts))) for x in (self._a, self._b))
+        result = [Storage(strided_form(self._form)) for _ in terms(a, b)]
+        self._by_tiles(a, b, result)
+        if marked:
+            _pass_marks(self._form.runtime, a, b, self._sizes, result)
+        return tuple(in_form(part, self._form) for part in result)
+
+    def _by_tiles(self, a: Factor, b: Factor, result: list[Storage]) -> None:
+        assert self._tiling
+        (method, largest, _), sizes = self._tiling, self._sizes
+        a_residues, b_residues, sums = (
+            [method.runtime.allocate(size, "the residues of a matrix product") for _ in parts]
+            for size, parts in zip(
+                _tiling.buffer_bytes(method, largest), (a.parts, b.parts, result), strict=True
+            )
+        )
+        stacks, rows, columns, depths = (
+            [range(first, min(first + step, size)) for first in range(0, size, step)]
+            for size, step in zip(sizes, largest, strict=True)
+        )
+
+        def piece(storage: Storage, steps: tuple[int, int, int], *ranges: range) -> Piece:
+            first = sum(each.start * step for each, step in zip(ranges, steps, strict=True))
+            return Piece(storage, first, steps, len(ranges[1]), len(ranges[2]))
+
+        converted: Any = None
+        a_steps, b_steps = a.steps(sizes.rows, sizes.depth), b.steps(sizes.columns, sizes.depth)
+        for stack, column, row, depth in itertools.product(stacks, columns, rows, depths):
+            tile = method.padded(Sizes(len(stack), len(row), len(column), len(depth)))
+            if converted != (converted := (stack, column, depth)):
+                for part, residues in zip(b.parts, b_residues, strict=True):
+                    method.convert(piece(part, b_steps, stack, column, depth), False, tile, residues)
+            for part, residues in zip(a.parts, a_residues, strict=True):
+                method.convert(piece(part, a_steps, stack, row, depth), True, tile, residues)
+            for part, buffer, products in zip(result, sums, terms(a, b), strict=True):
+                for done, (i, j, sign) in enumerate(products):
+                    method.multiply(
+                        a_residues[i], b_residues[j], tile, buffer, bool(done or depth.start), sign
+                    )
+                if depth.stop == sizes.depth:
+                    steps = sizes.rows * sizes.columns, sizes.columns, 1
+                    method.rebuild(buffer, tile, self._rounding, piece(part, steps, stack, row, column))
+
+
+def _pass_marks(runtime: Runtime, a: Factor, b: Factor, sizes: Sizes, result: list[Storage]) -> None:
+    kernel = kernels(runtime, "matrix/marks.cl", RUN=MARKS_EACH)
+
+    def worst(factor: Factor, parts: list[int], lines: int) -> Any:
+        """The highest mark in each line of these parts."""
+        buffer = runtime.allocate(4 * sizes.stack * lines, "the marks of a matrix product")
+        kernel["clear"](sizes.stack * lines, buffer)
+        shape = (sizes.depth, lines) if factor.inner else (lines, sizes.depth)
+        for part in (factor.parts[index] for index in parts):
+            kernel["gather"](
+                -(-part.size // MARKS_EACH), *described(part), part.size, *shape, factor.inner, buffer
+            )
+        return buffer
+
+    for part, products in zip(result, terms(a, b), strict=True):
+        rows = worst(a, [i for i, _, _ in products], sizes.rows)
+        columns = worst(b, [j for _, j, _ in products], sizes.columns)
+        items = -(-part.size // MARKS_EACH)
+        kernel["spread"](items, *described(part), part.size, sizes.rows, sizes.columns, rows, columns)

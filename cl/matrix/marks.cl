@@ -1,0 +1,34 @@
+// The marks of a matrix product. An entry has the highest mark of its row and its column.
+#include "matrix/numbers.cl"
+
+kernel void clear(ulong items, global uint *worst) {
+    if (get_global_id(0) < items) worst[get_global_id(0)] = 0;
+}
+
+// An item looks at RUN elements of a factor that is stored as [matrix][outer][inner].
+kernel void gather(ulong items, global const uint *words, ulong8 form, ulong size, uint outer, uint inner,
+                   uint lines_are_inner, global uint *worst) {
+    if (get_global_id(0) >= items) return;
+    global const uchar *marks = MARKS_OF(words, form);
+    const ulong first = get_global_id(0) * RUN, end = min(first + RUN, size);
+    uint any_mark = 0;
+    if (end == first + RUN) {
+        UNROLL for (int k = 0; k < RUN / 4; k++) any_mark |= ((global const uint *)(marks + first))[k];
+        if (!any_mark) return;
+    }
+    for (ulong n = first; n < end; n++)
+        if (marks[n]) atomic_max(worst + (lines_are_inner ? n / inner / outer * inner + n % inner : n / inner), marks[n]);
+}
+
+// `worst` has the rows of all matrices, and `worst_columns` their columns.
+kernel void spread(ulong items, global uint *words, ulong8 form, ulong size, uint rows, uint columns,
+                   global const uint *worst, global const uint *worst_columns) {
+    if (get_global_id(0) >= items) return;
+    const uint first = get_global_id(0) * RUN;
+    uint row = first / columns, column = first % columns, matrix = row / rows;
+    for (uint n = first; n < min((ulong)first + RUN, size); n++) {
+        const uint mark = max(worst[row], worst_columns[matrix * columns + column]);
+        if (mark) MARKS_OF(words, form)[n] = mark;
+        if (++column == columns) column = 0, matrix = ++row / rows;
+    }
+}

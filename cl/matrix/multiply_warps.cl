@@ -1,0 +1,86 @@
+// The products of planes.cl by `mma.sync`. A work-group sums a tile of 128 by 128, and each warp 64 by 64 of it.
+// Three pairs of slabs are in local memory: one is multiplied while the next two arrive.
+#define SIGNED_BYTES
+#include "matrix/planes.cl"
+#include "matrix/folding.cl"
+
+#if PTX
+#define COPY(to, from) asm volatile("cp.async.cg.shared.global [%0],[%1],16;" :: "r"((uint)(size_t)(to)), "l"(from))
+#define END_COPIES asm volatile("cp.async.commit_group;")
+#define AWAIT_ALL_BUT_THE_LAST_COPIES asm volatile("cp.async.wait_group 1;" ::: "memory")
+#else
+#define COPY(to, from) (*(local uint4 *)(to) = *(global const uint4 *)(from))
+#define END_COPIES
+#define AWAIT_ALL_BUT_THE_LAST_COPIES
+#endif
+
+// A member's word of the core at `cores`, and of those `near`, `far` and both of these bytes further on.
+INLINE uint4 read_cores(crew team, room cores, uint near, uint far) {
+#if PTX
+    uint4 x;
+    const uint row = (uint)(size_t)cores + team.member / 8 % 2 * near + team.member / 16 * far + team.member % 8 * 16;
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3},[%4];"
+                 : "=r"(x.s0), "=r"(x.s1), "=r"(x.s2), "=r"(x.s3) : "r"(row));
+    return x;
+#else
+    cores += team.member;
+    return (uint4)(cores[0], cores[near / 4], cores[far / 4], cores[(near + far) / 4]);
+#endif
+}
+
+INLINE void fetch(room to, global const uchar *a, global const uchar *b) {
+    UNROLL for (uint at = 0; at < SLAB; at += 16 * 32 * WARPS) {
+        const uint mine = at + 16 * (uint)get_local_id(0);
+        COPY(to + mine / 4, a + mine);
+        COPY(to + (SLAB + mine) / 4, b + mine);
+    }
+}
+
+kernel __attribute__((reqd_work_group_size(32 * WARPS, 1, 1)))
+void multiply(PRODUCT_PARAMETERS) {
+    JOIN_TEAM
+    DECLARE_LOCAL(slabs, 3 * 2 * SLAB / 4)
+    const uint task = first_task + get_group_id(0), tiles = a_tiles * b_tiles;
+    const uint matrix = task / tiles / count, prime = task / tiles % count, p = PRIME_OF(ratios, prime);
+    const uint a_tile = matrix * a_tiles + task % a_tiles, b_tile = task % tiles / a_tiles;
+    a += SLAB_AT(a_steps, a_tile, 0, prime, 0), b += SLAB_AT(b_steps, matrix * b_tiles + b_tile, 0, prime, 0);
+    out += SUMS_AT(out_steps, (ulong)a_tile * b_tiles + b_tile, 0, prime);
+
+    ROLLED for (uint warp = (uint)get_local_id(0) / 32, turn = 0; turn < 4 / WARPS; warp++, turn++) {
+        uint sums[4][32] = {0}, stage = 0, next_plane = 0, next_step = 0;
+#define FETCH_NEXT(stage)                                                                                          \
+        if (next_plane < 3) fetch(slabs + (stage) * (2 * SLAB / 4), a + SLAB_AT(a_steps, 0, next_step, 0, next_plane), \
+                                  b + SLAB_AT(b_steps, 0, next_step, 0, next_plane));                              \
+        END_COPIES;                                                                                                \
+        if (++next_step == depth_steps) next_step = 0, next_plane++;
+        if (turn) barrier(CLK_LOCAL_MEM_FENCE);
+        FETCH_NEXT(0)
+        FETCH_NEXT(1)
+        ROLLED for (uint plane = 0;; plane++) {
+            ROLLED for (uint step = 0; step < depth_steps; step++, stage = stage == 2 ? 0 : stage + 1) {
+                AWAIT_ALL_BUT_THE_LAST_COPIES;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                FETCH_NEXT(stage ? stage - 1 : 2)
+                const room now = slabs + stage * (2 * SLAB / 4);
+                UNROLL for (uint k = 0; k < 4; k += 2) {
+                    uint4 x[4], y[4];
+                    UNROLL for (uint t = 0; t < 4; t++) {
+                        x[t] = read_cores(team, now + CORE_AT(warp / 2 * 8 + 2 * t, k) / 4, CORE_AT(1, 0), CORE_AT(0, 1));
+                        y[t] = read_cores(team, now + (SLAB + CORE_AT(warp % 2 * 8 + 2 * t, k)) / 4, CORE_AT(0, 1), CORE_AT(1, 0));
+                    }
+                    UNROLL for (uint i = 0; i < 4; i++)
+                        UNROLL for (uint j = 0; j < 8; j++)
+                            matrix_multiply_add(team, sums[i] + 4 * j, x[i], j % 2 ? y[j / 2].hi : y[j / 2].lo);
+                }
+            }
+            if (plane == 2) break;
+            const int2 ratio = RATIO_OF(ratios, prime, plane);
+            UNROLL for (uint t = 0; t < 128; t++) sums[t / 32][t % 32] = times(sums[t / 32][t % 32], ratio, p);
+        }
+        const int2 one = RATIO_OF(ratios, prime, 2);
+        UNROLL for (uint t = 0; t < 16; t++) {
+            const uint row = warp / 2 * 64 + t / 2 * 8 + team.member / 4, place = warp % 2 * 64 + t % 2 * 32 + team.member % 4 * 8;
+            store_sums((global uint4 *)(out + row * out_steps.s1 + place), sums[t / 4] + t % 2 * 16 + t / 2 % 2 * 2, kept, sign, one, p);
+        }
+    }
+}

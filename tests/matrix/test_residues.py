@@ -1,0 +1,226 @@
+"""Matrix products by residues, against Python's integers and against the product term by term."""
+
+import copy
+import math
+import random
+
+import numpy as np
+import pytest
+from oracle import assert_same, awkward, fit, near_tie, nearest, raws
+
+import bigfix as bf
+from bigfix._api import _by_residues, _dot
+from bigfix._matrix import _launching, _product, _tiling
+from bigfix._matrix._portable import Portable
+from bigfix._matrix._tensor import Tensor
+from bigfix._memory._transfer import read_marks
+from bigfix._runtime._choice import Device
+from bigfix._runtime._layout import LAYOUTS
+
+BY_TERMS = _dot._by_terms
+_devices = {}
+
+
+def device_for(name, hardware):
+    """The device at hand, posing as one that takes this way."""
+    if name not in _devices:
+        posing = copy.copy(hardware)
+        if name == "integers":
+            posing.doubles = False
+        elif name == "as on a GPU":
+            vars(posing).update(gpu=True, lanes=1)
+        elif name == "warps":
+            vars(posing).update(tensor_cores=True, warpgroup_memory=0)
+        _devices[name] = Device(hardware.index, posing)
+    return _devices[name]
+
+
+@pytest.fixture
+def runs(monkeypatch):
+    """Makes residues the cheapest way, and lists the methods that then run."""
+    seen, run = [], _product.Product.run
+    monkeypatch.setattr(_by_residues, "_term_cost", lambda *_: math.inf)
+    monkeypatch.setattr(_product.Product, "run", lambda self: seen.append(self._tiling) or run(self))
+    monkeypatch.setattr(_dot, "_by_terms", None)
+    return seen
+
+
+@pytest.fixture(params=["portable", "integers", "warps", "warpgroups"])
+def method(request, monkeypatch, hardware, runs):
+    name = request.param
+    if name == "warpgroups" and not hardware.warpgroup_memory:
+        pytest.skip("needs an NVIDIA card of sm_90")
+    if name == "warps" and hardware.pocl:
+        pytest.skip("PoCL takes many minutes over the barriers of an imitated warp")
+    if name == "integers" and hardware.gpu:
+        pytest.skip("a GPU uses integers anyway")
+    monkeypatch.setattr(_tiling, "methods", lambda runtime: [Tensor if "warp" in name else Portable])
+    _tiling.cheapest.cache_clear()
+    device = device_for(name, hardware)
+    with bf.options(device=device):
+        yield name
+    _tiling.cheapest.cache_clear()
+    assert name != "warpgroups" or device._hardware.warpgroup_memory
+
+
+def matrix(seed, shape, bits):
+    rng = random.Random(seed)
+    return np.array([awkward(rng, bits) for _ in range(math.prod(shape))], object).reshape(shape)
+
+
+def rounded(sums, shift, bits):
+    return [fit(nearest(total, 1 << shift), bits) for total in sums.ravel()]
+
+
+def by_terms(function, *arrays):
+    with bf.options(engine="blocked"), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_dot, "_by_terms", BY_TERMS)
+        return function(*arrays)
+
+
+def assert_equal(result, expected):
+    assert (result.shape, result._type) == (expected.shape, expected._type)
+    for got, want in zip(result._storages, expected._storages, strict=True):
+        assert np.array_equal(read_marks(got), read_marks(want))
+        assert raws(bf.Array._of(got)) == raws(bf.Array._of(want))
+
+
+@pytest.mark.parametrize(
+    ("bits", "rows", "depth", "columns"),
+    [(96, 2, 1, 2), (96, 9, 70, 37), (384, 5, 17, 26), (864, 3, 5, 4), (3168, 2, 3, 3)],
+)
+def test_any_shape_and_width(method, bits, rows, depth, columns):
+    x, y = matrix(1, (rows, depth), bits - 13), matrix(2, (depth, columns), bits - 12)
+    assert_same(bf.from_raw(x, bits=bits) @ bf.from_raw(y, bits=bits), rounded(x @ y, bits - 24, bits))
+
+
+def test_ties_and_their_neighbours(method):
+    rng = random.Random(1)
+    xs, ys = zip(*(near_tie(rng, 360) for _ in range(30)), strict=True)
+    x, y = np.array([[*xs, 1 << 359, -3 << 359]], object).T, np.array([[*ys, 1, 3]], object)
+    x, y = np.c_[x, x * 0 + 12345], np.r_[y, y * 0 + (7 << 360)]
+    assert_same(bf.from_raw(x, bits=384) @ bf.from_raw(y, bits=384), rounded(x @ y, 360, 384))
+
+
+@pytest.mark.parametrize("bits", [96, 480])
+def test_the_largest_sums(method, bits):
+    top = 1 << bits - 1
+    x = np.array([[-top] * 64, [top - 1] * 64, [-1] * 64], object)
+    a, b = bf.from_ints(x, bits=bits), bf.from_ints(x.T, bits=bits)
+    assert bf.matmul(a, b, int_bits=2 * bits + 96).to_ints() == (x @ x.T).tolist()
+    assert_same(a @ b, rounded(x @ x.T, 0, bits))
+
+
+def test_the_edge_of_overflow(method):
+    top = 1 << 191
+    x = np.array([[top - 1, 0], [top - 1, 1], [-top, 0], [-top, -1]], object)
+    y = np.array([[1 << 168] * 3, [(1 << 167) - 1, 1 << 167, (1 << 167) + 1]], object)
+    assert_same(bf.from_raw(x, bits=192) @ bf.from_raw(y, bits=192), rounded(x @ y, 168, 192))
+
+
+def test_mixed_formats_and_a_wider_result(method):
+    x, y = matrix(1, (3, 4), 192), matrix(2, (4, 5), 96)
+    a, b = bf.from_raw(x, bits=192, int_bits=48), bf.from_ints(y, bits=96)
+    result = bf.matmul(a, b, int_bits=168)
+    assert result.frac_bits > a.frac_bits
+    assert_same(result, [total << result.frac_bits - 144 for total in (x @ y).ravel()])
+
+
+def complex_matrix(seed, shape, bits=96):
+    return bf.Complex(*(bf.from_raw(matrix(seed + k, shape, bits - 12), bits=bits) for k in (0, 100)))
+
+
+def test_complex_factors_and_marks(method):
+    z, w = complex_matrix(1, (4, 5)), complex_matrix(2, (5, 6))
+    z.real[0, 1], w.imag[2, 3] = bf.ones((), bits=96) / 0, bf.sqrt(-bf.ones((), bits=96))
+    for a, b in (z, w), (z.real, w), (z, w.imag):
+        assert_equal(a @ b, by_terms(bf.matmul, a, b))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts(method, layout):
+    x, y = matrix(1, (9, 10), 180), matrix(2, (10, 11), 180)
+    with bf.options(layout=layout):
+        result = bf.from_raw(x, bits=192) @ bf.from_raw(y, bits=192)
+    assert result._storage.form.layout.name == layout
+    assert_same(result, rounded(x @ y, 168, 192))
+
+
+@pytest.mark.parametrize("shape", [(2, 140, 70, 3), (1, 3, 150, 270)])
+def test_tiles_and_short_launches(method, runs, monkeypatch, shape):
+    stack, rows, depth, columns = shape
+    monkeypatch.setattr(
+        _product, "LEAST_BUDGET", {"warps": 1_400_000, "warpgroups": 2_400_000}.get(method, 60_000)
+    )
+    monkeypatch.setattr(_product, "BUDGET_MULTIPLE", 0)
+    monkeypatch.setattr(_launching, "SLICE_SECONDS", 1e-9)
+    x, y = matrix(1, (stack, rows, depth), 80), matrix(2, (stack, depth, columns), 80)
+    assert_same(bf.from_raw(x, bits=96) @ bf.from_raw(y, bits=96), rounded(x @ y, 72, 96))
+    assert runs[0].tile.depth < depth
+
+
+def test_a_depth_of_many_times_what_a_sum_holds(method, hardware):
+    if "warp" in method and not hardware.ptx:
+        pytest.skip("an imitated warp is too slow")
+    depth = 2_000_000 if hardware.gpu else 140_000
+    x, y = np.array([[-(2**95)], [3**59]], object), np.array([[-(2**95), 7**33]], object)
+    a, b = np.broadcast_to(bf.from_ints(x), (2, depth)), np.broadcast_to(bf.from_ints(y), (depth, 2))
+    assert bf.matmul(a, b, int_bits=288).to_ints() == (depth * x @ y).tolist()
+
+
+def test_a_large_product(method, hardware):
+    if not hardware.gpu:
+        pytest.skip("it is for the pipelines of a GPU")
+    a, b = (bf.random(shape, bits=192, seed=1) - 0.5 for shape in ((700, 1100), (1100, 900)))
+    assert (a @ b == by_terms(bf.matmul, a, b)).all()
+
+
+SUMS = {
+    "stacks": ((2, 3, 4), (2, 4, 5), bf.matmul),
+    "a stack on the left": ((2, 3, 4), (4, 5), bf.matmul),
+    "a stack on the right": ((3, 4), (2, 4, 5), bf.matmul),
+    "broadcast stacks": ((2, 1, 2, 3, 4), (3, 2, 4, 5), bf.matmul),
+    "a vector": ((2, 1, 1, 4), (3, 4, 2), bf.matmul),
+    "dot": ((2, 3, 4), (2, 4, 5), bf.dot),
+    "the last axis": ((3, 1, 4), (5, 4), lambda a, b: bf.dot(a, b, axis=-1)),
+    "the first axis": ((4, 1, 3), (4, 5, 1), lambda a, b: bf.dot(a, b, axis=0)),
+    "a stack behind": ((3, 1, 4, 2), (5, 4, 2), lambda a, b: bf.dot(a, b, axis=2)),
+}
+
+
+@pytest.mark.parametrize("name", SUMS)
+def test_any_axes(runs, name):
+    *shapes, function = SUMS[name]
+    a, b = (bf.from_raw(matrix(seed, shape, 84), bits=96) for seed, shape in enumerate(shapes))
+    a[(-1,) * a.ndim], b[(0,) * b.ndim] = bf.ones((), bits=96) / 0, bf.ones((), bits=96) << 30
+    assert_equal(function(a, b), by_terms(function, a, b))
+
+
+def test_integers_bools_and_host_values(runs):
+    a, counters = bf.from_raw(matrix(1, (3, 3), 80), bits=96), bf.arange(-4, 5).reshape(3, 3)
+    integers = bf.from_ints(matrix(2, (3, 3), 60))
+    for pair in (a, counters << 60), (counters > 0, a), (a, np.eye(3) / 3), (integers, [["1/3", 0.7]] * 3):
+        assert_equal(bf.matmul(*pair), by_terms(bf.matmul, *pair))
+    assert len(runs) == 4
+
+
+def test_as_on_another_gpu(runs, hardware):
+    x, y = matrix(1, (2, 9, 7), 850), matrix(2, (2, 7, 6), 850)
+    with bf.options(device=device_for("as on a GPU", hardware), layout="transposed"):
+        assert_same(bf.from_raw(x, bits=864) @ bf.from_raw(y, bits=864), rounded(x @ y, 840, 864))
+
+
+def test_residues_serve_large_products_only(monkeypatch):
+    seen, run = [], _product.Product.run
+    monkeypatch.setattr(_product.Product, "run", lambda self: seen.append(self._sizes[1:]) or run(self))
+    a = bf.random((256, 256), bits=96, seed=1)
+    for x, y in (
+        (a, a),
+        (a, a[0]),
+        (a[:3, :3], a[:3, :3]),
+        (a.reshape(-1, 2, 2),) * 2,
+        (a[:0], a),
+        (a[:, :0], a[:0]),
+    ):
+        x @ y
+    assert seen == [(256, 256, 256)]
