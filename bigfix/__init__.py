@@ -1,5 +1,6 @@
 """NumPy-like arrays of very long fixed-point numbers on any OpenCL device, exact to the last bit."""
 
+from . import linalg as linalg
 from ._api import _table
 from ._api._create import (
     array,

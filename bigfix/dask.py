@@ -1,6 +1,6 @@
 """Runs bigfix over the blocks of Dask arrays. It needs the extra `dask`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,13 +8,27 @@ import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
 
+from ._api import _dot
 from ._api._create import from_words
 from ._api._options import options
 from ._arrays._array import Array
-from ._numbers._sizes import LIMB_BITS
+from ._numbers._format import with_whole_part
+from ._numbers._sizes import GROUP_BITS, LIMB_BITS, within_limit
+from ._numbers._types import Format, promote
 from ._runtime._choice import DeviceLike
 
-__all__ = ["map_blocks"]
+__all__ = ["map_blocks", "matmul"]
+
+
+def _checked(words: Sequence[Any]) -> list[Any]:
+    """As Dask arrays whose blocks have whole numbers."""
+    arrays = [da.asarray(array) for array in words]
+    for position, array in enumerate(arrays):
+        if array.dtype != np.uint32 or not array.ndim:
+            raise TypeError(
+                f"array {position} must be uint32[..., words], not {array.dtype}{list(array.shape)}"
+            )
+    return [array.rechunk({array.ndim - 1: -1}) for array in arrays]
 
 
 def _on_words(
@@ -36,14 +50,8 @@ def map_blocks(
     `from_words`, on the worker's `device`. The result is a Dask array of words, or of bool or int64 if the
     function returns those. To learn which, the function is first called here on empty arrays.
     """
-    arrays = [da.asarray(array) for array in words]
-    if not arrays:
+    if not (arrays := _checked(words)):
         raise TypeError("map_blocks needs at least one array of words")
-    for position, array in enumerate(arrays):
-        if array.dtype != np.uint32 or not array.ndim:
-            raise TypeError(
-                f"array {position} must be uint32[..., words], not {array.dtype}{list(array.shape)}"
-            )
     empties = [np.empty((0, array.shape[-1]), np.uint32) for array in arrays]
     sample = _on_words(function, int_bits, None, *empties)
     if sample.shape[:1] != (0,):
@@ -53,8 +61,69 @@ def map_blocks(
     return da.apply_gufunc(
         partial(_on_words, function, int_bits, device),
         signature,
-        *(array.rechunk({array.ndim - 1: -1}) for array in arrays),
+        *arrays,
         output_dtypes=sample.dtype,
         output_sizes=result_axes,
         allow_rechunk=True,
     )
+
+
+def _exact_products(
+    formats: list[Format], bits: int, device: DeviceLike | None, a: NDArray[np.uint32], b: NDArray[np.uint32]
+) -> NDArray[np.uint32]:
+    """Of the raw integers of two blocks, with an axis of length 1 where their sum ran."""
+    x, y = (
+        from_words(block, bits=fmt.bits, int_bits=fmt.bits, device=device)
+        for block, fmt in zip((a, b), formats, strict=True)
+    )
+    return np.expand_dims(_dot.matmul(x, y, int_bits=bits).to_words(), -2)
+
+
+def _added(
+    device: DeviceLike | None, words: NDArray[np.uint32], axis: Any, keepdims: bool
+) -> NDArray[np.uint32]:
+    return np.asarray(from_words(words, device=device).sum(axis, keepdims=keepdims).to_words())
+
+
+def matmul(
+    a: Any,
+    b: Any,
+    *,
+    int_bits: int = LIMB_BITS,
+    result_int_bits: int | None = None,
+    device: int | str | None = None,
+) -> Any:
+    """Lazily multiplies Dask arrays of uint32[..., words] block by block, with the bits of `bigfix.matmul`.
+
+    The blocks are read as by `from_words`, on the worker's `device`. Their products and the sums of those are exact,
+    and each entry is rounded once at the end. `result_int_bits` is the `int_bits` of `bigfix.matmul`.
+    """
+    a, b = _checked([a, b])
+    _dot.check_aligned(a.shape[:-1], b.shape[:-1])
+    formats = [
+        from_words(np.empty((0, x.shape[-1]), np.uint32), int_bits=int_bits)._dtype.as_number for x in (a, b)
+    ]
+    fmt = (
+        promote(*formats) if result_int_bits is None else with_whole_part(promote(*formats), result_int_bits)
+    )
+    bits = within_limit(sum(each.bits for each in formats) + GROUP_BITS, "the exact sum of these products")
+    vector_axes = (-3,) * (a.ndim == 2) + (-2,) * (b.ndim == 2)
+    a, b = a[None] if a.ndim == 2 else a, b[:, None] if b.ndim == 2 else b
+    stack = tuple(map(str, range(len(np.broadcast_shapes(a.shape[:-3], b.shape[:-3])))))
+    products = da.blockwise(
+        partial(_exact_products, formats, bits, device),
+        (*stack, "row", "column", "k", "sum"),
+        *(a, (*stack[len(stack) + 3 - a.ndim :], "row", "k", "a")),
+        *(b, (*stack[len(stack) + 3 - b.ndim :], "k", "column", "b")),
+        new_axes={"sum": bits // 32},
+        adjust_chunks={"k": 1},
+        concatenate=True,
+        meta=np.empty((0,) * (len(stack) + 4), np.uint32),
+    )
+    meta, added = np.empty((0,) * (len(stack) + 3), np.uint32), partial(_added, device)
+    sums = da.reduction(
+        products, added, added, axis=products.ndim - 2, dtype=np.uint32, split_every=4, meta=meta
+    )
+    rounded = partial(Array.astype, bits=fmt.bits, int_bits=fmt.int_bits)
+    whole = bits - sum(each.frac_bits for each in formats)
+    return map_blocks(rounded, sums, int_bits=whole, device=device).squeeze(vector_axes)

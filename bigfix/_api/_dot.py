@@ -109,7 +109,7 @@ def _factors(a: Any, b: Any, int_bits: int | None, name: str) -> tuple[Shaped, S
     return a, b, Rounding(fmt if int_bits is None else with_whole_part(fmt, int_bits), denominator)
 
 
-def _matched(a: Shape, b: Shape) -> None:
+def check_aligned(a: Shape, b: Shape) -> None:
     if not a or not b or a[-1] != b[-2 if len(b) > 1 else 0]:
         raise ValueError(f"shapes {a} and {b} are not aligned for a product of vectors or matrices")
 
@@ -125,7 +125,7 @@ def dot(a: Any, b: Any, axis: int | None = None, *, int_bits: int | None = None)
         return _contracted(a, b, axis, rounded)
     if not a.ndim or not b.ndim:
         return _contracted(a._viewed((*a.shape, 1)), b._viewed((*b.shape, 1)), -1, rounded)
-    _matched(a.shape, b.shape)
+    check_aligned(a.shape, b.shape)
     if b.ndim == 1:
         return _contracted(a, b, -1, rounded)
     return _contracted(a._viewed((*a.shape[:-1], *[1] * (b.ndim - 2), a.shape[-1], 1)), b, -2, rounded)
@@ -136,14 +136,14 @@ def conjugate_dot(a: Any, b: Any, axis: int | None) -> Any:
     a, b, rounded = _factors(a, b, None, "dot")
     if axis is None:
         a, b, axis = a._viewed((a.size,)), b._viewed((b.size,)), 0
-        _matched(a.shape, b.shape)
+        check_aligned(a.shape, b.shape)
     return _contracted(a.conj() if isinstance(a, Complex) else a, b, axis, rounded)
 
 
 def matmul(a: Any, b: Any, *, int_bits: int | None = None) -> Any:
     """a @ b as in NumPy, with each element rounded once."""
     a, b, rounded = _factors(a, b, int_bits, "matmul")
-    _matched(a.shape, b.shape)
+    check_aligned(a.shape, b.shape)
     if b.ndim == 1:
         return _contracted(a, b, -1, rounded)
     b = b if a.ndim == 1 else b._viewed((*b.shape[:-2], 1, *b.shape[-2:]))

@@ -20,17 +20,20 @@ def vector(*values: int) -> Any:
 
 
 @lru_cache(maxsize=1024)
-def _described(form: Form) -> Any:
+def _described(form: Form, words: int) -> Any:
     if form.layout is TRANSPOSED:
         steps = form.pitch, 32, 1
     else:
         steps = (32, 32 * form.span, 1) if form.layout is TILED else (1, 32 * form.span, form.span)
-    return vector(form.dtype.words, *steps, form.marks_offset)
+    return vector(words, *steps, form.marks_offset)
 
 
-def described(storage: Storage) -> tuple[Any, Any]:
-    """The two arguments that cl/matrix/numbers.cl reads numbers by. The storage must be `strided`."""
-    return storage.buffer, _described(storage.form)
+def described(storage: Storage, words: int = 0) -> tuple[Any, Any]:
+    """The two arguments that cl/matrix/numbers.cl reads numbers by, or only their low `words`.
+
+    The storage must be `strided`.
+    """
+    return storage.buffer, _described(storage.form, words or storage.dtype.words)
 
 
 def strided_form(form: Form) -> Form:

@@ -7,7 +7,7 @@ from bigfix._memory._storage import Storage
 from bigfix._numbers._sizes import round_up
 from bigfix._runtime._device import Runtime
 
-from ._launching import vector
+from ._launching import described, vector
 from ._moduli import Moduli, Rounding
 
 
@@ -24,15 +24,16 @@ class Piece(NamedTuple):
     """Entry (line, k) of a matrix is element first + (matrix, line, k) . steps. A result's k is its column."""
 
     storage: Storage
+    words: int  # of each entry, that hold its value
     first: int
     steps: tuple[int, int, int]
     lines: int
     depth: int
 
     @property
-    def argument(self) -> Any:
+    def arguments(self) -> tuple[Any, ...]:
         """As in cl/matrix/numbers.cl."""
-        return vector(self.first, *self.steps, self.lines, self.depth)
+        return *described(self.storage, self.words), vector(self.first, *self.steps, self.lines, self.depth)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from bigfix._numbers._marks import Mark
 from bigfix._runtime._kernels import Kernel, default_group, kernels
 
-from ._launching import described, launch
+from ._launching import launch
 from ._method import Method, Piece, Sizes
 from ._moduli import Rounding, centred
 
@@ -69,14 +69,14 @@ class Portable(Method):
 
     def convert(self, piece: Piece, left: bool, tile: Sizes, residues: Any) -> None:
         words, vectors = (
-            piece.storage.dtype.words,
+            piece.words,
             self._vectors_of(tile.rows if left else tile.columns, tile.depth),
         )
         self._launch(
             "to_residues",
             tile.stack * vectors[0] * tile.depth,
             self._lanes * self.entry_cost(words),
-            *(*described(piece.storage), piece.argument, residues, *vectors),
+            *(*piece.arguments, residues, *vectors),
             *(*_forward_tables(self, words, left), self.moduli.length),
         )
 
@@ -97,7 +97,7 @@ class Portable(Method):
             self._lanes * self.entry_cost(rounding.total),
             *(sums, tile.rows // self._lanes, tile.columns // self.units.columns, self.moduli.length),
             *(*_backward_tables(self, rounding), rounding.low, rounding.total),
-            *(*described(piece.storage), piece.argument),
+            *piece.arguments,
         )
 
 

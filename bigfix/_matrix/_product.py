@@ -4,6 +4,7 @@ import itertools
 from typing import Any, NamedTuple
 
 from bigfix._memory._storage import Form, Storage
+from bigfix._numbers._format import integer_format
 from bigfix._runtime._device import Runtime
 from bigfix._runtime._kernels import kernels
 
@@ -27,6 +28,10 @@ class Factor(NamedTuple):
     inner: bool
     bits: int  # that hold each entry, with its sign
     conjugate: bool = False
+
+    @property
+    def words(self) -> int:
+        return integer_format(self.bits).words
 
     def steps(self, lines: int, depth: int) -> tuple[int, int, int]:
         return (lines * depth, 1, lines) if self.inner else (lines * depth, depth, 1)
@@ -57,7 +62,7 @@ class Product:
         free = runtime.hardware.memory - runtime.bytes_in_use - result_bytes
         # A power of two, so that small changes of the free memory do not change the plan.
         budget = min(max(budget, LEAST_BUDGET), 3 << max(free // 4, 1).bit_length() - 1)
-        words = a.parts[0].dtype.words, b.parts[0].dtype.words
+        words = a.words, b.words
         self._tiling = _tiling.cheapest(
             runtime, _tiling.Work(sizes, words, parts, bits, self._rounding), budget
         )
@@ -86,9 +91,9 @@ class Product:
             for size, step in zip(sizes, largest, strict=True)
         )
 
-        def piece(storage: Storage, steps: tuple[int, int, int], *ranges: range) -> Piece:
+        def piece(storage: Storage, words: int, steps: tuple[int, int, int], *ranges: range) -> Piece:
             first = sum(each.start * step for each, step in zip(ranges, steps, strict=True))
-            return Piece(storage, first, steps, len(ranges[1]), len(ranges[2]))
+            return Piece(storage, words, first, steps, len(ranges[1]), len(ranges[2]))
 
         converted: Any = None
         a_steps, b_steps = a.steps(sizes.rows, sizes.depth), b.steps(sizes.columns, sizes.depth)
@@ -96,9 +101,9 @@ class Product:
             tile = method.padded(Sizes(len(stack), len(row), len(column), len(depth)))
             if converted != (converted := (stack, column, depth)):
                 for part, residues in zip(b.parts, b_residues, strict=True):
-                    method.convert(piece(part, b_steps, stack, column, depth), False, tile, residues)
+                    method.convert(piece(part, b.words, b_steps, stack, column, depth), False, tile, residues)
             for part, residues in zip(a.parts, a_residues, strict=True):
-                method.convert(piece(part, a_steps, stack, row, depth), True, tile, residues)
+                method.convert(piece(part, a.words, a_steps, stack, row, depth), True, tile, residues)
             for part, buffer, products in zip(result, sums, terms(a, b), strict=True):
                 for done, (i, j, sign) in enumerate(products):
                     method.multiply(
@@ -106,7 +111,9 @@ class Product:
                     )
                 if depth.stop == sizes.depth:
                     steps = sizes.rows * sizes.columns, sizes.columns, 1
-                    method.rebuild(buffer, tile, self._rounding, piece(part, steps, stack, row, column))
+                    method.rebuild(
+                        buffer, tile, self._rounding, piece(part, part.dtype.words, steps, stack, row, column)
+                    )
 
 
 def _pass_marks(runtime: Runtime, a: Factor, b: Factor, sizes: Sizes, result: list[Storage]) -> None:

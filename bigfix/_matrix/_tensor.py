@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bigfix._numbers._marks import Mark
 from bigfix._runtime._kernels import Kernel, kernels
 
-from ._launching import described, launch, slices, vector
+from ._launching import launch, slices, vector
 from ._method import Method, Piece, Sizes
 from ._moduli import Rounding, centred
 
@@ -68,7 +68,7 @@ class Tensor(Method):
         return vector(SIDE * count * SIDE, count * SIDE, SIDE)
 
     def convert(self, piece: Piece, left: bool, tile: Sizes, residues: Any) -> None:
-        words, lines = piece.storage.dtype.words, tile.rows if left else tile.columns
+        words, lines = piece.words, tile.rows if left else tile.columns
         chunk, warps = next((chunk for chunk in CHUNKS if chunk >= words), CHUNKS[-1]), 2 * self._warps
         warps = warps if self.runtime.hardware.ptx else 1
         launch(
@@ -77,7 +77,7 @@ class Tensor(Method):
             tile.stack * lines * tile.depth // 128 * 32 * warps,
             32 * warps,
             4 * self.entry_cost(words) / warps,
-            *(*described(piece.storage), piece.argument, lines // SIDE, residues, self._plane_steps(tile)),
+            *(*piece.arguments, lines // SIDE, residues, self._plane_steps(tile)),
             *(*_forward_tables(self, words, left), self.moduli.length),
         )
 
@@ -118,7 +118,7 @@ class Tensor(Method):
             self.entry_cost(rounding.total),
             *(sums, self._sum_steps, tile.rows // SIDE, tile.columns // SIDE, self.moduli.length),
             *(*_backward_tables(self, rounding, PASS), rounding.low, rounding.total),
-            *(*described(piece.storage), piece.argument),
+            *piece.arguments,
         )
 
 

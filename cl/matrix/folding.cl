@@ -5,7 +5,13 @@
 
 // For each prime, `ratios` has p and then three pairs: a factor c, and c 2^32 / p rounded. The last c is 1.
 // The result is x c modulo p, and lies between -p / 7 and 8 p / 7.
-INLINE uint times(uint x, int2 factor, uint p) { return x * (uint)factor.s0 - (uint)mul_hi((int)x, factor.s1) * p; }
+INLINE uint times(uint x, int2 factor, uint p) {
+    uint quotient = mul_hi((int)x, factor.s1);
+#if PTX  // where compilers may multiply in 64 bits
+    asm("mul.hi.s32 %0,%1,%2;" : "=r"(quotient) : "r"(x), "r"(factor.s1));
+#endif
+    return x * (uint)factor.s0 - quotient * p;
+}
 
 #define PRIME_OF(ratios, prime) ((uint)(ratios)[4 * (prime)].s0)
 #define RATIO_OF(ratios, prime, plane) ((ratios)[4 * (prime) + 1 + (plane)])
@@ -14,13 +20,16 @@ INLINE uint times(uint x, int2 factor, uint p) { return x * (uint)factor.s0 - (u
 // It adds `sign` times them to `kept` times what is there.
 INLINE void store_sums(global uint4 *out, const uint *sums, uint kept, int sign, int2 one, uint p) {
     uint pairs[4] = {0};
-    if (kept) vstore4(*out, 0, pairs);
+    if (kept) {
+        const uint4 before = *out;
+        pairs[0] = before.s0, pairs[1] = before.s1, pairs[2] = before.s2, pairs[3] = before.s3;
+    }
     UNROLL for (int t = 0; t < 4; t++) {
         const uint x = times(sums[4 * t] * sign + (pairs[t] & 0xffff), one, p);
         const uint y = times(sums[4 * t + 1] * sign + (pairs[t] >> 16), one, p);
         pairs[t] = low_halves(min(x, x + p), min(y, y + p));
     }
-    *out = (uint4)(pairs[0], pairs[1], pairs[2], pairs[3]);
+    store_four(out, (uint4)(pairs[0], pairs[1], pairs[2], pairs[3]));
 }
 
 // Both kernels take these. `a_tiles` and `b_tiles` count 128 lines of one matrix, and `depth_steps` 64.

@@ -34,7 +34,7 @@ void from_sums(ulong items, ulong first, global const ushort *in, ulong4 steps, 
             uint sums[2][PASS / 2][4] = {0};
             _Pragma("unroll 2") for (uint prime = 0; prime < count; prime += 16, table += 8 * PASS) {
                 uint2 y[4];  // four primes of four numbers; the table is zero for primes past the last
-                UNROLL for (uint i = 0; i < 4; i++) y[i] = *(global const uint2 *)(in + min(prime + 4 * q + i, count - 1) * steps.s2);
+                UNROLL for (uint i = 0; i < 4; i++) y[i] = as_uint2(*(global const ulong *)(in + min(prime + 4 * q + i, count - 1) * steps.s2));
 #define ROWS(s) (uint4)(low_halves(y[0].s, y[1].s), high_halves(y[0].s, y[1].s), low_halves(y[2].s, y[3].s), high_halves(y[2].s, y[3].s))
                 const uint4 x[2] = {ROWS(s0), ROWS(s1)};
                 UNROLL for (uint u = 0; u < PASS / 4; u++) {

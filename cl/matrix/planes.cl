@@ -32,6 +32,24 @@ typedef local uint *room;
 // A work-item holds columns 8 t + 2 q and the next, for each t. Within 32 columns its sums lie side by side.
 #define PLACE_OF(column) ((column) / 2 % 4 * 8 + (column) / 8 % 4 * 2 + (column) % 2)
 
-// The low halves of x and y, and the high ones.
-INLINE uint low_halves(uint x, uint y) { return as_uint((ushort2)(as_ushort2(x).s0, as_ushort2(y).s0)); }
-INLINE uint high_halves(uint x, uint y) { return as_uint((ushort2)(as_ushort2(x).s1, as_ushort2(y).s1)); }
+// Four of the eight bytes of y:x, each named by a hexadecimal digit of `which`.
+INLINE uint picked(uint x, uint y, uint which) {
+    uint result = 0;
+#if PTX
+    asm("prmt.b32 %0,%1,%2,%3;" : "=r"(result) : "r"(x), "r"(y), "r"(which));
+#else
+    for (int k = 0; k < 4; k++) result |= (uint)(uchar)(upsample(y, x) >> 8 * (which >> 4 * k & 7)) << 8 * k;
+#endif
+    return result;
+}
+#define low_halves(x, y) picked(x, y, 0x5410)
+#define high_halves(x, y) picked(x, y, 0x7632)
+
+// Left to themselves, compilers store these word by word.
+INLINE void store_four(global void *to, uint4 x) {
+#if PTX
+    asm volatile("st.global.v4.u32 [%0],{%1,%2,%3,%4};" :: "l"(to), "r"(x.s0), "r"(x.s1), "r"(x.s2), "r"(x.s3) : "memory");
+#else
+    *(global uint4 *)to = x;
+#endif
+}

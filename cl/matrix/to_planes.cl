@@ -11,7 +11,7 @@
 // x modulo p, or that plus p if it is 0 or 1. `prime` has p, and 2^(32 + s) / p with its s.
 INLINE uint nearly_reduced(uint x, uint4 prime) { return x - (mul_hi(x, prime.s1) >> prime.s2) * prime.s0; }
 
-INLINE uint packed(const int *x) { return as_uint((char4)((char)x[0], (char)x[1], (char)x[2], (char)x[3])); }
+INLINE uint packed(const int *x) { return low_halves(picked(x[0], x[1], 0x40), picked(x[2], x[3], 0x40)); }
 #define PACKED_LINE(x) (uint4)(packed(x), packed(x + 4), packed(x + 8), packed(x + 12))
 
 // `powers` is [16 primes][8 words][8 primes][member], with a prime's low bytes in row g and its high bytes in row g + 8.
@@ -79,9 +79,9 @@ void to_planes(ulong items, ulong first, global const uint *words, ulong8 form, 
                     low[k] = residue - 128 * high[k];
                     difference[k] = low[k] - high[k];
                 }
-                *(global uint4 *)line = PACKED_LINE(low);
-                *(global uint4 *)(line + steps.s3) = PACKED_LINE(high);
-                *(global uint4 *)(line + 2 * steps.s3) = PACKED_LINE(difference);
+                store_four(line, PACKED_LINE(low));
+                store_four(line + steps.s3, PACKED_LINE(high));
+                store_four(line + 2 * steps.s3, PACKED_LINE(difference));
             }
         }
     }

@@ -1,0 +1,78 @@
+"""Products of integer matrices of any width and shape, each by the way that is fastest for it."""
+
+import math
+from typing import NamedTuple
+
+from bigfix._api._dot import matmul
+from bigfix._arrays._array import Array
+from bigfix._arrays._complex import Complex
+from bigfix._matrix._launching import strided
+from bigfix._matrix._method import Sizes
+from bigfix._matrix._product import Factor, Product, sum_bits, terms
+from bigfix._memory._storage import Form, Shape, Storage
+from bigfix._numbers._sizes import round_up
+
+from . import _entries
+from ._entries import Operand, Term, working_form
+
+# In limb products: the most that one work-item is given, and a cost below which tables are not worth making.
+LONGEST_ENTRY, LEAST_SECONDS = 1 << 21, 3e-4
+ITEMS_TO_FILL = 256  # for each compute unit of a GPU
+
+
+class Matrices(NamedTuple):
+    parts: tuple[Storage, ...]
+    bits: int
+    steps: tuple[int, ...]
+    shape: Shape
+    adjoint: bool
+
+
+def _by_engines(
+    a: Matrices, b: Matrices, bits: int, low: int, form: Form, entrywise: bool
+) -> tuple[Storage, ...]:
+    """For numbers so wide that it pays to compile kernels for them."""
+
+    def array(x: Matrices) -> Array | Complex:
+        own = working_form(form.device, x.shape, x.bits + 1)
+        signs = 1, -1 if x.adjoint else 1
+        each = (
+            Term(part, x.steps, 0, (sign, sign, sign)) for part, sign in zip(x.parts, signs, strict=False)
+        )
+        parts = [_entries.combine(own, x.shape, x.bits + 1, term) for term in each]
+        return (Complex if len(parts) > 1 else Array)._of(*parts)._viewed(x.shape + (1, 1) * entrywise)
+
+    _entries.refuse_width(round_up(bits, 96))
+    steps = form.shape[1] * form.shape[2], form.shape[2], 1
+    exact = matmul(array(a), array(b), int_bits=round_up(bits, 96))._storages
+    return tuple(
+        _entries.combine(form, form.shape, 0, Term(strided(part), steps, -32 * low, (1, 1, 1)))
+        for part in exact
+    )
+
+
+def multiply(a: Matrices, b: Matrices, shape: Shape, low: int, entrywise: bool) -> tuple[Storage, ...]:
+    """The product without its `low` lowest words, to within two units."""
+    left, right = (
+        Factor(a.parts, a.adjoint, a.bits, a.adjoint),
+        Factor(b.parts, not b.adjoint, b.bits, b.adjoint),
+    )
+    depth, device = 1 if entrywise else a.shape[2], a.parts[0].device
+    bits = sum_bits(left, right, depth) + 2
+    form, hardware = working_form(device, shape, max(bits - 32 * low, 2) + 1), device._hardware
+    if entrywise:
+        x_steps, y_steps = a.steps, b.steps
+    else:
+        x_steps, y_steps = (*a.steps[:2], 0, a.steps[2]), (b.steps[0], 0, b.steps[2], b.steps[1])
+    x, y = Operand(a.parts, -(-a.bits // 32), x_steps), Operand(b.parts, -(-b.bits // 32), y_steps)
+    entry_cost = _entries.product_cost(x, y, depth)
+    items = max(form.size, ITEMS_TO_FILL * hardware.units * hardware.gpu)
+    cost = len(a.parts) * len(b.parts) * items * entry_cost
+    too_long = entry_cost > LONGEST_ENTRY * (1 if hardware.gpu else 16)
+    if not entrywise and (too_long or cost > LEAST_SECONDS * hardware.rate):
+        product = Product(left, right, Sizes(shape[0], shape[1], shape[2], depth), 32 * low, form)
+        if product.cost < (math.inf if too_long else cost):
+            return product.run(marked=False)
+    if too_long:
+        return _by_engines(a, b, bits, low, form, entrywise)
+    return tuple(_entries.sum_products(form, x, y, depth, low, each) for each in terms(left, right))

@@ -1,0 +1,46 @@
+import dask.array as da
+import numpy as np
+import pytest
+
+import bigfix as bf
+import bigfix.dask
+
+
+def lazy(a, chunk):
+    return da.from_array(a.to_words(), chunks=chunk)
+
+
+@pytest.mark.parametrize(
+    "shapes",
+    [
+        ((5, 11), (11, 4)),
+        ((2, 3, 5), (5, 3)),
+        ((3, 1, 2, 5), (2, 5, 2)),
+        ((5,), (5, 3)),
+        ((3, 5), (5,)),
+        ((5,), (5,)),
+    ],
+)
+def test_blocks_give_the_same_bits(shapes):
+    a, b = bf.random(shapes[0], bits=192, seed=1) - 0.5, bf.random(shapes[1], bits=96, seed=2) - 0.5
+    result = bigfix.dask.matmul(lazy(a, 2), lazy(b, 3))
+    expected = (a @ b).to_words()
+    assert result.shape == expected.shape
+    assert np.array_equal(result.compute(), expected)
+
+
+def test_only_the_whole_sum_has_to_fit():
+    a, b = bf.array([[4000, 4000, 1]], bits=96), bf.array([[4000, 4000], [-4000, 0], [5, 0]], bits=96)
+    assert bf.from_words(bigfix.dask.matmul(lazy(a, 1), lazy(b[:, :1], 1)).compute()).to_ints() == [[5]]
+    with pytest.raises(OverflowError):
+        bigfix.dask.matmul(lazy(a, 1), lazy(b, 1)).compute()
+    wider = bigfix.dask.matmul(lazy(a, 1), lazy(b, 1), result_int_bits=48).compute()
+    assert bf.from_words(wider, int_bits=48).to_ints() == [[5, 16_000_000]]
+
+
+def test_refusals():
+    words = np.zeros((2, 3, 3), np.uint32)
+    with pytest.raises(ValueError, match=r"\(2, 3\) and \(2, 3\) are not aligned"):
+        bigfix.dask.matmul(words, words)
+    with pytest.raises(TypeError, match="array 1 must be uint32"):
+        bigfix.dask.matmul(words, np.eye(3))
