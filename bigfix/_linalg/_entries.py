@@ -91,20 +91,10 @@ def sum_products(
     """`terms` names one or two pairs of parts, each with a sign."""
     (i, j, sign), (k, m, second_sign) = [*terms, (0, 0, 0)][:2]
     result = Storage(form)
-    _launch(
-        *(
-            form.runtime,
-            "sum_products",
-            form.size,
-            len(terms) * product_cost(a, b, depth),
-            *form.shape[1:],
-            depth,
-            low,
-        ),
-        *(a.parts[i].buffer, *described(a.parts[k], a.words), vector(*a.steps)),
-        *(b.parts[j].buffer, *described(b.parts[m], b.words), vector(*b.steps)),
-        *(sign, second_sign, *described(result)),
-    )
+    left = a.parts[i].buffer, *described(a.parts[k], a.words), vector(*a.steps)
+    right = b.parts[j].buffer, *described(b.parts[m], b.words), vector(*b.steps)
+    arguments = *form.shape[1:], depth, low, *left, *right, sign, second_sign, *described(result)
+    _launch(form.runtime, "sum_products", form.size, len(terms) * product_cost(a, b, depth), *arguments)
     return result
 
 
