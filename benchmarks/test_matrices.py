@@ -144,7 +144,7 @@ def test_flint_matmul(rate, all_cores):
 @pytest.mark.parametrize(("name", "bits"), [pair for pair in PROBLEMS if pair[0] != "cholesky"])
 @pytest.mark.parametrize("n", [40, 200])
 def test_flint(timed, all_cores, monkeypatch, name, bits, n):
-    """In balls of as many bits, so its answers have fewer right ones. Its eigenvalues are for any complex matrix."""
+    """In balls of as many bits, so fewer of them are right. Its `eig` is for any complex matrix."""
     if name == "eigh" and n > 40:
         pytest.skip("it takes minutes")
     monkeypatch.setattr(flint.ctx, "prec", bits)

@@ -95,8 +95,8 @@ def matmul(
 ) -> Any:
     """Lazily multiplies Dask arrays of uint32[..., words] block by block, with the bits of `bigfix.matmul`.
 
-    The blocks are read as by `from_words`, on the worker's `device`. Their products and the sums of those are exact,
-    and each entry is rounded once at the end. `result_int_bits` is the `int_bits` of `bigfix.matmul`.
+    The blocks are read as by `from_words`, on the worker's `device`. Their products and the sums of those are
+    exact, and each entry is rounded once at the end. `result_int_bits` is the `int_bits` of `bigfix.matmul`.
     """
     a, b = _checked([a, b])
     _dot.check_aligned(a.shape[:-1], b.shape[:-1])

@@ -1,4 +1,4 @@
-"""Linear algebra as in numpy.linalg, with answers that are right to the last place however ill-conditioned."""
+"""Linear algebra as in numpy.linalg, right to the last place however ill-conditioned the matrix."""
 
 import math
 from collections.abc import Sequence
@@ -50,7 +50,7 @@ def solve(a: Any, b: Any, *, int_bits: int | None = None) -> Any:
 
 
 def inv(a: Any, *, int_bits: int | None = None) -> Any:
-    """The inverse. `int_bits` makes room for its entries, which are large if the matrix is ill-conditioned."""
+    """The inverse. `int_bits` makes room for the large entries that an ill-conditioned matrix gives."""
     call = Call("inv", [a], int_bits)
     if not (a := call.matrices()).size:
         return call.zeros(a.shape)
@@ -63,8 +63,8 @@ def inv(a: Any, *, int_bits: int | None = None) -> Any:
 def lstsq(a: Any, b: Any, rcond: None = None, *, int_bits: int | None = None) -> tuple[Any, Any, int, Any]:
     """The x that brings a @ x nearest to b, or the shortest that makes them equal. `a` must have full rank.
 
-    As in NumPy, it comes with the squared length of each column's residual if `a` has more rows than columns, with the
-    rank, and with the singular values.
+    As in NumPy, it comes with the squared length of each column's residual if `a` has more rows than columns,
+    with the rank, and with the singular values.
     """
     if rcond is not None:
         raise ValueError("bigfix.linalg.lstsq drops no singular values, so rcond must be None")
@@ -100,7 +100,10 @@ def det(a: Any, *, int_bits: int | None = None) -> Any:
 
 
 def cholesky(a: Any, *, upper: bool = False, int_bits: int | None = None) -> Any:
-    """The lower triangular L with L @ L.conj().T = a, from the lower triangle; or with `upper`, L.conj().T from the upper."""
+    """The lower triangular L with L @ L.conj().T = a, from the lower triangle of `a`.
+
+    With `upper`, it is L.conj().T, from the upper triangle.
+    """
     call = Call("cholesky", [a], int_bits)
     if not (a := call.matrices()).size:
         return call.zeros(a.shape)
@@ -116,7 +119,7 @@ def _is_upper(triangle: str) -> bool:
 
 
 def eigvalsh(a: Any, UPLO: str = "L", *, int_bits: int | None = None) -> Any:
-    """The eigenvalues, ascending, of the symmetric or Hermitian matrix that has this lower or upper triangle."""
+    """The eigenvalues, ascending, of the symmetric or Hermitian matrix with this lower or upper triangle."""
     call, upper = Call("eigvalsh", [a], int_bits), _is_upper(UPLO)
     if not (a := call.matrices()).size:
         return call.zeros(a.shape[:-1], real=True)

@@ -37,7 +37,8 @@ kernel void add_rows(ulong items, global const uint *a, global const uint *b, gl
         }
     }
     for (size_t k = 0; k < blocks && high == words; k++) {
-        const uchar16 given = max(vload16(k, MARKS(a, words, pitch) + first), vload16(k, MARKS(b, words, pitch) + first));
+        const uchar16 given =
+            max(vload16(k, MARKS(a, words, pitch) + first), vload16(k, MARKS(b, words, pitch) + first));
         vstore16(max(given, convert_uchar16(carries[k] * OVERFLOW)), k, MARKS(r, words, pitch) + first);
     }
 }

@@ -113,9 +113,9 @@ def test_the_other_kernels_compile(name, target):
 
 
 @pytest.mark.parametrize("target", AMD)
-@pytest.mark.parametrize("name", ["portable", "marks"])
-def test_the_matrix_kernels_compile(name, target):
-    source = source_of(f"matrix/{name}.cl", DOUBLES=0, LANES=4, VECTORS=1, PTX=0, OVERFLOW=1, RUN=16)
+@pytest.mark.parametrize(("name", "lanes"), [("portable", 4), ("marks", 1), ("entries", 1)])
+def test_the_matrix_kernels_compile(name, lanes, target):
+    source = source_of(f"matrix/{name}.cl", DOUBLES=0, LANES=lanes, VECTORS=1, PTX=0, OVERFLOW=1, RUN=16)
     assert "s_endpgm" in assembly(source, target)
 
 
@@ -169,7 +169,7 @@ def test_the_ptx_assembles(card, tmp_path, function, bits, engine, instruction):
         ("to_planes", {"WARPS": 8, "CHUNK": 96}, "s32.u8.u8"),
         ("multiply_warps", {"WARPS": 4}, "s32.s8.s8"),
         ("multiply_warpgroups", {"STAGES": 1}, "cp.async.bulk"),  # this assembler gives only 48 KiB
-        ("from_sums", {"WARPS": 4, "PASS": 20, "OVERFLOW": 1}, "s32.u8.u8"),
+        ("from_sums", {"WARPS": 4, "PASS": 36, "OVERFLOW": 1}, "s32.u8.u8"),
     ],
 )
 def test_the_ptx_of_matrix_products_assembles(tmp_path, name, macros, instruction):

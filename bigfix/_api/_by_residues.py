@@ -14,7 +14,7 @@ from bigfix._numbers._types import Format
 from bigfix._runtime import _options
 from bigfix._runtime._hardware import Hardware
 
-LEAST_SECONDS = 2e-4  # a product that takes less, term by term, is not worth the tables
+LEAST_SECONDS = 3e-4  # a product that takes less, term by term, is not worth the tables
 
 
 def _term_cost(hardware: Hardware, a_words: int, b_words: int) -> float:
@@ -47,8 +47,8 @@ def _factor(array: Shaped, stack: list[int], lines: list[int], axis: int, ready:
 def contracted(a: Shaped, b: Shaped, axis: int, fmt: Format) -> Any:
     """The sum along `axis` of a * b, rounded to `fmt`; or None if it is better done term by term.
 
-    Both have as many axes. An axis that only `a` has counts rows, one that only `b` has counts columns, and one that
-    they share counts the matrices of a stack.
+    Both have as many axes. An axis that only `a` has counts rows, one that only `b` has counts columns, and
+    one that they share counts the matrices of a stack.
     """
     others = [each for each in range(a.ndim) if each != axis]
     stack = [each for each in others if a.shape[each] == b.shape[each]]

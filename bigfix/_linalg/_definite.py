@@ -1,8 +1,9 @@
-"""Positive definite matrices G, through an upper triangular Y for which Y^H G Y is the identity but for a small defect.
+"""Positive definite matrices G, through an upper triangular Y with Y^H G Y = I + a small defect.
 
-Y starts from a Cholesky factor in floats. If G is too ill-conditioned for that, a small shift of its diagonal still gives
-a factor. Y^H G Y is then better conditioned by about 40 bits, and is factored in turn (Ogita and Oishi, 2012). From there
-each of Newton's steps squares the defect. Floats only guess: every bound comes from a defect that was computed.
+Y starts from a Cholesky factor in floats. If G is too ill-conditioned for that, a small shift of its diagonal
+still gives a factor. Y^H G Y is then better conditioned by about 40 bits, and is factored in turn (Ogita and
+Oishi, 2012). From there each of Newton's steps squares the defect. Floats only guess: every bound comes from
+a defect that was computed.
 """
 
 import math
@@ -79,7 +80,8 @@ class Definite:
             yield congruent
             if self.y.size + self.root > self._limit:
                 raise np.linalg.LinAlgError(
-                    f"the matrix is singular, or its condition number is over 2**{self._limit}, the limit at this width"
+                    f"the matrix is singular, or its condition number is over 2**{self._limit}, "
+                    "the limit at this width"
                 )
             report("working wider for an ill-conditioned matrix")
             self.y = self.y.times(_guess(congruent, -64, 64), accuracy + 1).within(accuracy + 1)

@@ -36,8 +36,8 @@ def _phases(unitary: Dyadic, accuracy: int) -> Objects:
     floats, device = unitary.floats(), unitary.device
     if not unitary.is_complex:
         return np.asarray(np.linalg.slogdet(floats).sign.astype(int), object)
-    # V^H U V has the same phase, whatever V is. The eigenvectors of a Hermitian part make it diagonal, unless two of U's
-    # eigenvalues happen to meet in that part. Turning U by another angle parts them.
+    # V^H U V has the same phase, whatever V is. The eigenvectors of a Hermitian part make it diagonal, unless
+    # two of U's eigenvalues happen to meet in that part. Turning U by another angle parts them.
     angle, defect = 0, None
     while defect is None or defect.norm > -8:
         turned = floats * np.exp(1j * (angle := angle + 1))

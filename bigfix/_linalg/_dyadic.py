@@ -1,7 +1,7 @@
 """Stacks of matrices of integers times one power of two, which are as wide as their values need.
 
-Sums are exact. An operation that takes `accuracy` is within 2**-accuracy of exact, in the Frobenius norm of each matrix,
-and exact without it. All sizes are logarithms to base 2.
+Sums are exact. An operation that takes `accuracy` is within 2**-accuracy of exact, in the Frobenius norm of
+each matrix, and exact without it. All sizes are logarithms to base 2.
 """
 
 from dataclasses import dataclass, replace
@@ -71,7 +71,7 @@ class Dyadic:
         )
 
     def scalar(self, integer: int, exponent: int = 0) -> "Dyadic":
-        """A number on the same device. Like any axis of length 1, it is repeated in sums and entrywise products."""
+        """A number on the same device, which broadcasts in sums and entrywise products."""
         return Dyadic.from_integers(self.device, [np.full((1, 1, 1), integer, object)], exponent)
 
     # Sizes
@@ -153,7 +153,7 @@ class Dyadic:
     def weighted(
         self, weights: Weights, other: "Dyadic | None" = None, others: Weights = (1, 1, 1)
     ) -> "Dyadic":
-        """The entries below the diagonal, on it and above it, each times 0, 1, -1 or 2; plus the same of another."""
+        """The entries below, on and above the diagonal times 0, 1, -1 or 2; plus the same of another."""
         pairs = [(self, weights), (other, others)] if other else [(self, weights)]
         shape = np.broadcast_shapes(*(x.shape for x, _ in pairs))
         exponent = min(x.exponent for x, _ in pairs)
@@ -232,7 +232,7 @@ class Dyadic:
     # Reading
 
     def floating(self) -> tuple[Floats, Exponents]:
-        """Values and exponents. The larger part of a value is at least 1/2 in size and at most 1, or it is 0."""
+        """Values and exponents. The larger part of a value is 0, or from 1/2 to 1 in size."""
         pairs = [_entries.to_floating(part) for part in self.parts]
         values, exponents = pairs[0][0] * 2.0**-63, pairs[0][1]
         if self.is_complex:

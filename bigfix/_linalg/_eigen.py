@@ -1,9 +1,10 @@
 """Eigenvalues and eigenvectors of Hermitian matrices, by refining all of them at once.
 
-A round takes vectors X and values, and looks at T = X^H (A X - X diag(values)). Where T[i, j] is small beside the gap
-between two values, their ratio corrects X to first order, which doubles the right bits (Ogita and Aishima, 2018). The
-other pairs form clusters. Those are turned by the eigenvectors of their own small block, found in floats at the block's
-own scale. At the start X is the identity, and as a rule the whole matrix is one cluster.
+A round takes vectors X and values, and looks at T = X^H (A X - X diag(values)). Where T[i, j] is small beside
+the gap between two values, their ratio corrects X to first order, which doubles the right bits (Ogita and
+Aishima, 2018). The other pairs form clusters. Those are turned by the eigenvectors of their own small block,
+found in floats at the block's own scale. At the start X is the identity, and as a rule the whole matrix is
+one cluster.
 """
 
 from collections.abc import Callable
@@ -25,7 +26,7 @@ PIVOT_BITS = 40
 
 
 def _clusters(order: Indices, linked: NDArray[np.bool_]) -> Indices:
-    """For each value, the number of its cluster. A cluster has all values that lie between two linked ones."""
+    """The number of each value's cluster, which has all values that lie between two linked ones."""
     stack, places = np.arange(len(order))[:, None], np.argsort(order)
     reach = np.where(linked, places[:, None, :], 0).max(axis=2)[stack, order]
     ends = np.maximum.accumulate(reach, axis=1) <= np.arange(order.shape[1])
@@ -48,7 +49,8 @@ def _turns(
 ) -> tuple[Floats, Indices, Floating] | None:
     """For the clusters with a T of over 2**least between their members, if there are any.
 
-    That is the matrices that turn X, and each new value as a first member's corrected one and a distance from that.
+    That is the matrices that turn X, and each new value as a first member's corrected one and a distance from
+    that.
     """
     count, n = labels.shape
     turns, firsts = np.tile(np.eye(n, dtype=t[0].dtype), (count, 1, 1)), np.tile(np.arange(n), (count, 1))
@@ -78,7 +80,7 @@ def _turns(
 
 
 def _refined(matrices: Callable[[int], Dyadic], accuracy: int, with_vectors: bool) -> tuple[Dyadic, Dyadic]:
-    """The values as ascending rows, and the vectors, which are only right `with_vectors`, and up to their phases.
+    """The values as ascending rows, and vectors, which are right up to their phases if `with_vectors`.
 
     `matrices` takes an accuracy. For the vectors, no eigenvalue may be repeated.
     """
@@ -97,15 +99,16 @@ def _refined(matrices: Callable[[int], Dyadic], accuracy: int, with_vectors: boo
         order = np.argsort((floating[0] > 0).sum(axis=1), kind="stable")
         least_gap = int(floating[1].min(where=~np.eye(n, dtype=bool), initial=scale + 2)) - 1
 
-        # Each value is within the residual's norm, over X's least singular value, of its own eigenvalue (Kahan, 1967).
-        # The angle of a vector to its eigenvector is within the residual over the gap (Davis and Kahan, 1970).
+        # Each value is within the residual's norm, over X's least singular value, of its own eigenvalue
+        # (Kahan, 1967). The angle of a vector to its eigenvector is within the residual over the gap (Davis
+        # and Kahan, 1970).
         error, goal = max(residual.norm, noise) + 1, accuracy + 2
         if with_vectors:
             goal += 2 - min(max(least_gap, noise), 0)
-        if error <= -goal and max(skew.norm, -bits) <= (-accuracy - 3 if with_vectors else -3):
-            if not with_vectors or error + accuracy + 4 <= least_gap:
-                columns = order[:, None, :]
-                return values.take((stack, 0, columns)), x.take((stack, np.arange(n)[:, None], columns))
+        orthonormal = max(skew.norm, -bits) <= (-accuracy - 3 if with_vectors else -3)
+        if error <= -goal and orthonormal and (not with_vectors or error + accuracy + 4 <= least_gap):
+            columns = order[:, None, :]
+            return values.take((stack, 0, columns)), x.take((stack, np.arange(n)[:, None], columns))
         report("refining", (scale - error) / max(scale + goal, 1))
 
         t = x.H.times(residual, 2 - noise)
@@ -135,7 +138,7 @@ def approximate_eigenvalues(a: Dyadic, accuracy: int) -> Dyadic:
 
 
 def _with_positive_pivots(x: Dyadic, accuracy: int) -> Dyadic | None:
-    """Turns each column, which is within 2**-accuracy of a unit vector, so that its first largest entry is positive."""
+    """Makes the first largest entry of each column positive. A column is within 2**-accuracy of length 1."""
     sizes = settled(x.entrywise(x.conjugate(), accuracy).real, PIVOT_BITS, accuracy - 3)
     if not sizes:
         return None
@@ -152,9 +155,9 @@ def _with_positive_pivots(x: Dyadic, accuracy: int) -> Dyadic | None:
 def eigenpairs(a: Dyadic, frac_bits: int) -> tuple[Dyadic, Dyadic]:
     """Rounded.
 
-    A repeated eigenvalue has no vectors of its own. So the vectors are those of A + e diag(0, 1, 2, ...), for e = pi *
-    2**-(frac_bits + NUDGE_BITS). That has no repeated eigenvalue: its discriminant is a polynomial in e that is not zero,
-    and pi is no root of one.
+    A repeated eigenvalue has no vectors of its own. So the vectors are those of A + e diag(0, 1, 2, ...), for
+    e = pi * 2**-(frac_bits + NUDGE_BITS). That has no repeated eigenvalue: its discriminant is a polynomial
+    in e that is not zero, and pi is no root of one.
     """
     n, found = a.shape[1], []
 

@@ -1,8 +1,8 @@
 """Rounds an answer that is known only within a bound, so that the bits depend on the exact answer alone.
 
-No bound can show that a value is exactly halfway between two neighbours. So a value within pi * 2**-34 of a last place
-of halfway counts as halfway, and goes to the even one. The answers here are algebraic numbers and pi is not, so none lies
-on an edge of that zone, and a small enough bound always settles the result.
+No bound can show that a value is exactly halfway between two neighbours. So a value within pi * 2**-34 of a
+last place of halfway counts as halfway, and goes to the even one. The answers here are algebraic numbers and
+pi is not, so none lies on an edge of that zone, and a small enough bound always settles the result.
 """
 
 from collections.abc import Callable
@@ -31,7 +31,8 @@ def settled(x: Dyadic, frac_bits: int, accuracy: int) -> Dyadic | None:
         moved = x.scalar(offset, -frac_bits - guard)
         return (x + Dyadic(moved.parts * len(x.parts), moved.exponent)).floor(1 - frac_bits)
 
-    # With r = x + 1/2, ceil(floor(r - zone) / 2) + floor(floor(r + zone) / 2) is floor(r), or in the zone the even one.
+    # With r = x + 1/2, ceil(floor(r - zone) / 2) + floor(floor(r + zone) / 2) is floor(r), or in the zone the
+    # even one.
     halves = []
     for offset in 3 * half - zone, half + zone:
         least, most = pairs(offset - 8), pairs(offset + 8)
@@ -42,7 +43,7 @@ def settled(x: Dyadic, frac_bits: int, accuracy: int) -> Dyadic | None:
 
 
 def nearest(approximate: Callable[[int], Dyadic | None], frac_bits: int) -> Dyadic:
-    """`approximate(accuracy)` has each entry within 2**-accuracy, or is None if it wants to be asked for more."""
+    """`approximate(accuracy)` has each entry within 2**-accuracy, or is None to be asked for more."""
     guard = FIRST_GUARD
     while True:
         accuracy = frac_bits + guard

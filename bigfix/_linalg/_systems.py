@@ -1,6 +1,7 @@
 """Linear systems and least squares, by their normal equations.
 
-Those square the condition number, which ruins them in floats. Here they are formed exactly, so it only costs width.
+Those square the condition number, which ruins them in floats. Here they are formed exactly, so it only costs
+width.
 """
 
 import gmpy2
@@ -12,7 +13,7 @@ from ._eigen import approximate_eigenvalues
 
 
 class LeastSquares:
-    """For matrices of full rank, whose operands have `bits` bits. Each method's result is within 2**-accuracy."""
+    """For matrices of full rank and `bits` bits. Each method's result is within 2**-accuracy."""
 
     def __init__(self, a: Dyadic, bits: int) -> None:
         self.a, self._wide = a, a.shape[1] < a.shape[2]

@@ -21,7 +21,7 @@ class Sizes(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """Entry (line, k) of a matrix is element first + (matrix, line, k) . steps. A result's k is its column."""
+    """Entry (line, k) is element first + (matrix, line, k) . steps. A result's k is its column."""
 
     storage: Storage
     words: int  # of each entry, that hold its value

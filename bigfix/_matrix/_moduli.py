@@ -1,13 +1,13 @@
 """The primes of a matrix product, and the numbers that lead to its residues and back.
 
-Both factors are reduced modulo each prime p, and multiplied as matrices of small integers. So the work for each term
-grows with the width, and not with its square. With M the product of all primes, and M / p the cofactor of one, the
-Chinese remainder theorem gives a sum x back:
+Both factors are reduced modulo each prime p, and multiplied as matrices of small integers. So the work for
+each term grows with the width, and not with its square. With M the product of all primes, and M / p the
+cofactor of one, the Chinese remainder theorem gives a sum x back:
 
     x = (the sum of y * M / p) - q * M,    where y = x / (M / p) modulo p.
 
-The division by the cofactor is done on the left factor. M is over four times any |x|, so q is the integer nearest to
-the sum of y / p, and a few bits of that sum settle it.
+The division by the cofactor is done on the left factor. M is over four times any |x|, so q is the integer
+nearest to the sum of y / p, and a few bits of that sum settle it.
 """
 
 import math
@@ -57,7 +57,7 @@ class Moduli(NamedTuple):
         return np.array([pow(divisor * int(self.product // p % p), -1, p) for p in self.primes.tolist()])
 
     def powers(self, scales: Integers, digit_bits: int, digits: int) -> tuple[Integers, Integers]:
-        """What each digit of a number stands for, times `scales`, as [digit, prime]; and minus its top bit."""
+        """What each digit stands for, times `scales`, as [digit, prime]; and minus the number's top bit."""
         primes, table = self.primes, np.empty((digits, self.length), np.int64)
         table[0] = scales % primes
         for digit in range(1, digits):
@@ -79,7 +79,7 @@ def _product(moduli: Moduli) -> int:
 
 
 class Rounding(NamedTuple):
-    """Times 2**up, a sum takes `total` words, and its result starts at word `low`. See cl/matrix/rounder.cl."""
+    """A sum times 2**up takes `total` words; its result starts at word `low`. See cl/matrix/rounder.cl."""
 
     up: int
     low: int

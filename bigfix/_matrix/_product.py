@@ -1,4 +1,4 @@
-"""The product of two stacks of matrices of integers, real or complex, divided by a power of two and rounded once."""
+"""The product of two stacks of integer matrices, real or complex, over a power of two and rounded once."""
 
 import itertools
 from typing import Any, NamedTuple

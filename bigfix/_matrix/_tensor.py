@@ -17,10 +17,10 @@ from ._moduli import Rounding, centred
 SIDE, STEP, SLAB = 128, 64, 8192  # a slab's lines, depth and bytes
 WEIGHTS = 129, 16512, -128  # of the products of the three planes
 CHUNKS = 24, 48, 96  # words that a work-group stages at once
-PASS = 20  # slots
+PASSES = 20, 28, 36  # slots that a warp sums at once
+STAGING_WARPS = 8
 STAGES = 8
 KEPT_TABLES = 32
-PLANE_ORDER = SUM_ORDER = 0
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,11 @@ class Tensor(Method):
         return 3 * self.moduli.length, 2 * self.moduli.length
 
     def entry_cost(self, words: int) -> float:
-        return self.moduli.length * (6 + words / 25)
+        return self.moduli.length * (11 + words / 9)
 
     @property
     def term_cost(self) -> float:
-        return self.moduli.length * 0.03
+        return self.moduli.length * (0.018 if self.runtime.hardware.warpgroup_memory else 0.035)
 
     def _kernel(self, path: str, **macros: object) -> Kernel:
         ptx = self.runtime.hardware.ptx
@@ -55,22 +55,18 @@ class Tensor(Method):
     def _plane_steps(self, tile: Sizes) -> Any:
         """In bytes, from one slab to that of the next lines, depth, prime and plane."""
         count, steps = self.moduli.length, tile.depth // STEP
-        if PLANE_ORDER:
-            return vector(count * 3 * steps * SLAB, SLAB, 3 * steps * SLAB, steps * SLAB)
         return vector(steps * count * 3 * SLAB, count * 3 * SLAB, 3 * SLAB, SLAB)
 
     @property
     def _sum_steps(self) -> Any:
         """From one sum to that of the next tile, row and prime."""
         count = self.moduli.length
-        if SUM_ORDER:
-            return vector(count * SIDE * SIDE, SIDE, SIDE * SIDE)
         return vector(SIDE * count * SIDE, count * SIDE, SIDE)
 
     def convert(self, piece: Piece, left: bool, tile: Sizes, residues: Any) -> None:
         words, lines = piece.words, tile.rows if left else tile.columns
-        chunk, warps = next((chunk for chunk in CHUNKS if chunk >= words), CHUNKS[-1]), 2 * self._warps
-        warps = warps if self.runtime.hardware.ptx else 1
+        chunk = next((chunk for chunk in CHUNKS if chunk >= words), CHUNKS[-1])
+        warps = STAGING_WARPS if self.runtime.hardware.ptx else 1
         launch(
             self.runtime,
             self._kernel("to_planes", WARPS=warps, CHUNK=chunk),
@@ -110,14 +106,17 @@ class Tensor(Method):
             )
 
     def rebuild(self, sums: Any, tile: Sizes, rounding: Rounding, piece: Piece) -> None:
+        # Each pass reads all residues again, which takes as long as some twenty slots do.
+        slots = rounding.total - rounding.first_try + 1
+        each_pass = min(PASSES, key=lambda each: -(-slots // each) * (each + 20))
         launch(
             self.runtime,
-            self._kernel("from_sums", WARPS=self._warps, PASS=PASS, OVERFLOW=f"{Mark.OVERFLOW:d}"),
+            self._kernel("from_sums", WARPS=self._warps, PASS=each_pass, OVERFLOW=f"{Mark.OVERFLOW:d}"),
             tile.stack * tile.rows * tile.columns,
             32 * self._warps,
             self.entry_cost(rounding.total),
             *(sums, self._sum_steps, tile.rows // SIDE, tile.columns // SIDE, self.moduli.length),
-            *(*_backward_tables(self, rounding, PASS), rounding.low, rounding.total),
+            *(*_backward_tables(self, rounding, each_pass), rounding.low, rounding.total),
             *piece.arguments,
         )
 

@@ -33,7 +33,8 @@ INLINE int length_of(global const uint *number, ulong8 form) {
 }
 
 // The sum of two operands, each floored after its shift, and then times a small weight. `weights` has the one below the
-// diagonal, on it and above it, and then the shift. The sum fits `total` words, and is marked if it does not fit the result.
+// diagonal, on it and above it, and then the shift. The sum fits `total` words, and is marked if it does not fit the
+// result.
 kernel void combine(ulong items, ulong first, uint rows, uint columns,
                     global const uint *a, ulong8 a_form, ulong4 a_steps, int4 a_weights,
                     global const uint *b, ulong8 b_form, ulong4 b_steps, int4 b_weights,
@@ -81,7 +82,8 @@ kernel void sum_products(ulong items, ulong first, uint rows, uint columns, uint
     long lower = 0;
     for (int w = max(low - 3, 0); w < low + WORDS_OF(form); w++) {
         long upper = 0;
-        for (ulong k = 0, i = INDEX_IN(a_steps), j = INDEX_IN(b_steps); k < depth; k++, i += a_steps.s3, j += b_steps.s3) {
+        ulong i = INDEX_IN(a_steps), j = INDEX_IN(b_steps);
+        for (uint k = 0; k < depth; k++, i += a_steps.s3, j += b_steps.s3) {
             const ulong x = NUMBER_AT(a_form, i), y = NUMBER_AT(b_form, j);
             add_column(&lower, &upper, sign, w, a + x, a_form, b + y, b_form);
             if (second_sign) add_column(&lower, &upper, second_sign, w, c + x, a_form, d + y, b_form);
@@ -97,10 +99,12 @@ kernel void clear(ulong items, global int *longest) {
 }
 
 // Here an item takes many entries, `stride` apart, so that few wait for the atomic.
-kernel void measure(ulong items, ulong first, ulong size, uint stride, global const uint *a, ulong8 form, global int *longest) {
+kernel void measure(ulong items, ulong first, ulong size, uint stride, global const uint *a, ulong8 form,
+                    global int *longest) {
     if (get_global_id(0) >= items) return;
     int length = 0;
-    for (ulong n = first + get_global_id(0); n < size; n += stride) length = max(length, length_of(a + NUMBER_AT(form, n), form));
+    for (ulong n = first + get_global_id(0); n < size; n += stride)
+        length = max(length, length_of(a + NUMBER_AT(form, n), form));
     atomic_max(longest, length);
 }
 
@@ -120,7 +124,8 @@ kernel void from_floating(ulong items, ulong first, global const long *mantissas
     const ulong n = first + get_global_id(0);
     for (int w = 0; w < WORDS_OF(form); w++) {
         const int at = 32 * w - exponents[n];
-        out[NUMBER_AT(form, n) + w * WORD_STEP(form)] = at <= -32 ? 0 : at < 0 ? (uint)mantissas[n] << -at : mantissas[n] >> min(at, 63);
+        out[NUMBER_AT(form, n) + w * WORD_STEP(form)] =
+            at <= -32 ? 0 : at < 0 ? (uint)mantissas[n] << -at : mantissas[n] >> min(at, 63);
     }
     MARKS_OF(out, form)[n] = 0;
 }

@@ -17,7 +17,8 @@ kernel void gather(ulong items, global const uint *words, ulong8 form, ulong siz
         if (!any_mark) return;
     }
     for (ulong n = first; n < end; n++)
-        if (marks[n]) atomic_max(worst + (lines_are_inner ? n / inner / outer * inner + n % inner : n / inner), marks[n]);
+        if (marks[n])
+            atomic_max(worst + (lines_are_inner ? n / inner / outer * inner + n % inner : n / inner), marks[n]);
 }
 
 // `worst` has the rows of all matrices, and `worst_columns` their columns.

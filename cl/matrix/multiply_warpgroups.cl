@@ -47,7 +47,8 @@ void multiply(PRODUCT_PARAMETERS) {
     JOIN_TEAM
     DECLARE_LOCAL(ring, STAGES * (STAGE + 16) / 4)
     uint warp = (uint)get_local_id(0) / 32;
-    asm volatile("shfl.sync.idx.b32 %0,%0,0,31,0xffffffff;" : "+r"(warp));  // tells the assembler that all members agree
+    // Tells the assembler that all members agree.
+    asm volatile("shfl.sync.idx.b32 %0,%0,0,31,0xffffffff;" : "+r"(warp));
     if (get_local_id(0) < STAGES)
         asm volatile(AMENDED "mbarrier.init.shared::cta.b64 [%0],1; mbarrier.init.shared::cta.b64 [%0+8],8; fence.proxy.async;"
                      :: "r"(FULL((uint)get_local_id(0))) : "memory");
@@ -68,7 +69,8 @@ void multiply(PRODUCT_PARAMETERS) {
                 global const uchar *y = b + SLAB_AT(b_steps, matrix * b_tiles + b_tile, 0, prime, plane);
                 ROLLED for (uint step = 0; step < depth_steps; step++, x += a_steps.s1, y += b_steps.s1) {
                     await_barrier(READ(stage), lap ^ 1);  // the lap before the first counts as over
-                    asm volatile(AMENDED "mbarrier.arrive.expect_tx.shared::cta.b64 _,[%0],%1;" :: "r"(FULL(stage)), "n"(STAGE) : "memory");
+                    asm volatile(AMENDED "mbarrier.arrive.expect_tx.shared::cta.b64 _,[%0],%1;"
+                        :: "r"(FULL(stage)), "n"(STAGE) : "memory");
                     copy_slab(ring_at + stage * STAGE, x, FULL(stage));
                     copy_slab(ring_at + stage * STAGE + SLAB, y, FULL(stage));
                     copy_slab(ring_at + stage * STAGE + 2 * SLAB, y + b_steps.s0, FULL(stage));
@@ -104,7 +106,8 @@ void multiply(PRODUCT_PARAMETERS) {
             if (plane == 2) break;
             UNROLL for (uint t = 0; t < 128; t++) sums[t] = times(sums[t], ratio, p);
         }
-        global ushort *row = out + SUMS_AT(out_steps, (ulong)a_tile * b_tiles + b_tile, warp * 16 + team.member / 4, prime);
+        global ushort *row = out + SUMS_AT(out_steps, (ulong)a_tile * b_tiles + b_tile, warp * 16 + team.member / 4,
+            prime);
         UNROLL for (uint t = 0; t < 16; t++) {
             global ushort *at = row + SUMS_AT(out_steps, t / 4 % 2, t / 8 * 8, 0) + t % 4 * 32 + team.member % 4 * 8;
             store_sums((global uint4 *)at, sums + t % 8 * 16 + t / 8 * 2, kept, sign, ratio, p);

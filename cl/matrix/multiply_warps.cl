@@ -65,8 +65,10 @@ void multiply(PRODUCT_PARAMETERS) {
                 UNROLL for (uint k = 0; k < 4; k += 2) {
                     uint4 x[4], y[4];
                     UNROLL for (uint t = 0; t < 4; t++) {
-                        x[t] = read_cores(team, now + CORE_AT(warp / 2 * 8 + 2 * t, k) / 4, CORE_AT(1, 0), CORE_AT(0, 1));
-                        y[t] = read_cores(team, now + (SLAB + CORE_AT(warp % 2 * 8 + 2 * t, k)) / 4, CORE_AT(0, 1), CORE_AT(1, 0));
+                        x[t] = read_cores(team, now + CORE_AT(warp / 2 * 8 + 2 * t, k) / 4, CORE_AT(1, 0),
+                            CORE_AT(0, 1));
+                        y[t] = read_cores(team, now + (SLAB + CORE_AT(warp % 2 * 8 + 2 * t, k)) / 4, CORE_AT(0, 1),
+                            CORE_AT(1, 0));
                     }
                     UNROLL for (uint i = 0; i < 4; i++)
                         UNROLL for (uint j = 0; j < 8; j++)
@@ -79,8 +81,10 @@ void multiply(PRODUCT_PARAMETERS) {
         }
         const int2 one = RATIO_OF(ratios, prime, 2);
         UNROLL for (uint t = 0; t < 16; t++) {
-            const uint row = warp / 2 * 64 + t / 2 * 8 + team.member / 4, place = warp % 2 * 64 + t % 2 * 32 + team.member % 4 * 8;
-            store_sums((global uint4 *)(out + row * out_steps.s1 + place), sums[t / 4] + t % 2 * 16 + t / 2 % 2 * 2, kept, sign, one, p);
+            const uint row = warp / 2 * 64 + t / 2 * 8 + team.member / 4;
+            const uint place = warp % 2 * 64 + t % 2 * 32 + team.member % 4 * 8;
+            store_sums((global uint4 *)(out + row * out_steps.s1 + place), sums[t / 4] + t % 2 * 16 + t / 2 % 2 * 2,
+                kept, sign, one, p);
         }
     }
 }

@@ -48,7 +48,8 @@ INLINE uint picked(uint x, uint y, uint which) {
 // Left to themselves, compilers store these word by word.
 INLINE void store_four(global void *to, uint4 x) {
 #if PTX
-    asm volatile("st.global.v4.u32 [%0],{%1,%2,%3,%4};" :: "l"(to), "r"(x.s0), "r"(x.s1), "r"(x.s2), "r"(x.s3) : "memory");
+    asm volatile("st.global.v4.u32 [%0],{%1,%2,%3,%4};"
+        :: "l"(to), "r"(x.s0), "r"(x.s1), "r"(x.s2), "r"(x.s3) : "memory");
 #else
     *(global uint4 *)to = x;
 #endif

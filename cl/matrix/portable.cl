@@ -62,7 +62,8 @@ kernel void to_residues(ulong items, ulong first, global const uint *words, ulon
             word x[3];
             UNROLL for (int j = 0; j < 3; j++) {
                 uint lanes[LANES];
-                UNROLL for (int lane = 0; lane < LANES; lane++) lanes[lane] = words[places[lane] + (w + j) * WORD_STEP(form)];
+                UNROLL for (int lane = 0; lane < LANES; lane++)
+                    lanes[lane] = words[places[lane] + (w + j) * WORD_STEP(form)];
                 x[j] = LOAD_LANES(lanes);
             }
             x[2] ^= w + 3 == WORDS_OF(form) ? 0x80000000u : 0;
@@ -83,8 +84,8 @@ kernel void to_residues(ulong items, ulong first, global const uint *words, ulon
 }
 
 // An item takes one tile and one prime. It adds `sign` times the product to `kept` times what is there.
-kernel void multiply(ulong items, ulong first, global const residues *a, uint a_groups, uint a_group_step, uint a_depth_step,
-                     global const residues *b, uint b_groups, uint b_group_step, uint b_depth_step,
+kernel void multiply(ulong items, ulong first, global const residues *a, uint a_groups, uint a_group_step,
+                     uint a_depth_step, global const residues *b, uint b_groups, uint b_group_step, uint b_depth_step,
                      uint depth, global residues *out, uint kept, int sign, global const RESIDUE *primes, uint count) {
     if (get_global_id(0) >= items) return;
     const uint across = b_groups / VECTORS, tiles = a_groups * across;
@@ -118,8 +119,10 @@ kernel void rebuild(ulong items, ulong first, global const residues *in, uint ro
                     global uint *words, ulong8 form, ulong8 piece) {
     if (get_global_id(0) >= items) return;
     const ulong item = first + get_global_id(0);
-    const uint matrix = item / TILE / (row_groups * across), tile = item / TILE % (row_groups * across), t = item % TILE;
-    const uint row = tile % row_groups * LANES + t / VECTORS, column = (tile / row_groups * VECTORS + t % VECTORS) * LANES;
+    const uint matrix = item / TILE / (row_groups * across), tile = item / TILE % (row_groups * across);
+    const uint t = item % TILE;
+    const uint row = tile % row_groups * LANES + t / VECTORS;
+    const uint column = (tile / row_groups * VECTORS + t % VECTORS) * LANES;
     if (row >= LINES_OF(piece) || column >= DEPTH_OF(piece)) return;
     const uint used = min((uint)LANES, DEPTH_OF(piece) - column), row_length = 2 * (total + PASS);
     const ulong n = ELEMENT_AT(piece, matrix, row, column);
@@ -149,7 +152,8 @@ kernel void rebuild(ulong items, ulong first, global const residues *in, uint ro
                 if (w >= total || !rounded(&r, &x, w, low, WORDS_OF(form))) continue;
                 uint lanes[LANES];
                 STORE_LANES(x, lanes);
-                for (uint lane = 0; lane < used; lane++) words[NUMBER_AT(form, n + lane) + (w - low) * WORD_STEP(form)] = lanes[lane];
+                for (uint lane = 0; lane < used; lane++)
+                    words[NUMBER_AT(form, n + lane) + (w - low) * WORD_STEP(form)] = lanes[lane];
             }
         }
         if (start && is_unsettled(&r)) continue;

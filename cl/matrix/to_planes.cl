@@ -14,9 +14,9 @@ INLINE uint nearly_reduced(uint x, uint4 prime) { return x - (mul_hi(x, prime.s1
 INLINE uint packed(const int *x) { return low_halves(picked(x[0], x[1], 0x40), picked(x[2], x[3], 0x40)); }
 #define PACKED_LINE(x) (uint4)(packed(x), packed(x + 4), packed(x + 8), packed(x + 12))
 
-// `powers` is [16 primes][8 words][8 primes][member], with a prime's low bytes in row g and its high bytes in row g + 8.
-// The bytes are those of x + 2^(bits - 1), which is never negative, and the last word of a prime takes that off again.
-// A sum stays below 384 * 255 * 2^15 + 2^17, and so below 2^32.
+// `powers` is [16 primes][8 words][8 primes][member], with a prime's low bytes in row g and its high bytes in row
+// g + 8. The bytes are those of x + 2^(bits - 1), which is never negative, and the last word of a prime takes that off
+// again. A sum stays below 384 * 255 * 2^15 + 2^17, and so below 2^32.
 kernel __attribute__((reqd_work_group_size(32 * WARPS, 1, 1)))
 void to_planes(ulong items, ulong first, global const uint *words, ulong8 form, ulong8 piece, uint tiles,
                global uchar *out, ulong4 steps, global const uint4 *primes, global const uint4 *powers, uint count) {
@@ -52,7 +52,8 @@ void to_planes(ulong items, ulong first, global const uint *words, ulong8 form, 
             _Pragma("unroll 2") for (int w = 0; w < taken; w += 8, row += 64) {
                 const uint4 x[2] = {row[0], row[32]};
                 UNROLL for (int t = 0; t < 8; t += 4) {
-                    local const uint4 *at = (local const uint4 *)(staged + w * 128 + STAGED_AT(q, task % 2 * 64 + g * 8 + t));
+                    local const uint4 *at =
+                        (local const uint4 *)(staged + w * 128 + STAGED_AT(q, task % 2 * 64 + g * 8 + t));
                     const uint4 y = at[0], z = at[128];
                     UNROLL for (int i = 0; i < 2; i++) {
                         matrix_multiply_add(team, sums[i][t], x[i], (uint2)(y.s0, z.s0));
@@ -73,7 +74,8 @@ void to_planes(ulong items, ulong first, global const uint *words, ulong8 form, 
                         sums[i][k % 8][k / 8] += (char)line[k] + 128 * (char)line[steps.s3 + k] + prime.s0;
                 int low[16], high[16], difference[16];
                 UNROLL for (int k = 0; k < 16; k++) {
-                    const uint sum = sums[i][k % 8][k / 8] + 256 * sums[i][k % 8][2 + k / 8] + middle + (base ? 0 : prime.s3);
+                    const uint sum = sums[i][k % 8][k / 8] + 256 * sums[i][k % 8][2 + k / 8] + middle +
+                        (base ? 0 : prime.s3);
                     const int residue = nearly_reduced(sum, prime) - middle;
                     high[k] = (residue >> 7) - (residue >> 31);
                     low[k] = residue - 128 * high[k];

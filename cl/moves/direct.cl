@@ -6,7 +6,8 @@ kernel void direct(MOVE_PARAMETERS) {
     if (get_global_id(0) >= items) return;
     const uint chunks = CEIL_DIV(to_words, CHUNK * ABREAST), count = items / ABREAST / chunks;
     const size_t id = get_global_id(0) / ABREAST;
-    const uint chunk = ABREAST > 1 ? id % chunks : id / count, k = ABREAST > 1 ? id / chunks : id - (size_t)chunk * count;
+    const uint chunk = ABREAST > 1 ? id % chunks : id / count;
+    const uint k = ABREAST > 1 ? id / chunks : id - (size_t)chunk * count;
     const uint lowest = chunk * CHUNK * ABREAST + get_global_id(0) % ABREAST;
     const uint column = k % columns, line = k / columns, row = outer_count ? line % rows : line;
     uint source = from_first + column * from_column_step + row * from_row_step;

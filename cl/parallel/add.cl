@@ -11,7 +11,8 @@ PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
 #define FOR_EACH_OWNED UNROLL for (int k = 0, w = OWNED * run; k < OWNED; k++, w++)
         word sums[OWNED], rising = 0, all = ONES;
         FOR_EACH_OWNED {
-            const wide sum = WIDEN(SHIFTED(A, a_sign, w, A_SHIFT)) + (SHIFTED(B, b_sign, w, B_SHIFT) ^ MASK(SUBTRACT)) + rising;
+            const wide sum = WIDEN(SHIFTED(A, a_sign, w, A_SHIFT)) + (SHIFTED(B, b_sign, w, B_SHIFT) ^ MASK(SUBTRACT)) +
+                rising;
             all &= sums[k] = NARROW(sum), rising = NARROW(sum >> 32);
         }
         add_carry(sums, OWNED, team_carry(team, rising, all == ONES, &carry));

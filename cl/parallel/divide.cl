@@ -17,7 +17,8 @@ PRIMITIVE void NAME(crew team, R_PLACE r, S_PLACE s, A_PLACE a, B_PLACE b, integ
 #define PIECES CEIL_DIV(R_WORDS, PIECE)
 
 // sum = (u v + sum) mod |B|, for three numbers below |B|. That is less than |B|^2, so its upper half is a remainder.
-INLINE void OWN(multiply_add)(word *sum, const word *u, const word *v, const word *minus, word positive, wide reciprocal) {
+INLINE void OWN(multiply_add)(word *sum, const word *u, const word *v, const word *minus, word positive,
+                wide reciprocal) {
     word whole[6] = {sum[0], sum[1], sum[2]}, *const rest = whole + 3, digit;
     UNROLL for (int i = 0; i < 3; i++) {
         wide column = 0;

@@ -63,7 +63,8 @@ INLINE void OWN(complete)(crew team, const OWN(rounder) *state, A_PLACE a, B_PLA
     if (state->b_sign) FOR_EACH_COLUMN add_product(columns + k, ~PLACED(A, c, A_PLACED), 1u << LIFT);
     if (state->a_sign) FOR_EACH_COLUMN add_product(columns + k, ~PLACED(B, c, B_PLACED), 1u << LIFT);
 #if CUT
-    if (!exact && SIGN(A(CUT - 1))) FOR_EACH_COLUMN add_product(columns + k, PLACED(A, c, 32 * CUT - SHIFT), 1u << LIFT);
+    if (!exact && SIGN(A(CUT - 1)))
+        FOR_EACH_COLUMN add_product(columns + k, PLACED(A, c, 32 * CUT - SHIFT), 1u << LIFT);
 #endif
     FOR_EACH_COLUMN {
         if (exact && IS_AT(first)) columns[k] += (wide)((state->a_sign & 1) + (state->b_sign & 1)) << LIFT;
@@ -83,7 +84,8 @@ INLINE void OWN(take)(crew team, OWN(rounder) *state, R_PLACE r, const word *x, 
 #endif
     if (base + ROUND >= R_WORDS)
         FOR_EACH_OWNED(1) note_bits(&state->high, x[k], IS_FROM(R_WORDS) ? ONES : IS_AT(R_WORDS - 1) ? 1u << 31 : 0);
-    if (base < 0) FOR_EACH_OWNED(1) state->dropped |= !exact ? IS_AT(-1) && x[k] + 0x100 < 0x200 : IS_FROM(0) ? 0 : x[k];
+    if (base < 0)
+        FOR_EACH_OWNED(1) state->dropped |= !exact ? IS_AT(-1) && x[k] + 0x100 < 0x200 : IS_FROM(0) ? 0 : x[k];
 }
 
 // All of that for one round.

@@ -63,7 +63,8 @@ INLINE void OWN(a_matrices)(crew team, uint4 *x, A_PLACE a, int step) {
     }
     w[RUN] = JOIN(padded_, A_PLACE)(a, mine, 4 * RUN * step + RUN);
     UNROLL for (int k = 0; k < RUN; k += 2)
-        x[k / 2] = (uint4)(w[k] * UNSEEN_ONE, funnel(w[k], w[k + 1], 16), w[k + 1] * UNSEEN_ONE, funnel(w[k + 1], w[k + 2], 16));
+        x[k / 2] = (uint4)(w[k] * UNSEEN_ONE, funnel(w[k], w[k + 1], 16), w[k + 1] * UNSEEN_ONE,
+            funnel(w[k + 1], w[k + 2], 16));
 }
 
 INLINE void OWN(b_matrices)(crew team, uint2 *y, B_PLACE b, int first, int slide) {
@@ -115,7 +116,8 @@ INLINE void OWN(sum_phase)(crew team, uint (*sums)[4], A_PLACE a, B_PLACE b, int
 // shows whether any did. At the top of a product the signs cancel, and carries are common.
 INLINE void OWN(settle)(crew team, OWN(rounder) *state, word *x, const wide *columns, int low) {
 #define AT_THE_TOP(t) (STRAIGHT && FIRST + 32 * (low + t + 1) > A_WORDS + B_WORDS - SHIFT / 32 - 3)
-#define CARRY_THROUGH(t) x[t] += team_carry(team, x[t] < rising[t] * (AT_THE_TOP(t) ? 1 : UNSEEN_ONE), x[t] == ONES, &state->carry)
+#define CARRY_THROUGH(t) \
+    x[t] += team_carry(team, x[t] < rising[t] * (AT_THE_TOP(t) ? 1 : UNSEEN_ONE), x[t] == ONES, &state->carry)
 #define FOR_EACH_TILE(t) UNROLL for (int t = 0; t < PASS_TILES; t++) if (!STRAIGHT || low + t < TILES(FIRST))
     word rising[PASS_TILES];
     bool carries = state->carry;
@@ -130,10 +132,12 @@ INLINE void OWN(settle)(crew team, OWN(rounder) *state, word *x, const wide *col
 // Sums the tiles from `low` on, and hands them to the rounder. `left` is what stands for A in the matrices.
 INLINE void OWN(pass)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, A_PLACE left, B_PLACE b, int low) {
     uint sums[PASS_TILES][4] = {{0}};
-    WITHOUT_LOW_WORDS(a, 32, UNROLL for (int phase = 0; phase < PHASES; phase++) OWN(sum_phase)(team, sums, left, b, low, phase))
+    WITHOUT_LOW_WORDS(a, 32,
+        UNROLL for (int phase = 0; phase < PHASES; phase++) OWN(sum_phase)(team, sums, left, b, low, phase))
     if (CUT) team_sync(team);
     wide columns[PASS_TILES];
-    UNROLL for (int t = 0; t < PASS_TILES; t++) columns[t] = word_column(sums[t][0], sums[t][1], sums[t][2], sums[t][3]) << UP;
+    UNROLL for (int t = 0; t < PASS_TILES; t++)
+        columns[t] = word_column(sums[t][0], sums[t][1], sums[t][2], sums[t][3]) << UP;
     OWN(complete)(team, state, a, b, columns, PASS_TILES, FIRST + 32 * low, 32, FIRST, FIRST == LOWEST);
     word x[PASS_TILES];
     OWN(settle)(team, state, x, columns, low);

@@ -1,9 +1,9 @@
-// A work-group has ROOMS neighbouring elements, each with a room of its own in local memory, and each of its teams takes
-// a stretch of them, from the top down. A bunch of up to four neighbours is read at once (bunch.cl).
+// A work-group has ROOMS neighbouring elements, each with a room of its own in local memory, and each of its teams
+// takes a stretch of them, from the top down. A bunch of up to four neighbours is read at once (bunch.cl).
 //
-// The host defines how far apart the rooms of a bunch are, ROOMS_APART, and the bunches, BUNCHES_APART. A room may reach
-// into the one above, if their team is done with that part by then. The marks of each array follow the last room.
-// The kernel defines WHOLE_GROUPS if the elements that only pad the arrays may be computed with the others.
+// The host defines how far apart the rooms of a bunch are, ROOMS_APART, and the bunches, BUNCHES_APART. A room may
+// reach into the one above, if their team is done with that part by then. The marks of each array follow the last
+// room. The kernel defines WHOLE_GROUPS if the elements that only pad the arrays may be computed with the others.
 
 #define AT_ONCE MIN(ROOMS, 4)
 #define BUNCHES (ROOMS / AT_ONCE)

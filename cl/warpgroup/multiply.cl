@@ -78,7 +78,8 @@ INLINE void OWN(steps)(crew team, uint *sums, A_PLACE a, int first, int low, int
     }
     before_products(sums, blocks, x[0], 8 * count);
     UNROLL for (int i = 0; i < 2 * count; i++)
-        start_products(team, sums, blocks, x[i], (ROW_0 + i % 2 * 2 * PLANE) / 4 + 16 * low - 4 * (s + i / 2), PLANE / 4);
+        start_products(team, sums, blocks, x[i], (ROW_0 + i % 2 * 2 * PLANE) / 4 + 16 * low - 4 * (s + i / 2),
+            PLANE / 4);
     await_products(sums, blocks);
 }
 
@@ -121,7 +122,8 @@ INLINE void OWN(sum_blocks)(crew team, uint *sums, A_PLACE a, int low) {
 #define LEAVE(t) if (MAX(SPAN, AT_A_TIME - 1) + t < SPAN + AT_A_TIME - 1) TAKE_STRETCH(MAX(SPAN, AT_A_TIME - 1) + t)
     locate_planes(&team);
     EACH_BLOCK(COME)
-    ROLLED for (int n = max(low + AT_A_TIME - 1, FIRST_STEP(FIRST) >> 2); n < min(low + SPAN, (END_STEP(FIRST) + 3) >> 2); n++)
+    ROLLED for (int n = max(low + AT_A_TIME - 1, FIRST_STEP(FIRST) >> 2);
+        n < min(low + SPAN, (END_STEP(FIRST) + 3) >> 2); n++)
         OWN(stretch)(team, sums, a, FIRST, low, AT_A_TIME, n, true);
     EACH_BLOCK(LEAVE)
 }

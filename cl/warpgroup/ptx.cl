@@ -38,7 +38,8 @@ INLINE void locate_planes(crew *team) {
 #define SUMS_12 SUMS_11 ",%88,%89,%90,%91,%92,%93,%94,%95"
 #define SUMS_13 SUMS_12 ",%96,%97,%98,%99,%100,%101,%102,%103"
 #define SUMS_14 SUMS_13 ",%104,%105,%106,%107,%108,%109,%110,%111"
-#define BLOCK_OF(s) "+r"((s)[0]), "+r"((s)[1]), "+r"((s)[2]), "+r"((s)[3]), "+r"((s)[4]), "+r"((s)[5]), "+r"((s)[6]), "+r"((s)[7])
+#define BLOCK_OF(s) \
+    "+r"((s)[0]), "+r"((s)[1]), "+r"((s)[2]), "+r"((s)[3]), "+r"((s)[4]), "+r"((s)[5]), "+r"((s)[6]), "+r"((s)[7])
 #define OPERANDS_1 BLOCK_OF(sums + 0)
 #define OPERANDS_2 OPERANDS_1, BLOCK_OF(sums + 8)
 #define OPERANDS_3 OPERANDS_2, BLOCK_OF(sums + 16)

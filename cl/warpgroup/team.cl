@@ -15,8 +15,8 @@
 //   await_products(sums, blocks)
 //       the sums may be used only after this
 //
-// The host defines ROUND_BLOCKS, the blocks in a round of parallel/rounder.cl; PLANE_WORDS, which the planes of any of the program's
-// products fit; and DESK_WORDS, for all that a team has beside the rooms.
+// The host defines ROUND_BLOCKS, the blocks in a round of parallel/rounder.cl; PLANE_WORDS, which the planes of any
+// of the program's products fit; and DESK_WORDS, for all that a team has beside the rooms.
 
 #define OVER_ROUNDS ROLLED
 #define MOST_OWNED 7

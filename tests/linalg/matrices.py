@@ -1,4 +1,4 @@
-"""Hard matrices as arrays of Fractions, and the checks of results against exact or far more precise answers."""
+"""Hard matrices as arrays of Fractions, and checks against exact or far more precise answers."""
 
 import math
 import random
@@ -34,7 +34,7 @@ def wilkinson(n):
 
 
 def growing(n):
-    """Wilkinson's other matrix, in which elimination with partial pivoting doubles the last column at each step."""
+    """Wilkinson's other matrix, whose last column doubles at each step of partial pivoting."""
     return table(n, lambda i, j: 1 if j in (i, n - 1) else -(i > j))
 
 

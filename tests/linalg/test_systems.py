@@ -146,7 +146,7 @@ SINGULAR = {
 def test_singular_matrices(name, factor):
     a = bf.array(SINGULAR[name](), bits=192) * factor
     for call in lambda: linalg.inv(a), lambda: linalg.solve(a, a[0]):
-        with pytest.raises(np.linalg.LinAlgError, match="the matrix is singular$"):
+        with pytest.raises(np.linalg.LinAlgError, match=r"the matrix is singular$"):
             call()
     with pytest.raises(np.linalg.LinAlgError, match="does not have full rank"):
         linalg.lstsq(a, a[0])
