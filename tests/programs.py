@@ -5,7 +5,7 @@ from bigfix._arrays._fuse import Fused
 from bigfix._backend import _stages
 from bigfix._backend._emit import Emitter
 from bigfix._backend._places import Access, Places
-from bigfix._backend._runner import all_in_rows
+from bigfix._backend._runner import InRows
 from bigfix._runtime import _options
 from bigfix._runtime._layout import automatic_layout
 
@@ -28,7 +28,7 @@ def sources(function, bits, hardware, size=2**17):
         ops = [op for op in runner.program.ops if op.name in ("input", "table", "output")]
         words = [op.values[0].words for op in ops]
         layouts = [_options.current().layout or automatic_layout(hardware.gpu, 32 * each) for each in words]
-        program, engine = runner.choice(hardware, size, all_in_rows(list(zip(layouts, words, strict=True))))
+        program, engine = runner.choice(hardware, size, InRows.of(list(zip(layouts, words, strict=True))))
         arrays = tuple(
             Access(each, 0 if op.name == "table" else None) for each, op in zip(layouts, ops, strict=True)
         )

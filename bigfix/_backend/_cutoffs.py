@@ -20,7 +20,7 @@ ENGINES: dict[str, type[Engine]] = {
 
 class Batch(NamedTuple):
     size: int  # roughly
-    in_rows: bool  # its arrays keep each number in one piece
+    in_rows: bool  # its widest arrays keep each number in one piece
 
 
 class Cutoffs(NamedTuple):

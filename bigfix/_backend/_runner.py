@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from enum import IntEnum
 from typing import Any
 
 from bigfix._ir._program import Program
@@ -30,10 +31,19 @@ def _broadcast_terms(own: Shape, shape: Shape) -> list[tuple[int, int, int]]:
     return terms
 
 
-def all_in_rows(arrays: list[tuple[Layout, int]]) -> bool:
-    """Of layouts and words: whether all arrays but the much narrower ones keep each number in one piece."""
-    widest = max(words for _, words in arrays)
-    return all(layout is ROWS or 4 * words <= widest for layout, words in arrays)
+class InRows(IntEnum):
+    """Which of a kernel's arrays keep each number in one piece."""
+
+    FEW = 0
+    WIDEST = 1
+    ALL = 2  # but for much narrower ones
+
+    @classmethod
+    def of(cls, arrays: list[tuple[Layout, int]]) -> "InRows":
+        """From their layouts and words."""
+        widest = max(words for _, words in arrays)
+        others = max((words for layout, words in arrays if layout is not ROWS), default=0)
+        return cls.ALL if 4 * others <= widest else cls.WIDEST if others < widest else cls.FEW
 
 
 class Runner:
@@ -45,18 +55,18 @@ class Runner:
         self._choices: dict[tuple[Any, ...], tuple[Program, Engine]] = {}
         self._compiled: dict[tuple[Any, ...], Compiled] = {}
 
-    def choice(self, hardware: Hardware, size: int, in_rows: bool | None = None) -> tuple[Program, Engine]:
+    def choice(self, hardware: Hardware, size: int, in_rows: InRows | None = None) -> tuple[Program, Engine]:
         """The engine under the current options, and the program as that runs it.
 
-        `in_rows` is `all_in_rows` for its arrays, or None before those are known.
+        `in_rows` is None before its arrays are known.
         """
         options, about = _options.current(), _cutoffs.rough_size(size)
         key = hardware, hardware.warpgroup_memory, about, in_rows, options.engine, options.tuning
         if key not in self._choices:
             likely = automatic_layout(hardware.gpu, self.program.widest) is ROWS
-            batch = _cutoffs.Batch(about, likely if in_rows is None else in_rows)
+            batch = _cutoffs.Batch(about, likely if in_rows is None else in_rows >= InRows.WIDEST)
             program, engine = _cutoffs.resolve(self._engine or options.engine, self.program, hardware, batch)
-            engine = engine.for_rows() if in_rows else engine
+            engine = engine.for_rows() if in_rows is InRows.ALL else engine
             own = {name: value for name, value in self._tuning.items() if hasattr(engine, name)}
             self._choices[key] = program.renumbered(), replace(engine, **own | dict(options.tuning))
         return self._choices[key]
@@ -70,7 +80,7 @@ class Runner:
         """
         runtime, shape, size = outputs[0].runtime, outputs[0].shape, outputs[0].size
         whole = [(form.layout, form.dtype.words) for form in (*inputs, *outputs) if form.size == size]
-        program, engine = self.choice(runtime.hardware, size, all_in_rows(whole))
+        program, engine = self.choice(runtime.hardware, size, InRows.of(whole))
         used, tables, accesses, geometry = program.indices("input", "table"), program.indices("table"), [], []
         for form, is_table in [
             *((inputs[i], i in tables) for i in used),

@@ -22,6 +22,8 @@ from programs import choices, runners
 import bigfix as bf
 from bigfix._backend._cutoffs import ENGINES
 from bigfix._backend._engines import Withdrawn
+from bigfix._backend._runner import InRows
+from bigfix._runtime._layout import ROWS, TILED
 from bigfix._runtime._options import tuned
 
 
@@ -87,10 +89,13 @@ def test_a_loop_over_few_numbers_gets_larger_teams(card, size, engine):
     assert [chosen.name for _, chosen in choices(power, 12_288, card, size)] == [engine]
 
 
-@pytest.mark.parametrize(("in_rows", "engine"), [(False, "blocked"), (True, "tensor")])
-def test_a_sum_is_shared_only_where_numbers_lie_in_rows(card, in_rows, engine):
+@pytest.mark.parametrize(
+    ("tiled_words", "engine", "alone"), [(192, "blocked", True), (99, "tensor", False), (3, "tensor", True)]
+)
+def test_a_sum_is_shared_only_where_the_widest_numbers_lie_in_rows(card, tiled_words, engine, alone):
     (runner,) = runners(lambda a, b: a + b, 6144, card, 2**17)
-    assert runner.choice(card, 2**17, in_rows)[1].name == engine
+    chosen = runner.choice(card, 2**17, InRows.of([(ROWS, 192), (TILED, tiled_words)]))[1]
+    assert (chosen.name, chosen.batch == 1) == (engine, alone)
 
 
 @pytest.mark.parametrize("bits", [3072, 786_432])
