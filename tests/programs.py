@@ -27,7 +27,7 @@ def sources(function, bits, hardware, size=2**17):
     def source(runner):
         ops = [op for op in runner.program.ops if op.name in ("input", "table", "output")]
         words = [op.values[0].words for op in ops]
-        layouts = [_options.current().layout or automatic_layout(hardware.gpu, 32 * each) for each in words]
+        layouts = [_options.current().layout or automatic_layout(hardware, 32 * each) for each in words]
         program, engine = runner.choice(hardware, size, InRows.of(list(zip(layouts, words, strict=True))))
         arrays = tuple(
             Access(each, 0 if op.name == "table" else None) for each, op in zip(layouts, ops, strict=True)

@@ -63,7 +63,7 @@ class Runner:
         options, about = _options.current(), _cutoffs.rough_size(size)
         key = hardware, hardware.warpgroup_memory, about, in_rows, options.engine, options.tuning
         if key not in self._choices:
-            likely = automatic_layout(hardware.gpu, self.program.widest) is ROWS
+            likely = automatic_layout(hardware, self.program.widest) is ROWS
             batch = _cutoffs.Batch(about, likely if in_rows is None else in_rows >= InRows.WIDEST)
             program, engine = _cutoffs.resolve(self._engine or options.engine, self.program, hardware, batch)
             engine = engine.for_rows() if in_rows is InRows.ALL else engine

@@ -10,7 +10,7 @@ from bigfix._numbers._types import Kind
 from bigfix._runtime._kernels import kernels
 from bigfix._runtime._layout import ALIGNMENT, TRANSPOSED
 
-FEWEST_WORDS = 30  # a CPU can follow the streams of narrower numbers
+FEWEST_WORDS = 18  # a CPU can follow the streams of narrower numbers
 LONGEST_RUN = 4096
 
 

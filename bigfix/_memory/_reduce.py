@@ -86,7 +86,8 @@ def sums(storage: Storage, axes: range, dtype: Dtype) -> Storage:
     target = [result.buffer, dtype.words, result.form.span, result.form.pitch]
     if cpu and result.size >= TILE // 4:
         macros["NEIGHBOURS"] = length if inner == 1 and length <= 8 else 0
-        _kernel(device, "carry_tiles", **macros)(-(-result.size // TILE), *terms, *target, group=1)
+        tile = min(TILE, round_up(-(-result.size // device.hardware.units), 64))  # so that each core has one
+        _kernel(device, "carry_tiles", **macros)(-(-result.size // tile), *terms, tile, *target, group=1)
     else:
         share = _share(device, result.size, dtype.words)
         _kernel(device, "carry", **macros)(result.size * -(-dtype.words // share), *terms, share, *target)

@@ -27,7 +27,7 @@ class Form:
     def __init__(self, device: Device, shape: Shape, dtype: Dtype, layout: Layout | None) -> None:
         self.device, self.shape, self.dtype = device, shape, dtype
         self.size, self.runtime = math.prod(shape), runtime(device)
-        layout = layout or automatic_layout(self.runtime.hardware.gpu, 32 * dtype.words)
+        layout = layout or automatic_layout(self.runtime.hardware, 32 * dtype.words)
         if not dtype.fixed or (layout is TILED and self.size < ALIGNMENT):
             layout = TRANSPOSED  # a lone tile is just that
         self.layout = layout

@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 from bigfix._numbers._sizes import round_up
 
+from ._hardware import Hardware
+
 # Larger batches are padded to a multiple of this many numbers, 256 bytes of each word.
 ALIGNMENT = 64
 # On a GPU, tiles keep the many words of a number in one page. A still wider number is shared among
-# work-items, which read it fastest in one piece. See docs/layouts.md.
-TILED_BITS, ROWS_BITS = 1000, 4000
+# work-items, which read it fastest in one piece. Without tensor cores that starts with the transforms.
+# See docs/layouts.md.
+TILED_BITS, ROWS_BITS, ROWS_BITS_WITHOUT_TENSOR_CORES = 1000, 4000, 9000
 
 
 class Layout(NamedTuple):
@@ -45,5 +48,7 @@ LAYOUTS = {
 }
 
 
-def automatic_layout(gpu: bool, bits: int) -> Layout:
-    return TRANSPOSED if not gpu or bits < TILED_BITS else TILED if bits < ROWS_BITS else ROWS
+def automatic_layout(hardware: Hardware, bits: int) -> Layout:
+    if not hardware.gpu or bits < TILED_BITS:
+        return TRANSPOSED
+    return TILED if bits < (ROWS_BITS if hardware.tensor_cores else ROWS_BITS_WITHOUT_TENSOR_CORES) else ROWS

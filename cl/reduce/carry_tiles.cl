@@ -1,5 +1,6 @@
-// carry.cl for a CPU and many totals. A work-item takes TILE neighbouring totals through one word after another,
-// and so reads and writes along the rows of the arrays. NEIGHBOURS is `length` if that is tiny and `inner` is 1, or 0.
+// carry.cl for a CPU and many totals. A work-item takes `tile` neighbouring totals, at most TILE, through one word
+// after another, and so reads and writes along the rows of the arrays. NEIGHBOURS is `length` if that is tiny and
+// `inner` is 1, or 0.
 #include "reduce/terms.cl"
 
 // Does `step` for each term n of each total j. Where neighbouring totals have neighbouring terms, the inner
@@ -24,10 +25,10 @@
     }
 
 kernel void carry_tiles(ulong items, global const term *restrict from, uint words, uint span, uint pitch,
-                        uint length, uint inner, uint totals,
+                        uint length, uint inner, uint totals, uint tile,
                         global uint *restrict to, uint to_words, uint to_span, uint to_pitch) {
     if (get_global_id(0) >= items) return;
-    const size_t start = get_global_id(0) * TILE, count = MIN(TILE, totals - start);
+    const size_t start = get_global_id(0) * tile, count = MIN(tile, totals - start);
     long carries[TILE];
     uint firsts[TILE], marks[TILE];
     for (uint j = 0, total = start; j < count; j++, total++)

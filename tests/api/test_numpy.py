@@ -118,7 +118,7 @@ def test_ufuncs_take_out_and_work_in_fused_functions():
     [
         "np.sin(a)",
         "np.std(a)",
-        "np.linalg.norm(a)",
+        "np.linalg.svd(a)",
         "np.add.accumulate(a)",
         "np.sum(a, dtype=float)",
         "np.add(a, a, dtype=float)",

@@ -9,18 +9,21 @@ from bigfix._numbers._types import Format
 
 
 @pytest.mark.parametrize(
-    ("gpu", "bits", "size", "layout"),
+    ("kind", "bits", "size", "layout"),
     [
-        (True, 960, 100, "transposed"),
-        (True, 1056, 100, "tiled"),
-        (True, 1056, 63, "transposed"),
-        (True, 4128, 1, "rows"),
-        (False, 4128, 100, "transposed"),
+        ("gpu", 960, 100, "transposed"),
+        ("gpu", 1056, 100, "tiled"),
+        ("gpu", 1056, 63, "transposed"),
+        ("tensor cores", 4128, 1, "rows"),
+        ("gpu", 4128, 100, "tiled"),
+        ("gpu", 9024, 100, "rows"),
+        ("cpu", 9024, 100, "transposed"),
     ],
 )
-def test_the_automatic_layout(hardware, monkeypatch, gpu, bits, size, layout):
+def test_the_automatic_layout(hardware, monkeypatch, kind, bits, size, layout):
     device = bf.zeros(1, bits=96).device
-    monkeypatch.setattr(hardware, "gpu", gpu)
+    monkeypatch.setattr(hardware, "gpu", kind != "cpu")
+    monkeypatch.setattr(hardware, "tensor_cores", kind == "tensor cores")
     assert Form(device, (size,), Format(bits, 24), None).layout.name == layout
 
 
