@@ -1,9 +1,11 @@
 import doctest
 import re
 import runpy
+from fractions import Fraction
 from pathlib import Path
 
 import gmpy2
+import mpmath
 import numpy as np
 import pytest
 
@@ -12,7 +14,9 @@ import bigfix
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize("page", ["../README.md", "tutorial.md", "api.md", "file-format.md", "mandelbrot.md"])
+@pytest.mark.parametrize(
+    "page", ["../README.md", "tutorial.md", "api.md", "matrices.md", "file-format.md", "mandelbrot.md"]
+)
 def test_the_examples_in_the_docs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = (ROOT / "docs" / page).read_text(encoding="utf-8").replace("```", "\n")
@@ -25,7 +29,8 @@ def test_the_examples_in_the_docs(page, tmp_path, monkeypatch):
 def test_the_reference_has_every_public_name():
     text = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
     classes = bigfix.Array, bigfix.Complex
-    names = {*bigfix.__all__, *(name for kind in classes for name in dir(kind) if name[0] != "_")}
+    members = (name for kind in classes for name in dir(kind) if name[0] != "_")
+    names = {*bigfix.__all__, *bigfix.linalg.__all__, *members}
     assert [name for name in sorted(names) if not re.search(rf"[`.]{name}\b", text)] == []
 
 
@@ -48,3 +53,13 @@ def test_newton_finds_1000_digits():
     assert int(steps[:2].max()) < 16
     with pytest.raises(ZeroDivisionError):
         roots[2].to_raw()
+
+
+def test_a_gauss_rule_has_the_zeros_of_legendre_s_polynomial():
+    gauss_rule = runpy.run_path(ROOT / "examples" / "gauss_rule.py")["gauss_rule"]
+    nodes, weights = gauss_rule(lambda k: Fraction(1, k + 1), points=30, digits=50)
+    assert (nodes[:-1] < nodes[1:]).all()
+    with mpmath.workdps(120):
+        for x, weight in zip(map(mpmath.mpf, nodes), map(mpmath.mpf, weights), strict=True):
+            assert abs(mpmath.legendre(30, 2 * x - 1)) < 1e-50
+            assert abs(weight - 4 * x * (1 - x) / (30 * mpmath.legendre(29, 2 * x - 1)) ** 2) < 1e-50

@@ -1,5 +1,7 @@
 """The portable kernels at narrow widths, for a run under Oclgrind. See .ci/run."""
 
+import copy
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -7,8 +9,10 @@ import pytest
 from oracle import assert_same, check_hardest, check_products, factors, hardest, product
 
 import bigfix as bf
+from bigfix._api import _by_residues
 from bigfix._backend import _launch
 from bigfix._memory import _host
+from bigfix._runtime._choice import Device
 from bigfix._runtime._layout import LAYOUTS
 from bigfix._runtime._options import tuned
 
@@ -159,3 +163,19 @@ def test_a_table_is_not_read_past_its_ends(shape):
     table = bf.from_ints([5, 6, 2**100])
     result = bf.fuse(lambda i: table[i])(bf.arange(-35, 35))
     assert result[bf.isvalid(result)].to_ints() == [5, 6, 2**100] * 2
+
+
+@pytest.mark.parametrize("doubles", [False, True])
+def test_a_matrix_product_by_residues(hardware, monkeypatch, doubles):
+    posing = copy.copy(hardware)  # a device of its own, since each keeps its tables
+    posing.doubles = doubles
+    monkeypatch.setattr(_by_residues, "_term_cost", lambda *_: math.inf)
+    x = np.array([(-3) ** k for k in range(35)], object).reshape(5, 7)
+    a = bf.from_ints(x, bits=192, device=Device(hardware.index, posing))
+    assert (a @ a.T).to_ints() == (x @ x.T).tolist()
+
+
+def test_solvers():
+    a = bf.array([[5, 4], [4, 5]], bits=96)
+    assert bf.linalg.solve(a, [13, 14]).to_ints() == [1, 2]
+    assert bf.linalg.eigvalsh(a).to_ints() == [1, 9]
