@@ -13,7 +13,7 @@ import bigfix as bf
 
 
 def gauss_rule(moment: Callable[[int], Fraction], points: int, digits: int) -> tuple[bf.Array, bf.Array]:
-    """The nodes and weights for a weight function w on [0, 1], where `moment(k)` is the integral of x**k w."""
+    """The nodes and weights for a function w on [0, 1], where `moment(k)` is the integral of x**k w."""
     # The solvers lose nothing, but rounding the moments does: about 1.5 digits for each point.
     moments = bf.array([moment(k) for k in range(2 * points)], digits=digits + 2 * points)
     powers = np.add.outer(range(points), range(points))
