@@ -147,11 +147,11 @@ def test_layouts(method, layout):
 
 
 @pytest.mark.parametrize("shape", [(2, 140, 70, 3), (1, 3, 150, 270)])
-def test_tiles_and_short_launches(method, runs, monkeypatch, shape):
+def test_tiles_and_short_launches(method, hardware, runs, monkeypatch, shape):
     stack, rows, depth, columns = shape
-    monkeypatch.setattr(
-        _product, "LEAST_BUDGET", {"warps": 1_400_000, "warpgroups": 2_400_000}.get(method, 60_000)
-    )
+    # Too little for the whole depth of the smallest tile, which is as wide as a few SIMD registers.
+    budgets = {"warps": 1_400_000, "warpgroups": 2_400_000}
+    monkeypatch.setattr(_product, "LEAST_BUDGET", budgets.get(method, 12_000 + 3000 * hardware.lanes))
     monkeypatch.setattr(_product, "BUDGET_MULTIPLE", 0)
     monkeypatch.setattr(_launching, "SLICE_SECONDS", 1e-9)
     x, y = matrix(1, (stack, rows, depth), 80), matrix(2, (stack, depth, columns), 80)
