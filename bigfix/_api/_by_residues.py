@@ -8,13 +8,11 @@ from bigfix._arrays._complex import Complex
 from bigfix._arrays._fuse import conversion
 from bigfix._arrays._shaped import Shaped
 from bigfix._matrix._method import Sizes
-from bigfix._matrix._product import Factor, Product
+from bigfix._matrix._product import LEAST_SECONDS, Factor, Product
 from bigfix._memory._storage import form_of
 from bigfix._numbers._types import Format
 from bigfix._runtime import _options
 from bigfix._runtime._hardware import Hardware
-
-LEAST_SECONDS = 3e-4  # a product that takes less, term by term, is not worth the tables
 
 
 def _term_cost(hardware: Hardware, a_words: int, b_words: int) -> float:

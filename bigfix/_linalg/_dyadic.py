@@ -16,7 +16,7 @@ from bigfix._memory import _host, _move, _selection, _storage, _transfer
 from bigfix._memory._storage import Shape, Storage
 from bigfix._numbers import _convert
 from bigfix._numbers._format import integer_format
-from bigfix._numbers._sizes import GROUP_BITS, signed_length
+from bigfix._numbers._sizes import signed_length
 from bigfix._numbers._types import Format
 from bigfix._runtime._choice import Device
 
@@ -196,10 +196,7 @@ class Dyadic:
     def within(self, accuracy: int) -> "Dyadic":
         """With fewer low bits, if that saves any words."""
         exponent = -accuracy - _spread(self.shape, len(self.parts))
-        saves = (
-            integer_format(self.bits + 1 - exponent + self.exponent).bits + GROUP_BITS
-            <= integer_format(self.bits).bits
-        )
+        saves = integer_format(self.bits + 1 - exponent + self.exponent).bits < integer_format(self.bits).bits
         return self.floor(exponent) if saves else self
 
     # Products

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pyopencl import cltypes
 
-from bigfix._matrix._launching import described, launch, vector
+from bigfix._matrix._launching import described, launch, plain_group, vector
 from bigfix._memory._storage import Form, Shape, Storage, form_of
 from bigfix._numbers._format import integer_format
 from bigfix._numbers._marks import Mark
 from bigfix._numbers._sizes import MAX_BITS
 from bigfix._runtime._choice import Device
 from bigfix._runtime._device import Runtime
-from bigfix._runtime._kernels import Kernel, default_group, kernels
+from bigfix._runtime._kernels import Kernel, kernels
 from bigfix._runtime._layout import ROWS, TILED
 
 WORD_COST = 20  # in limb products, of a word that is read and written
@@ -53,8 +53,7 @@ def _kernel(runtime: Runtime, name: str) -> Kernel:
 
 
 def _launch(runtime: Runtime, name: str, items: int, cost: float, *arguments: Any) -> None:
-    group = default_group(runtime) if runtime.hardware.gpu else 1
-    launch(runtime, _kernel(runtime, name), items, group, cost, *arguments)
+    launch(runtime, _kernel(runtime, name), items, plain_group(runtime), cost, *arguments)
 
 
 def combine(form: Form, shape: Shape, bits: int, a: Term, b: Term | None = None) -> Storage:

@@ -66,10 +66,10 @@ def largest_sum(x: Any, summed: Axes, compared: Axes, fmt: Format) -> Any:
     if not isinstance(x, Complex):
         return conversion(fmt)(total(_magnitudes(x)))
     # A sum of roots of integers is an integer or irrational. So it is never a tie, and enough bits settle it.
-    guard = GROUP_BITS
+    squares, guard = _squares(x), GROUP_BITS
     while True:
         wide = narrowest_format(x.int_bits + 1, fmt.frac_bits + guard)
-        result = total(_roots(wide)(_squares(x)))
+        result = total(_roots(wide)(squares))
         if _is_settled(fmt)(result).all():
             return conversion(fmt)(result)
         guard *= 2

@@ -8,15 +8,14 @@ from bigfix._arrays._array import Array
 from bigfix._arrays._complex import Complex
 from bigfix._matrix._launching import strided
 from bigfix._matrix._method import Sizes
-from bigfix._matrix._product import Factor, Product, sum_bits, terms
+from bigfix._matrix._product import LEAST_SECONDS, Factor, Product, sum_bits, terms
 from bigfix._memory._storage import Form, Shape, Storage
-from bigfix._numbers._sizes import round_up
+from bigfix._numbers._format import integer_format
 
 from . import _entries
 from ._entries import Operand, Term, working_form
 
-# In limb products: the most that one work-item is given, and a cost below which tables are not worth making.
-LONGEST_ENTRY, LEAST_SECONDS = 1 << 21, 3e-4
+LONGEST_ENTRY = 1 << 21  # in limb products, the most that one work-item is given
 ITEMS_TO_FILL = 256  # for each compute unit of a GPU
 
 
@@ -42,9 +41,10 @@ def _by_engines(
         parts = [_entries.combine(own, x.shape, x.bits + 1, term) for term in each]
         return (Complex if len(parts) > 1 else Array)._of(*parts)._viewed(x.shape + (1, 1) * entrywise)
 
-    _entries.refuse_width(round_up(bits, 96))
+    int_bits = integer_format(bits).bits
+    _entries.refuse_width(int_bits)
     steps = form.shape[1] * form.shape[2], form.shape[2], 1
-    exact = matmul(array(a), array(b), int_bits=round_up(bits, 96))._storages
+    exact = matmul(array(a), array(b), int_bits=int_bits)._storages
     return tuple(
         _entries.combine(form, form.shape, 0, Term(strided(part), steps, -32 * low, (1, 1, 1)))
         for part in exact

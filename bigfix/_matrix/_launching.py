@@ -9,7 +9,7 @@ from pyopencl import cltypes
 from bigfix._memory import _move, _selection
 from bigfix._memory._storage import Form, Storage, form_of
 from bigfix._runtime._device import SLICE_SECONDS, Runtime
-from bigfix._runtime._kernels import Kernel
+from bigfix._runtime._kernels import Kernel, default_group
 from bigfix._runtime._layout import TILED, TRANSPOSED
 
 
@@ -54,10 +54,18 @@ def strided(storage: Storage) -> Storage:
     return in_form(storage, strided_form(storage.form))
 
 
+def cut(count: int, step: int) -> list[range]:
+    return [range(first, min(first + step, count)) for first in range(0, count, step)]
+
+
 def slices(runtime: Runtime, count: int, cost: float, multiple: int = 1) -> list[range]:
     """Cuts `count` things, each worth `cost` limb products, into short launches."""
-    step = max(1, int(SLICE_SECONDS * runtime.hardware.rate / cost) // multiple) * multiple
-    return [range(first, min(first + step, count)) for first in range(0, count, step)]
+    return cut(count, max(1, int(SLICE_SECONDS * runtime.hardware.rate / cost) // multiple) * multiple)
+
+
+def plain_group(runtime: Runtime) -> int:
+    """For a kernel whose work-items share nothing."""
+    return default_group(runtime) if runtime.hardware.gpu else 1
 
 
 def launch(runtime: Runtime, kernel: Kernel, items: int, group: int, cost: float, *arguments: Any) -> None:

@@ -10,6 +10,8 @@ from bigfix._runtime._device import Runtime
 from ._launching import described, vector
 from ._moduli import Moduli, Rounding
 
+KEPT_TABLES = 32
+
 
 class Sizes(NamedTuple):
     """Of a product of two stacks of matrices, or of a tile of it. The depth is the axis that is summed."""
@@ -66,6 +68,9 @@ class Method:
 
     def padded(self, sizes: Sizes) -> Sizes:
         return Sizes(*map(round_up, sizes, self.units))
+
+    def uploaded(self, table: Any) -> Any:
+        return self.runtime.upload(table, "the tables of a matrix product")
 
     def convert(self, piece: Piece, left: bool, tile: Sizes, residues: Any) -> None:
         """Fills a buffer with the residues of the left or the right factor."""

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from bigfix._numbers._marks import Mark
-from bigfix._runtime._kernels import Kernel, default_group, kernels
+from bigfix._runtime._kernels import kernels
 
-from ._launching import launch
-from ._method import Method, Piece, Sizes
+from ._launching import launch, plain_group
+from ._method import KEPT_TABLES, Method, Piece, Sizes
 from ._moduli import Rounding, centred
 
 PASS = 4  # as in the kernel
-KEPT_TABLES = 32
 
 
 @dataclass(frozen=True)
@@ -54,13 +53,13 @@ class Portable(Method):
     def term_cost(self) -> float:
         return self.moduli.length * (0.4 if self._doubles else 2)
 
+    def uploaded(self, table: Any) -> Any:
+        return super().uploaded(table.astype(self._dtype))
+
     def _launch(self, name: str, items: int, cost: float, *arguments: Any) -> None:
         macros = {"DOUBLES": self._doubles, "LANES": self._lanes, "VECTORS": self._vectors, "PTX": 0}
-        kernel: Kernel = kernels(self.runtime, "matrix/portable.cl", **macros, OVERFLOW=f"{Mark.OVERFLOW:d}")[
-            name
-        ]
-        group = default_group(self.runtime) if self.runtime.hardware.gpu else 1
-        launch(self.runtime, kernel, items, group, cost, *arguments)
+        built = kernels(self.runtime, "matrix/portable.cl", **macros, OVERFLOW=f"{Mark.OVERFLOW:d}")
+        launch(self.runtime, built[name], items, plain_group(self.runtime), cost, *arguments)
 
     def _vectors_of(self, lines: int, depth: int) -> tuple[int, int, int]:
         """How many there are at one depth, and the steps from one to the next in lines and in depth."""
@@ -101,13 +100,9 @@ class Portable(Method):
         )
 
 
-def _uploaded(method: Portable, table: Any) -> Any:
-    return method.runtime.upload(table.astype(method._dtype), "the tables of a matrix product")
-
-
 @lru_cache(KEPT_TABLES)
 def _primes(method: Portable) -> Any:
-    return _uploaded(method, method.moduli.primes)
+    return method.uploaded(method.moduli.primes)
 
 
 @lru_cache(KEPT_TABLES)
@@ -118,10 +113,10 @@ def _forward_tables(method: Portable, words: int, left: bool) -> tuple[Any, Any]
     )
     padding = (0, 0), (0, -moduli.length % 8)
     tables = np.stack([primes, centred(starts, primes)]), centred(powers, primes)
-    return _uploaded(method, np.pad(tables[0], padding)), _uploaded(method, np.pad(tables[1], padding))
+    return method.uploaded(np.pad(tables[0], padding)), method.uploaded(np.pad(tables[1], padding))
 
 
 @lru_cache(KEPT_TABLES)
 def _backward_tables(method: Portable, rounding: Rounding) -> tuple[Any, Any]:
     digits = method.moduli.cofactors(rounding.up, rounding.total + PASS).view("<u2")
-    return _uploaded(method, (1 << 40) // method.moduli.primes), _uploaded(method, digits)
+    return method.uploaded((1 << 40) // method.moduli.primes), method.uploaded(digits)

@@ -9,12 +9,13 @@ from bigfix._runtime._device import Runtime
 from bigfix._runtime._kernels import kernels
 
 from . import _tiling
-from ._launching import described, in_form, strided, strided_form
+from ._launching import cut, described, in_form, strided, strided_form
 from ._method import Piece, Sizes
 from ._moduli import Rounding
 
 # The residues take at most the larger of these: bytes, and a multiple of the factors and the result together.
 LEAST_BUDGET, BUDGET_MULTIPLE = 256 << 20, 2
+LEAST_SECONDS = 3e-4  # a product that takes less in another way is not worth the tables
 MARKS_EACH = 16
 
 
@@ -86,10 +87,7 @@ class Product:
                 _tiling.buffer_bytes(method, largest), (a.parts, b.parts, result), strict=True
             )
         )
-        stacks, rows, columns, depths = (
-            [range(first, min(first + step, size)) for first in range(0, size, step)]
-            for size, step in zip(sizes, largest, strict=True)
-        )
+        stacks, rows, columns, depths = map(cut, sizes, largest)
 
         def piece(storage: Storage, words: int, steps: tuple[int, int, int], *ranges: range) -> Piece:
             first = sum(each.start * step for each, step in zip(ranges, steps, strict=True))

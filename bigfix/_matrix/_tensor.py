@@ -11,7 +11,7 @@ from bigfix._numbers._marks import Mark
 from bigfix._runtime._kernels import Kernel, kernels
 
 from ._launching import launch, slices, vector
-from ._method import Method, Piece, Sizes
+from ._method import KEPT_TABLES, Method, Piece, Sizes
 from ._moduli import Rounding, centred
 
 SIDE, STEP, SLAB = 128, 64, 8192  # a slab's lines, depth and bytes
@@ -20,7 +20,6 @@ CHUNKS = 24, 48, 96  # words that a work-group stages at once
 PASSES = 20, 28, 36  # slots that a warp sums at once
 STAGING_WARPS = 8
 STAGES = 8
-KEPT_TABLES = 32
 
 
 @dataclass(frozen=True)
@@ -121,10 +120,6 @@ class Tensor(Method):
         )
 
 
-def _uploaded(method: Tensor, table: Any) -> Any:
-    return method.runtime.upload(table, "the tables of a matrix product")
-
-
 def _padded(table: NDArray[Any], *multiples: int) -> NDArray[Any]:
     return np.pad(table, [(0, -length % each) for length, each in zip(table.shape, multiples, strict=True)])
 
@@ -139,7 +134,7 @@ def _forward_tables(method: Tensor, words: int, left: bool) -> tuple[Any, Any]:
     # From [8 words, 4 words, q, byte, 16 primes, 8 primes, g, low or high] to the members' registers.
     table = _padded(powers.astype("<u2"), 32, 16).view(np.uint8)
     table = table.reshape(len(table) // 32, 2, 4, 4, -1, 2, 8, 2).transpose(4, 0, 5, 6, 2, 1, 7, 3)
-    return _uploaded(method, reducers.astype(np.uint32)), _uploaded(method, table)
+    return method.uploaded(reducers.astype(np.uint32)), method.uploaded(table)
 
 
 @lru_cache(KEPT_TABLES)
@@ -151,7 +146,7 @@ def _ratios(method: Tensor) -> Any:
         np.array([[x * pow(y, -1, p) for x, y in pairs] for p in primes.ravel().tolist()]), primes
     )
     table = np.stack([np.c_[primes, ratios], np.c_[primes, ((ratios << 32) + primes // 2) // primes]], axis=2)
-    return _uploaded(method, table.astype(np.int32))
+    return method.uploaded(table.astype(np.int32))
 
 
 def _in_registers(slots: NDArray[np.uint8], each_pass: int) -> NDArray[np.uint8]:
@@ -175,4 +170,4 @@ def _backward_tables(method: Tensor, rounding: Rounding, each_pass: int) -> tupl
         _in_registers(np.concatenate([fractions, cofactors[..., 4 * start :]], axis=2), each_pass)
         for start in (rounding.first_try, 0)
     )
-    return _uploaded(method, np.r_[first, whole]), len(first) // 16, _uploaded(method, rows[-1])
+    return method.uploaded(np.r_[first, whole]), len(first) // 16, method.uploaded(rows[-1])
