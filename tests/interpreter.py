@@ -1,16 +1,19 @@
 """Runs a traced program on gmpy2 integers, to try its arithmetic at any width with no compiling."""
 
+import itertools
 import math
 import operator
+from functools import cache
 
 from gmpy2 import mpz
 
 from bigfix._memory._transfer import download
 from bigfix._numbers._convert import word_raws
-from bigfix._numbers._marks import Mark
+from bigfix._numbers._marks import UNDECIDED, Mark
 from bigfix._numbers._sizes import signed_length
 from bigfix._numbers._types import Kind
 from bigfix._runtime._choice import choose
+from bigfix._tracing._deferred import Outline
 from bigfix._tracing._trace import Trace, active_trace
 
 
@@ -40,15 +43,19 @@ _OPERATIONS = {
     "multiply": lambda a, b, shift: _nearest_shift(mpz(a) * b, shift),
     "scale": operator.mul,
     "rounds_up": lambda a, shift: _nearest_shift(a, shift) - (a >> shift),
-    "shift": _shift,
     "length": _length,
     "select": lambda condition, a, b: a if condition else b,
     "mark": lambda a, condition, mark: a,
+    "copy": lambda a: a,
+    "low_bits": lambda a: a,
+    "lookup": lambda table, position: table[position] if position >= 0 else [][position],
     "int_length": _length,
     "int_add": operator.add,
     "int_subtract": operator.sub,
     "int_multiply": operator.mul,
     "int_shift_right": operator.rshift,
+    "int_shift_left": operator.lshift,
+    "int_floor_divide": operator.floordiv,
     "int_less": lambda a, b: -(a < b),
     "int_equal": lambda a, b: -(a == b),
     "int_and": operator.and_,
@@ -63,38 +70,60 @@ def _nearest_shift(x, shift):
     return (x + (mpz(1) << shift - 1) - 1 + (x >> shift & 1)) >> shift if shift else x
 
 
-def _run(ops, raws, scalars):
-    values, marks, outputs = {}, {}, []
-    for op in ops:
+def _results(op, given, raws, scalars):
+    if op.name == "divide":
+        return _divide(*given, op.operands[1].words)
+    if op.name == "shift":  # a larger count leaves only zeros too
+        return [_shift(given[0], min(given[1], 32 * op.results[0].words))]
+    if op.name == "constant":
+        return [mpz(op.named["value"])]
+    if not given:
+        return [mpz((raws if op.name == "input" else scalars)[op.named["index"]])]
+    return [_OPERATIONS[op.name](*given, **op.named)]
+
+
+def _run(program, raws, scalars):
+    """The raw integer and the mark of each output."""
+    values, marks, outputs, position = {}, {}, [], 0
+    starts, around = {end: start for start, end in program.loops.items()}, []
+    while position < len(program.ops):
+        op, position = program.ops[position], position + 1
         given, sources = [values[value] for value in op.operands], op.operands
         if op.name == "output":
-            outputs.append(Mark(marks[sources[0]]).name if marks[sources[0]] else given[0])
-            continue
-        if op.name == "divide":
-            results = _divide(*given, op.operands[1].words)
-        elif op.name == "constant":
-            results = [mpz(op.named["value"])]
-        elif not given:
-            results = [mpz((raws if op.name == "input" else scalars)[op.named["index"]])]
+            outputs.append((given[0], marks[sources[0]]))
+        elif op.name == "table":
+            values[op.results[0]], marks[op.results[0]] = raws[op.named["index"]], 0
+        elif op.name in ("loop", "repeat"):
+            state = op.results or sources[len(sources) // 2 :]
+            marks.update(zip(state, [marks[value] for value in sources], strict=False))
+            values.update(zip(state, given, strict=False))
+            around += [position - 1] * (op.name == "loop")
+            position = starts[position - 1] + 1 if op.name == "repeat" else position
+        elif op.name == "exit_unless":
+            if marks[sources[0]] or not given[0]:
+                marks.update({value: max(marks[value], marks[sources[0]]) for value in sources[1:]})
+                position = program.loops[around.pop()] + 1
         else:
-            results = [_OPERATIONS[op.name](*given, **op.named)]
-        if op.name == "select":
-            sources = sources[0], sources[1 if given[0] else 2]
-        for result, exact in zip(op.results, results, strict=True):
-            edge = 1 << (32 * result.words if result.kind is Kind.NUMBER else 64) - 1
-            values[result] = (exact + edge & 2 * edge - 1) - edge
-            marks[result] = max(
-                *(marks[value] for value in sources),
-                Mark.OVERFLOW * (values[result] != exact and op.operation.overflows),
-                op.named["mark"] if op.name == "mark" and given[1] else 0,
+            if op.name == "select":
+                sources = sources[0], sources[1 if given[0] else 2]
+            results = (
+                [-(not marks[sources[0]])] if op.name == "unmarked" else _results(op, given, raws, scalars)
             )
-    return outputs
+            for result, exact in zip(op.results, results, strict=True):
+                edge = 1 << (32 * result.words if result.kind is Kind.NUMBER else 64) - 1
+                values[result] = (exact + edge & 2 * edge - 1) - edge
+                marks[result] = max(
+                    *(marks[value] for value in sources),
+                    Mark.OVERFLOW * (values[result] != exact and op.operation.overflows),
+                    op.named["mark"] if op.name == "mark" and given[1] else 0,
+                )
+    return [(None if mark else value, mark) for value, mark in outputs]
 
 
-def interpreted(function, *formats):
+def interpreted(function, *formats, ways=(0, 3, 12, math.inf)):
     """`function` of raw integers. Each of its results is a raw integer, or the name of a mark.
 
-    All the ways in which engines divide are run, and have to agree.
+    All the `ways` in which engines divide are run, and have to agree. `run.efforts` has each call's last one.
     """
     trace = Trace([], copy_captured=False)
     token = active_trace.set(trace)
@@ -104,17 +133,25 @@ def interpreted(function, *formats):
         active_trace.reset(token)
     for index, result in enumerate(results):
         trace.builder.output(result.value, index)
-    whole, scalars = (
-        trace.builder.program(),
-        [int.from_bytes(f([]), "little", signed=True) for f in trace.scalars],
-    )
-    constants = [word_raws(download(f([], choose(None))))[0] for f in trace.producers[len(formats) :]]
-    programs = {whole.resolved(words) for words in (0, 3, 12, math.inf)}
+
+    @cache
+    def attempt(effort):
+        filled = Outline(trace).filled_in(effort)
+        scalars = [int.from_bytes(f([]), "little", signed=True) for f in filled.scalars]
+        arrays = {i: word_raws(download(f([], choose(None)))) for i, f in enumerate(filled.producers) if f}
+        constants = [raws if i in filled.tables else raws[0] for i, raws in arrays.items()]
+        return {filled.builder.program().resolved(words) for words in ways}, constants, scalars
 
     def run(*raws):
-        first, *others = (_run(program.ops, [*raws, *constants], scalars) for program in programs)
-        agree = all(other == first for other in others)
-        assert agree, "the ways of dividing disagree"
-        return first
+        for effort in itertools.count():
+            assert effort < 4, "no effort decides it"
+            programs, constants, scalars = attempt(effort)
+            first, *others = (_run(program, [*raws, *constants], scalars) for program in programs)
+            agree = all(other == first for other in others)
+            assert agree, "the ways of dividing disagree"
+            if all(mark != UNDECIDED for _, mark in first):
+                run.efforts.append(effort)
+                return [Mark(mark).name if mark else value for value, mark in first]
 
+    run.efforts = []
     return run

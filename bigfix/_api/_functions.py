@@ -8,6 +8,8 @@ from typing import Any
 
 from bigfix._arrays._fuse import elementwise
 from bigfix._arrays._shaped import Shaped, require_array
+from bigfix._elementary import _complex
+from bigfix._elementary._power import real_power
 from bigfix._numbers._values import is_integer
 from bigfix._ops import (
     _arithmetic,
@@ -19,15 +21,18 @@ from bigfix._ops import (
     _sqrt,
 )
 from bigfix._tracing import _tree
+from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._operand import FUNCTIONS
 from bigfix._tracing._trace import Traced, TracedComplex
 
 FUNCTIONS["complex"] = elementwise(_complex_arithmetic.complex)
 
 
-def _define(module: ModuleType, name: str) -> Callable[..., Any]:
+def define(
+    module: ModuleType, name: str, for_complex: ModuleType = _complex_arithmetic
+) -> Callable[..., Any]:
     """The function of that name in `module`, or its namesake for complex operands."""
-    on_reals, on_complex = getattr(module, name), getattr(_complex_arithmetic, name, None)
+    on_reals, on_complex = getattr(module, name), getattr(for_complex, name, None)
 
     @functools.wraps(on_reals)
     def function(*terms: Any) -> Any:
@@ -41,29 +46,40 @@ def _define(module: ModuleType, name: str) -> Callable[..., Any]:
     return FUNCTIONS[name]
 
 
-add, subtract = _define(_host_fractions, "add"), _define(_host_fractions, "subtract")
-multiply, square = _define(_host_fractions, "multiply"), _define(_arithmetic, "square")
-multiply_wide, where = _define(_arithmetic, "multiply_wide"), _define(_arithmetic, "where")
-negative, absolute = _define(_arithmetic, "negative"), _define(_arithmetic, "absolute")
-minimum, maximum = _define(_arithmetic, "minimum"), _define(_arithmetic, "maximum")
-sign, clip = _define(_arithmetic, "sign"), _define(_arithmetic, "clip")
-conjugate, abs2 = _define(_arithmetic, "conjugate"), _define(_arithmetic, "abs2")
-divide, floor_divide = _define(_host_fractions, "divide"), _define(_host_fractions, "floor_divide")
-remainder, divmod = _define(_host_fractions, "remainder"), _define(_host_fractions, "divmod")
-floor, ceil = _define(_rounding, "floor"), _define(_rounding, "ceil")
-trunc, rint = _define(_rounding, "trunc"), _define(_rounding, "rint")
-sqrt = _define(_sqrt, "sqrt")
+add, subtract = define(_host_fractions, "add"), define(_host_fractions, "subtract")
+multiply, square = define(_host_fractions, "multiply"), define(_arithmetic, "square")
+multiply_wide, where = define(_arithmetic, "multiply_wide"), define(_arithmetic, "where")
+negative, absolute = define(_arithmetic, "negative"), define(_arithmetic, "absolute")
+minimum, maximum = define(_arithmetic, "minimum"), define(_arithmetic, "maximum")
+sign, clip = define(_arithmetic, "sign"), define(_arithmetic, "clip")
+conjugate, abs2 = define(_arithmetic, "conjugate"), define(_arithmetic, "abs2")
+divide, floor_divide = define(_host_fractions, "divide"), define(_host_fractions, "floor_divide")
+remainder, divmod = define(_host_fractions, "remainder"), define(_host_fractions, "divmod")
+floor, ceil = define(_rounding, "floor"), define(_rounding, "ceil")
+trunc, rint = define(_rounding, "trunc"), define(_rounding, "rint")
+sqrt = define(_sqrt, "sqrt", _complex)
 for _name in (
     *("positive", "left_shift", "right_shift", "less", "less_equal", "equal", "not_equal"),
     *("bitwise_and", "bitwise_or", "bitwise_xor", "invert"),
 ):
-    _define(_arithmetic, _name)
+    define(_arithmetic, _name)
 
-_varying_power = elementwise(_power.varying_power)
+
+@elementwise
+def _varying_power(x: Any, n: Any) -> Any:
+    if isinstance(n, TracedComplex):
+        raise TypeError("an exponent must be real; write bigfix.exp(w * bigfix.log(z)) for z ** w")
+    if n.sort.int_bits if isinstance(n, Hosted) else not n.type.fixed:
+        return _power.varying_power(x, n)
+    if isinstance(x, TracedComplex):
+        raise TypeError(
+            "the exponent of a complex number must be an integer; write bigfix.exp(y * bigfix.log(z))"
+        )
+    return real_power(x, n)
 
 
 def power(x: Any, n: Any, *, out: Any = None) -> Any:
-    """x ** n for whole n, by squaring and multiplying from the highest bit down; (1 / x) ** -n if n < 0."""
+    """x ** n. For an int or an int64 n, by squaring and multiplying; for any other, rounded once."""
     if not is_integer(n) or not isinstance(x, Shaped | Traced | TracedComplex):
         return _varying_power(x, n, out=out)
     result = _power.fixed_power(x, int(n))

@@ -14,7 +14,16 @@ from bigfix._tracing import _tree
 from bigfix._tracing._operand import FUNCTIONS, Operand, is_operand
 
 from . import _numpy_host
-from ._numpy_table import CONSTRUCTORS, ELEMENTWISE, FOR_ALL, FOR_FIXED_POINT, REDUCTIONS, UFUNCS, reduction
+from ._numpy_table import (
+    CONSTRUCTORS,
+    ELEMENTWISE,
+    FOR_ALL,
+    FOR_FIXED_POINT,
+    REDUCTIONS,
+    UFUNCS,
+    UFUNCS_FOR_FIXED_POINT,
+    reduction,
+)
 
 _WRITERS = (np.copyto, np.put, np.place, np.putmask, np.put_along_axis, np.fill_diagonal)
 # Values of NumPy's keywords that ask for nothing but what bigfix does anyway.
@@ -133,6 +142,8 @@ def call_ufunc(ufunc: Any, method: str, inputs: Any, kwargs: Any) -> Any:
     if len(given.get("out", ())) == 1:
         (given["out"],) = given["out"]
     ours = UFUNCS.get(ufunc) if method == "__call__" else None
+    if ufunc in UFUNCS_FOR_FIXED_POINT and _is_for_the_host(ufunc, inputs, kwargs):
+        ours = None
     if method == "reduce" and ufunc in REDUCTIONS:
         ours, given = reduction(REDUCTIONS[ufunc]), {"axis": 0, **given}
 

@@ -20,6 +20,7 @@ from bigfix._tracing._trace import active_trace
 from . import (
     _cumulative,
     _dot,
+    _elementary,
     _functions,
     _join,
     _matrices,
@@ -60,6 +61,8 @@ UFUNCS: Table = {
     np.matmul: lambda a, b: _dot.matmul(a, b),
     np.vecdot: lambda a, b, axis=-1: _dot.conjugate_dot(a, b, axis),
 }
+# Where all arrays are of bool or int64, these are left to NumPy too.
+UFUNCS_FOR_FIXED_POINT = {getattr(np, name) for name in _elementary.NAMES}
 REDUCTIONS: Table = {
     np.add: _reductions.sum,
     np.minimum: _reductions.min,
@@ -188,6 +191,7 @@ FOR_FIXED_POINT: Table = {
     **FOR_ALL,
     **{getattr(np, name): getattr(module, name) for module, names in _SAME_NAMES.items() for name in names},
     **dict.fromkeys((np.round, np.around), _functions.round_to_decimals),
+    np.angle: lambda z: _elementary.angle(z),
     np.linspace: lambda start, stop, num=50, endpoint=True: _ranges.linspace(
         start, stop, num, endpoint=endpoint
     ),
@@ -205,5 +209,5 @@ CONSTRUCTORS: Table = {np.arange: _ranges.arange, np.eye: _matrices.eye}
 # These also take the values inside a fused function.
 ELEMENTWISE = {
     *(np.where, np.clip, np.round, np.around, np.real, np.imag, np.copy, np.isclose),
-    *(np.zeros_like, np.ones_like, np.full_like, np.polyval, np.searchsorted),
+    *(np.zeros_like, np.ones_like, np.full_like, np.polyval, np.searchsorted, np.angle),
 }

@@ -11,11 +11,13 @@ from bigfix._ops import _arithmetic
 from bigfix._runtime import _options
 from bigfix._runtime._choice import Device
 from bigfix._tracing import _tree
+from bigfix._tracing._deferred import Outline
 from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._lift import Term, lift, require_operand
 from bigfix._tracing._trace import Arguments, Trace, active_trace
 
 from ._array import Array
+from ._retrying import RetryingPlanner
 from ._shaped import Shaped
 
 KEPT_CALLS = 256  # for each recording; there is one for each combination of shapes and options
@@ -73,7 +75,8 @@ class Recording:
         self._producers, self._scalars = trace.producers, trace.scalars
         self._guards, self._captured = trace.guards, trace.captured
         self._tables = trace.tables
-        self.planner = Planner(trace.builder.program())
+        self._retries = bool(trace.deferred)
+        self.planner = RetryingPlanner(Outline(trace)) if self._retries else Planner(trace.builder.program())
         self._calls: dict[tuple[Any, ...], Call] = {}
 
     def fits(self, leaves: Any) -> bool:
@@ -97,7 +100,8 @@ class Recording:
         elif out._dtype is not self._dtypes[0]:
             raise TypeError(f"the result is ({self._dtypes[0]}), but it is to be stored as ({out._dtype})")
         else:
-            results, aliased = [storage.form for storage in out._storages], _shares_memory(out, inputs)
+            results = [storage.form for storage in out._storages]
+            aliased = self._retries or _shares_memory(out, inputs)  # so that `out` is never left undecided
         return Call(
             device, results, self.planner.plan([storage.form for storage in inputs], results, aliased)
         )

@@ -71,7 +71,8 @@ class Statements:
             inherit = f"{places.mark(result)} = {_highest([places.mark(result), places.mark(condition)])};"
             return [*Transfers(places).select(result, places[condition].code, yes, no), inherit]
         if result.kind is not Kind.NUMBER and op.operation.expression:
-            code = op.operation.expression.format(*(places[value].code for value in op.operands))
+            read = places.mark if op.name == "unmarked" else lambda value: places[value].code
+            code = op.operation.expression.format(*map(read, op.operands))
         else:
             instance, roles, more = self._primitive(op)
             code = places.call(instance, roles, *more)

@@ -1,5 +1,8 @@
 """Collects operations into a program."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from bigfix._numbers._types import Kind
 
 from ._program import Op, Program, Value, without_unused
@@ -80,6 +83,26 @@ class Builder:
     def abandon_loop(self) -> None:
         """Drops the innermost open loop."""
         self._scopes.pop()
+
+    def replay(self, op: Op) -> tuple[Value, ...]:
+        """Adds an operation of another program, whose operands have been replaced by values of this one."""
+        operands, half = op.operands, len(op.operands) // 2
+        if op.name == "loop":
+            return self.open_loop(operands)
+        if op.name == "repeat":
+            self.close_loop(operands[:half], operands[half:])
+        elif not op.results:
+            self._append(op)
+        else:
+            return self.add(op.name, tuple((v.kind, v.words) for v in op.results), operands, **op.named)
+        return ()
+
+    @contextmanager
+    def apart(self) -> Iterator[None]:
+        """What is added inside is not given again later, which would keep its values alive until then."""
+        known = dict(self._scopes[-1].known)
+        yield
+        self._scopes[-1].known = known
 
     def program(self) -> Program:
         return Program(without_unused([*self._given.ops, *self._scopes[0].ops]))

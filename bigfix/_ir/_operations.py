@@ -65,11 +65,17 @@ OPERATIONS = {
     "shift": Operation(("a", "count")),
     # The fewest bits that hold a with its sign; 0 for zero.
     "length": Operation(("a",)),
+    # The low 64 bits of a, as an int64.
+    "low_bits": Operation(("a",)),
+    # Whether the value has no mark. The result gets that mark all the same.
+    "unmarked": Operation(("value",), expression="MASK({0} == ZERO)"),
     # The value, with this mark added where the condition holds.
     "mark": Operation(("value", "condition"), ("mark",), expression="{0}"),
     # Two ways to one value. The first uses `divide`, with a divisor or a quotient of only so many words.
     # `Program.resolved` keeps one way, so no engine ever sees this operation.
     "either": Operation(("by_words", "by_products"), ("words",)),
+    # Stands for steps that _tracing/_deferred.py fills in, so no engine sees this one either.
+    "deferred": Operation((), ("index",)),
     #
     "int_add": _scalar("integer_add({0}, {1}, &overflow)", overflows=True),
     "int_subtract": _scalar("integer_subtract({0}, {1}, &overflow)", overflows=True),

@@ -11,6 +11,9 @@ class Mark(IntEnum):
     DOMAIN = 3
 
 
+# The status byte of an element that has to be computed again, with more effort. No array keeps it.
+UNDECIDED = 4
+
 MARK_ERRORS: dict[int, tuple[type[Exception], str]] = {
     Mark.OVERFLOW: (OverflowError, "overflowed"),
     Mark.DIVISION_BY_ZERO: (ZeroDivisionError, "comes from a division by zero"),

@@ -38,7 +38,7 @@ def _aligned(z: Any, w: Any) -> Iterator[tuple[Any, Any]]:
         yield x, y
 
 
-def _format(*operands: Any) -> Format:
+def common_format(*operands: Any) -> Format:
     formats = [fmt for z in operands if (fmt := format_of(*parts_of(z)))]
     if not formats:
         raise TypeError("these values have no precision; make one with bigfix.complex_array(value, bits=...)")
@@ -48,7 +48,7 @@ def _format(*operands: Any) -> Format:
 def complex(real: Any, imag: Any) -> TracedComplex:
     if isinstance(real, TracedComplex) or isinstance(imag, TracedComplex):
         raise TypeError("the parts of a Complex must be real")
-    _format(real, imag)
+    common_format(real, imag)
     return _paired(real, imag)
 
 
@@ -76,7 +76,7 @@ def right_shift(z: Any, count: Any) -> TracedComplex:
 
 
 def where(condition: Any, z: Any, w: Any) -> TracedComplex:
-    fmt = _format(z, w)
+    fmt = common_format(z, w)
     return _partwise(lambda x, y: _arithmetic.where(_real(condition), cast(x, fmt), cast(y, fmt)))(z, w)
 
 
@@ -126,17 +126,17 @@ def multiply_exactly(z: Any, w: Any) -> Any:
         (a, b), (c, d) = z._parts, w._parts
         return pair_of(_sum_of_products(a, c, b, d, subtract=True), _sum_of_products(a, d, b, c))
     pair, factor = (z, w) if isinstance(z, TracedComplex) else (w, z)
-    factor = operand(factor, _format(z, w))
+    factor = operand(factor, common_format(z, w))
     if isinstance(pair, TracedComplex):
         return pair_of(*(exact_product(part, factor) for part in pair._parts))
-    return exact_product(operand(pair, _format(z, w)), factor)
+    return exact_product(operand(pair, common_format(z, w)), factor)
 
 
 def divide(z: Any, w: Any) -> TracedComplex:
     """Each part is that of the exact quotient, rounded once."""
     if not isinstance(w, TracedComplex):
         return _paired(z.real / w, z.imag / w)
-    fmt = _format(z, w)
+    fmt = common_format(z, w)
     a, b, c, d = (Exact.operand(part, fmt, clamp=False) for part in (*parts_of(z), *w._parts))
     norm = c * c + d * d
     return _paired((a * c + b * d).over(norm, fmt), (b * c - a * d).over(norm, fmt))
@@ -144,6 +144,6 @@ def divide(z: Any, w: Any) -> TracedComplex:
 
 def absolute(z: TracedComplex) -> Traced:
     """The exact magnitude, rounded once."""
-    fmt = _format(z)
+    fmt = common_format(z)
     a, b = (cast(part, fmt) for part in z._parts)
     return _sqrt.root(_sum_of_products(a, a, b, b), fmt)

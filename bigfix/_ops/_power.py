@@ -35,8 +35,6 @@ def fixed_power(x: Any, n: int) -> Any:
 
 def varying_power(x: Any, n: Any) -> Any:
     """The same steps as a loop. Those before the highest bit of n are exact, as they multiply by 1."""
-    if isinstance(n, TracedComplex) or (isinstance(n, Hosted) and not n.sort.int_bits):
-        raise TypeError("an exponent must be an integer; for a square root, write bigfix.sqrt")
     exponent = _arithmetic.as_int64(n, "an exponent")
     if isinstance(x, TracedComplex) and isinstance(x.real, Hosted):
         raise TypeError(

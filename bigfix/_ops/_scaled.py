@@ -2,7 +2,6 @@
 
 from bigfix._ir._operations import LONGEST_FACTOR_BITS
 from bigfix._numbers._format import narrowest_format
-from bigfix._numbers._marks import Mark
 from bigfix._numbers._types import BOOL, INT64, Format, Kind
 from bigfix._tracing._trace import Traced
 
@@ -44,10 +43,17 @@ def product_in(a: Traced, b: Traced, fmt: Format) -> Traced:
         a = resized(a, fmt)
     a, b = sorted((a, b), key=lambda factor: (-factor.value.words, factor.value.id))
     if width(b) > LONGEST_FACTOR_BITS:
-        raise ValueError(
-            f"this needs a product of two numbers that are over the limit of {LONGEST_FACTOR_BITS:,} bits"
-        )
+        return resized(_product_by_halves(a, b), fmt, nearest=True)
     return a.trace.record("multiply", fmt, (a, b), shift=-a.exponent - b.exponent - fmt.frac_bits)
+
+
+def _product_by_halves(a: Traced, b: Traced) -> Traced:
+    """a * b exactly, for a `b` that is too long to be a factor."""
+    cut, whole = b.exponent + width(b) // 2, whole_bits(a) + whole_bits(b)
+    high = resized(b, narrowest_format(whole_bits(b), -cut))
+    low = sum_in(b, high, narrowest_format(cut + 1, -b.exponent), subtract=True)
+    parts = product_within(a, high, whole), product_within(a, low, whole_bits(a) + cut + 1)
+    return sum_in(*parts, narrowest_format(whole, -a.exponent - b.exponent))
 
 
 def product_within(a: Traced, b: Traced, whole: int, frac_bits: int | None = None) -> Traced:
@@ -94,6 +100,15 @@ def shifted(a: Traced, count: Traced, fmt: Format) -> Traced:
     return a.trace.record("shift", fmt, (a, count + (a.exponent + fmt.frac_bits)))
 
 
-def marked(value: Traced, condition: Traced, mark: Mark) -> Traced:
+def low_bits(a: Traced) -> Traced:
+    """The low 64 bits of the integer of `a`, as an int64."""
+    return a.trace.record("low_bits", INT64, (a,))
+
+
+def unmarked(value: Traced) -> Traced:
+    return value.trace.record("unmarked", BOOL, (value,))
+
+
+def marked(value: Traced, condition: Traced, mark: int) -> Traced:
     """An int64 or a bool, with a mark where the condition holds."""
     return value.trace.record("mark", value.type, (value, condition), mark=mark)

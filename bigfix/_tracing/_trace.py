@@ -36,6 +36,7 @@ class Trace:
         self.tables: set[int] = set()  # the producers whose arrays are indexed, and so do not broadcast
         self.scalars: list[ScalarProducer] = []
         self.guards: list[tuple[Callable[[Arguments], Any], Any]] = []  # each with the answer it gave
+        self.deferred: list[Any] = []  # see _deferred.py
         self.captured: list[Storage] = []
         self.seen: dict[Any, tuple[Any, Traced]] = {}
         self.depth = 0  # how many of bigfix's own operations are being recorded, one inside another

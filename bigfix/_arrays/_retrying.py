@@ -1,0 +1,86 @@
+"""Runs a program with deferred operations, and again with more effort for the elements left undecided."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from bigfix._backend._plan import Plan, Planner
+from bigfix._memory import _move, _selection, _transfer
+from bigfix._memory._selection import Indices, Listed
+from bigfix._memory._storage import Form, Shape, Storage, form_of
+from bigfix._numbers._marks import UNDECIDED
+from bigfix._runtime import _options
+from bigfix._runtime._choice import Device
+from bigfix._tracing._deferred import Outline
+
+
+class Attempt:
+    """The program at one effort."""
+
+    def __init__(self, outline: Outline, effort: int) -> None:
+        trace = outline.filled_in(effort)
+        self.planner = Planner(trace.builder.program())
+        self._tables = trace.producers[len(outline.producers) :]
+        self._scalars = [produce([]) for produce in trace.scalars[len(outline.scalars) :]]
+
+    def _own_tables(self, device: Device) -> list[Storage]:
+        return [produce([], device) for produce in self._tables]
+
+    def plan(self, input_forms: Sequence[Form], output_forms: Sequence[Form]) -> Plan:
+        device = output_forms[0].device
+        forms = [*input_forms, *(table.form for table in self._own_tables(device))]
+        run = self.planner.plan(forms, output_forms, aliased=False)
+        return lambda inputs, scalars, outputs: run(
+            [*inputs, *self._own_tables(device)], [*scalars, *self._scalars], outputs
+        )
+
+
+def _undecided(outputs: Sequence[Storage]) -> Indices:
+    """The flat indices at which any of them is."""
+    return np.flatnonzero(np.logical_or.reduce([_transfer.read_marks(x) == UNDECIDED for x in outputs]))
+
+
+def _picked(storage: Storage, shape: Shape, indices: Indices) -> Storage:
+    """Some elements of the storage as it is broadcast to `shape`."""
+    own = np.arange(storage.size, dtype=np.uint32).reshape(storage.shape)
+    return _move.gather(storage, Listed(np.broadcast_to(own, shape).flat[indices]))
+
+
+class RetryingPlanner:
+    """Stands in for a `Planner`. Its plans wait for their results, to look for undecided ones."""
+
+    def __init__(self, outline: Outline) -> None:
+        self._tables = outline.tables
+        self.attempt = cache(lambda effort: Attempt(outline, effort))
+
+    def _settle(
+        self, inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]
+    ) -> None:
+        device, shape = outputs[0].device, outputs[0].shape
+        indices, effort = _undecided(outputs), 0
+        while indices.size:
+            effort += 1
+            some = [x if i in self._tables else _picked(x, shape, indices) for i, x in enumerate(inputs)]
+            forms = [form_of(device, indices.shape, output.dtype) for output in outputs]
+            results = list(map(Storage, forms))
+            with _options.changed(engine="auto", tuning=()):  # a forced engine may not take the width
+                self.attempt(effort).plan([x.form for x in some], forms)(some, scalars, results)
+            for output, result in zip(outputs, results, strict=True):
+                _move.copy_selected(output, Listed(indices), result, _selection.whole(result.shape))
+            indices = indices[_undecided(results)]
+
+    def plan(self, input_forms: Sequence[Form], output_forms: Sequence[Form], aliased: bool) -> Plan:
+        """With `aliased`, the outputs are written only when all is decided."""
+        if not output_forms[0].size:
+            return lambda inputs, scalars, outputs: None
+        first = self.attempt(0).plan(input_forms, output_forms)
+
+        def run(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
+            results = list(map(Storage, output_forms)) if aliased else outputs
+            first(inputs, scalars, results)
+            self._settle(inputs, scalars, results)
+            for output, result in zip(outputs, results, strict=True) if aliased else ():
+                output.runtime.copy(output.buffer, result.buffer, output.form.nbytes)
+
+        return run

@@ -1,0 +1,121 @@
+"""x ** y for a real y, as exp(y log |x|). Either can be an exact fraction, beside an array of integers."""
+
+from functools import partial
+from typing import Any
+
+from bigfix._numbers._format import integer_format
+from bigfix._numbers._marks import Mark
+from bigfix._ops._arithmetic import where
+from bigfix._ops._division import quotient
+from bigfix._ops._exact import Exact, exact_product, exact_sum
+from bigfix._ops._scaled import (
+    compare,
+    length,
+    low_bits,
+    marked,
+    product_within,
+    shifted,
+    whole_bits,
+    width,
+)
+from bigfix._ops._sqrt import root
+from bigfix._tracing._lift import Term
+from bigfix._tracing._trace import Traced
+
+from ._exponential import Floating, exponential
+from ._goal import Goal, record
+from ._logarithm import LOG_WHOLE, logarithm
+from ._real import result_format
+from ._working import FAR, State, chosen, is_negative, is_zero, looped, magnitude, negated_if, own_format
+
+
+def _equal(a: Exact, b: Exact) -> Traced:
+    return compare(*a.numerators(b), equal=True)
+
+
+def _is_odd(n: Traced) -> Any:
+    return low_bits(n) & 1 == 1
+
+
+def _logarithm_times(x: Exact, y: Exact, accuracy: int) -> Traced:
+    """y log x. Each logarithm brings a quarter of the error, and so does each rounding."""
+    whole = max(whole_bits(y.numerator), 1)
+    log = logarithm(x.numerator, accuracy + whole + 1)
+    if x.denominator is not None:
+        log = exact_sum(log, logarithm(x.denominator, accuracy + whole + 1), subtract=True)
+    product = product_within(y.numerator, log, whole + LOG_WHOLE, accuracy + 1)
+    return product if y.denominator is None else quotient(product, y.denominator, own_format(product))
+
+
+def _is_tie_of_dyadic(frac_bits: int, x: Traced, y: Exact, halfway: Traced) -> Any:
+    """For x = m * 2**e with an odd m, a tie needs e y = -(frac_bits + 1), and m**y to be an odd integer.
+
+    So m is 1, or else y is positive. As frac_bits + 1 is odd, the denominator of y then has every factor 2 of
+    e, and m has to be a square as many times over.
+    """
+    trace, integers = x.trace, integer_format(width(x))
+    target, zero = Exact(trace.constant(-frac_bits - 1)), is_zero(y.numerator)
+    nonzero = Exact(chosen(zero, trace.constant(1), y.numerator), y.denominator)
+    whole = 64 + (-y.numerator.exponent if y.denominator is None else width(y.denominator))
+    wide_e = target.over(nonzero, integer_format(whole))
+    fits = ~zero & _equal(Exact(wide_e) * y, target) & (length(wide_e) <= 32)
+    e = where(fits, low_bits(wide_e), trace.constant(1))
+    m = shifted(x, -e, integers)
+    fits &= _is_odd(m) & compare(shifted(m, e, own_format(x)), x, equal=True) & ~is_negative(m)
+    is_one = compare(m, trace.constant(1), equal=True)
+
+    def take_root(m: Traced, e: Traced, fits: Traced) -> State:
+        nearest = root(m, integers)
+        return nearest, e >> 1, compare(exact_product(nearest, nearest), m, equal=True)
+
+    state = m, e, fits & ~is_negative(y.numerator)
+    return (fits & is_one) | looped(lambda m, e, fits: fits & (e & 1 == 0), take_root, state)[2]
+
+
+def _is_tie_of_fraction(x: Exact, y: Exact, halfway: Traced) -> Any:
+    """y is an integer. In lowest terms a tie has the denominator 2, which is no square or higher power."""
+    one, minus_one = (Exact(halfway.trace.constant(n)) for n in (1, -1))
+    value = Exact(magnitude(halfway))
+    return (_equal(y, one) & _equal(value, x)) | (_equal(y, minus_one) & _equal(value * x, one))
+
+
+def _power(goal: Goal, x: Exact, y: Exact) -> Traced:
+    """y log |x| is off by under 2**-(accuracy + 3), and the mantissa by 2.5 times that."""
+    trace, accuracy = x.numerator.trace, goal.mantissa_accuracy
+    zero, negative = is_zero(x.numerator), is_negative(x.numerator)
+    nearest = y.rounded(integer_format(max(whole_bits(y.numerator), 1) + 1))
+    base = Exact(chosen(zero, trace.constant(1), magnitude(x.numerator)), x.denominator)
+
+    mantissa, exponent = exponential(_logarithm_times(base, y, accuracy + 3), accuracy + 1)
+    exponent = where(zero & ~is_zero(y.numerator), trace.constant(-FAR), exponent)
+    flips = marked(negative & _is_odd(nearest), negative & ~_equal(Exact(nearest), y), Mark.DOMAIN)
+    flips = marked(flips, zero & is_negative(y.numerator), Mark.DIVISION_BY_ZERO)
+    if x.denominator is None:
+        is_tie = partial(_is_tie_of_dyadic, goal.fmt.frac_bits, base.numerator, y)
+    else:
+        is_tie = partial(_is_tie_of_fraction, base, y)
+    # Ties are rare and their test is long, so the first attempt leaves them undecided.
+    value = Floating(negated_if(flips, mantissa), exponent)
+    return goal.rounded_floating(value, accuracy, is_tie if goal.effort else None)
+
+
+def _of_numbers(goal: Goal, x: Traced, y: Traced) -> Traced:
+    return _power(goal, Exact(x), Exact(y))
+
+
+def _of_fraction(goal: Goal, above: Traced, y: Traced, below: Traced) -> Traced:
+    return _power(goal, Exact(above, below), Exact(y))
+
+
+def _to_fraction(goal: Goal, x: Traced, above: Traced, below: Traced) -> Traced:
+    return _power(goal, Exact(x), Exact(above, below))
+
+
+def real_power(x: Term, y: Term) -> Traced:
+    fmt = result_format("a power with a real exponent", x, y)
+    a, b = (Exact.operand(term, fmt, clamp=False) for term in (x, y))
+    if a.denominator is not None:
+        return record(_of_fraction, fmt, a.numerator, b.numerator, a.denominator)[0]
+    if b.denominator is not None:
+        return record(_to_fraction, fmt, a.numerator, b.numerator, b.denominator)[0]
+    return record(_of_numbers, fmt, a.numerator, b.numerator)[0]

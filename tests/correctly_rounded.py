@@ -1,0 +1,121 @@
+"""What the elementary functions have to give, by MPFR and MPC, and arguments that are hard for them."""
+
+import math
+import operator
+import random
+
+import gmpy2
+from gmpy2 import mpfr, mpq
+from oracle import awkward
+
+from bigfix._memory._transfer import download, read_marks
+from bigfix._numbers._convert import word_raws
+from bigfix._numbers._marks import Mark
+
+OF_ONE = "exp exp2 log log2 log10 sin cos tan arcsin arccos arctan sinh cosh tanh".split()
+OF_TWO = ["arctan2", "hypot", "power"]
+OF_COMPLEX = ["exp", "log", "sqrt", "sin", "cos", "angle"]
+
+
+def _reference(name):
+    return {"power": operator.pow, "angle": gmpy2.phase}.get(name) or getattr(gmpy2, name.replace("arc", "a"))
+
+
+def exact(raw, fmt):
+    with gmpy2.context(precision=max(2, int(raw).bit_length())):
+        return gmpy2.mul_2exp(mpfr(raw), -fmt.frac_bits)
+
+
+def _nearest(bound, fmt):
+    if gmpy2.is_nan(bound):
+        return "DOMAIN"
+    if gmpy2.is_infinite(bound) or (bound and gmpy2.get_exp(bound) > fmt.int_bits):
+        return "OVERFLOW"
+    raw = 0 if gmpy2.get_exp(bound) < -fmt.frac_bits - 2 else int(round(mpq(bound) * 2**fmt.frac_bits))
+    return raw if -(1 << fmt.bits - 1) <= raw < 1 << fmt.bits - 1 else "OVERFLOW"
+
+
+def expected(name, fmt, *arguments):
+    """A raw integer or the name of a mark for each part. Rounding down and up brackets the exact value."""
+    precision = fmt.bits + 64
+    while True:
+        sides = []
+        for direction in gmpy2.RoundDown, gmpy2.RoundUp:
+            with gmpy2.context(precision=precision, round=direction):
+                value = _reference(name)(*arguments)
+                parts = (value.real, value.imag) if isinstance(value, gmpy2.mpc) else (value,)
+                pole = name in ("log", "log2", "log10", "power") and arguments[0] == 0
+            sides.append(
+                ["DIVISION_BY_ZERO" if pole and gmpy2.is_infinite(x) else _nearest(x, fmt) for x in parts]
+            )
+        if sides[0] == sides[1]:
+            return sides[0]
+        precision *= 2
+
+
+def of_raws(name, fmt, *raws):
+    return expected(name, fmt, *(exact(raw, fmt) for raw in raws))
+
+
+def of_complex(name, fmt, real, imag):
+    return expected(name, fmt, gmpy2.mpc(exact(real, fmt), exact(imag, fmt), precision=fmt.bits))
+
+
+def outcomes(array):
+    """Of a real array, in C order."""
+    raws, marks = word_raws(download(array._storage)), read_marks(array._storage).ravel()
+    return [Mark(mark).name if mark else raw for raw, mark in zip(raws, marks, strict=True)]
+
+
+def _around(value, fmt, reach=1):
+    raw = int(gmpy2.rint(gmpy2.mul_2exp(value, fmt.frac_bits)))
+    return range(raw - reach, raw + reach + 1)
+
+
+def hard_arguments(fmt, count=12):
+    """Raw integers of either sign. `count` is the number of each kind that is drawn at random."""
+    rng, frac_bits, top = random.Random(fmt.bits + fmt.int_bits), fmt.frac_bits, 1 << fmt.bits - 1
+    raws = [0, 1, 2, top - 1, top, *(n << frac_bits for n in (2, 3, 8, 10, 1000, frac_bits, frac_bits + 1))]
+    # One term of a series is half a last place at these, so a later one decides the rounding.
+    raws += [
+        m << frac_bits - (frac_bits + extra) // n
+        for n in (2, 3)
+        for extra in (0, 2)
+        for m in (1, 3)
+        if frac_bits
+    ]
+    raws += [1 << rng.randrange(fmt.bits - 1) for _ in range(count)]
+    with gmpy2.context(precision=2 * fmt.bits + 64):
+        one, ln2, half_pi = mpfr(1), gmpy2.const_log2(), gmpy2.const_pi() / 2
+        edge = gmpy2.exp2(fmt.int_bits - 1)
+        places = [one, one / 2, one + gmpy2.exp2(-(frac_bits // 2)), half_pi / 2, gmpy2.atan(edge)]
+        places += [half_pi * n for n in (1, 2, 3, 4, rng.getrandbits(fmt.int_bits - 2))]
+        places += [ln2 * n for n in (1, fmt.int_bits - 1, fmt.int_bits, frac_bits + 1)] + [
+            one * fmt.int_bits - 1
+        ]
+        raws += [raw for place in places for raw in _around(place, fmt)]
+    raws += [-raw for raw in raws]
+    for bits in fmt.bits, frac_bits + 1, frac_bits + 5:
+        raws += [awkward(rng, bits) for _ in range(count)]
+    return [raw for raw in dict.fromkeys(raws) if -top <= raw < top]
+
+
+def hard_pairs(fmt, count):
+    """The axes, the diagonals and both sides of the branch cut, and pairs of hard arguments."""
+    rng, one, raws = random.Random(fmt.bits), 1 << fmt.frac_bits, hard_arguments(fmt)
+    few = 0, 1, -1, one, -one, 3 * one, -4 * one, -(1 << fmt.bits - 1)
+    small = [raw for raw in raws if abs(raw) < 20 * one]
+    drawn = [(rng.choice(some), rng.choice(some)) for some in (raws, small) for _ in range(count)]
+    return [(a, b) for a in few for b in few] + drawn
+
+
+def power_ties(fmt):
+    """Pairs at which x ** y is half a last place times an odd integer, and pairs that only look so."""
+    one, pairs = 1 << fmt.frac_bits, []
+    for e in range(-fmt.frac_bits, fmt.int_bits - 1):
+        y = mpq(-fmt.frac_bits - 1, e or 1) * one
+        if e and y.denominator == 1:
+            degree = (y / one).denominator
+            odd = [1, 3, 3 ** min(degree, 64), 5 ** min(degree, 64), 3 ** math.ceil(min(degree, 64) / 2)]
+            pairs += [(sign * m << e + fmt.frac_bits, int(y)) for m in odd for sign in (1, -1)]
+    return [(x, y) for x, y in dict.fromkeys(pairs) if abs(x) < 1 << fmt.bits - 1]

@@ -1,0 +1,173 @@
+"""The steps of the functions, run by the interpreter: many formats and arguments, with nothing compiled."""
+
+import math
+import random
+from fractions import Fraction
+
+import gmpy2
+import pytest
+from correctly_rounded import (
+    OF_COMPLEX,
+    OF_ONE,
+    OF_TWO,
+    exact,
+    hard_arguments,
+    hard_pairs,
+    of_complex,
+    of_raws,
+    power_ties,
+)
+from interpreter import interpreted
+from oracle import awkward
+
+import bigfix as bf
+from bigfix._elementary import _exponential, _goal, _levels, _logarithm, _power, _series
+from bigfix._numbers._types import Format
+from bigfix._ops import _scaled
+from bigfix._ops._exact import Exact
+from bigfix._tracing._operand import pair_of
+
+# The default whole part, a long one, and one with no fraction.
+FORMATS = [Format(192, 24), Format(96, 72), Format(96, 96)]
+
+
+def steps(function, *formats):
+    return interpreted(lambda *operands: [function(*operands)], *formats, ways=[math.inf])
+
+
+def check(run, oracle, cases):
+    wrong = [(case, got, want) for case in cases if (got := run(*case)) != (want := oracle(*case))]
+    assert not wrong, f"{len(wrong)} of {len(cases)} wrong; the first: {wrong[0]}"
+
+
+def check_real(name, fmt, cases):
+    run = steps(getattr(bf, name), *[fmt] * len(cases[0]))
+    check(run, lambda *raws: of_raws(name, fmt, *raws), cases)
+    return run.efforts
+
+
+@pytest.mark.parametrize("fmt", FORMATS, ids=str)
+@pytest.mark.parametrize("name", OF_ONE)
+def test_functions_of_one_number(name, fmt):
+    check_real(name, fmt, [(raw,) for raw in hard_arguments(fmt, 6)])
+
+
+@pytest.mark.parametrize("fmt", FORMATS, ids=str)
+@pytest.mark.parametrize("name", OF_TWO)
+def test_functions_of_two_numbers(name, fmt):
+    check_real(name, fmt, hard_pairs(fmt, 30))
+
+
+@pytest.mark.parametrize("fmt", FORMATS, ids=str)
+@pytest.mark.parametrize("name", OF_COMPLEX)
+def test_functions_of_a_complex_number(name, fmt):
+    def parts(a, b):
+        value = getattr(bf, name)(pair_of(a, b))
+        return [value] if name == "angle" else value._parts
+
+    # MPC takes very long over a huge exponential.
+    most = 10**4 << fmt.frac_bits if name in ("exp", "sin", "cos") else math.inf
+    cases = [(a, b) for a, b in hard_pairs(fmt, 15) if abs(a if name == "exp" else b) < most]
+    check(interpreted(parts, fmt, fmt, ways=[math.inf]), lambda a, b: of_complex(name, fmt, a, b), cases)
+
+
+@pytest.mark.parametrize("fmt", [Format(96, 72), Format(192, 48), Format(96, 96)], ids=str)
+def test_powers_that_are_ties(fmt):
+    assert max(check_real("power", fmt, power_ties(fmt))) == 1
+
+
+def test_only_ties_pass_the_test_for_a_power():
+    fmt, one = Format(192, 168), 1 << 24
+    run = steps(lambda x, y: _power._is_tie_of_dyadic(24, x, Exact(y), None), fmt, fmt)
+    ties = [(9, -10, 2.5), (1, -10, 2.5), (81, -20, 1.25), (7, -5, 5), (1, 25, -1), (1, 100, -0.25)]
+    others = [
+        (7, -10, 2.5),
+        (9, -20, 1.25),
+        (9, -8, 2.5),
+        (9, -12, 2.5),
+        (3, 25, -1),
+        (1, -10, 0),
+        (1, 0, 2.5),
+    ]
+    passed = [case for case in ties + others if run(case[0] << 24 + case[1], int(case[2] * one))[0]]
+    assert passed == ties
+
+
+def test_a_huge_exponential_times_a_tiny_sine_fits():
+    fmt, one = Format(192, 24), 1 << 168
+    run = interpreted(lambda a, b: bf.exp(pair_of(a, b))._parts, fmt, fmt)
+    check(run, lambda a, b: of_complex("exp", fmt, a, b), [(120 * one, 1), (133 * one, 1), (10**6 * one, 0)])
+    assert run.efforts == [1, 1, 0]
+    assert run(120 * one, 1)[1] != "OVERFLOW"
+
+
+@pytest.mark.parametrize("name", ["exp", "log", "cos", "sin", "arctan"])
+def test_a_short_guard_sends_many_to_the_next_attempt(name, monkeypatch):
+    monkeypatch.setattr(_goal, "GUARD", 2)
+    fmt, rng = Format(192, 24), random.Random(1)
+    efforts = check_real(name, fmt, [(rng.getrandbits(171),) for _ in range(60)])
+    assert 15 < efforts.count(1) < 45
+
+
+def test_a_power_of_two_needs_the_next_attempt():
+    assert check_real("exp", Format(192, 24), [(1 << 84,), (1 << 85,)]) == [1, 0]
+
+
+ESTIMATES = {
+    "exp": lambda x, y, accuracy: _exponential.exponential(x, accuracy),
+    "cos": lambda x, y, accuracy: _exponential.cosine_and_sine(x, accuracy)[:1],
+    "sin": lambda x, y, accuracy: _exponential.cosine_and_sine(x, accuracy)[1:],
+    "log": lambda x, y, accuracy: [_logarithm.logarithm(x, accuracy)],
+    "atan2": lambda x, y, accuracy: [_logarithm.angle(x, y, accuracy)],
+}
+
+
+# The first three accuracies leave no spare bits in their formats. The smallest table has loops and short digits.
+@pytest.mark.parametrize(
+    ("accuracy", "table_bytes"), [(73, 1 << 23), (455, 1 << 23), (1509, 1 << 23), (1100, 9000), (4000, 1)]
+)
+@pytest.mark.parametrize("name", ESTIMATES)
+def test_estimates_keep_their_error_bounds(name, accuracy, table_bytes, monkeypatch):
+    monkeypatch.setattr(_levels, "TABLE_BYTES", table_bytes)
+    monkeypatch.setattr(_levels, "MOST_UNROLLED", 32 if table_bytes > 9000 else 2)
+    fmt, rng, units = Format(1536, 24), random.Random(accuracy), []
+
+    def estimate(x, y):
+        results = ESTIMATES[name](x, y, accuracy)
+        units.append(results[0].exponent)
+        return results
+
+    run = interpreted(estimate, fmt, fmt, ways=[3])
+    for _ in range(12):
+        x, y = (awkward(rng, rng.choice((1512, 1516, 1536))) for _ in range(2))
+        x = min(abs(x), 2**1535 - 1) or 1 if name == "log" else x
+        raw, *exponent = run(x, y)
+        with gmpy2.context(precision=accuracy + 100):
+            value = getattr(gmpy2, name)(*(exact(n, fmt) for n in (x, y)[: 1 + (name == "atan2")]))
+            error = gmpy2.mul_2exp(value, -int(sum(exponent))) - gmpy2.mul_2exp(gmpy2.mpfr(raw), units[0])
+            assert abs(error) < gmpy2.exp2(-accuracy)
+
+
+@pytest.mark.parametrize("name", ["exp", "log", "sin", "tanh", "arccos"])
+def test_long_series_and_products_by_halves(name, monkeypatch):
+    monkeypatch.setattr(_series, "MOST_TABLED", 0)
+    monkeypatch.setattr(_scaled, "LONGEST_FACTOR_BITS", 200)
+    fmt = Format(384, 24)
+    check_real(name, fmt, [(raw,) for raw in hard_arguments(fmt)[::7]])
+
+
+@pytest.mark.parametrize(
+    ("function", "values"),
+    [
+        (lambda n: n ** Fraction(1, 3), {26: 3, 27: 3, 42: 3, 43: 4, 0: 0, -8: "DOMAIN"}),
+        (lambda n: n ** Fraction(-1, 3), {7: 1, 8: 0, 9: 0, 0: "DIVISION_BY_ZERO"}),
+        (lambda n: Fraction(5, 2) ** n, {1: 2, 2: 6, -1: 0, 50: round(Fraction(5, 2) ** 50), 80: "OVERFLOW"}),
+        (lambda n: Fraction(-2, 3) ** n, {-1: -2, -2: 2, -3: -3, 0: 1, 1: -1}),
+        (lambda n: bf.hypot(n, 1.5), {0: 2, 2: 2, -2: 2, 3: 3}),
+        (lambda n: bf.hypot(Fraction(7, 3), n), {0: 2, 1: 3}),
+        (lambda n: bf.arctan2(Fraction(1, 3), n), {0: 2, 1: 0, -1: 3}),
+    ],
+)
+def test_a_host_fraction_beside_integers_is_exact(function, values):
+    run = steps(function, Format(96, 96))
+    assert {n: run(n)[0] for n in values} == values
