@@ -12,7 +12,7 @@ from bigfix._memory._transfer import download, read_marks
 from bigfix._numbers._convert import word_raws
 from bigfix._numbers._marks import Mark
 
-OF_ONE = "exp exp2 log log2 log10 sin cos tan arcsin arccos arctan sinh cosh tanh".split()
+OF_ONE = "exp exp2 log log2 log10 sin cos tan arcsin arccos arctan sinh cosh tanh".split()  # noqa: SIM905
 OF_TWO = ["arctan2", "hypot", "power"]
 OF_COMPLEX = ["exp", "log", "sqrt", "sin", "cos", "angle"]
 
@@ -31,7 +31,7 @@ def _nearest(bound, fmt):
         return "DOMAIN"
     if gmpy2.is_infinite(bound) or (bound and gmpy2.get_exp(bound) > fmt.int_bits):
         return "OVERFLOW"
-    raw = 0 if gmpy2.get_exp(bound) < -fmt.frac_bits - 2 else int(round(mpq(bound) * 2**fmt.frac_bits))
+    raw = 0 if gmpy2.get_exp(bound) < -fmt.frac_bits - 2 else round(mpq(bound) * 2**fmt.frac_bits)
     return raw if -(1 << fmt.bits - 1) <= raw < 1 << fmt.bits - 1 else "OVERFLOW"
 
 

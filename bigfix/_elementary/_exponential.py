@@ -1,7 +1,8 @@
 """Estimates of exp(x), and of cos(x) and sin(x).
 
-Both take a multiple of a constant off x. The leading bits of what remains are digits, each of which picks a
-factor from the table of its level. A series gives the last factor.
+Both take a multiple of a small step off x, whose value is in a table. Each level then takes the leading bits
+f of the rest r, and takes log(1 + f) or arctan(f) off it. Neither is more than f, so r stays at least 0. A
+series gives the last factor.
 """
 
 from collections.abc import Iterator
@@ -12,8 +13,9 @@ from typing import Any, NamedTuple
 import gmpy2
 
 from bigfix._numbers._format import integer_format, narrowest_format
-from bigfix._ops._arithmetic import bitwise_and, where
-from bigfix._ops._scaled import low_bits, product_in, product_within, resized, scaled, sum_in, whole_bits
+from bigfix._ops._arithmetic import where
+from bigfix._ops._division import quotient
+from bigfix._ops._scaled import low_bits, product_in, product_within, scaled, sum_in, whole_bits
 from bigfix._tracing._trace import Traced
 
 from . import _series
@@ -21,43 +23,29 @@ from ._levels import Levels
 from ._tables import Index, Table, constant
 from ._working import FAR, State, Working, chosen, floor_bits, is_negative, power_of_two, sign_from, size
 
-# What a term of the series costs, as a part of what a level does.
-EXP_TERM_COST, TRIG_TERM_COST = 0.45, 0.13
 EXP_WHOLE = 28  # bits, with the sign. The exp of a longer argument is beyond every format, or as good as 0.
-WINDOW = 56  # bits that are read at once for several digits
 
 
-def _reduced(x: Traced, whole: int, names: tuple[str, str], work: Working) -> tuple[Traced, Traced]:
-    """n and x - n c, for x of `whole` bits and a constant c in [0.69, 0.79]. `names` has c and 1 / c.
+def _reduced(x: Traced, whole: int, names: tuple[str, str], levels: Levels) -> State:
+    """The low bits of n, and r = x - n c 2**-start. x has `whole` bits; `names` has c and 1 / c.
 
-    n is within 0.51 of (x - 1/2) / c, so the rest lies in [0.09, 0.91]. That is off by under 2 units.
+    With c in [0.69, 0.79], n is within 0.51 of (x 2**start - 1/2) / c. So r 2**start lies in [0.09, 0.91].
+    r is off by under 3 units.
     """
-    trace, whole = x.trace, whole + 2
-    centred = sum_in(x, power_of_two(x, -1), narrowest_format(whole, 8), subtract=True)
+    trace, work, whole = x.trace, levels.work, max(whole + levels.start, 1) + 2
+    centred = sum_in(scaled(x, levels.start), power_of_two(x, -1), narrowest_format(whole, 8), subtract=True)
     n = product_in(centred, constant(trace, names[1], whole + 8), integer_format(whole))
-    taken = product_within(n, constant(trace, names[0], work.frac_bits + whole), whole, work.frac_bits + 1)
-    return n, work.minus(x, taken)
+    frac_bits = work.frac_bits - levels.start
+    taken = product_within(n, constant(trace, names[0], frac_bits + whole), whole, frac_bits + 1)
+    return low_bits(n), work.minus(x, scaled(taken, -levels.start))
 
 
-def _digit(r: Traced, level: Index, bits: int) -> Traced:
-    """Digit `level` of the fraction of r, where level 0 has its first `bits` bits."""
-    end = (level + 1) * bits
-    window = end + -end % WINDOW if isinstance(end, int) else end
-    return bitwise_and(floor_bits(r, window) >> window - end, r.trace.constant((1 << bits) - 1))
+def _powers(base: Any, count: int) -> Iterator[Any]:
+    return accumulate(repeat(base, count - 1), mul, initial=base**0)
 
 
-def _after_digits(r: Traced, bits: int, work: Working) -> Traced:
-    """r without the first `bits` bits of its fraction."""
-    return work.minus(r, resized(r, narrowest_format(2, bits)))
-
-
-def _powers(base: Any, levels: Levels) -> Iterator[Any]:
-    return accumulate(repeat(base, (1 << levels.digit_bits) - 1), mul, initial=base**0)
-
-
-def _exponentials(levels: Levels) -> Iterator[Any]:
-    for level in range(levels.depth):
-        yield from _powers(gmpy2.exp(gmpy2.exp2(-(level + 1) * levels.digit_bits)), levels)
+def _roots_of_two(steps: int) -> Iterator[Any]:
+    return _powers(gmpy2.exp2(gmpy2.mpfr(1) / steps), steps)
 
 
 class Floating(NamedTuple):
@@ -67,65 +55,78 @@ class Floating(NamedTuple):
     exponent: Traced  # an int64
 
 
-def exponential(x: Traced, accuracy: int) -> Floating:
-    """The mantissa lies in [1, 2.5], and has this accuracy.
-
-    All factors are at least 1, so each level adds a relative error of under 1.5 units.
-    """
-    trace, work = x.trace, Working.of(accuracy)
-    if whole_bits(x) > EXP_WHOLE:
-        far = size(x) > EXP_WHOLE
-        near = chosen(far, trace.constant(0), x)
-        mantissa, exponent = _exponential(near, EXP_WHOLE, work)
-        return Floating(mantissa, where(far, sign_from(is_negative(x)) * FAR, exponent))
-    return _exponential(x, whole_bits(x), work)
-
-
 def _exponential(x: Traced, whole: int, work: Working) -> Floating:
-    levels = Levels.fitted(work.fmt, EXP_TERM_COST)
-    table, bits = Table(_exponentials, (levels,), work.fmt), levels.digit_bits
-    n, r = _reduced(x, max(whole, 1), ("ln2", "1/ln2"), work)
+    """The product is at least 1, so a level adds a relative error of under 2 units, and 5 in all.
 
-    def times_factor(level: Index, product: Traced) -> State:
-        return (work.times(product, table.at(x.trace, _digit(r, level, bits) + (level << bits))),)
+    A level leaves less than its last place, and f**2 / 2. The first one starts late enough for that to be
+    under a quarter more.
+    """
+    levels = Levels.fitted(work, rotates=False)
+    levels = levels._replace(start=levels.digit_bits + 1)
+    n, r = _reduced(x, whole, ("ln2", "1/ln2"), levels)
 
-    last = _series.total(_series.EXPONENTIAL, _after_digits(r, levels.bits, work), levels.bits, work)
-    return Floating(levels.each(times_factor, (last,))[0], low_bits(n))
+    def by_level(level: Index, r: Traced, product: Traced) -> State:
+        digit = floor_bits(r, levels.place(level))
+        return work.minus(r, levels.entry(level, digit)), work.plus(
+            product, levels.part(product, level, digit)
+        )
+
+    steps = 1 << levels.start
+    r, product = levels.each(by_level, r, Table(_roots_of_two, (steps,), work.fmt).at(x.trace, n & steps - 1))
+    last = _series.total(_series.EXPONENTIAL, r, levels.small, work)
+    return Floating(work.times(product, last), n >> levels.start)
 
 
-def _rotations(levels: Levels) -> Iterator[Any]:
-    """Cosines and sines in turn. Level 0 goes round the circle, in steps just under 2**(3 - bits)."""
-    bits = levels.digit_bits
-    for level in range(levels.depth):
-        angle = gmpy2.exp2(3 - (level + 1) * bits) if level else gmpy2.const_pi() * gmpy2.exp2(1 - bits)
-        for power in _powers(gmpy2.mpc(*reversed(gmpy2.sin_cos(angle))), levels):
-            yield from (power.real, power.imag)
+def exponential(x: Traced, accuracy: int) -> Floating:
+    """The mantissa lies in [1, 2.5], and has this accuracy."""
+    work = Working.of(accuracy)
+    if whole_bits(x) <= EXP_WHOLE:
+        return _exponential(x, whole_bits(x), work)
+    far = size(x) > EXP_WHOLE
+    mantissa, exponent = _exponential(chosen(far, x.trace.constant(0), x), EXP_WHOLE, work)
+    return Floating(mantissa, where(far, sign_from(is_negative(x)) * FAR, exponent))
+
+
+def _half_circle(steps: int) -> Iterator[Any]:
+    """Cosines and sines in turn."""
+    for point in _powers(gmpy2.root_of_unity(2 * steps, 1), steps):
+        yield from (point.real, point.imag)
+
+
+def _turned(a: Traced, b: Traced, r: Traced, small: int, work: Working) -> State:
+    """A point whose angle is r more than that of a + bi, and whose size is about the same."""
+    square = work.times(r, r)
+    if _series.is_tabled(work):
+        tangent = work.times(r, _series.total(_series.TANGENT, square, 2 * small, work))
+        return work.minus(a, work.times(b, tangent)), work.plus(b, work.times(a, tangent))
+    z = work.minus(r.trace.constant(0), square)
+    c, ratio = (_series.total(series, z, 2 * small, work) for series in (_series.COSINE, _series.SINE))
+    d = work.times(r, ratio)
+    return work.minus(work.times(a, c), work.times(b, d)), work.plus(work.times(a, d), work.times(b, c))
 
 
 def cosine_and_sine(x: Traced, accuracy: int) -> State:
     """Both have this accuracy, however large x is.
 
-    A rotation keeps the size of the error so far, and adds under 2.5 units to each part, or 4 in all.
+    The levels make a point at the angle x / 2, but also stretch it a little. Its square over its squared size
+    is on the unit circle. A level adds under 2.5 units to the angle of the point, and so 5 to the results. It
+    leaves less than its last place, and f**3 / 3, which is under a quarter more.
     """
-    trace, work = x.trace, Working.of(accuracy)
-    levels = Levels.fitted(work.fmt, TRIG_TERM_COST, parts=2)
-    table, bits = Table(_rotations, (levels,), work.fmt), levels.digit_bits
-    # x = (n pi / 4 + r) * 2**(3 - bits), and so n counts the steps of level 0.
-    steps = scaled(x, bits - 3)
-    n, r = _reduced(steps, max(whole_bits(steps), 1), ("pi/4", "4/pi"), work)
+    trace, work, half = x.trace, Working.of(accuracy), scaled(x, -1)
+    levels = Levels.fitted(work, rotates=True)
+    levels = levels._replace(start=max(2, levels.digit_bits - 2))
+    n, r = _reduced(half, whole_bits(half), ("pi/4", "4/pi"), levels)
 
-    def entry(position: Traced) -> State:
-        return table.at(trace, position << 1), table.at(trace, position << 1 | 1)
+    def by_level(level: Index, r: Traced, a: Traced, b: Traced) -> State:
+        digit = floor_bits(r, levels.place(level))
+        fa, fb = (levels.part(part, level, digit) for part in (a, b))
+        return work.minus(r, levels.entry(level, digit)), work.minus(a, fb), work.plus(b, fa)
 
-    def rotated(a: Traced, b: Traced, c: Traced, d: Traced) -> State:
-        return work.minus(work.times(a, c), work.times(b, d)), work.plus(work.times(a, d), work.times(b, c))
-
-    def by_level(level: Index, cosine: Traced, sine: Traced) -> State:
-        return rotated(cosine, sine, *entry(_digit(r, level - 1, bits) + (level << bits)))
-
-    small = levels.bits - 3
-    rest = work.shifted(_after_digits(r, levels.bits - bits, work), 3 - bits)
-    z = work.minus(trace.constant(0), work.times(rest, rest))
-    cosine, ratio = (_series.total(series, z, 2 * small, work) for series in (_series.COSINE, _series.SINE))
-    near = levels.each(by_level, (cosine, work.times(rest, ratio)), first=1)
-    return rotated(*near, *entry(low_bits(n) & (1 << bits) - 1))
+    steps = 4 << levels.start  # to half a turn, which the square does not show
+    table, position = Table(_half_circle, (steps,), work.fmt), (n & steps - 1) << 1
+    r, a, b = levels.each(by_level, r, table.at(trace, position), table.at(trace, position | 1))
+    a, b = _turned(a, b, r, levels.small, work)
+    aa, bb, ab = work.times(a, a), work.times(b, b), work.times(a, b)
+    return tuple(
+        quotient(part, work.plus(aa, bb), work.fmt) for part in (work.minus(aa, bb), work.plus(ab, ab))
+    )

@@ -1,14 +1,9 @@
 """Estimates of log(x), and of the angle of a point.
 
-Both hold two numbers u and v, with u / v in [0, 1]. Each level takes the next digit f of u / v, and changes
-them so that u / v falls below the last place of f. That takes no long product, and its table says how much it
-has changed the result. A series gives the rest.
+Both hold two numbers u and v, with u / v in [0, 1]. Each level takes the leading bits f of u / v, and changes
+the two so that u / v falls below the last place of f. The entries of the levels add up to most of the result,
+and a series gives the rest.
 """
-
-from collections.abc import Callable, Iterator
-from typing import Any
-
-import gmpy2
 
 from bigfix._numbers._format import narrowest_format
 from bigfix._ops._arithmetic import as_int64, maximum, where
@@ -18,49 +13,40 @@ from bigfix._tracing._trace import Traced
 
 from . import _series
 from ._levels import Levels
-from ._tables import Index, Table, constant
+from ._tables import Index, constant
 from ._working import State, Working, chosen, floor_bits, is_negative, is_zero, negated_if, size
 
-# What a term of the series costs, as a part of what a level does.
-LOG_TERM_COST, ANGLE_TERM_COST = 0.8, 0.3
 HEAD_BITS = 20  # of v, from which a digit is found
 LOG_WHOLE = 26  # bits that hold any logarithm
 
 
-def _of_digits(function: Callable[[Any], Any], levels: Levels) -> Iterator[Any]:
-    for level in range(levels.depth):
-        unit = gmpy2.exp2(-(level + 1) * levels.digit_bits)
-        yield from (function(digit * unit) for digit in range((1 << levels.digit_bits) + 1))
-
-
-def _reduced(u: Traced, v: Traced, rotates: bool, levels: Levels, work: Working) -> State:
+def _reduced(u: Traced, v: Traced, levels: Levels) -> State:
     """The new u and v, and the sum of the tables' entries. v starts in [1/2, 1], and never shrinks.
 
-    A level with the digit f makes u - f v. If it `rotates` the point (v, u) by arctan(f), it makes v + f u,
+    A level with the digit f makes u - f v. If it rotates the point (v, u) by arctan(f), it makes v + f u,
     and else v + f v. The digit is never too large, so u stays at least 0. It falls short by less than
     1 + 2**-9 of its last places, so the next digit is at most 2**digit_bits. The roundings change the result
     by under 4 units, and the entry by 1.
     """
-    table = Table(_of_digits, (gmpy2.atan if rotates else gmpy2.log1p, levels), work.fmt)
+    work = levels.work
 
     def by_level(level: Index, u: Traced, v: Traced, total: Traced) -> State:
-        place = (level + 1) * levels.digit_bits
-        digit = floor_bits(u, place + HEAD_BITS) // (floor_bits(v, HEAD_BITS) + 1)
-        fu, fv = (work.shifted(multiple(x, digit), -place) for x in (u, v))
-        entry = table.at(u.trace, digit + level * ((1 << levels.digit_bits) + 1))
-        return work.minus(u, fv), work.plus(v, fu if rotates else fv), work.plus(total, entry)
+        digit = floor_bits(u, levels.place(level) + HEAD_BITS) // (floor_bits(v, HEAD_BITS) + 1)
+        fu, fv = (levels.part(x, level, digit) for x in (u, v))
+        total = work.plus(total, levels.entry(level, digit))
+        return work.minus(u, fv), work.plus(v, fu if levels.rotates else fv), total
 
-    return levels.each(by_level, (u, v, resized(u.trace.constant(0), work.fmt)))
+    return levels.each(by_level, u, v, resized(u.trace.constant(0), work.fmt))
 
 
 def logarithm(x: Traced, accuracy: int) -> Traced:
     """For a positive x. With x = v * 2**n and u = 1 - v, the levels bring v close to 1."""
     trace, work = x.trace, Working.of(accuracy)
-    levels = Levels.fitted(work.fmt, LOG_TERM_COST)
+    levels = Levels.fitted(work, rotates=False)
     n = length(x) + (x.exponent - 1)
     v = work.shifted(x, -n)
-    u, _, total = _reduced(work.minus(trace.constant(1), v), v, False, levels, work)
-    total = work.plus(total, work.times(u, _series.total(_series.LOGARITHM, u, levels.bits - 1, work)))
+    u, _, total = _reduced(work.minus(trace.constant(1), v), v, levels)
+    total = work.plus(total, work.times(u, _series.total(_series.LOGARITHM, u, levels.small, work)))
     ln2 = constant(trace, "ln2", work.frac_bits + LOG_WHOLE, LOG_WHOLE)
     return sum_in(multiple(ln2, n), total, narrowest_format(LOG_WHOLE, work.frac_bits), subtract=True)
 
@@ -68,17 +54,17 @@ def logarithm(x: Traced, accuracy: int) -> Traced:
 def angle(y: Traced, x: Traced, accuracy: int) -> Traced:
     """In [-pi, pi], and 0 for the origin. The levels turn the point's mirror image in the first octant."""
     trace, work = x.trace, Working.of(accuracy)
-    levels = Levels.fitted(work.fmt, ANGLE_TERM_COST)
+    levels = Levels.fitted(work, rotates=True)
     count = 1 - maximum(size(x), size(y))  # which brings the larger part into [1/2, 1]
     left, below = is_negative(x), is_negative(y)
     across, up = negated_if(left, work.shifted(x, count)), negated_if(below, work.shifted(y, count))
     across = work.plus(across, as_int64(is_zero(x) & is_zero(y)))
     steep = compare(across, up)
-    u, v, total = _reduced(chosen(steep, across, up), chosen(steep, up, across), True, levels, work)
+    u, v, total = _reduced(chosen(steep, across, up), chosen(steep, up, across), levels)
 
     r = quotient(u, v, work.fmt)
     z = work.minus(trace.constant(0), work.times(r, r))
-    total = work.plus(total, work.times(r, _series.total(_series.ARCTANGENT, z, 2 * (levels.bits - 1), work)))
+    total = work.plus(total, work.times(r, _series.total(_series.ARCTANGENT, z, 2 * levels.small, work)))
     quarters = where(steep, trace.constant(1), 2 * as_int64(left))  # of a turn
     eighth = constant(trace, "pi/4", work.fmt.frac_bits, work.fmt.int_bits)
     start = multiple(eighth, where(below, -2 * quarters, 2 * quarters))

@@ -1,13 +1,14 @@
 """Sums of power series at a small argument z.
 
-A short one goes by Horner's rule, with its coefficients in tables. Term k is multiplied by z**k in the end,
-so later terms are summed in narrower formats. A long one would need too large a table. It takes one product
+A narrow one goes by Horner's rule, with its coefficients in tables. Term k is multiplied by z**k in the end,
+so later terms are summed in narrower formats. A wide one would need too large a table. It takes one product
 for a block of terms, and divides each term by a small integer (Smith's method).
 """
 
 import math
 from collections.abc import Callable, Iterator
 from itertools import count, islice
+from operator import mul
 from typing import Any, NamedTuple
 
 from gmpy2 import mpfr
@@ -21,7 +22,7 @@ from bigfix._tracing._trace import Traced
 from ._tables import Index, Table, as_traced
 from ._working import WHOLE, State, Working, counted
 
-MOST_TABLED = 96  # terms
+TABLED_BITS = 10_000  # up to which Horner's rule is used
 RUNGS = 3  # widths for Horner's rule. Each has code of its own, which takes time to compile.
 BLOCK = 12  # terms
 
@@ -50,11 +51,22 @@ class Series(NamedTuple):
         return k
 
 
+class _Tangent(Series):
+    """Its coefficients follow from tan' = 1 + tan**2, and are at most 1 / divisor(k). It needs a table."""
+
+    def coefficients(self) -> Iterator[Any]:
+        known = [mpfr(1)]
+        for k in count(1):
+            yield known[-1]
+            known.append(sum(map(mul, known, reversed(known))) / self.divisor(k))
+
+
 EXPONENTIAL = Series(lambda k: k, nested=True)  # exp(z)
 COSINE = Series(lambda k: (2 * k - 1) * 2 * k, nested=True)  # cos(r), for z = -r**2
 SINE = Series(lambda k: 2 * k * (2 * k + 1), nested=True)  # sin(r) / r, likewise
 LOGARITHM = Series(lambda k: k + 1, nested=False)  # -log(1 - z) / z
 ARCTANGENT = Series(lambda k: 2 * k + 1, nested=False)  # arctan(r) / r, for z = -r**2
+TANGENT = _Tangent(lambda k: 2 * k + 1, nested=False)  # tan(r) / r, for z = r**2
 
 
 def _first_coefficients(series: Series, terms: int) -> Iterator[Any]:
@@ -105,9 +117,13 @@ def _by_blocks(series: Series, z: Traced, terms: int, work: Working) -> Traced:
     return counted(firsts, block, (resized(z.trace.constant(0), work.fmt),), most_unrolled=0)[0]
 
 
+def is_tabled(work: Working) -> bool:
+    return work.fmt.bits <= TABLED_BITS
+
+
 def total(series: Series, z: Traced, small: int, work: Working) -> Traced:
     """For |z| <= 2**-small. What it leaves out is under an eighth of the error that `work` allows."""
     terms = series.terms(small, work.accuracy + 3)
-    if terms <= MOST_TABLED:
+    if is_tabled(work):
         return _by_horner(series, z, small, terms, work)
     return _by_blocks(series, z, terms, work)

@@ -30,7 +30,7 @@ from bigfix._tracing._trace import Traced
 
 from ._tables import Index, as_traced
 
-WHOLE = 12  # bits, for a value below 4 times a digit of up to 2**8
+WHOLE = 12  # bits, for a value below 4 times a digit below 2**9
 LEAST_ACCURACY = 64
 FAR = 1 << 40  # an exponent beyond those of all formats
 

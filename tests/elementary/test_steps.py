@@ -122,7 +122,7 @@ ESTIMATES = {
 }
 
 
-# The first three accuracies leave no spare bits in their formats. The smallest table has loops and short digits.
+# The first three accuracies leave no spare bits in their formats. Small tables mean short digits.
 @pytest.mark.parametrize(
     ("accuracy", "table_bytes"), [(73, 1 << 23), (455, 1 << 23), (1509, 1 << 23), (1100, 9000), (4000, 1)]
 )
@@ -150,7 +150,7 @@ def test_estimates_keep_their_error_bounds(name, accuracy, table_bytes, monkeypa
 
 @pytest.mark.parametrize("name", ["exp", "log", "sin", "tanh", "arccos"])
 def test_long_series_and_products_by_halves(name, monkeypatch):
-    monkeypatch.setattr(_series, "MOST_TABLED", 0)
+    monkeypatch.setattr(_series, "TABLED_BITS", 0)
     monkeypatch.setattr(_scaled, "LONGEST_FACTOR_BITS", 200)
     fmt = Format(384, 24)
     check_real(name, fmt, [(raw,) for raw in hard_arguments(fmt)[::7]])
