@@ -154,6 +154,8 @@ def test_the_blocked_loop_multiplies_24_bits_on_the_first_gcn(radeon, function):
         (lambda a, b: a * b, 49152, "warpgroup", "wgmma.mma_async"),
         (lambda a, b: a * b, 393_216, "transform", "mad.wide.u32"),
         (lambda a, b: a * b * b, 196_608, "team", "spread_tasks"),
+        (lambda a: bf.log(a), 384, "resident", "madc.hi.cc.u32"),
+        (lambda a: bf.exp(a), 3072, "tensor", "mma.sync"),
         (lambda a, b: a / b, 1536, "resident", "madc.lo.cc.u32"),
     ],
 )

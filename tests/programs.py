@@ -2,6 +2,7 @@
 
 import bigfix as bf
 from bigfix._arrays._fuse import Fused
+from bigfix._arrays._retrying import RetryingPlanner
 from bigfix._backend import _stages
 from bigfix._backend._emit import Emitter
 from bigfix._backend._places import Access, Places
@@ -13,7 +14,8 @@ from bigfix._runtime._layout import automatic_layout
 def runners(function, bits, hardware, size):
     """One for each kernel, where the arguments are arrays of that width."""
     arrays = [bf.from_raw(0, bits=bits)] * function.__code__.co_argcount
-    whole = Fused(function).recording(tuple(arrays), {})[0].planner.whole
+    planner = Fused(function).recording(tuple(arrays), {})[0].planner
+    whole = (planner.attempt(0).planner if isinstance(planner, RetryingPlanner) else planner).whole
     stages = _stages.stages(whole, hardware, size) if _options.current().engine == "auto" else []
     return [stage.runner for stage in stages] or [whole]
 

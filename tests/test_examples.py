@@ -15,7 +15,16 @@ ROOT = Path(__file__).parent.parent
 
 
 @pytest.mark.parametrize(
-    "page", ["../README.md", "tutorial.md", "api.md", "matrices.md", "file-format.md", "mandelbrot.md"]
+    "page",
+    [
+        "../README.md",
+        "tutorial.md",
+        "api.md",
+        "functions.md",
+        "matrices.md",
+        "file-format.md",
+        "mandelbrot.md",
+    ],
 )
 def test_the_examples_in_the_docs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -63,3 +72,20 @@ def test_a_gauss_rule_has_the_zeros_of_legendre_s_polynomial():
         for x, weight in zip(map(mpmath.mpf, nodes), map(mpmath.mpf, weights), strict=True):
             assert abs(mpmath.legendre(30, 2 * x - 1)) < 1e-50
             assert abs(weight - 4 * x * (1 - x) / (30 * mpmath.legendre(29, 2 * x - 1)) ** 2) < 1e-50
+
+
+def test_tanh_sinh_integrates_to_300_digits():
+    integrate = runpy.run_path(ROOT / "examples" / "tanh_sinh.py")["integrate"]
+    integral = integrate(lambda x: x * bigfix.log(1 - x), digits=300)
+    assert abs(integral.item() + Fraction(3, 4)) < Fraction(1, 10**300)
+
+
+def test_lorenz_trajectories_follow_mpmath_s():
+    example = runpy.run_path(ROOT / "examples" / "lorenz.py")
+    start = example["ensemble"](3)
+    end = example["advance"](start, 1)
+    with mpmath.workdps(40):
+        slope = lambda t, p: [10 * (p[1] - p[0]), p[0] * (28 - p[2]) - p[1], p[0] * p[1] - 8 * p[2] / 3]  # noqa: E731
+        exact = mpmath.odefun(slope, 0, [mpmath.mpf(part[1]) for part in start])(1)
+        assert max(abs(mpmath.mpf(part[1]) - x) for part, x in zip(end, exact, strict=True)) < 1e-35
+    assert 1e-21 < abs(float(end[0][0] - end[0][1])) < 1e-18

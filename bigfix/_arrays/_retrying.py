@@ -20,7 +20,7 @@ class Attempt:
 
     def __init__(self, outline: Outline, effort: int) -> None:
         trace = outline.filled_in(effort)
-        self.planner = Planner(trace.builder.program())
+        self.effort, self.planner = effort, Planner(trace.builder.program())
         self._tables = trace.producers[len(outline.producers) :]
         self._scalars = [produce([]) for produce in trace.scalars[len(outline.scalars) :]]
 

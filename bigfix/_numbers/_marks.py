@@ -16,10 +16,10 @@ UNDECIDED = 4
 
 MARK_ERRORS: dict[int, tuple[type[Exception], str]] = {
     Mark.OVERFLOW: (OverflowError, "overflowed"),
-    Mark.DIVISION_BY_ZERO: (ZeroDivisionError, "comes from a division by zero"),
+    Mark.DIVISION_BY_ZERO: (ZeroDivisionError, "comes from a division by zero, or the logarithm of zero"),
     Mark.DOMAIN: (
         ValueError,
         "comes from a negative shift count or int64 power, an index out of range, "
-        "or the root of a negative number",
+        "or an argument outside a function's domain, as in the root of a negative number",
     ),
 }

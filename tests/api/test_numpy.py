@@ -116,7 +116,7 @@ def test_ufuncs_take_out_and_work_in_fused_functions():
 @pytest.mark.parametrize(
     "expression",
     [
-        "np.sin(a)",
+        "np.arcsinh(a)",
         "np.std(a)",
         "np.linalg.svd(a)",
         "np.add.accumulate(a)",
