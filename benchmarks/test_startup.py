@@ -51,6 +51,15 @@ def test_first_division(first_call, bits):
     first_call(bits, "bf.divide", -2)
 
 
+@pytest.mark.parametrize("bits", [384, 1536, 6144])
+@pytest.mark.parametrize(
+    ("name", "operand", "value"),
+    [("exp", "b + 1", 1), ("log", "-b", 0), ("sin", "b + 1", 0), ("arctan", "b + 1", 0)],
+)
+def test_first_function(first_call, name, operand, value, bits):
+    first_call(bits, f"bf.fuse(lambda a, b: bf.{name}({operand}))", value)
+
+
 @pytest.mark.parametrize("count", [100, 1000])
 def test_first_python_loop(first_call, count):
     first_call(96, f"bf.fuse(lambda a, b: steps(b, a, {count}))", -1)

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from correctly_rounded import of_raws, outcomes
 from oracle import assert_same, check_hardest, check_products, factors, hardest, product
 
 import bigfix as bf
@@ -54,6 +55,15 @@ def test_every_primitive_in_a_loop_that_pauses(shape, monkeypatch):
     for i in range(2):
         expected = [z * z * 2**i if z < 2 else z - 1 for z in expected]
     assert bf.fori_loop(0, 2, step, bf.array(xs, bits=192)).to_fractions() == expected
+
+
+@pytest.mark.parametrize("name", ["resident", "blocked in lanes", "team in local memory"])
+def test_a_function_with_its_tables(name):
+    engine, fields = SHAPES[name]
+    raws = [5 << 72, 0, -1, 3**45] * (16 if "lanes" in fields else 1)
+    with bf.options(engine=engine), tuned(**fields):
+        results = bf.log(bf.from_raw(raws, bits=96))
+    assert outcomes(results) == [of_raws("log", results._dtype, raw)[0] for raw in raws]
 
 
 def test_products_spread_over_work_groups():

@@ -1,6 +1,7 @@
 """The tensor engine on any device, with a work-group that imitates a warp (cl/tensor/portable.cl)."""
 
 import pytest
+from correctly_rounded import of_raws, outcomes
 from oracle import check_hardest, check_products
 
 import bigfix as bf
@@ -33,3 +34,10 @@ def test_products_of_several_tiles(twin, hardware, bits, code):
         pytest.skip("PoCL takes many minutes over so many barriers")
     with tuned(straight_code=code, looped_tiles=2):
         check_products(bits, count=9)
+
+
+def test_a_function_with_its_tables(twin, hardware):
+    if hardware.pocl:
+        pytest.skip("PoCL takes many minutes over so many barriers")
+    x = bf.random(3, bits=1152, seed=1)
+    assert outcomes(bf.exp(x)) == [of_raws("exp", x._dtype, raw)[0] for raw in x.to_raw()]
