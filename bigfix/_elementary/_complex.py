@@ -7,12 +7,13 @@ from bigfix._ops._division import quotient
 from bigfix._ops._exact import exact_product, exact_sum
 from bigfix._ops._scaled import scaled
 from bigfix._ops._sqrt import root
+from bigfix._ops._steps import State, chosen, is_negative, is_zero, magnitude, negated_if
 from bigfix._tracing._trace import Traced, TracedComplex
 
 from . import _logarithm, _real
 from ._exponential import Floating, cosine_and_sine, exponential
 from ._goal import Goal, Steps, record
-from ._working import State, Working, chosen, is_negative, is_zero, magnitude, negated_if
+from ._working import Working
 
 
 def _of_one(steps: Steps, z: TracedComplex) -> TracedComplex:

@@ -16,12 +16,13 @@ from bigfix._numbers._format import integer_format, narrowest_format
 from bigfix._ops._arithmetic import where
 from bigfix._ops._division import quotient
 from bigfix._ops._scaled import low_bits, product_in, product_within, scaled, sum_in, whole_bits
+from bigfix._ops._steps import Index, State, chosen, floor_bits, is_negative, power_of_two, sign_from
 from bigfix._tracing._trace import Traced
 
 from . import _series
 from ._levels import Levels
-from ._tables import Index, Table, constant
-from ._working import FAR, State, Working, chosen, floor_bits, is_negative, power_of_two, sign_from, size
+from ._tables import Table, constant
+from ._working import FAR, Working, size
 
 EXP_WHOLE = 28  # bits, with the sign. The exp of a longer argument is beyond every format, or as good as 0.
 

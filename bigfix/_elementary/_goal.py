@@ -1,21 +1,19 @@
 """From an estimate to the exact value rounded once, or to the finding that the estimate is too rough."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
-from operator import and_
 from typing import NamedTuple
 
 from bigfix._numbers._format import integer_format, narrowest_format
 from bigfix._numbers._marks import UNDECIDED, Mark
 from bigfix._numbers._sizes import GROUP_BITS
 from bigfix._numbers._types import Format
-from bigfix._ops._arithmetic import masked
 from bigfix._ops._scaled import length, marked, resized, scaled, shifted, sum_in, unmarked, whole_bits
+from bigfix._ops._steps import chosen, power_of_two, with_marks_of
 from bigfix._tracing._deferred import defer
 from bigfix._tracing._trace import Traced
 
 from ._exponential import Floating
-from ._working import chosen, power_of_two, size
+from ._working import size
 
 GUARD = 40  # bits below the last place, at the first attempt. One random element in 2**39 needs another.
 
@@ -84,10 +82,8 @@ Steps = Callable[..., Traced | Sequence[Traced]]  # takes a goal and operands
 
 
 def _results(steps: Steps, fmt: Format, effort: int, *operands: Traced) -> list[Traced]:
-    """A marked operand has no value, so only its own mark may come of it."""
     results = steps(Goal(fmt, effort), *operands)
-    sound = reduce(and_, map(unmarked, operands))
-    return [masked(result, sound) for result in ([results] if isinstance(results, Traced) else results)]
+    return [with_marks_of(operands, x) for x in ([results] if isinstance(results, Traced) else results)]
 
 
 def record(steps: Steps, fmt: Format, *operands: Traced, results: int = 1) -> list[Traced]:

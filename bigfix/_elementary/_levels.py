@@ -13,10 +13,11 @@ import gmpy2
 from gmpy2 import mpfr, mpz
 
 from bigfix._ops._scaled import multiple
+from bigfix._ops._steps import Index, State, counted
 from bigfix._tracing._trace import Traced
 
-from ._tables import Index, Table
-from ._working import State, Working, counted
+from ._tables import Table
+from ._working import Working
 
 DIGIT_BITS = range(2, 9)  # with more, a GPU's work-items would read too many cache lines between them
 TABLE_BYTES = 8 << 20  # for all levels together, unless that leaves them fewer than LEAST_BITS

@@ -9,12 +9,13 @@ from bigfix._numbers._format import narrowest_format
 from bigfix._ops._arithmetic import as_int64, maximum, where
 from bigfix._ops._division import quotient
 from bigfix._ops._scaled import compare, length, multiple, resized, sum_in
+from bigfix._ops._steps import Index, State, chosen, floor_bits, is_negative, is_zero, negated_if
 from bigfix._tracing._trace import Traced
 
 from . import _series
 from ._levels import Levels
-from ._tables import Index, constant
-from ._working import State, Working, chosen, floor_bits, is_negative, is_zero, negated_if, size
+from ._tables import constant
+from ._working import Working, size
 
 HEAD_BITS = 20  # of v, from which a digit is found
 LOG_WHOLE = 26  # bits that hold any logarithm

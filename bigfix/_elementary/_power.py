@@ -19,6 +19,17 @@ from bigfix._ops._scaled import (
     width,
 )
 from bigfix._ops._sqrt import root
+from bigfix._ops._steps import (
+    State,
+    chosen,
+    is_negative,
+    is_odd,
+    is_zero,
+    looped,
+    magnitude,
+    negated_if,
+    own_format,
+)
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
@@ -26,15 +37,11 @@ from ._exponential import Floating, exponential
 from ._goal import Goal, record
 from ._logarithm import LOG_WHOLE, logarithm
 from ._real import result_format
-from ._working import FAR, State, chosen, is_negative, is_zero, looped, magnitude, negated_if, own_format
+from ._working import FAR
 
 
 def _equal(a: Exact, b: Exact) -> Traced:
     return compare(*a.numerators(b), equal=True)
-
-
-def _is_odd(n: Traced) -> Any:
-    return low_bits(n) & 1 == 1
 
 
 def _logarithm_times(x: Exact, y: Exact, accuracy: int) -> Traced:
@@ -61,7 +68,7 @@ def _is_tie_of_dyadic(frac_bits: int, x: Traced, y: Exact, halfway: Traced) -> A
     fits = ~zero & _equal(Exact(wide_e) * y, target) & (length(wide_e) <= 32)
     e = where(fits, low_bits(wide_e), trace.constant(1))
     m = shifted(x, -e, integers)
-    fits &= _is_odd(m) & compare(shifted(m, e, own_format(x)), x, equal=True) & ~is_negative(m)
+    fits &= is_odd(m) & compare(shifted(m, e, own_format(x)), x, equal=True) & ~is_negative(m)
     is_one = compare(m, trace.constant(1), equal=True)
 
     def take_root(m: Traced, e: Traced, fits: Traced) -> State:
@@ -88,7 +95,7 @@ def _power(goal: Goal, x: Exact, y: Exact) -> Traced:
 
     mantissa, exponent = exponential(_logarithm_times(base, y, accuracy + 3), accuracy + 1)
     exponent = where(zero & ~is_zero(y.numerator), trace.constant(-FAR), exponent)
-    flips = marked(negative & _is_odd(nearest), negative & ~_equal(Exact(nearest), y), Mark.DOMAIN)
+    flips = marked(negative & is_odd(nearest), negative & ~_equal(Exact(nearest), y), Mark.DOMAIN)
     flips = marked(flips, zero & is_negative(y.numerator), Mark.DIVISION_BY_ZERO)
     if x.denominator is None:
         is_tie = partial(_is_tie_of_dyadic, goal.fmt.frac_bits, base.numerator, y)

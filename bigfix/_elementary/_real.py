@@ -11,6 +11,7 @@ from bigfix._ops._division import quotient
 from bigfix._ops._exact import Exact, exact_product, exact_sum
 from bigfix._ops._scaled import compare, marked, multiple, product_within, scaled, whole_bits
 from bigfix._ops._sqrt import root
+from bigfix._ops._steps import State, chosen, is_negative, is_zero, magnitude, negated_if
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
@@ -19,7 +20,7 @@ from ._exponential import Floating, cosine_and_sine, exponential
 from ._goal import Goal, Steps, record
 from ._logarithm import LOG_WHOLE, logarithm
 from ._tables import constant
-from ._working import State, Working, chosen, is_negative, is_zero, magnitude, negated_if, size
+from ._working import Working, size
 
 
 def result_format(name: str, *terms: Term) -> Format:

@@ -17,10 +17,11 @@ from bigfix._numbers._format import integer_format
 from bigfix._numbers._sizes import GROUP_BITS, round_up
 from bigfix._numbers._types import Format
 from bigfix._ops._scaled import length, long_division, product_in, resized, shifted, sum_in
+from bigfix._ops._steps import Index, State, as_traced, counted
 from bigfix._tracing._trace import Traced
 
-from ._tables import Index, Table, as_traced
-from ._working import WHOLE, State, Working, counted
+from ._tables import Table
+from ._working import WHOLE, Working
 
 TABLED_BITS = 10_000  # up to which Horner's rule is used
 RUNGS = 3  # widths for Horner's rule. Each has code of its own, which takes time to compile.

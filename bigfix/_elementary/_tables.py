@@ -11,6 +11,7 @@ from bigfix._memory._storage import Storage
 from bigfix._numbers import _convert, _values
 from bigfix._numbers._format import narrowest_format
 from bigfix._numbers._types import Format
+from bigfix._ops._steps import Index, as_traced
 from bigfix._runtime import _options
 from bigfix._runtime._choice import Device
 from bigfix._runtime._layout import ROWS
@@ -18,12 +19,6 @@ from bigfix._tracing._trace import Trace, Traced
 
 KEPT_BYTES = 256 << 20  # of all tables together; those that were used longest ago make room
 HOST_GUARD = 32  # bits, so that an entry may be the product of millions of rounded factors
-
-Index = Traced | int  # an int64, or a number that is known when the steps are recorded
-
-
-def as_traced(trace: Trace, index: Index) -> Traced:
-    return trace.constant(index) if isinstance(index, int) else index
 
 
 class Table(NamedTuple):

@@ -1,0 +1,107 @@
+"""The small steps that long methods share: choices, signs, bits and loops, on values of any width."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import and_
+
+from bigfix._numbers._format import integer_format, narrowest_format
+from bigfix._numbers._sizes import GROUP_BITS
+from bigfix._numbers._types import Format
+from bigfix._tracing._trace import Trace, Traced
+
+from ._arithmetic import equal, masked, where
+from ._scaled import (
+    compare,
+    length,
+    low_bits,
+    multiple,
+    resized,
+    scaled,
+    shifted,
+    unmarked,
+    whole_bits,
+    width,
+)
+
+State = tuple[Traced, ...]
+Index = Traced | int  # an int64, or a number that is known when the steps are recorded
+
+
+def as_traced(trace: Trace, index: Index) -> Traced:
+    return trace.constant(index) if isinstance(index, int) else index
+
+
+def own_format(a: Traced) -> Format:
+    return narrowest_format(whole_bits(a), -a.exponent)
+
+
+def chosen(condition: Traced, yes: Traced, no: Traced) -> Traced:
+    """`where`, in the format of `no`, which may be wider than a public one."""
+    fmt = own_format(no)
+    return no.trace.record("select", fmt, (condition, resized(yes, fmt), resized(no, fmt)))
+
+
+def is_negative(a: Traced) -> Traced:
+    return compare(a, a.trace.constant(0))
+
+
+def is_zero(a: Traced) -> Traced:
+    return equal(length(a), a.trace.constant(0))
+
+
+def sign_from(negative: Traced) -> Traced:
+    """-1 or 1, as an int64."""
+    return where(negative, negative.trace.constant(-1), negative.trace.constant(1))
+
+
+def negated_if(negative: Traced, a: Traced) -> Traced:
+    """-a must fit the words of `a`."""
+    return multiple(a, sign_from(negative))
+
+
+def magnitude(a: Traced) -> Traced:
+    return negated_if(is_negative(a), resized(a, narrowest_format(whole_bits(a) + 1, -a.exponent)))
+
+
+def is_odd(n: Traced) -> Traced:
+    return equal(low_bits(n) & 1, n.trace.constant(1))
+
+
+def with_marks_of(operands: Sequence[Traced], result: Traced) -> Traced:
+    """A marked operand has no value, so only its own mark may come of it."""
+    return masked(result, reduce(and_, map(unmarked, operands)))
+
+
+def floor_bits(a: Traced, count: Index) -> Traced:
+    """The low 64 bits of floor(a * 2**count)."""
+    return low_bits(shifted(a, as_traced(a.trace, count), integer_format(GROUP_BITS)))
+
+
+def power_of_two(like: Traced, exponent: int) -> Traced:
+    return scaled(like.trace.constant(1), exponent)
+
+
+def looped(condition: Callable[..., Traced], body: Callable[..., State], state: State) -> State:
+    """A loop on the device. Each part of the state keeps its width and its exponent."""
+    trace = state[0].trace
+    values = trace.builder.open_loop(tuple(part.value for part in state))
+    current = tuple(Traced(trace, v, part.type, part.exponent) for v, part in zip(values, state, strict=True))
+    trace.builder.exit_unless(condition(*current).value, values)
+    following = body(*current)
+    assert [(width(x), x.exponent) for x in following] == [(width(x), x.exponent) for x in state]
+    trace.builder.close_loop(tuple(part.value for part in following), values)
+    return current
+
+
+def counted(indices: range, body: Callable[..., State], state: State, most_unrolled: int) -> State:
+    """`for i in indices: state = body(i, *state)`. A longer one is a loop on the device, and `i` traced."""
+    if len(indices) <= most_unrolled:
+        for index in indices:
+            state = body(index, *state)
+        return state
+    end = indices.start + len(indices) * indices.step
+    return looped(
+        lambda i, *rest: i != end,
+        lambda i, *rest: (i + indices.step, *body(i, *rest)),
+        (state[0].trace.constant(indices.start), *state),
+    )[1:]
