@@ -21,6 +21,8 @@ INLINE integer integer_multiply(integer a, integer b, word *overflow) {
     return low;
 }
 
+INLINE word bitwise(int kind, word a, word b) { return kind == 0 ? a & b : kind == 1 ? a | b : a ^ b; }
+
 // OpenCL takes shift counts modulo 64, so large ones are clamped first.
 INLINE integer integer_shift_right(integer a, integer count) { return a >> min(count, (integer)63); }
 

@@ -6,6 +6,7 @@
 //   R_PLACE, A_PLACE, B_PLACE   the types of its result `r` and its operands `a` and `b`
 //   R_WORDS, A_WORDS, B_WORDS   their lengths, multiples of 3
 //   S_PLACE, S_WORDS            the same for a second result `s`
+//   C_PLACE, C_WORDS            and for a third operand `c`
 // A result never shares memory with an operand, unless the primitive says that it may.
 //
 // The host defines, for a whole program:
@@ -51,6 +52,7 @@ ONE_BY_ONE(scalar)
 
 #define A(w) JOIN(get_, A_PLACE)(a, w)
 #define B(w) JOIN(get_, B_PLACE)(b, w)
+#define C(w) JOIN(get_, C_PLACE)(c, w)
 #define SET_R(w, value) JOIN(put_, R_PLACE)(r, w, value)
 #define OWN(helper) JOIN(NAME, _##helper)
 

@@ -16,7 +16,9 @@ def integrate(function: Callable[[bf.Array], bf.Array], digits: int) -> bf.Array
     @bf.fuse
     def term(t: bf.Array) -> bf.Array:
         x = (1 + bf.tanh(pi * bf.sinh(t) / 2)) / 2
-        return pi * bf.cosh(t) * x * (1 - x) * function(x)  # the first factors are dx / dt
+        slope: bf.Array = pi * bf.cosh(t) * x * (1 - x)  # dx / dt
+        weighted: bf.Array = slope * function(x)
+        return weighted
 
     # Beyond this t, a point lies closer to an end than the digits can tell.
     reach = math.asinh((digits + 10) * math.log(10) / math.pi)

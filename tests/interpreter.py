@@ -33,7 +33,30 @@ def _divide(a, b, count, words):
     return ~quotient if b < 0 else quotient, remainder
 
 
+def _divsteps(f, g, lead):
+    upper, lower = (1, 0), (0, 1)
+    for _ in range(60):
+        if g & 1 and lead < 0:
+            f, g, upper, lower, lead = g, -f, lower, (-upper[0], -upper[1]), ~lead
+        if g & 1:
+            g, lower = g + f, (lower[0] + upper[0], lower[1] + upper[1])
+        g, upper, lead = g >> 1, (2 * upper[0], 2 * upper[1]), lead - 1
+    return lead, *upper, *lower
+
+
+def _power(a, b, c, limb, limbs, window):
+    """Nonsense, as from a kernel, unless the operands keep the rules."""
+    room = limb * limbs - 2 * (limb < 32)
+    if not b & 1 or c <= 0 or a >> room or b >> room:
+        return 12345
+    return pow(a * pow(2, -limb * limbs, b), c, b) or b
+
+
 _OPERATIONS = {
+    "power": _power,
+    "bitwise": lambda a, b, kind: (a & b, a | b, a ^ b)[kind],
+    "count_ones": lambda a: a.bit_count(),
+    "int_next": lambda a: a + 1,
     "add": lambda a, b, a_shift, b_shift, subtract: (
         _shift(a, a_shift) + (-1 if subtract else 1) * _shift(b, b_shift)
     ),
@@ -73,6 +96,8 @@ def _nearest_shift(x, shift):
 def _results(op, given, raws, scalars):
     if op.name == "divide":
         return _divide(*given, op.operands[1].words)
+    if op.name == "divsteps":
+        return _divsteps(*(int(x & 2**64 - 1) for x in given[:2]), given[2])
     if op.name == "shift":  # a larger count leaves only zeros too
         return [_shift(given[0], min(given[1], 32 * op.results[0].words))]
     if op.name == "constant":
@@ -120,7 +145,7 @@ def _run(program, raws, scalars):
     return [(None if mark else value, mark) for value, mark in outputs]
 
 
-def interpreted(function, *formats, ways=(0, 3, 12, math.inf)):
+def interpreted(function, *formats, ways=(0, 3, 12, math.inf), hardware=None):
     """`function` of raw integers. Each of its results is a raw integer, or the name of a mark.
 
     All the `ways` in which engines divide are run, and have to agree. `run.efforts` has each call's last one.
@@ -136,7 +161,7 @@ def interpreted(function, *formats, ways=(0, 3, 12, math.inf)):
 
     @cache
     def attempt(effort):
-        filled = Outline(trace).filled_in(effort)
+        filled = Outline(trace).filled_in(effort, hardware or choose(None)._hardware)
         scalars = [int.from_bytes(f([]), "little", signed=True) for f in filled.scalars]
         arrays = {i: word_raws(download(f([], choose(None)))) for i, f in enumerate(filled.producers) if f}
         constants = [raws if i in filled.tables else raws[0] for i, raws in arrays.items()]

@@ -190,11 +190,15 @@ def random(
 ) -> Array:
     """Uniform numbers in [0, 1), random to the last bit. A seed gives the same ones on every device."""
     fmt = requested_format(bits, digits, int_bits, None)
+    if not fmt.frac_bits:
+        raise ValueError("random numbers lie in [0, 1), so int_bits must be less than bits")
+    return random_fractions(shape, seed, fmt, device)
+
+
+def random_fractions(shape: ShapeLike, seed: int | None, fmt: Format, device: DeviceLike | None) -> Array:
     seed = secrets.randbits(64) if seed is None else whole_number("seed", seed, 0)
     if seed >= 2**64:
         raise ValueError("seed must be less than 2**64")
-    if not fmt.frac_bits:
-        raise ValueError("random numbers lie in [0, 1), so int_bits must be less than bits")
     storage = empty(device_for(device), checked_shape(shape), fmt)
     fill_randomly(storage, seed)
     return Array._of(storage)

@@ -22,6 +22,7 @@ from . import (
     _dot,
     _elementary,
     _functions,
+    _integers,
     _join,
     _matrices,
     _polynomials,
@@ -62,7 +63,7 @@ UFUNCS: Table = {
     np.vecdot: lambda a, b, axis=-1: _dot.conjugate_dot(a, b, axis),
 }
 # Where all arrays are of bool or int64, these are left to NumPy too.
-UFUNCS_FOR_FIXED_POINT = {getattr(np, name) for name in _elementary.NAMES}
+UFUNCS_FOR_FIXED_POINT = {getattr(np, name) for name in (*_elementary.NAMES, *_integers.NUMPY_NAMES)}
 REDUCTIONS: Table = {
     np.add: _reductions.sum,
     np.minimum: _reductions.min,

@@ -1,7 +1,7 @@
 """Runs a program with deferred operations, and again with more effort for the elements left undecided."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -12,14 +12,15 @@ from bigfix._memory._storage import Form, Shape, Storage, form_of
 from bigfix._numbers._marks import UNDECIDED
 from bigfix._runtime import _options
 from bigfix._runtime._choice import Device
+from bigfix._runtime._hardware import Hardware
 from bigfix._tracing._deferred import Outline
 
 
 class Attempt:
     """The program at one effort."""
 
-    def __init__(self, outline: Outline, effort: int) -> None:
-        trace = outline.filled_in(effort)
+    def __init__(self, outline: Outline, effort: int, hardware: Hardware) -> None:
+        trace = outline.filled_in(effort, hardware)
         self.effort, self.planner = effort, Planner(trace.builder.program())
         self._tables = trace.producers[len(outline.producers) :]
         self._scalars = [produce([]) for produce in trace.scalars[len(outline.scalars) :]]
@@ -52,7 +53,7 @@ class RetryingPlanner:
 
     def __init__(self, outline: Outline) -> None:
         self._tables = outline.tables
-        self.attempt = cache(lambda effort: Attempt(outline, effort))
+        self.attempt = cache(partial(Attempt, outline))
 
     def _settle(
         self, inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]
@@ -65,7 +66,8 @@ class RetryingPlanner:
             forms = [form_of(device, indices.shape, output.dtype) for output in outputs]
             results = list(map(Storage, forms))
             with _options.changed(engine="auto", tuning=()):  # a forced engine may not take the width
-                self.attempt(effort).plan([x.form for x in some], forms)(some, scalars, results)
+                attempt = self.attempt(effort, forms[0].runtime.hardware)
+                attempt.plan([x.form for x in some], forms)(some, scalars, results)
             for output, result in zip(outputs, results, strict=True):
                 _move.copy_selected(output, Listed(indices), result, _selection.whole(result.shape))
             indices = indices[_undecided(results)]
@@ -74,7 +76,7 @@ class RetryingPlanner:
         """With `aliased`, the outputs are written only when all is decided."""
         if not output_forms[0].size:
             return lambda inputs, scalars, outputs: None
-        first = self.attempt(0).plan(input_forms, output_forms)
+        first = self.attempt(0, output_forms[0].runtime.hardware).plan(input_forms, output_forms)
 
         def run(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
             results = list(map(Storage, output_forms)) if aliased else outputs

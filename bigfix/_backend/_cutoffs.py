@@ -79,6 +79,8 @@ def _schoolbook(program: Program, hardware: Hardware, batch: Batch) -> Engine:
     narrow = program.widest <= (cutoffs.dividing_bits if only_divides else multiplying_bits)
     if narrow and (only_divides or not idle) and _code_size(program, hardware) <= cutoffs.resident_code:
         return Resident.fitted(program, hardware, size)
+    if program.has_power:  # which a team would leave to one member
+        return Blocked.fitted(program, hardware, size)
     factors = (min(value.words for value in op.operands) for op in program.ops if op.limb_products)
     few_looping = program.loops and size < 2 * hardware.units
     if 32 * max(factors, default=0) >= (WARPGROUP_BITS_FOR_FEW if few_looping else WARPGROUP_BITS):
@@ -103,7 +105,7 @@ def _pace(engine: Engine, hardware: Hardware, size: int) -> float:
 
 def _automatic(program: Program, hardware: Hardware, batch: Batch) -> Engine:
     plain, transform = _schoolbook(program, hardware, batch), Transform.fitted(program, hardware, batch.size)
-    if plain.unrolled or not any(map(transform.shape, program.ops)):
+    if plain.unrolled or program.has_power or not any(map(transform.shape, program.ops)):
         return plain
     pace = _pace(plain, hardware, batch.size)
     faster = pace * sum(map(transform.cost, program.ops)) < sum(map(plain.cost, program.ops))

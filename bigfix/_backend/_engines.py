@@ -19,6 +19,11 @@ RESIDENT_MAX_BITS = 3168  # past this the registers spill, and compiling takes m
 SHORT_DIVISION_WORDS = 3  # up to which long division beats Newton's method even on one member of a team
 
 
+def each_column(count: int) -> str:
+    """The body of a macro that writes out a loop over columns, so that the loops inside have fixed bounds."""
+    return " ".join(f"f({t})" for t in range(count))
+
+
 class Unfit(ValueError):
     """An engine cannot run this program on this device."""
 
@@ -107,7 +112,7 @@ class Engine:
 
     def compile_seconds(self, op: Op) -> float:
         """A rough guess, for NVIDIA's compiler."""
-        return 0.4 if op.name in ("multiply", "divide") else 0.01
+        return 0.4 if op.name in ("multiply", "divide", "power") else 0.01
 
     @property
     def alignment(self) -> int:
@@ -197,8 +202,7 @@ class Resident(_Serial):
         return op.limb_products / 2000 + op.code_size / 8000
 
     def multiply_macros(self, op: Op) -> dict[str, object]:
-        columns = range(sum(value.words for value in op.values) + 1)
-        return {"EACH_COLUMN(f)": " ".join(f"f({t})" for t in columns)}
+        return {"EACH_COLUMN(f)": each_column(sum(value.words for value in op.values) + 1)}
 
 
 class Blocked(_Serial):

@@ -104,7 +104,10 @@ class Launch:
     def __init__(self, compiled: Compiled, size: int, geometry: list[int]) -> None:
         engine, cost = compiled.engine, sum(map(compiled.engine.cost, compiled.program.ops))
         self.compiled, self._runtime, self._group = compiled, compiled.runtime, engine.group
-        most = int(SLICE_SECONDS * compiled.runtime.hardware.rate / cost)
+        hardware = compiled.runtime.hardware
+        most = int(SLICE_SECONDS * hardware.rate / cost)
+        if engine.serial and hardware.cpu:  # fewer would take as long, and leave cores idle
+            most = round_up(most + 1, engine.lanes * hardware.units)
         if compiled.one_each:
             most = min(most, compiled.most_workers * engine.lanes)
         ranges = _pieces(size, most, engine.lanes * engine.group_workers)

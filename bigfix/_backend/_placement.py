@@ -21,7 +21,9 @@ def checkpoints(
     costs: dict[int, int] = defaultdict(int)
     latest = [-1]  # the last checkpoint of each open loop, which pays for what follows it
     for position, op in enumerate(program.ops):
-        if position in stops or (op.name in ("multiply", "divide") and costs[latest[-1]] > PAUSE_COST):
+        if position in stops or (
+            op.name in ("multiply", "divide", "power") and costs[latest[-1]] > PAUSE_COST
+        ):
             latest[-1] = position
         costs[latest[-1]] += cost(op)
         if op.name == "loop":

@@ -110,8 +110,9 @@ class Places:
         cannot_call = hardware.pocl and (engine.team > 1 or self.rooms.words > 0)
         self.calls_body = hardware.pocl and not cannot_call  # see CALLED in cl/basics.cl
         large = ["tensor/sm_90a.cl"] * (engine.large and hardware.ptx)
+        own = dict.fromkeys([*large, *engine.headers, *["resident/column.cl"] * self.program.has_power])
         return Source(
-            ("lanes.cl", "layouts.cl", "places.cl", "integers.cl", *large, *engine.headers),
+            ("lanes.cl", "layouts.cl", "places.cl", "integers.cl", *own),
             LANES=engine.lanes,
             PTX=hardware.ptx,
             UNROLLED=engine.unrolled,
@@ -198,7 +199,7 @@ class Places:
     # The primitives take places.
 
     def instance(self, path: str, places: dict[str, Place], **macros: object) -> str:
-        """The instance of a template for these places, by their roles: R, S, A and B."""
+        """The instance of a template for these places, by their roles: R, S, A, B and C."""
         for role, place in places.items():
             macros |= {f"{role}_PLACE": place.type, f"{role}_WORDS": place.words}
         return self.source.instance(path, **macros)

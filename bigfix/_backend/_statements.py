@@ -6,6 +6,7 @@ from bigfix._ir._program import Op
 from bigfix._numbers._marks import Mark
 from bigfix._numbers._types import Kind
 
+from ._engines import each_column
 from ._places import Place, Places
 from ._transfers import Transfers
 from ._transform import Shape
@@ -35,11 +36,14 @@ class Statements:
         numbers = [places[value] for value in op.results if value.kind is Kind.NUMBER]
         roles, more = dict(zip("RS", numbers, strict=False)), []
         for name, value in zip(op.operation.operands, op.operands, strict=True):
-            if name in ("a", "b"):
+            if name in ("a", "b", "c"):
                 roles[name.upper()] = places[value]
             else:
                 more.append(places[value].code)
         macros: dict[str, object] = {name.upper(): value for name, value in op.named.items()}
+        more += [f"&{places[value].code}" for value in op.results[1:] if value.kind is not Kind.NUMBER]
+        if op.name == "power":
+            macros["EACH_COLUMN(f)"] = each_column(2 * op.named["limbs"])
         if op.name != "multiply":
             return _Primitive(places.instance(f"{engine.family}/{op.name}.cl", roles, **macros), roles, more)
         square = op.operands[0] == op.operands[1]

@@ -22,7 +22,7 @@ class Role(Enum):
 
 
 class Operation(NamedTuple):
-    operands: tuple[str, ...] = ()  # those called a and b are numbers
+    operands: tuple[str, ...] = ()  # those called a, b and c are numbers
     parameters: tuple[str, ...] = ()
     role: Role = Role.COMPUTE
     expression: str | None = None  # if the result is an int64 or a bool; {0} and {1} are the operands
@@ -67,6 +67,14 @@ OPERATIONS = {
     "length": Operation(("a",)),
     # The low 64 bits of a, as an int64.
     "low_bits": Operation(("a",)),
+    # a & b, a | b or a ^ b, for the kinds 0, 1 and 2.
+    "bitwise": Operation(("a", "b"), ("kind",)),
+    # How many bits of the words of a are set.
+    "count_ones": Operation(("a",)),
+    # Sixty steps towards a gcd. It gives five int64s: the next lead, and a matrix. See cl/divsteps.cl.
+    "divsteps": Operation(("a", "b", "lead")),
+    # A power modulo an odd b, with the exponent c; cl/power/windows.cl has the rules.
+    "power": Operation(("a", "b", "c"), ("limb", "limbs", "window")),
     # Whether the value has no mark. The result gets that mark all the same.
     "unmarked": Operation(("value",), expression="MASK({0} == ZERO)"),
     # The value, with this mark added where the condition holds.

@@ -20,6 +20,11 @@ class Value(NamedTuple):
         return 4 * self.words // 3
 
 
+def power_cost(limbs: int, exponent_bits: int) -> int:
+    """In limb products: a square and its reduction for each bit, and a product for each fifth."""
+    return 2 * limbs**2 * exponent_bits
+
+
 class Op(NamedTuple):
     """One use of an operation of the table in _operations.py."""
 
@@ -73,6 +78,8 @@ class Op(NamedTuple):
     @property
     def cost(self) -> int:
         """Its work, in limb products. A word read or written counts as four."""
+        if self.name == "power":
+            return self.code_size + power_cost(self.named["limbs"], 32 * self.operands[2].words)
         # A long division multiplies the divisor by each word of the quotient, and has to guess that word
         # first.
         dividing = 3 * self.results[0].words * (self.results[1].words + 8) if self.name == "divide" else 0
@@ -153,6 +160,10 @@ class Program:
     @cached_property
     def division_words(self) -> int:
         return max(op.division_words for op in self.ops)
+
+    @cached_property
+    def has_power(self) -> bool:
+        return any(op.name == "power" for op in self.ops)
 
     def renumbered(self) -> "Program":
         """With the values numbered in order, so that programs that do the same are equal."""

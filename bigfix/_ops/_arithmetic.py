@@ -12,7 +12,19 @@ from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
-from ._scaled import compare, length, marked, multiple, product_in, resized, scaled, sum_in, width
+from ._scaled import (
+    bitwise,
+    compare,
+    length,
+    marked,
+    multiple,
+    product_in,
+    resized,
+    scaled,
+    sum_in,
+    whole_bits,
+    width,
+)
 
 
 def format_of(*terms: Term) -> Format | None:
@@ -173,17 +185,39 @@ def not_equal(x: Term, y: Term) -> Traced:
     return invert(equal(x, y))
 
 
-def _bitwise(name: str) -> Callable[..., Traced]:
+def require_integers(what: str, *terms: Any) -> None:
+    for term in terms:
+        if isinstance(term, Hosted) and not term.sort.int_bits:
+            raise TypeError(f"{what} takes integers, not this {type(term.sample).__name__}")
+        if not isinstance(term, Traced | Hosted):
+            raise TypeError(f"{what} takes integers, not complex numbers")
+        if isinstance(term, Traced) and term.type.frac_bits:
+            raise TypeError(
+                f"{what} takes integers, but this array has a fraction ({term.type}); "
+                "make one without, by bigfix.from_ints or .astype(bits=n, int_bits=n)"
+            )
+
+
+def _bitwise(name: str, kind: int | None) -> Callable[..., Traced]:
     def operation(*terms: Term) -> Traced:
+        trace = terms[0].trace
+        require_integers("each of & | ^ ~", *terms)
+        if fmt := format_of(*terms):
+            numbers = [operand(term, fmt, clamp=False) for term in terms]
+            if kind is None:
+                return sum_in(trace.constant(-1), numbers[0], fmt, subtract=True)
+            return resized(bitwise(kind, *(resized(a, integer_format(whole_bits(a))) for a in numbers)), fmt)
         values = tuple(map(small, terms))
         if all(value.type is BOOL for value in values):
-            return terms[0].trace.record(name, BOOL, values)
-        return terms[0].trace.record(name, INT64, tuple(as_int64(v, "an operand of & | ^ ~") for v in values))
+            return trace.record(name, BOOL, values)
+        return trace.record(name, INT64, tuple(map(as_int64, values)))
 
     return operation
 
 
-bitwise_and, bitwise_or, bitwise_xor, invert = map(_bitwise, ("int_and", "int_or", "int_xor", "int_not"))
+AND, OR, XOR = range(3)
+bitwise_and, bitwise_or = _bitwise("int_and", AND), _bitwise("int_or", OR)
+bitwise_xor, invert = _bitwise("int_xor", XOR), _bitwise("int_not", None)
 
 
 def where(condition: Term, x: Term, y: Term) -> Traced:

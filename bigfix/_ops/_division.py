@@ -54,10 +54,10 @@ def _integer_divmod(x: Term, y: Term) -> tuple[Traced, Traced]:
     return a.trace.record("int_floor_divide", INT64, (a, b)), a.trace.record("int_remainder", INT64, (a, b))
 
 
-def floor_and_remainder(a: Traced, b: Traced, fmt: Format, any_quotient: bool) -> tuple[Traced, Traced]:
-    """The remainder is right even where the quotient overflows if `any_quotient`, which takes longer."""
+def floor_and_remainder(a: Traced, b: Traced, fmt: Format, bits: int | None) -> tuple[Traced, Traced]:
+    """Both are marked where the quotient needs far more than `bits` bits. No limit takes longer."""
     a, b, unit = scaled(a, -b.exponent), scaled(b, -b.exponent), b.exponent
-    sizes = _sizes(a, b, None if any_quotient else fmt.int_bits)
+    sizes = _sizes(a, b, bits)
     floors, remainders = zip(*(way.floor_and_remainder(a, b, sizes, fmt, unit) for way in WAYS), strict=True)
     return either(floors[0], floors[1], sizes.words(b)), either(remainders[0], remainders[1], sizes.words(b))
 
@@ -65,7 +65,7 @@ def floor_and_remainder(a: Traced, b: Traced, fmt: Format, any_quotient: bool) -
 def _divmod(x: Term, y: Term, any_quotient: bool) -> tuple[Traced, Traced]:
     if (fmt := format_of(x, y)) is None:
         return _integer_divmod(x, y)
-    return floor_and_remainder(*_operands(x, y, fmt), fmt, any_quotient)
+    return floor_and_remainder(*_operands(x, y, fmt), fmt, None if any_quotient else fmt.int_bits)
 
 
 def floor_divide(x: Term, y: Term) -> Traced:

@@ -33,14 +33,12 @@ def _with_fractions(
 
 
 def _floor(a: Exact, b: Exact, fmt: Format) -> Traced:
-    return _division.floor_and_remainder(*a.numerators(b), fmt, any_quotient=False)[0]
+    return _division.floor_and_remainder(*a.numerators(b), fmt, fmt.int_bits)[0]
 
 
 def _remainder(a: Exact, b: Exact, fmt: Format) -> Traced:
     dividend, divisor = a.numerators(b)
-    rest = _division.floor_and_remainder(
-        dividend, divisor, integer_format(width(divisor)), any_quotient=True
-    )[1]
+    rest = _division.floor_and_remainder(dividend, divisor, integer_format(width(divisor)), None)[1]
     return Exact(rest, a.common_denominator(b)).rounded(fmt)
 
 

@@ -105,6 +105,11 @@ def low_bits(a: Traced) -> Traced:
     return a.trace.record("low_bits", INT64, (a,))
 
 
+def bitwise(kind: int, a: Traced, b: Traced) -> Traced:
+    """a & b, a | b or a ^ b, for the kinds 0, 1 and 2. Both have the exponent 0."""
+    return a.trace.record("bitwise", narrowest_format(max(width(a), width(b)), 0), (a, b), kind=kind)
+
+
 def unmarked(value: Traced) -> Traced:
     return value.trace.record("unmarked", BOOL, (value,))
 

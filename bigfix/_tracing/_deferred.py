@@ -1,7 +1,8 @@
-"""Operations whose steps are recorded only when a program is planned, since they depend on an effort.
+"""Operations whose steps are recorded only when a program is planned, for an effort and a device.
 
-A function such as `exp` estimates its result, and may find that the estimate is too rough to round. The
-program is then recorded anew with more effort, without calling the user's function a second time.
+A function such as `exp` estimates its result, and may find that the estimate is too rough to round. One
+such as `powmod` first tries a way that suits most operands. For the elements that are left undecided, the
+program is recorded anew with more effort, without calling the user's function a second time.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 
 from bigfix._ir._program import Op, Value
 from bigfix._numbers._types import Dtype
+from bigfix._runtime._hardware import Hardware
 
 from ._trace import Trace, Traced, active_trace
 
@@ -50,11 +52,11 @@ class Outline:
             return self._deferred[op.named["index"]].record(trace, effort, op.operands)  # type: ignore[no-any-return]
         return trace.builder.replay(op)
 
-    def filled_in(self, effort: int) -> Trace:
+    def filled_in(self, effort: int, hardware: Hardware) -> Trace:
         """The same with all steps. The tables and scalars of those follow the ones that it had."""
         trace = Trace([], copy_captured=False, built_in=True)
         trace.producers, trace.scalars, trace.tables = [*self.producers], [*self.scalars], {*self.tables}
-        trace.depth = 1
+        trace.depth, trace.hardware = 1, hardware
         new: dict[Value, Value] = {}
         token = active_trace.set(trace)
         try:

@@ -59,7 +59,7 @@ def _in_python(function: Callable[..., Any], name: str, reflected: bool = False)
     """An operator that leaves host values to Python, as it would be without tracing."""
 
     def method(self: "Hosted", *others: Any) -> Any:
-        operands = (*others, self) if reflected else (self, *others)
+        operands = (others[0], self, *others[1:]) if reflected else (self, *others)
         if any(isinstance(x, Operand) and not isinstance(x, Hosted) for x in operands):
             return getattr(Symbolic, name)(self, *others)
         return _on_host(self.trace, function, operands)
@@ -173,7 +173,7 @@ class Hosted(Symbolic):
 
 
 for _name in "add sub mul truediv floordiv mod pow lshift rshift and or xor".split():  # noqa: SIM905
-    _function = getattr(operator, f"__{_name}__")
+    _function = pow if _name == "pow" else getattr(operator, f"__{_name}__")
     setattr(Hosted, f"__{_name}__", _in_python(_function, f"__{_name}__"))
     setattr(Hosted, f"__r{_name}__", _in_python(_function, f"__r{_name}__", reflected=True))
 for _name in ("lt", "le", "gt", "ge", "eq", "ne", "neg", "pos", "abs"):

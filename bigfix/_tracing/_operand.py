@@ -42,6 +42,11 @@ def _both_ways(function: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
     return _binary(function), reflected
 
 
+def _power(base: Any, exponent: Any, modulus: Any) -> Any:
+    name, operands = ("power", (base, exponent)) if modulus is None else ("powmod", (base, exponent, modulus))
+    return FUNCTIONS[name](*operands) if all(map(is_operand, operands)) else NotImplemented
+
+
 class Operand:
     _pair: ClassVar[type["Pair"]]  # the class of the complex values that have such parts
 
@@ -107,6 +112,12 @@ class Operand:
             return FUNCTIONS["square"](self)
         return FUNCTIONS["multiply"](self, other) if is_operand(other) else NotImplemented
 
+    def __pow__(self, other: Any, modulus: Any = None) -> Any:
+        return _power(self, other, modulus)
+
+    def __rpow__(self, other: Any, modulus: Any = None) -> Any:
+        return _power(other, self, modulus)
+
     __add__, __radd__ = _both_ways("add")
     __sub__, __rsub__ = _both_ways("subtract")
     __rmul__ = _both_ways("multiply")[1]
@@ -114,7 +125,6 @@ class Operand:
     __floordiv__, __rfloordiv__ = _both_ways("floor_divide")
     __mod__, __rmod__ = _both_ways("remainder")
     __divmod__, __rdivmod__ = _both_ways("divmod")
-    __pow__, __rpow__ = _both_ways("power")
     __lshift__, __rlshift__ = _both_ways("left_shift")
     __rshift__, __rrshift__ = _both_ways("right_shift")
     __and__, __rand__ = _both_ways("bitwise_and")

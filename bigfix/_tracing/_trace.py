@@ -9,6 +9,7 @@ from bigfix._ir._program import Value
 from bigfix._memory._storage import Storage
 from bigfix._numbers._types import INT64, Dtype
 from bigfix._runtime._choice import Device
+from bigfix._runtime._hardware import Hardware
 
 from ._operand import Operand, Pair
 
@@ -27,6 +28,8 @@ class Trace:
 
     `built_in` says that the function is one of bigfix's own operations.
     """
+
+    hardware: Hardware  # known only while deferred operations are filled in
 
     def __init__(self, arguments: Arguments, copy_captured: bool, built_in: bool = False) -> None:
         self.arguments = arguments

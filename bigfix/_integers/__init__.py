@@ -1,0 +1,1 @@
+"""Modular arithmetic, common divisors and primes, written over the primitives."""

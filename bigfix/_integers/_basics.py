@@ -1,0 +1,76 @@
+"""Integers as the operands of a function, and the steps on them that the other modules share."""
+
+from typing import Any
+
+from bigfix._numbers import _convert, _values
+from bigfix._numbers._format import integer_format
+from bigfix._numbers._sizes import round_up, within_limit
+from bigfix._numbers._types import Format
+from bigfix._ops._arithmetic import AND, as_int64, require_integers
+from bigfix._ops._division import floor_and_remainder
+from bigfix._ops._scaled import bitwise, compare, length, resized, sum_in, width
+from bigfix._ops._steps import Index, as_traced
+from bigfix._tracing._hosted import Hosted
+from bigfix._tracing._lift import Term
+from bigfix._tracing._trace import Trace, Traced
+
+WORD_BITS = 32
+
+
+def _integer(term: Term) -> Traced:
+    if isinstance(term, Traced) and term.type.fixed:
+        return term
+    if isinstance(term, Traced) or term.sort.small:
+        return resized(as_int64(term), integer_format(64))
+    bits = within_limit(term.sort.int_bits, "an integer operand")
+    return term.as_number(integer_format(bits), _convert.bounded)
+
+
+def integers(name: str, *terms: Term) -> list[Traced]:
+    """The operands of a function as numbers without a fraction. A Python int gets a format that holds it."""
+    require_integers(name, *terms)
+    return list(map(_integer, terms))
+
+
+def literal(trace: Trace, number: int) -> Traced:
+    return _integer(Hosted.fixed(trace, number))
+
+
+def format_for(*values: Traced) -> Format:
+    """That of the widest."""
+    return integer_format(max(map(width, values)))
+
+
+def in_words(bits: int) -> int:
+    return round_up(max(bits, 1), WORD_BITS)
+
+
+def _longest(values: Any) -> int:
+    return in_words(max((int(n).bit_length() for n in _values.objects(values).flat), default=0))
+
+
+def magnitude_bits(term: Term, measured: int | None) -> int:
+    """A multiple of 32 that the bits of |term| do not exceed. The caller may have measured an array's."""
+    return term.assume(_longest) if isinstance(term, Hosted) else measured or in_words(width(term))
+
+
+def plus(a: Traced, b: Index, fmt: Format | None = None) -> Traced:
+    """a + b, by default in the format of `a`."""
+    return sum_in(a, as_traced(a.trace, b), fmt or format_for(a))
+
+
+def equals(a: Traced, b: Index) -> Traced:
+    return compare(a, as_traced(a.trace, b), equal=True)
+
+
+def modulo(a: Traced, m: Traced) -> Traced:
+    """a % m, in the format of `m`."""
+    return floor_and_remainder(a, m, format_for(m), None)[1]
+
+
+def trailing_zeros(a: Traced) -> Traced:
+    """a & -a is the lowest bit that is set. For zero this gives -2."""
+    minus = sum_in(a.trace.constant(0), a, integer_format(width(a) + 1), subtract=True)
+    lowest = bitwise(AND, a, minus)
+    count: Traced = length(lowest) - 2
+    return count

@@ -1,0 +1,67 @@
+"""Products, inverses and powers modulo a number. Like Python's, they have the sign of the modulus."""
+
+from bigfix._numbers._format import integer_format
+from bigfix._numbers._marks import UNDECIDED, Mark
+from bigfix._ops._arithmetic import masked
+from bigfix._ops._exact import exact_product
+from bigfix._ops._scaled import marked, resized, sum_in
+from bigfix._ops._steps import chosen, is_negative, is_odd, is_zero, magnitude, with_marks_of
+from bigfix._tracing._deferred import defer
+from bigfix._tracing._lift import Term
+from bigfix._tracing._trace import Traced
+
+from . import _montgomery
+from ._barrett import Residues
+from ._basics import equals, format_for, integers, magnitude_bits, modulo, plus
+from ._gcd import inverse_modulo
+
+
+def _usable(m: Traced) -> Traced:
+    """1 in place of 0, so that no other mark arises there."""
+    return chosen(is_zero(m), m.trace.constant(1), m)
+
+
+def _finished(result: Traced, *operands: Traced) -> Traced:
+    """In the format of the modulus, which is the last operand, and with the marks that it should have."""
+    m = operands[-1]
+    zero = marked(m.trace.constant(0), is_zero(m), Mark.DIVISION_BY_ZERO)
+    return with_marks_of(operands, sum_in(result, zero, format_for(m)))
+
+
+def mulmod(x: Term, y: Term, m: Term) -> Traced:
+    """x * y % m, with no overflow on the way."""
+    a, b, modulus = integers("mulmod", x, y, m)
+    return _finished(modulo(exact_product(a, b), _usable(modulus)), a, b, modulus)
+
+
+def invmod(x: Term, m: Term) -> Traced:
+    """pow(x, -1, m). Where there is no inverse, the result is marked."""
+    a, modulus = integers("invmod", x, m)
+    return _finished(inverse_modulo(a, _usable(modulus), ~is_zero(modulus)), a, modulus)
+
+
+def odd_power(x: Traced, e: Traced, m: Traced, bits: int) -> Traced:
+    """x ** e % m, for an odd, positive m below 2**bits, and an e that is not negative."""
+    if (method := _montgomery.method_for(x.trace.hardware, bits, e)) is None:
+        return modulo(Residues(m, bits).power(x, e), m)
+    result = _montgomery.power(x, e, m, bits, method)
+    return masked(result, ~equals(result, m))
+
+
+def _power(bits: int, effort: int, x: Traced, e: Traced, m: Traced) -> list[Traced]:
+    """The first attempt leaves negative exponents undecided, and even moduli if it has a way for odd ones."""
+    trace, modulus, negative = x.trace, _usable(m), is_negative(e)
+    size = resized(magnitude(modulus), integer_format(bits + 1))
+    if effort:
+        base = chosen(negative, inverse_modulo(x, modulus, negative), resized(x, format_for(x, m)))
+        return [_finished(modulo(Residues(size, bits).power(base, magnitude(e)), modulus), x, e, m)]
+    left = negative | ~is_odd(size) if _montgomery.method_for(trace.hardware, bits, e) else negative
+    result = odd_power(x, masked(e, ~left), size, bits)
+    offset = masked(modulus, is_negative(modulus) & ~is_zero(result))
+    result = plus(result, marked(trace.constant(0), left, UNDECIDED))
+    return [_finished(plus(result, offset, format_for(m)), x, e, m)]
+
+
+def powmod(x: Term, e: Term, m: Term, measured: int | None) -> Traced:
+    operands = integers("powmod", x, e, m)
+    return defer(_power, (magnitude_bits(m, measured),), tuple(operands), (format_for(operands[2]),))[0]

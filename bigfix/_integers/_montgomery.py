@@ -1,0 +1,60 @@
+"""Powers modulo an odd number, by the primitive of cl/power/windows.cl. One work-item does all of each."""
+
+from typing import NamedTuple
+
+from bigfix._ir._program import power_cost
+from bigfix._numbers._format import integer_format
+from bigfix._numbers._sizes import GROUP_BITS
+from bigfix._ops._scaled import length, long_division, resized, scaled, shifted, width
+from bigfix._ops._steps import chosen, is_zero
+from bigfix._runtime._hardware import Hardware
+from bigfix._tracing._trace import Traced
+
+from ._basics import WORD_BITS
+
+NVIDIA_BITS, GPU_BITS = 2048, 1024  # a GPU has to keep three such numbers in registers
+GPU_COST, CPU_COST = 1 << 26, 1 << 31  # limb products; a work-item cannot pause within a power
+TABLE_BYTES = 160 << 10  # of a CPU thread's stack
+
+
+class Method(NamedTuple):
+    limb: int  # bits
+    limbs: int
+    window: int
+
+
+def in_whole_words(bits: int) -> Method:
+    """For cl/power/columns.cl."""
+    return Method(WORD_BITS, bits // WORD_BITS, 5)
+
+
+def in_short_limbs(bits: int, lanes: int) -> Method:
+    """For cl/power/rows.cl. A column holds two products for each limb, and a smaller carry."""
+    limb = next(b for b in range(29, 0, -1) if 2 * -(-(bits + 2) // b) + 1 << 2 * b <= 1 << 64)
+    limbs = -(-(bits + 2) // limb)
+    return Method(limb, limbs, min(6, (TABLE_BYTES // (4 * lanes * limbs) + 1).bit_length() - 1))
+
+
+def method_for(hardware: Hardware, bits: int, e: Traced) -> Method | None:
+    """For a modulus of this many bits. There is none if the numbers are too long."""
+    if hardware.gpu and bits > (NVIDIA_BITS if hardware.ptx else GPU_BITS):
+        return None
+    method = in_whole_words(bits) if hardware.gpu else in_short_limbs(bits, hardware.lanes)
+    if not method.window or power_cost(method.limbs, width(e)) > (GPU_COST if hardware.gpu else CPU_COST):
+        return None
+    return method._replace(window=min(method.window, 3)) if width(e) <= GROUP_BITS else method
+
+
+def power(x: Traced, e: Traced, m: Traced, bits: int, method: Method) -> Traced:
+    """A number in [0, m] that is x ** e modulo m, for an odd m in [1, 2**bits) and an e that is not negative.
+
+    x gets Montgomery's factor modulo the multiple of m that has all of those bits. Long division wants a
+    divisor that fills its words, so both sides are raised by `padding` bits more.
+    """
+    trace, fmt = x.trace, integer_format(bits + 1)
+    padding, factor_bits = fmt.bits - 1 - bits, method.limb * method.limbs
+    divisor = shifted(m, fmt.bits - length(m), fmt)
+    quotient = integer_format(width(x) + factor_bits - bits + 2)
+    raised = long_division(x, divisor, trace.constant(factor_bits + padding), quotient)[1]
+    result = trace.record("power", fmt, (resized(scaled(raised, -padding), fmt), m, e), **method._asdict())
+    return chosen(is_zero(e), trace.constant(1), result)

@@ -1,0 +1,8 @@
+// One member does it all. A program with this primitive gets a team only if the user asks for one.
+#define OVER_WORDS ROLLED
+#include "power/windows.cl"
+
+PRIMITIVE void NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b, C_PLACE c) {
+    if (LEADER) OWN(power)(r, a, b, c);
+    team_sync(team);
+}

@@ -1,0 +1,3 @@
+#include "power/windows.cl"
+
+PRIMITIVE void NAME(R_PLACE r, A_PLACE a, B_PLACE b, C_PLACE c) { OWN(power)(r, a, b, c); }
