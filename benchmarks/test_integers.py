@@ -14,10 +14,10 @@ def full_length(size, bits, seed):
 
 
 def size_for(device, limb_products):
-    """Work for about a tenth of a second on a CPU. A GPU needs enough elements to fill it."""
+    """Work for a few tenths of a second on a CPU. A GPU needs enough elements to fill it."""
     if device.kind == "gpu":
         return max(2**15, min(2**22, 1 << (10**12 // limb_products).bit_length()))
-    return max(32, min(2**18, 1 << (10**9 // limb_products).bit_length()))
+    return max(64, min(2**18, 1 << (4 * 10**9 // limb_products).bit_length()))
 
 
 @pytest.fixture

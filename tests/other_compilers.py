@@ -50,11 +50,23 @@ def everything(a, b):
     return bf.fori_loop(0, 3, step, a)
 
 
+def gcd_and_bits(a, b):
+    x, m = (each.astype(bits=each.bits, int_bits=each.bits) for each in (a, b))
+    return bf.gcd(x, m) ^ bf.bitwise_count(x)
+
+
+def on_integers(a, b):
+    """Each primitive that only integers have."""
+    x = gcd_and_bits(a, b)
+    return pow(x, x, x + 2)
+
+
 @pytest.mark.parametrize("target", AMD)
+@pytest.mark.parametrize("function", [everything, on_integers])
 @pytest.mark.parametrize("engine", ["resident", "blocked", "team"])
-def test_the_portable_engines_compile(radeon, engine, target):
+def test_the_portable_engines_compile(radeon, engine, function, target):
     with bf.options(engine=engine):
-        (source,) = sources(everything, 384, radeon)
+        (source,) = sources(function, 384, radeon)
     assert "s_endpgm" in assembly(source, target)
 
 
@@ -154,8 +166,10 @@ def test_the_blocked_loop_multiplies_24_bits_on_the_first_gcn(radeon, function):
         (lambda a, b: a * b, 49152, "warpgroup", "wgmma.mma_async"),
         (lambda a, b: a * b, 393_216, "transform", "mad.wide.u32"),
         (lambda a, b: a * b * b, 196_608, "team", "spread_tasks"),
+        (on_integers, 384, "resident", "madc.hi.cc.u32"),
+        (gcd_and_bits, 1536, "tensor", "vote.sync"),
         (lambda a: bf.log(a), 384, "resident", "madc.hi.cc.u32"),
-        (lambda a: bf.exp(a), 3072, "tensor", "mma.sync"),
+        (lambda a: bf.exp(a), 1152, "tensor", "mma.sync"),
         (lambda a, b: a / b, 1536, "resident", "madc.lo.cc.u32"),
     ],
 )

@@ -21,6 +21,7 @@ ROOT = Path(__file__).parent.parent
         "tutorial.md",
         "api.md",
         "functions.md",
+        "integers.md",
         "matrices.md",
         "file-format.md",
         "mandelbrot.md",
@@ -89,3 +90,11 @@ def test_lorenz_trajectories_follow_mpmath_s():
         exact = mpmath.odefun(slope, 0, [mpmath.mpf(part[1]) for part in start])(1)
         assert max(abs(mpmath.mpf(part[1]) - x) for part, x in zip(end, exact, strict=True)) < 1e-35
     assert 1e-21 < abs(float(end[0][0] - end[0][1])) < 1e-18
+
+
+def test_paillier_s_scheme_adds_what_it_hides():
+    example = runpy.run_path(ROOT / "examples" / "paillier.py")
+    p, q = example["two_primes"](40)
+    hidden = example["encrypt"]([5, 0, 10**9, 5, 17], p * q)
+    assert len(set(hidden.to_ints())) == 5
+    assert example["decrypt"](example["encrypted_sum"](hidden, p * q), p, q).to_ints() == 10**9 + 27

@@ -66,6 +66,18 @@ def test_a_function_with_its_tables(name):
     assert outcomes(results) == [of_raws("log", results._dtype, raw)[0] for raw in raws]
 
 
+@pytest.mark.parametrize("name", ["resident", "blocked in lanes", "team in local memory"])
+def test_the_primitives_of_integers(name):
+    engine, fields = SHAPES[name]
+    xs, m = [3**50, -6, 0, 2**64 + 1] * (16 if "lanes" in fields else 1), 3**20 * 7
+    with bf.options(engine=engine), tuned(**fields):
+        results = bf.fuse(lambda x: (pow(x, 2**25 + 5, m), bf.gcd(x, m), bf.bitwise_count(x ^ m)))(
+            bf.from_ints(xs)
+        )
+    expected = [(pow(x, 2**25 + 5, m), math.gcd(x, m), (x ^ m).bit_count()) for x in xs]
+    assert list(zip(*(result.to_ints() for result in results), strict=True)) == expected
+
+
 def test_products_spread_over_work_groups():
     with bf.options(engine="team"), tuned(group=32, spread_cost=1):
         check_products(1152, count=1)

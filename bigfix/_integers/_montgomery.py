@@ -13,6 +13,7 @@ from bigfix._tracing._trace import Traced
 from ._basics import WORD_BITS
 
 NVIDIA_BITS, GPU_BITS = 2048, 1024  # a GPU has to keep three such numbers in registers
+CPU_BITS = 16384  # a thread's stack has to hold several for each lane
 GPU_COST, CPU_COST = 1 << 26, 1 << 31  # limb products; a work-item cannot pause within a power
 TABLE_BYTES = 160 << 10  # of a CPU thread's stack
 
@@ -37,10 +38,10 @@ def in_short_limbs(bits: int, lanes: int) -> Method:
 
 def method_for(hardware: Hardware, bits: int, e: Traced) -> Method | None:
     """For a modulus of this many bits. There is none if the numbers are too long."""
-    if hardware.gpu and bits > (NVIDIA_BITS if hardware.ptx else GPU_BITS):
+    if bits > (NVIDIA_BITS if hardware.ptx else GPU_BITS if hardware.gpu else CPU_BITS):
         return None
     method = in_whole_words(bits) if hardware.gpu else in_short_limbs(bits, hardware.lanes)
-    if not method.window or power_cost(method.limbs, width(e)) > (GPU_COST if hardware.gpu else CPU_COST):
+    if power_cost(method.limbs, width(e)) > (GPU_COST if hardware.gpu else CPU_COST):
         return None
     return method._replace(window=min(method.window, 3)) if width(e) <= GROUP_BITS else method
 

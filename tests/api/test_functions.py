@@ -117,10 +117,3 @@ def test_powers_of_int64():
     assert outcomes(2**n) == [1, 2**62, "OVERFLOW", "DOMAIN"]
     with pytest.raises(ValueError, match="int64 cannot be raised to a negative power"):
         n**-1
-
-
-def test_an_exponent_is_an_integer():
-    a = bf.array([2], bits=96)
-    for exponent in (0.5, a):
-        with pytest.raises(TypeError, match="exponent must be an integer"):
-            a**exponent

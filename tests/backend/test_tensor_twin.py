@@ -1,10 +1,13 @@
 """The tensor engine on any device, with a work-group that imitates a warp (cl/tensor/portable.cl)."""
 
+import math
+
 import pytest
 from correctly_rounded import of_raws, outcomes
 from oracle import check_hardest, check_products
 
 import bigfix as bf
+from bigfix._integers import _montgomery
 from bigfix._runtime._choice import Device
 from bigfix._runtime._options import tuned
 
@@ -41,3 +44,13 @@ def test_a_function_with_its_tables(twin, hardware):
         pytest.skip("PoCL takes many minutes over so many barriers")
     x = bf.random(3, bits=1152, seed=1)
     assert outcomes(bf.exp(x)) == [of_raws("exp", x._dtype, raw)[0] for raw in x.to_raw()]
+
+
+def test_a_modular_power_and_a_gcd(twin, hardware, monkeypatch):
+    if hardware.pocl:
+        pytest.skip("PoCL takes many minutes over so many barriers")
+    monkeypatch.setattr(_montgomery, "method_for", lambda *arguments: None)
+    xs, m = [3**700, -(7**400), 0], 3**20 * 2**1100 - 3
+    results = bf.fuse(lambda x: (pow(x, 11, m), bf.gcd(x, m), bf.bitwise_count(x ^ m)))(bf.from_ints(xs))
+    expected = [(pow(x, 11, m), math.gcd(x, m), (x ^ m).bit_count()) for x in xs]
+    assert list(zip(*(result.to_ints() for result in results), strict=True)) == expected
