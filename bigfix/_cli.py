@@ -3,12 +3,13 @@
 import typer
 
 from ._runtime._choice import all_devices, choose, runtime
+from ._support._version import VersionFlag
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
 
 @app.callback()
-def main() -> None:
+def main(version: VersionFlag = False) -> None:
     """Very long fixed-point numbers on OpenCL devices."""
 
 

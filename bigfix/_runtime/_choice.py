@@ -114,8 +114,8 @@ def choose(wanted: DeviceLike | None) -> Device:
     """The device for `device=`: "cpu", "gpu", an index, or None for the best."""
     if isinstance(wanted, Device):
         return wanted
-    if wanted is None or wanted in ("cpu", "gpu"):
-        kind = wanted if isinstance(wanted, str) else None
+    kind = wanted.lower() if isinstance(wanted, str) else None
+    if wanted is None or kind in ("cpu", "gpu"):
         if kind not in _chosen:
             _chosen[kind] = _best(kind)
         return _chosen[kind]

@@ -5,12 +5,29 @@ import io
 import os
 import secrets
 import shutil
+import sys
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
+from ._holding import hold, unheld
+
 PARTIAL = ".bigfix-{}.partial"  # the name of a file that is still being written
+
+
+@lru_cache(maxsize=1024)
+def _sweep(folder: Path) -> None:
+    """Deletes the partial files of processes that were killed. Once is enough for a folder."""
+    for path in folder.glob(PARTIAL.format("*")):
+        with suppress(OSError):
+            status = path.stat()
+            if status.st_size or time.time() - status.st_mtime > 60:  # else its hold may be yet to come
+                with unheld(path, in_doubt=False) as free:
+                    if free:
+                        path.unlink()
 
 
 @contextmanager
@@ -19,13 +36,17 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     target = Path(path).resolve()  # a link keeps pointing at the file
     partial = target.with_name(PARTIAL.format(secrets.token_hex(8)))
     try:
-        with partial.open("xb") as file:
+        _sweep(target.parent)
+        with partial.open("x+b") as file:
+            hold(file)
             if target.exists():
                 shutil.copymode(target, partial)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(target)
+            if sys.platform == "win32":  # which cannot rename an open file
+                file.close()
+            partial.replace(target)
     except OSError as error:  # the caller does not know the partial file's name
         named = OSError(error.errno, error.strerror or str(error), os.fspath(path))
         named.add_note(f"cannot write {os.fspath(path)}")

@@ -1,12 +1,14 @@
 """The command's process."""
 
 import os
+import signal
 import sys
 
 from ._cli._cli import app
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # tidies up as Ctrl-C does
     try:
         app(prog_name="bigfix-mandelbrot")
     except SystemExit as end:

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 import bigfix as bf
 
 from ._formats import _location
-from ._iterate import _find, _limit, _verify
+from ._iterate import _find, _flat, _limit, _verify
 from ._jobs import _still
 from ._model import _counts
 from ._model._counts import Counts
@@ -49,7 +49,7 @@ def render(
     tolerance: float = TOLERANCE,
     device: DeviceLike = None,
 ) -> Rendering:
-    """Iterates every pixel. Warns if the iteration limit looks too low."""
+    """Iterates every pixel. Warns if the iteration limit looks too low, or if all counts are the same."""
     recipe = Recipe(view, supersample, method, tolerance)
     with bf.options(device=device):
         job = _still.Still(*_still.reference(recipe, silent))
@@ -58,7 +58,7 @@ def render(
         grid, tiles = result._tiles()
         for index, tile in enumerate(tiles):
             tile.fill(make(index, lambda samples: None))
-    if advice := _limit.advice(_counts.survey(grid, tiles), grid.limit):
+    if advice := _limit.advice(_counts.survey(grid, tiles), grid.limit) or _flat.advice(grid, tiles):
         warnings.warn(advice, stacklevel=2)
     return result
 
@@ -90,11 +90,15 @@ def find(view: View) -> _find.Minibrot:
 
 
 def read_location(path: str | os.PathLike[str]) -> View:
-    """The view in a .kfr, .f3.toml, rust-fractal .toml, PNG or JPEG file."""
+    """The view in a .kfr, .f3.toml, rust-fractal .toml, PNG, JPEG or EXR file."""
     return _location.read(Path(path))[0].view
 
 
 def write_location(path: str | os.PathLike[str], view: View) -> None:
-    """Writes a .kfr or .f3.toml file. A view without a limit gets the one that `render` would choose."""
+    """Writes a .kfr or .f3.toml file. A view without a limit gets the one that `render` would choose.
+
+    If the file holds a location already, its other settings stay.
+    """
     _files.check_writable("path", Path(path), *_location.SUFFIXES)
-    _location.write(Path(path), view if view.limit else _still.reference(Recipe(view), silent)[0].view)
+    view = view if view.limit else _still.reference(Recipe(view), silent)[0].view
+    _location.write(Path(path), replace(_location.replaced(Path(path)), view=view))

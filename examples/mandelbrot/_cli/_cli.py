@@ -3,12 +3,14 @@
 A quick render takes less time than importing Pillow, rich and asyncio would, so each waits for its use.
 """
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import bigfix as bf
+from bigfix._support._version import VersionFlag
 
 from .._formats import _data, _location, _outputs
 from .._iterate import _find, _verify
@@ -22,7 +24,12 @@ from ._console import Terminal, errors_reported, progress
 
 WRONG_PIXELS = 3  # the exit status
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"token_normalize_func": lambda name: name.lower().replace("color", "colour")},
+)
 
 Outputs = Annotated[
     list[Path],
@@ -41,7 +48,7 @@ def _announce(verdict: _verify.Verdict) -> None:
 
 
 @app.callback()
-def main() -> None:
+def main(version: VersionFlag = False) -> None:
     """Deep Mandelbrot images and films."""
 
 
@@ -166,11 +173,11 @@ def find(
 ) -> None:
     """Go from a view to its nearest minibrot, and write that location."""
     with errors_reported():
-        view = o.overridden(_location.read(file)[0] if file else Recipe(), context.params).view
+        recipe = o.overridden(_location.read(file)[0] if file else Recipe(), context.params)
         for path in output:
             check_writable("--output", path, *_location.SUFFIXES)
         with progress() as report:
-            found, period = _find.find(view, report)
+            found, period = _find.find(recipe.view, report)
         for path in output:
-            _location.write(path, found)
+            _location.write(path, replace(recipe, view=found))
     print(f"period {period}, zoom {found.zoom}, iteration limit {found.limit}")

@@ -47,8 +47,8 @@ class Terminal:
     note, progress = staticmethod(note), staticmethod(progress)
 
     @staticmethod
-    def low_limit(advice: str) -> None:
-        note(f"{advice}; raise --iterations", "warning")
+    def warn(text: str) -> None:
+        note(text, "warning")
 
 
 @contextmanager

@@ -8,8 +8,8 @@ import typer
 
 from .._formats import _location
 from .._model._palettes import PALETTES
+from .._model._parsing import parse_count, parse_number, parse_size
 from .._model._recipe import SHADINGS, Recipe
-from .._model._view import parse_count, parse_number, parse_size
 from ._console import note
 
 
@@ -20,7 +20,7 @@ def _option(panel: str, text: str, metavar: str | None = None) -> Any:
 File = Annotated[
     Path | None,
     typer.Argument(
-        help="A .kfr, .f3.toml or .toml location, or a PNG or JPEG with one. Options override it."
+        help="A .kfr, .f3.toml or .toml location, or a PNG, JPEG or EXR with one. Options override it."
     ),
 ]
 Re = Annotated[str | None, _option("View", "Real part of the centre, to any number of digits.", "X")]
@@ -59,7 +59,7 @@ def overridden(recipe: Recipe, options: dict[str, Any]) -> Recipe:
     if (size := options.get("size")) is not None:
         view["width"], view["height"] = parse_size(size)
     if (limit := options.get("iterations")) is not None:
-        view["limit"] = None if limit == "auto" else parse_count("--iterations", limit)
+        view["limit"] = None if limit.lower() == "auto" else parse_count("--iterations", limit)
     return replace(
         recipe,
         view=replace(recipe.view, **view),

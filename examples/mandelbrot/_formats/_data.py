@@ -17,6 +17,7 @@ from .._model import _counts
 from .._model._counts import Counts
 from .._model._recipe import Recipe, Style
 from .._model._view import View
+from . import _images
 
 VERSION = 1
 
@@ -24,6 +25,7 @@ VERSION = 1
 def write(path: Path, recipe: Recipe, tiles: Iterable[Counts]) -> None:
     """Goes through `tiles` once for each array."""
     grid, settings = recipe.grid(), asdict(recipe)
+    del settings["origin"]
     settings |= {"format_version": VERSION, **settings.pop("view"), **settings.pop("style")}
     with (
         replacing(path) as file,
@@ -45,6 +47,13 @@ class Stored:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        if path.suffix.lower() in (*_images.SUFFIXES, ".exr", ".kfr", ".toml") and not zipfile.is_zipfile(
+            path
+        ):
+            raise ValueError(
+                f"{path} is not the .npz of a render. To draw a location or an image in other colours, "
+                "use `bigfix-mandelbrot render`"
+            )
         with self._opened() as archive:
 
             def value(name: str) -> Any:

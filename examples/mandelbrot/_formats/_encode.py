@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,19 @@ CONTAINERS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska"}
 
 def ffmpeg() -> str:
     return str(optional("imageio_ffmpeg", "video", "Making a film").get_ffmpeg_exe())
+
+
+def _send(frames: Iterable[NDArray[np.uint8]], pipe: IO[bytes]) -> None:
+    """If ffmpeg has stopped, its log says why. The pipe's error does not: on Windows it is EINVAL."""
+    try:
+        for frame in frames:
+            try:
+                pipe.write(frame.data)
+            except OSError:
+                return
+    finally:
+        with suppress(OSError):
+            pipe.close()
 
 
 def encode(
@@ -35,9 +49,7 @@ def encode(
         process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log)
         assert process.stdin
         try:
-            with suppress(BrokenPipeError), process.stdin:  # if it has stopped, its log says why
-                for frame in frames:
-                    process.stdin.write(frame.data)
+            _send(frames, process.stdin)
             status = process.wait()
         finally:
             process.kill()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -12,13 +12,25 @@ from .._model import _counts
 from .._model._counts import Counts
 from .._model._recipe import Recipe
 from .._support._extras import optional
-from . import _toml
+from . import _kfr, _toml
 
 BIAS = 1024
+MAGIC = b"\x76\x2f\x31\x01"
+FRAKTALER, KALLES = "Fraktaler3", "KallesFraktaler2+"  # the attributes where those programs keep a location
 
 
 def library() -> Any:
-    return optional("OpenEXR", "exr", "Writing EXR")
+    return optional("OpenEXR", "exr", "An EXR file")
+
+
+def location(file: BinaryIO) -> str:
+    exr = library()
+    try:
+        with exr.File(file, header_only=True) as image:
+            header = image.header()
+            return next((str(header[name]) for name in (FRAKTALER, KALLES, "comments") if name in header), "")
+    except (IndexError, RuntimeError) as error:
+        raise OSError(error) from None
 
 
 def write(path: Path, recipe: Recipe, tiles: Iterable[Counts]) -> None:
@@ -38,7 +50,8 @@ def write(path: Path, recipe: Recipe, tiles: Iterable[Counts]) -> None:
         "type": exr.scanlineimage,
         "Iterations": grid.limit if grid.limit < 2**31 else str(grid.limit),
         "IterationsBias": BIAS,
-        "comments": _toml.own_text(recipe),
+        **dict.fromkeys([FRAKTALER, "comments"], _toml.own_text(recipe)),
+        KALLES: _kfr.text(recipe, None),
     }
     with replacing(path) as file:
         exr.File(header, channels).write(file.name)

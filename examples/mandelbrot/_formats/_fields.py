@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
-from .._model._view import parse_count, parse_number
+from .._model._parsing import as_text, parse_count, parse_number
+from .._model._view import View
 
 
 def another_fractal(because: str) -> ValueError:
@@ -13,6 +14,11 @@ def another_fractal(because: str) -> ValueError:
 
 def stretch_factor(doublings: Decimal) -> float:
     return float(2 ** min(float(doublings), 100))  # past what View takes, and it will say so
+
+
+def same_centre(a: View, b: View) -> bool:
+    """If not, what a file says of its period and its reference point no longer holds."""
+    return (a.re, a.im) == (b.re, b.im)
 
 
 class Fields:
@@ -35,7 +41,7 @@ class Fields:
 
     def flag(self, key: str) -> bool:
         if (value := self.get(key, False)) not in (True, False):
-            raise ValueError(f"{key} must be true or false, not {str(value)[:40]!r}")
+            raise ValueError(f"{key} must be true or false, not {as_text(value)[:40]!r}")
         return bool(value)
 
     def is_at(self, key: str, neutral: Any) -> bool:
@@ -48,7 +54,7 @@ class Fields:
 
     def require(self, key: str, plain: int) -> None:
         if self.number(key, plain) != plain:
-            raise another_fractal(f"{key} is {str(self._values[key])[:40]}")
+            raise another_fractal(f"{key} is {as_text(self._values[key])[:40]}")
 
     def require_location(self, *keys: str) -> None:
         if not any(key in self for key in keys):

@@ -1,13 +1,17 @@
 """Kalles Fraktaler's `Key: value` files."""
 
 import math
+import re
 from typing import Any
 
-from .._model._view import View
-from ._fields import Fields, stretch_factor
+from .._model._palettes import PALETTES, stops_of
+from .._model._recipe import Recipe, Style
+from .._model._view import ESCAPE_RADIUS, View
+from ._fields import Fields, same_centre, stretch_factor
 
 # Settings that leave the picture as it is when they have this value.
 NEUTRAL = {"real": 1, "imag": 1, "IterDiv": 1, "Smooth": 1, "BailoutNormPreset": 1}
+RADIUS = {"BailoutRadiusPreset": 3, "BailoutRadiusCustom": ESCAPE_RADIUS}  # preset 3 is the custom one
 # Settings that count only while another is on.
 SWITCHES = {
     "Slopes": ("SlopePower", "SlopeRatio", "SlopeAngle"),
@@ -29,13 +33,30 @@ HARMLESS = (
 )
 
 
-def parse(text: str) -> tuple[View, list[str]]:
-    """The view, and the settings that are not applied."""
-    values: dict[str, Any] = {}
-    for line in text.splitlines():
+def _lines(text: str) -> list[tuple[str | None, str, str]]:
+    """The key, the value and the whole of each line. One that sets nothing has no key."""
+    lines = []
+    for line in re.split("\r\n|\r|\n", text.rstrip("\r\n")) if text else []:
         key, colon, value = (part.strip() for part in line.partition(":"))
-        if colon and key.isidentifier():
-            values.setdefault(key, value.strip("\"'"))
+        lines.append((key if colon and key.isidentifier() else None, value.strip("\"'"), line))
+    return lines
+
+
+def _colours(palette: str) -> str:
+    """Blue, green and red for each stop."""
+    return "".join(f"{part}," for stop in stops_of(palette) for part in reversed(stop))
+
+
+def _our_palette(colours: str | None) -> str | None:
+    return next((name for name in PALETTES if _colours(name) == colours), None)
+
+
+def parse(text: str) -> tuple[Recipe, list[str]]:
+    """The recipe, and the settings that are not applied."""
+    values: dict[str, str] = {}
+    for key, value, _ in _lines(text):
+        if key:
+            values.setdefault(key, value)
     fields = Fields(values)
     for key, plain in ("FractalType", 0), ("Power", 2), ("SeedR", 0), ("SeedI", 0), ("UseHybridFormula", 0):
         fields.require(key, plain)
@@ -60,16 +81,24 @@ def parse(text: str) -> tuple[View, list[str]]:
         reflect=down,
     )
     idle = [key for switch, keys in SWITCHES.items() if fields.is_at(switch, 0) for key in keys]
-    return view, fields.unapplied(NEUTRAL, (*HARMLESS, *idle))
+    if all(values.get(key) == str(value) for key, value in RADIUS.items()):
+        idle += RADIUS
+    palette = _our_palette(values.get("Colors"))
+    idle += ["Colors"] if palette else []
+    return Recipe(view, style=Style(palette or Style.palette), origin=text), fields.unapplied(
+        NEUTRAL, (*HARMLESS, *idle)
+    )
 
 
-def text(view: View) -> str:
+def _values(view: View) -> dict[str, Any]:
     sign = 1 if view.reflect else -1
-    values = {
+    return {
         "Re": view.re,
         "Im": view.im,
         "Zoom": f"{view.zoom:E}".replace("+", ""),
         "Iterations": view.limit,
+        "ImageWidth": view.width,
+        "ImageHeight": view.height,
         "FractalType": 0,
         "Power": 2,
         "ImagPointsUp": int(not view.reflect),
@@ -77,4 +106,18 @@ def text(view: View) -> str:
         "StretchAngle": sign * (view.stretch_angle + view.rotate) + 0.0,
         "StretchAmount": math.log2(view.stretch),
     }
-    return "".join(f"{key}: {value}\r\n" for key, value in values.items())
+
+
+def text(recipe: Recipe, origin: Recipe | None) -> str:
+    """The lines of the .kfr file `origin` with the recipe's view, and those that it lacks."""
+    lines, values = _lines(origin.origin if origin else ""), _values(recipe.view)
+    keys = {key for key, _, _ in lines}
+    # Older versions of Kalles Fraktaler refuse a file without colours. Any that are not ours stay.
+    if all(_our_palette(value) for key, value, _ in lines if key == "Colors"):
+        values["Colors"] = _colours(recipe.style.palette)
+    if not keys & {"SmoothMethod", *RADIUS}:  # the first is the old key for the radius
+        values |= RADIUS if "SmoothingMethod" in keys else RADIUS | {"SmoothingMethod": 0}
+    stale = {"Period"} if origin and not same_centre(recipe.view, origin.view) else set()
+    kept = [f"{key}: {values[key]}" if key in values else line for key, _, line in lines if key not in stale]
+    added = [f"{key}: {value}" for key, value in values.items() if key not in keys]
+    return "".join(f"{line}\r\n" for line in kept + added)

@@ -24,7 +24,7 @@ def is_location(path: Path) -> bool:
 
 def write(path: Path, recipe: Recipe, tiles: Iterable[Counts], survey: Counts) -> None:
     if is_location(path):
-        _location.write(path, recipe.view)
+        _location.write(path, recipe)
     elif path.suffix.lower() == ".npz":
         _data.write(path, recipe, tiles)
     elif path.suffix.lower() == ".exr":

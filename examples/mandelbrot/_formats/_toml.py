@@ -11,7 +11,7 @@ import tomli_w
 
 from .._model._recipe import Recipe, Style
 from .._model._view import ESCAPE_RADIUS, View
-from ._fields import Fields, another_fractal, stretch_factor
+from ._fields import Fields, another_fractal, same_centre, stretch_factor
 
 OWN_VERSION = 1
 # Settings that leave the picture as it is when they have this value, and those that never change it.
@@ -56,7 +56,7 @@ def _fraktaler(fields: Fields) -> View:
         rotate=-turn if reflect else turn,
         stretch=stretch_factor(fields.number("transform.stretch_amount", 0) / 100),
         stretch_angle=float(fields.number("transform.stretch_angle", 0)),
-        reflect=reflect,
+        reflect=reflect != fields.flag("transform.vertical_flip"),  # which turns the saved image over
     )
 
 
@@ -99,7 +99,7 @@ def parse(text: str) -> tuple[Recipe, list[str]]:
     fields = Fields(dict(_flattened(table)))
     fields.require_location("location.real", "location.imag", "location.zoom", "real", "imag", "zoom")
     view = _fraktaler(fields) if "location" in table else _rust_fractal(fields)
-    return _own(fields, view), fields.unapplied(NEUTRAL, HARMLESS)
+    return replace(_own(fields, view), origin=text), fields.unapplied(NEUTRAL, HARMLESS)
 
 
 def _tables(view: View) -> dict[str, dict[str, Any]]:
@@ -121,19 +121,34 @@ def _tables(view: View) -> dict[str, dict[str, Any]]:
     }
 
 
-def text(view: View) -> str:
-    """As Fraktaler 3 reads it."""
-    return tomli_w.dumps(_tables(view))
-
-
-def own_text(recipe: Recipe) -> str:
-    """The same, and what else it takes to make the very same picture."""
-    own = {
+def _own_table(recipe: Recipe) -> dict[str, Any]:
+    return {
         "format_version": OWN_VERSION,
-        "stretch": recipe.view.stretch,  # its logarithm above is rounded
+        "stretch": recipe.view.stretch,  # Fraktaler's logarithm of it is rounded
         "supersample": recipe.supersample,
         "method": recipe.method,
         "tolerance": recipe.tolerance,
         **asdict(recipe.style),
     }
-    return tomli_w.dumps(_tables(recipe.view) | {"bigfix": own})
+
+
+def text(recipe: Recipe, origin: Recipe | None) -> str:
+    """As Fraktaler 3 reads it, with the other settings of `origin` if that is a file of that program."""
+    view, tables = recipe.view, tomllib.loads(origin.origin, parse_float=Decimal) if origin else {}
+    if origin is None or "location" not in tables:
+        return tomli_w.dumps(_tables(view))
+    theirs = {name: table for name, table in tables.items() if isinstance(table, dict)}
+    flipped = bool(theirs.get("transform", {}).get("vertical_flip"))
+    ours = _tables(replace(view, reflect=view.reflect != flipped))
+    if "escape_radius" in theirs.get("bailout", {}):
+        del ours["bailout"]["escape_radius"]
+    if "bigfix" in tables:
+        ours["bigfix"] = _own_table(recipe)
+    if not same_centre(view, origin.view):
+        tables.pop("reference", None)
+    return tomli_w.dumps(tables | {name: theirs.get(name, {}) | table for name, table in ours.items()})
+
+
+def own_text(recipe: Recipe) -> str:
+    """For an image: its location, and what else it takes to make the very same picture."""
+    return tomli_w.dumps(_tables(recipe.view) | {"bigfix": _own_table(recipe)})

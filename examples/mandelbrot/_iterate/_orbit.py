@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._model._view import ESCAPE_RADIUS, MAX_ITERATIONS, Grid
+from .._model._parsing import MAX_ITERATIONS
+from .._model._view import ESCAPE_RADIUS, Grid
 from .._support._progress import Report, silent
 from ._stepper import POINT, Stepper
 

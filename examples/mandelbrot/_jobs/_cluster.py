@@ -21,7 +21,7 @@ LOOPBACK = "127.0.0.1"
 def local_devices(wanted: str | None) -> list[int]:
     """Every GPU or, with none, the CPU: beside GPUs it would only hold up the last pieces."""
     best = _opencl.chosen(wanted)
-    if best.kind == "cpu" or wanted not in (None, "gpu"):
+    if best.kind == "cpu" or (wanted or "gpu").lower() != "gpu":
         return [best.index]
     return [device.index for device in bf.devices() if device.kind == "gpu"]
 

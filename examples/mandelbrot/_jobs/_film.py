@@ -5,6 +5,7 @@ nothing can flicker, and strips meet without a seam.
 """
 
 import io
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from .._iterate import _limit
+from .._iterate import _flat, _limit
 from .._iterate._perturb import Perturber
 from .._model import _counts
 from .._model._counts import Counts
@@ -74,10 +75,14 @@ class Film:
     def _probe(self) -> Counts:
         return _counts.from_bytes(self.surveyed, PROBE_COLUMNS)
 
-    def advice(self) -> str | None:
-        """On the limit, from the outer strips of the last frame."""
-        top = round(self.rings.octaves * PROBE_ROWS)
-        return _limit.advice(self._probe.part(slice(top, top + 3 * PROBE_ROWS)), self.rings.grid.limit)
+    def advice(self) -> tuple[str | None, str | None]:
+        """On the limit and on flatness, from the outer strips of the last frame."""
+        grid, top = self.rings.grid, round(self.rings.octaves * PROBE_ROWS)
+        last = self._probe.part(slice(top, top + 3 * PROBE_ROWS))
+        flat = _flat.advice(
+            grid, [self._probe.part(slice(math.floor(self.rings.octaves * PROBE_ROWS), None))]
+        )
+        return _limit.advice(last, grid.limit), flat and f"at the end of the film {flat}"
 
     def sizes(self) -> list[int]:
         rings = self.rings

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .._formats import _location, _outputs
-from .._iterate import _limit, _verify
+from .._iterate import _flat, _limit, _verify
 from .._model import _counts
 from .._model._counts import Counts
 from .._model._recipe import Recipe
@@ -32,9 +32,9 @@ def render(
 ) -> _verify.Verdict | None:
     if not verify and all(map(_outputs.is_location, paths)):
         with reporter.progress() as report:
-            view = recipe.view if recipe.view.limit else _still.reference(recipe, report)[0].view
+            recipe = recipe if recipe.view.limit else _still.reference(recipe, report)[0]
         for path in paths:
-            _location.write(path, view)
+            _location.write(path, recipe)
         return None
     grid = recipe.grid()
     settings = {"command": "render", "supersample": recipe.supersample, "method": recipe.method}
@@ -46,5 +46,5 @@ def render(
         survey = _counts.survey(grid, tiles)
         for path in paths:
             _outputs.write(path, job.recipe, tiles, survey)
-        run.advise(_limit.advice(survey, job.grid.limit))
+        run.advise(_limit.advice(survey, job.grid.limit), _flat.advice(grid, tiles))
         return _verify.verify(job.grid, tiles, verify, run.report) if verify else None

@@ -52,9 +52,11 @@ class Session(NamedTuple):
             self.reporter.note(f"chose an iteration limit of {limit:,}")
         return recipe.with_limit(limit), np.frombuffer(data[8:], POINT) if len(data) > 8 else None
 
-    def advise(self, on_limit: str | None) -> None:
+    def advise(self, on_limit: str | None, on_flatness: str | None) -> None:
         if on_limit:
-            self.reporter.low_limit(on_limit)
+            self.reporter.warn(f"{on_limit}; raise --iterations")
+        elif on_flatness:
+            self.reporter.warn(on_flatness)
 
     def finish(self, job: _jobs.Job, phase: str) -> None:
         _jobs.finish(job, self.work, self.runner, phase, self.report)
@@ -79,6 +81,7 @@ def session(
             _cluster.connected(machines.scheduler, machines.workers, machines.device, reporter)
         )
         work = Work(Path(named or f"{output}.work"), settings, 0 if named else patience)
+        stack.callback(work.close)
         if work.resumed:
             reporter.note(f"carrying on from {work.folder}")
         try:

@@ -1,14 +1,17 @@
 """The work folder, in which finished pieces outlast an interruption."""
 
 import json
+import math
+import os
 import threading
 import time
 import zlib
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from bigfix._support._writing import PARTIAL, replacing
+from bigfix._support._holding import hold, unheld
+from bigfix._support._writing import PARTIAL, replacing, write_all
 
 VERSION = 1
 MANIFEST = "bigfix-work.json"
@@ -18,7 +21,8 @@ PIECE = "{}.piece"  # its bytes, then their CRC-32
 class Work:
     """Named pieces for one set of `settings`.
 
-    They are held in memory, and no folder is made, until `patience` seconds have passed.
+    They are held in memory, and no folder is made, until `patience` seconds have passed. Runs with the same
+    settings can share a folder. Each holds its manifest until `close`, so that no other removes it.
     """
 
     def __init__(self, folder: Path, settings: dict[str, Any], patience: float = 0) -> None:
@@ -27,9 +31,11 @@ class Work:
         self._held: dict[str, bytes] = {}
         self._due = time.monotonic() + patience
         self._lock = threading.Lock()
-        self.on_disk = self.resumed = self._check()
-        if not patience:
-            self._create()
+        self._holds = ExitStack()
+        self.on_disk = False
+        self.resumed = self._check()
+        if self.resumed or not patience:
+            self._join()
 
     def _check(self) -> bool:
         """Whether the folder holds this work already. Raises if it holds anything else."""
@@ -39,6 +45,10 @@ class Work:
             if folder.exists() and not (folder.is_dir() and all(p.match(litter) for p in folder.iterdir())):
                 raise ValueError(f"{folder} exists, and is not a work folder. Name another with --work")
             return False
+        for _ in range(20):  # another run may be writing it just now
+            if (folder / MANIFEST).stat().st_size:
+                break
+            time.sleep(0.05)
         try:
             manifest = json.loads((folder / MANIFEST).read_bytes())
             version = manifest["format_version"]
@@ -56,14 +66,27 @@ class Work:
         return True
 
     def _create(self) -> None:
-        if not self.on_disk:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with replacing(self.folder / MANIFEST) as file:
-                file.write(json.dumps({"format_version": VERSION, "settings": self._settings}).encode())
-            self.on_disk = True
-        for name in list(self._held):
-            self._write(name, self._held[name])
-            del self._held[name]
+        """Of two runs that try this at once, one writes the manifest."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError), (self.folder / MANIFEST).open("xb", buffering=0) as file:
+            try:
+                write_all(
+                    file, [json.dumps({"format_version": VERSION, "settings": self._settings}).encode()]
+                )
+                os.fsync(file.fileno())
+            except BaseException:
+                file.close()
+                (self.folder / MANIFEST).unlink()
+                raise
+
+    def _join(self) -> None:
+        while not self.on_disk:
+            with suppress(FileNotFoundError), ExitStack() as stack:  # another run may be removing the folder
+                if not self._check():
+                    self._create()
+                hold(file := stack.enter_context((self.folder / MANIFEST).open("rb")))
+                if self._check() and os.path.samestat(os.fstat(file.fileno()), os.stat(file.name)):
+                    self._holds, self.on_disk = stack.pop_all(), True
 
     def _write(self, name: str, data: bytes) -> None:
         with replacing(self.folder / PIECE.format(name)) as file:
@@ -72,10 +95,17 @@ class Work:
 
     def put(self, name: str, data: bytes) -> None:
         with self._lock:
-            if not self.on_disk and time.monotonic() < self._due:
+            if not self.on_disk and time.monotonic() >= self._due:
+                try:
+                    self._join()
+                except ValueError:  # other work has taken the folder since this run began
+                    self._due = math.inf
+            if not self.on_disk:
                 self._held[name] = data
                 return
-            self._create()
+            for earlier in list(self._held):
+                self._write(earlier, self._held[earlier])
+                del self._held[earlier]
         self._write(name, data)
 
     def get(self, name: str) -> bytes | memoryview:
@@ -94,11 +124,17 @@ class Work:
         except (FileNotFoundError, ValueError):
             return None
 
+    def close(self) -> None:
+        self._holds.close()
+
     def remove(self) -> None:
-        """Deletes what we put there, and the folder if that was all."""
-        if self.on_disk:
-            for pattern in PIECE.format("*"), PARTIAL.format("*"), MANIFEST:
+        """Deletes what we put there, and the folder if that was all. If other runs use it, the last does."""
+        self.close()
+        if not self.on_disk:
+            return
+        with unheld(self.folder / MANIFEST, in_doubt=True) as free:
+            for pattern in (PIECE.format("*"), PARTIAL.format("*"), MANIFEST) if free else ():
                 for path in self.folder.glob(pattern):
                     path.unlink(missing_ok=True)
-            with suppress(OSError):
-                self.folder.rmdir()
+        with suppress(OSError):
+            self.folder.rmdir()

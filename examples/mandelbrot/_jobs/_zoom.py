@@ -42,7 +42,7 @@ def film(
         job = _film.Film(
             recipe, points, bytes(run.once("survey", lambda: _film.survey(recipe, points, run.report)))
         )
-        run.advise(job.advice())
+        run.advise(*job.advice())
         run.finish(job, "Key frames")
 
         def reported() -> Iterator[Any]:

@@ -13,9 +13,14 @@ PALETTES = {
 STEPS = 1024
 
 
+def stops_of(name: str) -> list[bytes]:
+    """Red, green and blue."""
+    return [bytes.fromhex(stop) for stop in PALETTES[name].split()]
+
+
 def table(name: str) -> NDArray[np.float32]:
     """STEPS colours on a smooth curve through the stops, padded to four channels, in [0, 1]."""
-    stops = np.array([[*bytes.fromhex(stop), 0] for stop in PALETTES[name].split()]) / 255
+    stops = np.array([[*stop, 0] for stop in stops_of(name)]) / 255
     whole, t = np.divmod(np.arange(STEPS)[:, None] * len(stops) / STEPS, 1)
     a, b, c, d = (stops[(whole[:, 0].astype(int) + shift) % len(stops)] for shift in (-1, 0, 1, 2))
     curve = b + t / 2 * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)))  # Catmull-Rom

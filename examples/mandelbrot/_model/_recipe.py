@@ -10,9 +10,12 @@ SHADINGS = "relief", "distance", "none"
 TOLERANCE = 1e-6  # pixels
 
 
-def _one_of(name: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {str(value)[:40]!r}")
+def _one_of(owner: object, name: str, choices: tuple[str, ...]) -> None:
+    """Checks that field, and puts it in lower case."""
+    value = str(getattr(owner, name))
+    if value.lower() not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value[:40]!r}")
+    vars(owner)[name] = value.lower()
 
 
 @dataclass(frozen=True)
@@ -22,8 +25,8 @@ class Style:
     density: float = 1.0  # how fast the palette turns, beside the rate that suits the view
 
     def __post_init__(self) -> None:
-        _one_of("palette", self.palette, tuple(PALETTES))
-        _one_of("shading", self.shading, SHADINGS)
+        _one_of(self, "palette", tuple(PALETTES))
+        _one_of(self, "shading", SHADINGS)
         if not 0 < self.density <= 1000:
             raise ValueError("density must be above 0, and at most 1000")
 
@@ -35,9 +38,10 @@ class Recipe:
     method: str = "auto"
     tolerance: float = TOLERANCE
     style: Style = field(default_factory=Style)
+    origin: str = field(default="", compare=False)  # the text of its location file, for the other settings
 
     def __post_init__(self) -> None:
-        _one_of("method", self.method, METHODS)
+        _one_of(self, "method", METHODS)
         if not 1e-12 <= self.tolerance <= 1e6:
             raise ValueError("tolerance must be between 1e-12 and 1e6 pixels")
         self.grid()

@@ -3,57 +3,26 @@
 import math
 import operator
 from dataclasses import KW_ONLY, dataclass
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 from gmpy2 import mpq
 from numpy.typing import NDArray
 
+from ._parsing import parse_count, parse_number
+
 ESCAPE_RADIUS = 25  # small enough that |z|^2 fits a 24-bit whole part one step after the escape
 GUARD_BITS = 64  # below the size of a pixel, for the rounding errors of the iteration to pile up in
 FAR = 1000  # a coordinate beyond this escapes at once
-MAX_EXPONENT = 470_000  # a deeper zoom needs more bits than bigfix has
 MAX_REACH = 100  # the exponent of the largest coordinate, and of the widest view
 MAX_SIDE = 65_500
 MAX_PIXELS = 2**28
 MAX_SUPERSAMPLE = 16
 MAX_SAMPLES = 2**32
-MAX_ITERATIONS = 2**62
 MAX_STRETCH = 1000
 
 Number = Decimal | str | int | float
-
-
-def parse_number(name: str, value: Any) -> Decimal:
-    """A finite number, with all its digits. Text may have spaces around it and be broken over lines."""
-    text = "".join(line.strip() for line in str(value).splitlines())
-    try:
-        number = Decimal(value if isinstance(value, float) else text)
-    except InvalidOperation:
-        number = Decimal("nan")
-    if not number.is_finite():
-        raise ValueError(f"{name} must be a finite decimal number, such as -1.5e-3, not {text[:40]!r}")
-    if number and number.adjusted() >= MAX_EXPONENT:
-        raise ValueError(f"{name} must be less than 1e{MAX_EXPONENT} in size")
-    # What is too small for any zoom to show is zero.
-    return number if number and number.adjusted() > -2 * MAX_EXPONENT else Decimal(0)
-
-
-def parse_count(name: str, value: Any) -> int:
-    """A whole number, which may be written as 1e6 or 1000.0."""
-    number = parse_number(name, value)
-    if not 1 <= number <= MAX_ITERATIONS or number != int(number):
-        raise ValueError(f"{name} must be a whole number between 1 and 2**62, not {str(value)[:40]!r}")
-    return int(number)
-
-
-def parse_size(text: str) -> tuple[int, int]:
-    try:
-        width, height = map(int, text.lower().replace("\N{MULTIPLICATION SIGN}", "x").split("x"))
-    except ValueError:
-        raise ValueError(f"--size must be WIDTHxHEIGHT, such as 1920x1080, not {text[:40]!r}") from None
-    return width, height
 
 
 def _rotation(degrees: float) -> NDArray[np.float64]:

@@ -1,3 +1,4 @@
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import bigfix_mandelbrot as mb
 from bigfix_mandelbrot._formats import _png
 from bigfix_mandelbrot._jobs import _still
 from bigfix_mandelbrot._model._palettes import PALETTES
+from bigfix_mandelbrot._support import _opencl
 
 SPIRALS = "--re", SEAHORSE[0], "--im", SEAHORSE[1], "--zoom", "1e4", "--size", "48x27"
 
@@ -46,6 +48,13 @@ def test_direct_counts_are_exact(re, im, zoom, limit):
         (["--re", "1e200"], "centre must be less than 1e100"),
         (["--zoom", "0"], "zoom must be positive"),
         (["--zoom", "1e999999999999"], "--zoom must be less than"),
+        (["--zoom", "10^1000"], "; write 1e1000"),
+        (["--zoom", "2.5 x 10**30"], "; write 2.5e30"),
+        (["--zoom", "1,500"], "; write 1500 or 1.500"),
+        (["--re", "-0,75"], "; write -0.75"),
+        (["--re", "\N{MINUS SIGN}0.75"], "; write -0.75"),
+        (["--iterations", "1,000"], "not '1,000'; write 1000\n"),
+        (["--iterations", "2^20"], "; write 1048576"),
         (["--size", "640"], "--size must be WIDTHxHEIGHT"),
         (["--size", "60000x60000"], "at most 268,435,456 pixels"),
         (["--size", "16000x9000", "--supersample", "8"], "at most 4,294,967,296 samples"),
@@ -167,3 +176,42 @@ def test_verify_passes_a_render_and_catches_a_loosened_approximation():
     assert "verified 150 pixels: " in (output := command("render", *view))
     assert " 0 wrong" in output
     assert "wrong: column" in command("render", *view, "--tolerance", "1e6", status=3)
+
+
+def test_each_command_sends_the_other_s_files_on():
+    command("render", *SPIRALS, "-o", "a.npz", "-o", "a.png")
+    assert "`bigfix-mandelbrot colour`" in command("render", "a.npz", "-o", "b.png", status=1)
+    assert "`bigfix-mandelbrot render`" in command("colour", "a.png", "-o", "b.png", status=1)
+
+
+def test_names_in_any_case_and_either_spelling():
+    names = "--palette", "Ember", "--shading", "NONE", "--method", "Auto", "--iterations", "Auto"
+    command(
+        "Render", *SPIRALS, *names, "--device", _opencl.chosen().kind.upper(), "-o", "a.npz", "-o", "a.png"
+    )
+    command("color", "a.npz", "--palette", "ember", "--shading", "none", "-o", "b.png")
+    assert Path("a.png").read_bytes() == Path("b.png").read_bytes()
+    assert command("--version") == f"bigfix {version('bigfix')}\n"
+
+
+def test_ints_of_any_length():
+    assert mb.View(0, 1, zoom=10**5000) == mb.View(0, 1, "1e5000")
+    for wrong in {"zoom": 1 << 10**8}, {"limit": 10**5000}, {"re": -(10**5000)}:
+        with pytest.raises(ValueError, match="must be"):
+            mb.View(**wrong)
+
+
+@pytest.mark.parametrize(
+    ("re", "im", "zoom", "warning"),
+    [
+        (*SEAHORSE, "1e60", "too few decimals: 34, where this zoom needs 61"),
+        ("1.00000", 0, "1e4", "every sample has the count 4, so the view lies away from the set; zoom out"),
+        ("-1.00000", 0, "1e4", "no sample escapes, so the view lies inside the set; zoom out"),
+    ],
+)
+def test_a_flat_picture_gets_a_warning(re, im, zoom, warning):
+    view = "--re", re, "--im", im, "--zoom", zoom, "--size", "8x8"
+    assert warning in command("render", *view, "-o", "a.png")
+    with pytest.warns(UserWarning, match=warning):
+        mb.render(mb.read_location("a.png"))
+    assert "warning" not in command("render", *view, "--zoom", 1, "-o", "a.png")

@@ -1,9 +1,11 @@
 import re
+import tomllib
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
+import OpenEXR
 import pytest
 from mandelbrot_tools import SHARED, command, needs_shared, stretched, turn
 from PIL import Image, PngImagePlugin
@@ -82,6 +84,92 @@ def test_written_locations_read_back(name, reflect):
     assert mb.read_location(name) == view
 
 
+@pytest.mark.parametrize("name", ["a.toml", "a.f3.toml"])
+@pytest.mark.parametrize("line", ["Zoom: 1e5", "Re: 1", "FractalType: 1"])
+def test_a_string_in_toml_is_no_kfr_line(name, line):
+    text, view = CLEAN[name]
+    for carrier in name, "notes.txt":
+        assert loaded(carrier, f'# Zoom: 3\nnote = """\n{line}\n"""\n{text}') == view
+    assert loaded("notes.txt", f"My favourite\n{KFR}x = 3") == CLEAN["a.kfr"][1]
+
+
+@pytest.mark.parametrize("reflect", ["true", "false"])
+def test_a_vertical_flip_turns_the_picture_over(reflect):
+    text = f"{F3}[transform]\nrotate = 20\nstretch_angle = 50\nstretch_amount = 100\nreflect = {reflect}\n"
+    upright, flipped = loaded("a.f3.toml", text), loaded("a.f3.toml", text + "vertical_flip = true")
+    assert Grid(flipped).axes == pytest.approx(Grid(upright).axes @ np.diag([1, -1]))
+    assert command("render", "a.f3.toml", "-o", "b.f3.toml") == ""
+    assert mb.read_location("b.f3.toml") == flipped
+    assert tomllib.loads(Path("b.f3.toml").read_text())["transform"]["vertical_flip"]
+
+
+OTHER_LINES = [b"Colors: 1,2,3,4,5,6,", b"SmoothMethod: 1", b"TextureFile: caf\xe9\x0c.png", b"a remark"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda: command("render", "a.kfr", "--zoom", 50, "--palette", "ember", "-o", "a.kfr"),
+        lambda: command("render", "a.kfr", "--zoom", 50, "-o", "b.kfr") and Path("b.kfr").replace("a.kfr"),
+        lambda: mb.write_location("a.kfr", replace(mb.read_location("a.kfr"), zoom=50)),
+    ],
+)
+def test_a_kfr_keeps_its_other_lines(change):
+    view = loaded("a.kfr", KFR.encode() + b"Zoom: 7\nPeriod: 5\n" + b"\n".join(OTHER_LINES))
+    change()
+    assert mb.read_location("a.kfr") == replace(view, zoom=50)
+    lines = Path("a.kfr").read_bytes().split(b"\r\n")
+    assert lines[4:10] == [b"Zoom: 5.0E1", b"Period: 5", *OTHER_LINES]
+    assert not [line for line in lines[10:] if line.startswith((b"Colors", b"Bailout"))]
+
+
+def test_find_keeps_the_colours_but_not_the_old_period():
+    Path("a.kfr").write_text("Re: -1.76\nZoom: 50\nPeriod: 5\nColors: 1,2,3,\n")
+    command("find", "a.kfr", "-o", "b.kfr")
+    assert re.findall("Period|Colors.*", Path("b.kfr").read_text()) == ["Colors: 1,2,3,"]
+
+
+def test_a_toml_file_keeps_its_other_settings():
+    others = 'escape_radius = 625.0\n[colour]\nshader = """\nRe: 1"""\n[reference]\nperiod = 3\n'
+    view = loaded("a.f3.toml", f'program = "fraktaler-3"\n{F3}{others}[bigfix]\nstretch = 2.0')
+    command("render", "a.f3.toml", "--zoom", 50, "--stretch", 3, "-o", "a.f3.toml")
+    assert mb.read_location("a.f3.toml") == replace(view, zoom=50, stretch=3)
+    table = tomllib.loads(Path("a.f3.toml").read_text())
+    assert (table["program"], table["bailout"]["escape_radius"]) == ("fraktaler-3", 625)
+    assert (table["colour"], table["reference"]) == ({"shader": "Re: 1"}, {"period": 3})
+    command("render", "a.f3.toml", "--re", 0, "-o", "a.f3.toml")
+    assert "reference" not in tomllib.loads(Path("a.f3.toml").read_text())
+
+
+def test_a_new_kfr_has_its_size_its_radius_and_its_palette():
+    command(
+        "render", "--size", "30x20", "--iterations", 9, "--palette", "ember", "-o", "a.kfr", "-o", "a.png"
+    )
+    values = dict(line.split(": ") for line in Path("a.kfr").read_text().splitlines())
+    wanted = {
+        "ImageWidth": "30",
+        "ImageHeight": "20",
+        "BailoutRadiusPreset": "3",
+        "BailoutRadiusCustom": "25",
+    }
+    assert wanted.items() <= values.items()
+    assert values["Colors"].startswith(f"{0x24},{0x0B},{0x1C},")
+    assert "not applied" not in command("render", "a.kfr", "-o", "b.png")
+    assert Path("a.png").read_bytes() == Path("b.png").read_bytes()
+
+
+def test_an_exr_has_its_location_where_each_program_looks():
+    command("render", "--size", "8x6", "--zoom", 2, "--rotate", 5, "--iterations", 99, "-o", "a.exr")
+    view = View(zoom=2, width=8, height=6, limit=99, rotate=5)
+    assert mb.read_location("a.exr") == view
+    with OpenEXR.File("a.exr", header_only=True) as file:
+        header = dict(file.header())
+    assert loaded("a.kfr", header["KallesFraktaler2+"]) == loaded("a.toml", header["Fraktaler3"]) == view
+    for name in "KallesFraktaler2+", "Fraktaler3", "comments":
+        OpenEXR.File({name: header[name]}, {"N": np.zeros((2, 2), "u4")}).write("theirs.exr")
+        assert mb.read_location("theirs.exr") == view
+
+
 def test_locations_inside_images():
     image, chunks = Image.new("RGB", (2, 2)), PngImagePlugin.PngInfo()
     image.save("kfr.jpg", comment=KFR)
@@ -123,6 +211,8 @@ def test_a_location_longer_than_a_jpeg_comment(name):
         ("a.toml", F3 + "[image]\nwidth = 1000000", "the size must be"),
         ("a.toml", F3 + "[bigfix]\nformat_version = 2", "needs a later bigfix"),
         ("a.kfr", KFR + " " * 2**22, "larger than 4,194,304 bytes"),
+        ("a.exr", b"v/1\x01rubbish", "damaged image"),
+        ("a.toml", 'note = """\nZoom: 1e5\n"""\nzoom = = 2', "as TOML"),
         ("a.png", b"\x89PNG\r\n\x1a\nrubbish", "damaged image"),
     ],
     ids=lambda value: str(value)[-30:],

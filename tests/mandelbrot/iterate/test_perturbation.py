@@ -14,7 +14,7 @@ from bigfix_mandelbrot._iterate._stepper import POINT, Stepper
 from bigfix_mandelbrot._model._view import Grid
 from bigfix_mandelbrot._support import _opencl
 
-pytestmark = pytest.mark.filterwarnings("ignore:the iteration limit")
+pytestmark = pytest.mark.filterwarnings("ignore:the iteration limit|no sample escapes|every sample")
 
 
 @pytest.fixture(params=["doubles", "floats"])

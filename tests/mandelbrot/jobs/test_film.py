@@ -1,4 +1,7 @@
+import errno
+import io
 import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -105,6 +108,32 @@ def test_when_ffmpeg_fails_the_old_film_and_the_key_frames_stay(monkeypatch):
     assert "ffmpeg failed" in command("zoom", *OPTIONS, "-o", "a.mp4", status=1)
     assert Path("a.mp4").read_bytes() == b"old"
     assert sorted(path.name for path in Path().iterdir()) == ["a.mp4", "a.mp4.work"]
+
+
+def test_a_dead_ffmpeg_is_reported_by_its_log_whatever_its_pipe_raises(monkeypatch):
+    class WindowsPipe(io.RawIOBase):
+        def write(self, data):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+        def close(self):
+            if not self.closed:
+                super().close()
+                self.write(b"")
+
+    class Process(subprocess.Popen):
+        def __init__(self, command, stdin, **logs):
+            super().__init__([sys.executable, "-c", "exit('no such encoder')"], **logs)
+            self.stdin = WindowsPipe()
+
+    _encode.ffmpeg()
+    monkeypatch.setattr(subprocess, "Popen", Process)
+    with pytest.raises(OSError, match="ffmpeg failed: no such encoder"):
+        _encode.encode(Path("a.mp4"), [np.zeros((2, 2, 3), np.uint8)], 2, 2, 30, 21)
+
+
+def test_a_film_that_ends_in_a_flat_picture_gets_a_warning():
+    film = "zoom", "--re", 1, "--zoom", "1e4", "--size", "16x16", "--seconds", 0.1, "-o", "a.mp4"
+    assert "at the end of the film every sample has the count 4" in command(*film)
 
 
 @pytest.mark.parametrize(

@@ -9,20 +9,21 @@ import pytest
 from mandelbrot_tools import SEAHORSE, command, contents, start, wait_until
 
 from bigfix_mandelbrot._jobs import _render, _still
+from bigfix_mandelbrot._jobs._work import Work
 
 RENDER = "render", "--re", SEAHORSE[0], "--im", SEAHORSE[1], "--zoom", "1e9", "--size", "64x64", "-o", "a.png"
 WORK = Path("a.png.work")
 # The command, as if the render were a large one and its fourth tile took for ever.
 STALLING = """
 import sys, time
-from bigfix_mandelbrot._cli import _cli
+from bigfix_mandelbrot.__main__ import main
 from bigfix_mandelbrot._jobs import _render, _still
 _render.LARGE, start = 0, _still.Still.start
 def stalling(job):
     make = start(job)
     return lambda index, done: make(index, done) if index < 3 else time.sleep(100)
 _still.Still.start = stalling
-_cli.app()
+main()
 """
 
 
@@ -47,7 +48,7 @@ def made(monkeypatch):
     return indices
 
 
-@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_the_same_command_carries_on_after_a_signal(sent, whole, made, monkeypatch):
     with subprocess.Popen([sys.executable, "-c", STALLING, *RENDER]) as process:
         wait_until(lambda: len(list(WORK.glob("?.piece"))) == 3)
@@ -106,3 +107,51 @@ def test_other_settings_versions_and_folders_are_refused_and_left_untouched():
     manifest.unlink()
     assert "is not a work folder" in command(*RENDER, status=1)
     assert len(contents(WORK)) == len(before) - 1
+
+
+def test_a_shared_folder_is_removed_by_the_last_run_to_finish(whole):
+    with subprocess.Popen([sys.executable, "-c", STALLING, *RENDER]) as process:
+        wait_until(lambda: len(list(WORK.glob("?.piece"))) == 3)
+        command(*RENDER)
+        process.kill()
+    assert Path("a.png").read_bytes() == whole
+    assert len(list(WORK.glob("?.piece"))) == 8
+    command(*RENDER)
+    assert not WORK.exists()
+
+
+def test_a_late_run_leaves_a_folder_that_other_work_has_taken():
+    late, early = Work(WORK, {"zoom": 1}, patience=1e-9), Work(WORK, {"zoom": 2})
+    early.put("0", b"early")
+    late.put("0", b"late")
+    late.remove()
+    assert (early.get("0"), late.get("0")) == (b"early", b"late")
+    early.remove()
+    assert not WORK.exists()
+
+
+WRITING = """
+import sys, time
+from bigfix._support._writing import replacing
+with replacing("film.mp4") as file:
+    file.write(bytes(10**5))
+    time.sleep(100)
+"""
+
+
+def test_the_partial_file_of_a_killed_run_goes_and_that_of_a_live_one_stays():
+    def partial():
+        return {path for path in Path().glob(".*.partial") if path.stat().st_size}
+
+    with subprocess.Popen([sys.executable, "-c", WRITING]) as killed:
+        wait_until(partial)
+        with subprocess.Popen([sys.executable, "-c", WRITING]) as live:
+            first = partial()
+            wait_until(lambda: len(partial()) == 2)
+            killed.kill()
+            killed.wait()
+            command("render", "--iterations", 9, "-o", "a.kfr")
+            left = partial()
+            live.kill()
+    assert len(left) == 1
+    assert not left & first
