@@ -133,9 +133,11 @@ def test_the_matrix_kernels_compile(name, lanes, target):
 
 @pytest.mark.parametrize("target", AMD)
 @pytest.mark.parametrize("doubles", [True, False])
-def test_the_renderer_s_pixels_compile(doubles, target):
+@pytest.mark.parametrize("tail", [True, False])
+def test_the_renderer_s_pixels_compile(tail, doubles, target):
+    sizes = {"BASE": 8, "TAIL_BASE": 256, "TERMS": 5, "ESCAPE_RADIUS": 25, "LIMB_BITS": 60}
     source = source_of(
-        "kernels/pixels.cl", "bigfix_mandelbrot", DOUBLES=doubles, BASE=8, TERMS=5, ESCAPE_RADIUS=25
+        "kernels/pixels.cl", "bigfix_mandelbrot", DOUBLES=doubles, TAIL=tail, PORTABLE=1, **sizes
     )
     assert "s_endpgm" in assembly(source, target)
 

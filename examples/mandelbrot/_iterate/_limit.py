@@ -7,13 +7,13 @@ import numpy as np
 from .._model._counts import Counts
 from .._model._view import Grid
 from .._support._progress import Report
+from ._choice import probes
 from ._orbit import Orbit
-from ._perturb import Perturber, grid_samples
+from ._perturb import Perturber
 
 LEAST = 1000
 LONGEST_ORBIT = 2**24  # that is followed in search of a limit
 MOST_ORBITS = 1024  # the highest limit that is tried, in lengths of the orbit
-PROBE_SIDE = 40
 UNSETTLED = 0.002  # the share of pixels that the chosen limit may leave open
 NOTICED = 0.01  # and the share at which a limit looks too low
 
@@ -30,11 +30,9 @@ def rounded_up(number: int) -> int:
 
 def choose(grid: Grid, orbit: Orbit, tolerance: float, report: Report) -> int:
     """Follows a few pixels until nearly all have escaped or proved interior, and goes by the slow ones."""
-    orbit.extend(LONGEST_ORBIT, report)
     if not orbit.complete:  # every pixel is still following it
         return LONGEST_ORBIT
-    columns, rows = (np.linspace(0, side - 1, min(side, PROBE_SIDE)) for side in (grid.width, grid.height))
-    samples, perturber = grid_samples(grid, columns, rows), Perturber(orbit.points, grid, tolerance)
+    samples, perturber = probes(grid), Perturber(orbit.reference, grid, tolerance)
     limit, most = max(LEAST, 4 * orbit.steps), MOST_ORBITS * max(LEAST, orbit.steps)
     while _open_share(counts := perturber.counts(samples, limit)) > UNSETTLED and limit < most:
         report("Choosing a limit", limit, most)

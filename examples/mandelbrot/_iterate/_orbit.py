@@ -1,7 +1,10 @@
 """The reference orbit, and where it may end."""
 
+import io
+import json
 import math
-from typing import Any
+import time
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +12,22 @@ from numpy.typing import NDArray
 from .._model._parsing import MAX_ITERATIONS
 from .._model._view import ESCAPE_RADIUS, Grid
 from .._support._progress import Report, silent
-from ._stepper import POINT, Stepper
+from . import _reference
+from ._reference import Reference
+from ._stepper import POINT, SEED, Stepper, Steps
 
-MAX_STEPS = 2**26
+MAX_STEPS = 2 * 10**9  # the kernels count them in an int
 REACH = 16  # view radii; the orbit ends when a point this near to the centre would have come back to zero
+SAVE_SECONDS = 5
+PART = "orbit-{}"  # the name of a saved part
+
+
+class Shelf(Protocol):
+    """Where parts of an orbit outlast an interruption."""
+
+    def put(self, name: str, data: bytes) -> None: ...
+
+    def find(self, name: str) -> bytes | memoryview | None: ...
 
 
 def log_attraction(limit: int) -> float:
@@ -31,57 +46,117 @@ def log_sizes(points: NDArray[Any]) -> NDArray[np.float64]:
     return np.where(norm > 0, np.log2(np.maximum(norm, 1e-300)) / 2 + points["exponent"], -(2.0**28))
 
 
+class Slopes:
+    """Follows D_n = dZ_n / dZ_1, and dZ_n / dc, which is D_n times the sum of 1 / D_k up to k = n."""
+
+    def __init__(self) -> None:
+        self.log_size = self.angle = 0.0  # of D at the next point
+        self.least = 0.0  # log2 of the smallest D so far
+        self.sum = [0.0, 0.0]
+
+    def take(self, points: NDArray[Any], sizes: NDArray[np.float64]) -> tuple[Any, Any]:
+        """For each point, log2 of |dZ_n / dc| to within a factor of 8, and of the next |D|."""
+        logs = self.log_size + np.append(0, np.cumsum(sizes + 1))
+        angles = self.angle + np.append(0, np.cumsum(np.arctan2(points["y"], points["x"])))
+        largest = -np.minimum(np.minimum.accumulate(logs[:-1]), self.least)
+        counted = logs[:-1] + largest < 40  # 2**31 smaller terms add up to nothing
+        # An orbit ends long before D is as small as 2^-500.
+        terms = np.exp2(np.minimum(-logs[:-1][counted], 500)) * np.exp(-1j * angles[:-1][counted])
+        sums = complex(*self.sum) + np.append(0, np.cumsum(terms))
+        summed = np.log2(np.maximum(abs(sums), 1e-300))[np.cumsum(counted)]
+        self.log_size, self.angle = float(logs[-1]), float(angles[-1] % (2 * np.pi))
+        self.least, self.sum = -float(largest[-1]), [float(sums[-1].real), float(sums[-1].imag)]
+        # Mostly the largest term can stand for the sum, and then it does, so that pictures stay as released.
+        return logs[:-1] + np.where(summed > largest + 3, summed, largest), logs[1:]
+
+
 class Orbit:
-    """The orbit Z of a grid's centre, computed as far as it is needed.
+    """The orbit Z of a point of a grid, by default its centre, computed as far as it is needed.
 
     A pixel that reaches the end adds the last Z to its offset and starts the orbit again. That rounds Z to a
-    double, which does no harm where Z has escaped, where the centre has proved to be interior, or where
+    double, which does no harm where Z has escaped, where the point has proved to be interior, or where
     moving c by a few view radii would move Z by its own size. Near a minibrot, that is after one period.
     """
 
-    def __init__(self, grid: Grid, reach: float = REACH) -> None:
-        self._stepper = Stepper(grid.centre, grid.fraction_bits)
+    def __init__(
+        self, grid: Grid, origin: complex = 0j, reach: float = REACH, shelf: Shelf | None = None
+    ) -> None:
+        self._origin, self._shelf = origin, shelf
+        self._stepper, self._slopes = Stepper(grid.point(origin), grid.fraction_bits), Slopes()
         self._log_reach = grid.log_pitch + math.log2(grid.radius * reach)
-        self._chunks: list[NDArray[Any]] = [np.zeros(1, POINT)]
-        self._log_slope = self._least_log_slope = 0.0  # of dZ_n / dZ_1
+        self._chunks = [Steps(np.zeros(1, POINT), np.empty(0, SEED))]
         self.steps = 0
         self.complete = False
-        # Each step at which a zero of Z_n(c) seems nearer to the centre than before, with log2 of how near.
+        # Each step at which a zero of Z_n(c) seems nearer to the point than before, with log2 of how near.
         self.approaches: list[tuple[int, float]] = []
 
     def extend(self, limit: int, report: Report = silent) -> None:
+        """No chunk depends on the clock, so an orbit that carries on from saved parts has the same bits."""
+        name, unsaved, due = self._part_name(), len(self._chunks), time.monotonic() + SAVE_SECONDS
         while not self.complete and self.steps < limit:
             if self.steps >= MAX_STEPS:
                 raise ValueError(
                     f"this location needs a reference orbit of more than {MAX_STEPS:,} steps, which is the "
                     "limit; lower --iterations to that, or use --method direct"
                 )
-            wanted = min(limit - self.steps, MAX_STEPS - self.steps, max(256, self.steps // 4))
-            self._take(self._stepper.advance(wanted, self.steps))
+            if not (restored := self._restore()):
+                seeded = self.steps >= _reference.HEAD
+                end = min(limit, MAX_STEPS, MAX_STEPS if seeded else _reference.HEAD)
+                self._take(
+                    self._stepper.advance(
+                        min(end - self.steps, max(256, self.steps // 4)), self.steps, seeded
+                    )
+                )
+            if restored or time.monotonic() >= due:
+                if self._shelf and not restored:
+                    self._shelf.put(name, self._saved(self._chunks[unsaved:]))
+                name, unsaved, due = self._part_name(), len(self._chunks), time.monotonic() + SAVE_SECONDS
             report("Reference orbit", self.steps, self.steps if self.complete else min(limit, MAX_STEPS))
 
-    def _take(self, points: NDArray[Any]) -> None:
-        sizes = log_sizes(points)
-        after = self._log_slope + np.cumsum(sizes + 1)
-        slopes = np.concatenate([[self._log_slope], after[:-1]])
-        # dZ_n / dc is the sum of dZ_n / dZ_k over k. Its largest term stands for it here.
-        least = np.minimum(np.minimum.accumulate(slopes), self._least_log_slope)
-        nearness = sizes - (slopes - least)
+    def _take(self, chunk: Steps) -> None:
+        sizes = log_sizes(chunk.points)
+        by_c, after = self._slopes.take(chunk.points, sizes)
+        nearness = sizes - by_c
         ends = (nearness < self._log_reach) | (after < log_attraction(MAX_ITERATIONS) - 8)
         ends |= sizes > math.log2(ESCAPE_RADIUS)
         self.complete = bool(ends.any())
-        count = int(ends.argmax()) + 1 if self.complete else len(points)
+        count = int(ends.argmax()) + 1 if self.complete else len(sizes)
         best = self.approaches[-1][1] if self.approaches else math.inf
         records = np.minimum.accumulate(np.concatenate([[best], nearness[:count]]))
         closer = np.flatnonzero(np.diff(records) < 0)[-64:]
         self.approaches += [(self.steps + 1 + int(step), float(nearness[step])) for step in closer]
-        self._chunks.append(points[:count])
-        self._log_slope, self._least_log_slope = float(after[-1]), float(least[-1])
+        if len(chunk.seeds):
+            self._chunks.append(_reference.thinned(chunk, sizes[:count], self.steps - _reference.HEAD))
+        else:
+            self._chunks.append(Steps(chunk.points[:count], chunk.seeds))
         self.steps += count
 
+    def _part_name(self) -> str:
+        """Of the part that begins here."""
+        return PART.format(f"{self._origin.real:g}_{self._origin.imag:g}_{self.steps}")
+
+    def _saved(self, chunks: list[Steps]) -> bytes:
+        state = [self.steps, self.complete, self.approaches[-1:], self._stepper.state, vars(self._slopes)]
+        np.savez(file := io.BytesIO(), json.dumps(state).encode(), *_joined(chunks))
+        return file.getvalue()
+
+    def _restore(self) -> bool:
+        if not (self._shelf and (data := self._shelf.find(self._part_name()))):
+            return False
+        with np.load(io.BytesIO(data)) as arrays:
+            state, points, seeds = arrays.values()
+        self.steps, self.complete, self.approaches, self._stepper.state, slopes = json.loads(state.item())
+        vars(self._slopes).update(slopes)
+        self._chunks.append(Steps(points, seeds))
+        return True
+
     @property
-    def points(self) -> NDArray[Any]:
+    def reference(self) -> Reference:
         """Z_0 to Z_steps."""
-        if len(self._chunks) > 1:
-            self._chunks = [np.concatenate(self._chunks)]
-        return self._chunks[0]
+        self._chunks = [whole := _joined(self._chunks)]
+        seeds = np.concatenate([self._stepper.seed_of_c, whole.seeds]) if len(whole.seeds) else whole.seeds
+        return Reference(whole.points, seeds, self._origin)
+
+
+def _joined(chunks: list[Steps]) -> Steps:
+    return chunks[0] if len(chunks) == 1 else Steps(*map(np.concatenate, zip(*chunks, strict=True)))

@@ -3,6 +3,8 @@
 import math
 import time
 from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,17 +17,21 @@ from .._model._view import ESCAPE_RADIUS, Grid
 from .._support import _opencl
 from . import _reals
 from ._orbit import log_attraction
+from ._reference import TAIL_BASE, Reference
+from ._stepper import LIMB_BITS
 
 MARGIN = 1024  # the errors of many approximated steps add up
 BASE = 8  # steps in the shortest jump
 TERMS = 5  # of a jump, beyond the linear one
 JUMP_BYTES, BOUND_BYTES, PIXEL_BYTES = 48 + 16 * TERMS, 8, 80  # of the structs in the kernels
+TAIL_PIXEL_BYTES = 144
+JOIN_COST = 40  # steps of a pixel that take as long as one step of the table
 LAUNCH_SECONDS = 0.1
 MIN_FUEL, MAX_FUEL = 64, 2**18  # steps of one pixel in one launch
 
 
 class Samples(NamedTuple):
-    """Rows of points around the orbit's centre, in units of `unit`.
+    """Rows of points around the image's centre, in units of `unit`.
 
     Point (i, j) is at axes * (columns[i] * scales[j] + shifts[j]), where a complex number stands for
     (right, down). Its pixel is scales[j] wide.
@@ -43,25 +49,37 @@ def grid_samples(grid: Grid, columns: Any, rows: Any) -> Samples:
     return Samples(right + 0j, np.ones(len(down)), down * 1j, grid.pitch, grid.axes)
 
 
+def _levels(steps: int, base: int) -> list[int]:
+    """The jumps on each level of a table."""
+    counts = [-(-steps // base)]
+    while counts[-1] > 1:
+        counts.append((counts[-1] + 1) // 2)
+    return counts
+
+
 class Perturber:
     """An orbit and its table of jumps on the current device, for views as wide as the grid's in pixels."""
 
-    def __init__(self, points: NDArray[Any], grid: Grid, tolerance: float) -> None:
+    def __init__(self, reference: Reference, grid: Grid, tolerance: float) -> None:
         self.device = device = _opencl.runtime()
         hardware = device.hardware
         # A relative error in an offset acts like the same relative error in the pixel's place.
         epsilon = min(tolerance / (MARGIN * grid.radius * grid.elongation), 2.0**-8)
         self._doubles = _reals.use_doubles(device, epsilon)
         macros = {"DOUBLES": self._doubles, "BASE": BASE, "TERMS": TERMS, "ESCAPE_RADIUS": ESCAPE_RADIUS}
+        macros |= {"TAIL": bool(len(reference.seeds)), "TAIL_BASE": TAIL_BASE}
+        macros |= {"LIMB_BITS": LIMB_BITS, "PORTABLE": hardware.gpu}
         self._kernels, self._group = (
             _opencl.kernels(device, "pixels.cl", **macros),
             min(64, hardware.largest_group),
         )
-        self._reference = self._tabulate(points, math.log2(epsilon))
+        self._pixel_bytes = TAIL_PIXEL_BYTES if macros["TAIL"] else PIXEL_BYTES
+        self._origin, self._pitch = reference.origin, grid.pitch
         # The steps in one launch. The first has a sixteenth of what a device with fast doubles would manage.
         cycles = hardware.units * hardware.clock * LAUNCH_SECONDS
         guess = cycles / (2 if hardware.gpu else 10) / (1 if self._doubles else 8)
         self._budget, self._batch = guess / 16, int(min(2**21, guess / (16 * MIN_FUEL)))
+        self._reference = self._tabulate(reference, math.log2(epsilon), guess / JOIN_COST)
         self._scratch: list[Any] = []
         self._slots = 0
 
@@ -73,31 +91,45 @@ class Perturber:
         high = values.astype(np.float32)
         return np.stack([high, (values - high).astype(np.float32)], -1).view(np.float64)[..., 0]
 
-    def _tabulate(self, points: NDArray[Any], log_epsilon: float) -> tuple[Any, ...]:
-        device, kernels, last = self.device, self._kernels, len(points) - 1
+    def _uploaded(self, reference: Reference) -> tuple[Any, ...]:
+        """The fields of the kernels' Orbit."""
+        points, upload = reference.points, partial(self.device.upload, what="the reference orbit")
         if not self._doubles:
             points = points.copy()
             points["x"], points["y"] = self._as_reals(points["x"]), self._as_reals(points["y"])
-        counts = [-(-(last - 1) // BASE)]
-        while counts[-1] > 1:
-            counts.append((counts[-1] + 1) // 2)
-        orbit = device.upload(points, "the reference orbit")
-        jumps, bounds = (
-            device.allocate(sum(counts) * n, "the table of jumps") for n in (JUMP_BYTES, BOUND_BYTES)
+        self._kernels["prepare_points"](len(points), stored := upload(points))
+        if not len(reference.seeds):
+            return reference.steps, reference.head, stored, None, None
+        return reference.steps, reference.head, stored, upload(reference.seeds), upload(reference.firsts())
+
+    def _tabulate(self, reference: Reference, log_epsilon: float, steps_a_launch: float) -> tuple[Any, ...]:
+        device, orbit, last = self.device, self._uploaded(reference), reference.steps
+        first_level, next_level = (
+            partial(self._kernels[name], group=self._group) for name in ("first_level", "next_level")
         )
-        kernels["prepare_points"](len(points), orbit)
-        kernels["first_level"](counts[0], last, log_epsilon, orbit, jumps, bounds, group=self._group)
-        for below, count in enumerate(counts[1:]):
-            level = sum(counts[:below]), counts[below]
-            kernels["next_level"](count, *level, log_epsilon, jumps, bounds, group=self._group)
-        return last, orbit, jumps, bounds
+        tail = min(last, reference.head + 1)
+        tables = [(1, BASE, _levels(tail - 1, BASE)), (tail, TAIL_BASE, _levels(last - tail, TAIL_BASE))]
+        total = sum(sum(counts) for _, _, counts in tables)
+        table = [device.allocate(total * n, "the table of jumps") for n in (JUMP_BYTES, BOUND_BYTES)]
+        at = 0
+        for start, base, counts in tables:
+            for first in range(0, counts[0], most := math.ceil(steps_a_launch / base)):
+                if first:
+                    device.finish()  # where Ctrl-C can be seen
+                first_level(min(most, counts[0] - first), first, start, at, log_epsilon, *orbit, *table)
+            for below, count in pairwise(counts):
+                next_level(count, at, below, log_epsilon, *table)
+                at += below
+            at += counts[-1]
+        return *orbit, sum(tables[0][2]), *table
 
     def _placement(self, samples: Samples) -> tuple[Any, ...]:
         exponent = samples.unit.numerator.bit_length() - samples.unit.denominator.bit_length()
         unit = float(samples.unit / mpq(2) ** exponent)
+        origin = self._origin * float(self._pitch / samples.unit) if self._origin else 0
         columns, shifts = (
             np.stack([part.real, part.imag], -1) @ samples.axes.T * unit
-            for part in (samples.columns, samples.shifts)
+            for part in (samples.columns, samples.shifts - origin)
         )
         rows = np.column_stack([shifts, samples.scales, samples.scales * unit])
         buffers = [self.device.upload(self._as_reals(table), "the samples") for table in (columns, rows)]
@@ -121,7 +153,8 @@ class Perturber:
         if batch > self._slots:
             self._slots = batch
             self._scratch = [
-                device.allocate(n, "paused pixels") for n in (batch * PIXEL_BYTES, 4, batch * 4, batch * 4)
+                device.allocate(n, "paused pixels")
+                for n in (batch * self._pixel_bytes, 4, batch * 4, batch * 4)
             ]
         paused, tally, *lists = self._scratch
         ending = limit, math.floor(2 * log_attraction(limit))

@@ -2,7 +2,7 @@
 
 import math
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gmpy2 import mpz
@@ -15,9 +15,22 @@ from .._support import _opencl
 
 # (x + y i) * 2**exponent. The kernels have the same layout, and use the last field.
 POINT = np.dtype([("x", "<f8"), ("y", "<f8"), ("exponent", "<i4"), ("unused", "<f4")])
+SEED = np.dtype([("x", "<i8", 2), ("y", "<i8", 2), ("run", "<i8")])  # see kernels/sums.cl
 LIMB_BITS = 60
 MAX_LIMBS = 126  # what a column of kernels/orbit.cl can hold
 _LOG_RADIUS = math.log2(ESCAPE_RADIUS)
+
+
+class Steps(NamedTuple):
+    points: NDArray[Any]
+    seeds: NDArray[Any]  # one for each point, or none
+
+
+def _seed(x: Any, y: Any, bits: int) -> tuple[Any, ...]:
+    """Of a point with that many bits of fraction."""
+    half = 1 << LIMB_BITS - 1
+    limbs = [divmod(int(part >> bits - 2 * LIMB_BITS) + half, 2 * half) for part in (x, y)]
+    return *((high if abs(high) < 2**63 else 0, low - half) for high, low in limbs), 0
 
 
 @cache
@@ -44,16 +57,29 @@ class Stepper:
         self._z = [mpz(0), mpz(0)]
         self._log_gain = 0.0
 
-    def advance(self, steps: int, taken: int) -> NDArray[Any]:
+    @property
+    def seed_of_c(self) -> NDArray[Any]:
+        return np.array([_seed(self._c[0], self._c[1], self._bits)], SEED)
+
+    @property
+    def state(self) -> list[Any]:
+        """All that changes, as JSON takes it."""
+        return [*map(hex, self._z), self._log_gain]
+
+    @state.setter
+    def state(self, state: list[Any]) -> None:
+        self._z, self._log_gain = [mpz(part, 16) for part in state[:2]], state[2]
+
+    def advance(self, steps: int, taken: int, seeded: bool) -> Steps:
         """At most `steps` more points after `taken`: no more than about a quarter of a second's worth."""
         products = self._limbs**2
         # An orbit that ends soon is not worth opening a device and building a kernel for.
         if self._limbs <= MAX_LIMBS and taken * (products + 2000) > 30_000_000 and (device := _cpu()):
-            return self.compiled(min(steps, 400_000_000 // (products + 1000)), device)
-        return self.interpreted(min(steps, 1 + int(2e7 / (self._limbs**1.5 + 500))))
+            return self.compiled(min(steps, 400_000_000 // (products + 1000)), device, seeded)
+        return self.interpreted(min(steps, 1 + int(2e7 / (self._limbs**1.5 + 500))), seeded)
 
-    def interpreted(self, steps: int) -> NDArray[Any]:
-        (x, y), (cx, cy), gain, points = self._z, self._c, self._log_gain, []
+    def interpreted(self, steps: int, seeded: bool) -> Steps:
+        (x, y), (cx, cy), gain, points, seeds = self._z, self._c, self._log_gain, [], []
         full = bits = self._bits
         for _ in range(steps):
             kept = min(max(full - int(gain), 2 * LIMB_BITS), 2 * bits - 1)
@@ -62,12 +88,14 @@ class Stepper:
             cut = max(x.bit_length(), y.bit_length(), 64) - 64
             a, b = float(x >> cut), float(y >> cut)
             points.append((a, b, cut - bits, 0))
+            if seeded:
+                seeds.append(_seed(x, y, bits))
             log_size = math.log2(a * a + b * b or 1) / 2 + cut - bits
             gain = max(gain + 1 + log_size, 0)
             if log_size > _LOG_RADIUS:
                 break
         self._z, self._log_gain = [x << full - bits, y << full - bits], gain
-        return np.array(points, POINT)
+        return Steps(np.array(points, POINT), np.array(seeds, SEED))
 
     def _to_limbs(self, number: Any) -> list[int]:
         limbs, half = [0], 1 << LIMB_BITS - 1
@@ -76,7 +104,7 @@ class Stepper:
             limbs.append(int(limb) - half)
         return limbs[::-1]
 
-    def compiled(self, steps: int, device: Runtime, portable: bool = False) -> NDArray[Any]:
+    def compiled(self, steps: int, device: Runtime, seeded: bool, portable: bool = False) -> Steps:
         macros = {"LIMB_BITS": LIMB_BITS, "MAX_LIMBS": MAX_LIMBS, "ESCAPE_RADIUS": ESCAPE_RADIUS}
         trace = _opencl.kernels(device, "orbit.cl", **macros, PORTABLE=portable)["trace"]
         numbers = device.upload(
@@ -84,10 +112,15 @@ class Stepper:
         )
         points, written = (device.allocate(size, "an orbit") for size in (steps * POINT.itemsize, 4))
         gain = device.upload(np.array([self._log_gain], np.float64), "an orbit")
-        trace(1, self._limbs, steps, numbers, gain, points, written, group=1)
+        seeds = device.allocate(steps * SEED.itemsize, "an orbit") if seeded else None
+        trace(1, self._limbs, steps, numbers, gain, points, seeds, written, group=1)
         self._log_gain = device.download(gain, 1, np.float64).item()
         self._z = [
             sum(mpz(limb) << LIMB_BITS * place for place, limb in enumerate(limbs[-2::-1]))
             for limbs in device.download(numbers, (2, self._limbs + 1), np.int64).tolist()
         ]
-        return device.download(points, device.download(written, 1, np.int32), POINT)
+        count = device.download(written, 1, np.int32)
+        return Steps(
+            device.download(points, count, POINT),
+            device.download(seeds, count, SEED) if seeds else np.empty(0, SEED),
+        )

@@ -16,6 +16,7 @@ from PIL import Image
 
 from .._iterate import _flat, _limit
 from .._iterate._perturb import Perturber
+from .._iterate._reference import Reference
 from .._model import _counts
 from .._model._counts import Counts
 from .._model._recipe import Recipe
@@ -29,10 +30,10 @@ PROBE_ROWS, PROBE_COLUMNS, PROBE_STRIPS = 6, 54, 16  # samples of a strip, and s
 TURNS = 0.22  # of the palette in an octave
 
 
-def survey(recipe: Recipe, points: NDArray[Any], report: Report) -> bytes:
+def survey(recipe: Recipe, orbit: Reference, report: Report) -> bytes:
     """A coarse map of the whole zoom, for fitting the colours to."""
     grid = recipe.grid()
-    rings, perturber, parts = Rings(grid), Perturber(points, grid, recipe.tolerance), []
+    rings, perturber, parts = Rings(grid), Perturber(orbit, grid, recipe.tolerance), []
     for first in range(0, rings.strips, PROBE_STRIPS):
         last = min(first + PROBE_STRIPS, rings.strips)
         depths = (np.arange((last - first) * PROBE_ROWS) + 0.5) / PROBE_ROWS
@@ -64,7 +65,7 @@ def _shadows(probe: Counts) -> Any:
 @dataclass(frozen=True)
 class Film:
     recipe: Recipe  # with its limit
-    points: NDArray[Any]
+    orbit: Reference
     surveyed: bytes
 
     @property
@@ -90,7 +91,7 @@ class Film:
 
     def start(self) -> Callable[[int, Done], NDArray[np.uint8]]:
         rings, style, shadows = self.rings, self.recipe.style, _shadows(self._probe)
-        perturber = Perturber(self.points, rings.grid, self.recipe.tolerance)
+        perturber = Perturber(self.orbit, rings.grid, self.recipe.tolerance)
         painter = Painter(_scale(self._probe, style.density), style)
         counts = perturber.device.allocate(rings.rows * rings.columns * _counts.BYTES_PER_SAMPLE, "a strip")
 

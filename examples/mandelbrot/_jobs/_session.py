@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .._iterate._orbit import PART
+from .._iterate._reference import Reference
 from .._iterate._stepper import POINT
 from .._model._recipe import Recipe
 from .._support._progress import Report, Reporter
 from . import _cluster, _jobs, _still
 from ._work import Work
+
+PACKED = 2**63  # a flag beside the limit
 
 
 class Machines(NamedTuple):
@@ -37,20 +40,24 @@ class Session(NamedTuple):
             self.work.put(name, data := make())
         return data
 
-    def reference(self, recipe: Recipe) -> tuple[Recipe, NDArray[Any] | None]:
-        """What `_still.reference` gives."""
+    def reference(self, recipe: Recipe) -> tuple[Recipe, Reference | None]:
+        """What `_still.reference` gives. Its piece has the limit, then points or a packed reference."""
 
         def packed() -> bytes:
-            settled, points = _still.reference(recipe, self.report)
-            return b"".join(
-                [settled.grid().limit.to_bytes(8, "little"), b"" if points is None else points.data]
-            )
+            settled, orbit = _still.reference(recipe, self.report, self.work)
+            limit = settled.grid().limit
+            if orbit and (len(orbit.seeds) or orbit.origin):
+                return (limit | PACKED).to_bytes(8, "little") + orbit.pack()
+            return b"".join([limit.to_bytes(8, "little"), orbit.points.data if orbit else b""])
 
         data = memoryview(self.once("reference", packed))
-        limit = int.from_bytes(data[:8], "little")
+        self.work.discard(PART.format("*"))
+        is_packed, limit = divmod(int.from_bytes(data[:8], "little"), PACKED)
         if recipe.view.limit is None:
             self.reporter.note(f"chose an iteration limit of {limit:,}")
-        return recipe.with_limit(limit), np.frombuffer(data[8:], POINT) if len(data) > 8 else None
+        if is_packed:
+            return recipe.with_limit(limit), Reference.unpack(data[8:])
+        return recipe.with_limit(limit), Reference(np.frombuffer(data[8:], POINT)) if len(data) > 8 else None
 
     def advise(self, on_limit: str | None, on_flatness: str | None) -> None:
         if on_limit:

@@ -7,9 +7,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from .._iterate import _direct, _limit
-from .._iterate._orbit import Orbit, log_sizes
+from .._iterate import _choice, _direct, _limit
+from .._iterate._orbit import Shelf, log_sizes
 from .._iterate._perturb import Perturber, grid_samples
+from .._iterate._reference import Reference
 from .._model import _counts
 from .._model._counts import Counts
 from .._model._recipe import Recipe
@@ -22,23 +23,20 @@ def _grazes(points: NDArray[Any]) -> bool:
     return bool((abs(log_sizes(points[-2:]) - math.log2(ESCAPE_RADIUS)) < 2.0**-24).any())
 
 
-def reference(recipe: Recipe, report: Report) -> tuple[Recipe, NDArray[Any] | None]:
+def reference(recipe: Recipe, report: Report, shelf: Shelf | None = None) -> tuple[Recipe, Reference | None]:
     """The recipe with a limit, and the orbit to perturb, or None if pixels are to be iterated directly."""
-    grid, limit = recipe.grid(), recipe.view.limit
-    if max(map(abs, grid.centre)) > FAR:
+    grid, limit, direct = recipe.grid(), recipe.view.limit, recipe.method == "direct"
+    if max(map(abs, grid.centre)) > FAR or (limit and direct):
         return recipe.with_limit(limit or _limit.LEAST), None
-    orbit = Orbit(grid)
+    orbit = _choice.followed(grid, limit or _limit.LONGEST_ORBIT, recipe.tolerance, report, shelf)
     limit = limit or _limit.choose(grid, orbit, recipe.tolerance, report)
-    if recipe.method == "direct":
-        return recipe.with_limit(limit), None
-    orbit.extend(limit, report)
-    return recipe.with_limit(limit), orbit.points
+    return recipe.with_limit(limit), None if direct else orbit.reference
 
 
 @dataclass(frozen=True)
 class Still:
     recipe: Recipe  # with its limit
-    points: NDArray[Any] | None
+    orbit: Reference | None
 
     @property
     def grid(self) -> Grid:
@@ -51,9 +49,9 @@ class Still:
     def start(self) -> Callable[[int, Callable[[int], None]], Counts]:
         grid = self.grid
         bands = _counts.bands(grid)
-        if self.points is None or _grazes(self.points):
+        if self.orbit is None or _grazes(self.orbit.points):
             return lambda index, done: _direct.render(grid, bands[index], done)
-        perturber = Perturber(self.points, grid, self.recipe.tolerance)
+        perturber = Perturber(self.orbit, grid, self.recipe.tolerance)
         return lambda index, done: perturber.counts(
             grid_samples(grid, range(grid.width), bands[index]), grid.limit, done
         )

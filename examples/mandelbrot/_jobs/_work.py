@@ -7,6 +7,7 @@ import threading
 import time
 import zlib
 from contextlib import ExitStack, suppress
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -123,6 +124,11 @@ class Work:
             return self.get(name) if self.on_disk or name in self._held else None
         except (FileNotFoundError, ValueError):
             return None
+
+    def discard(self, pattern: str) -> None:
+        self._held = {name: data for name, data in self._held.items() if not fnmatch(name, pattern)}
+        for path in self.folder.glob(PIECE.format(pattern)) if self.on_disk else ():
+            path.unlink(missing_ok=True)
 
     def close(self) -> None:
         self._holds.close()

@@ -37,10 +37,10 @@ def film(
     rings = Rings(recipe.grid())
     _encode.ffmpeg()
     with session(path, recipe, {"command": "zoom", **asdict(recipe.style)}, 0, machines, reporter) as run:
-        recipe, points = run.reference(recipe)
-        assert points is not None
+        recipe, orbit = run.reference(recipe)
+        assert orbit is not None
         job = _film.Film(
-            recipe, points, bytes(run.once("survey", lambda: _film.survey(recipe, points, run.report)))
+            recipe, orbit, bytes(run.once("survey", lambda: _film.survey(recipe, orbit, run.report)))
         )
         run.advise(*job.advice())
         run.finish(job, "Key frames")

@@ -111,6 +111,11 @@ class Grid:
         """The precision for iterating these points."""
         return max(0, math.ceil(math.log2(self.elongation) - self.log_pitch)) + GUARD_BITS
 
+    def point(self, offset: complex) -> tuple[Any, Any]:
+        """The exact point that is so many samples right of the centre + below it * 1j."""
+        re, im = (mpq(a) * mpq(offset.real) + mpq(b) * mpq(offset.imag) for a, b in self.axes.tolist())
+        return self.centre[0] + self.pitch * re, self.centre[1] + self.pitch * im
+
     def from_middle(self, columns: Any, rows: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """How far right of the image's centre those columns are, and how far below it those rows."""
         return np.asarray(columns) - (self.width - 1) / 2, np.asarray(rows) - (self.height - 1) / 2

@@ -6,39 +6,14 @@
 // of them and a carry fit a signed 128-bit sum.
 
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#include "kernels/sums.cl"
 
 typedef struct { double x, y; int exponent; float unused; } Point;
 
-#if defined(__SIZEOF_INT128__) && !PORTABLE
-typedef __int128 Sum;
-Sum sum_of(long a) { return a; }
-Sum plus_product(Sum sum, long a, long b) { return sum + (Sum)a * b; }
-long low_word(Sum sum) { return (long)sum; }
-Sum shifted(Sum sum) { return sum >> LIMB_BITS; }
-#else
-typedef struct { ulong low; long high; } Sum;
-Sum sum_of(long a) { return (Sum){a, a >> 63}; }
-Sum plus_product(Sum sum, long a, long b) {
-    ulong low = sum.low + (ulong)a * (ulong)b;
-    return (Sum){low, sum.high + mul_hi(a, b) + (low < sum.low)};
-}
-long low_word(Sum sum) { return sum.low; }
-Sum shifted(Sum sum) {
-    return (Sum){sum.low >> LIMB_BITS | (ulong)sum.high << (64 - LIMB_BITS), sum.high >> LIMB_BITS};
-}
-#endif
-
-// Takes the low limb out of a column, and leaves the carry.
-long cut(Sum *sum) {
-    long limb = (long)((ulong)low_word(*sum) << (64 - LIMB_BITS)) >> (64 - LIMB_BITS);
-    *sum = shifted(plus_product(*sum, limb, -1));
-    return limb;
-}
-
 // `numbers` holds x, y, cx and cy, each of `limbs` limbs and one more that is zero. Writes up to `steps`
-// points, and stops after one that has escaped. `log_gain` is as in _stepper.py.
+// points, and their seeds unless that is null. It stops after one that has escaped. `log_gain` is as in _stepper.py.
 kernel void trace(int items, int limbs, int steps, global long *numbers, global double *log_gain,
-                  global Point *points, global int *written) {
+                  global Point *points, global Seed *seeds, global int *written) {
     if (get_global_id(0)) return;
     global long *x = numbers, *y = x + limbs + 1, *cx = y + limbs + 1, *cy = cx + limbs + 1;
     long sum[MAX_LIMBS + 1], difference[MAX_LIMBS + 1], single[MAX_LIMBS + 1], twice[MAX_LIMBS + 1];
@@ -66,6 +41,8 @@ kernel void trace(int items, int limbs, int steps, global long *numbers, global 
         int first = 0;
         while (first < limbs - 1 && !x[first] && !y[first]) first++;
         Point point = {x[first] + unit * x[first + 1], y[first] + unit * y[first + 1], -LIMB_BITS * first, 0};
+        if (seeds) seeds[step] = (Seed){{((ulong)x[0] << LIMB_BITS) + x[1], x[2]},
+                                        {((ulong)y[0] << LIMB_BITS) + y[1], y[2]}, 0};
         points[step++] = point;
         float norm = point.x * point.x + point.y * point.y;
         *log_gain = fmax(*log_gain + 1 + point.exponent + 0.5f * log2(norm), 0);

@@ -10,7 +10,7 @@ typedef struct {
     rough pull;    // |dz_n / dz_1|^2 = pull * 2^pull_e, which shrinks to nothing inside the set
     long pull_e;
     long n;        // the pixel's step
-    int m;         // the orbit's step
+    Place at;      // the orbit's step
 } Pixel;
 
 // The point in column i and row j is offset by (columns[i] * rows[j].scale + rows[j].shift) * 2^exponent,
@@ -27,9 +27,13 @@ INLINE void set_pull(Pixel *p, rough pull, int e) {
 }
 
 // Takes the longest jump that holds, if any. No step inside a jump escapes.
-INLINE bool jump(Pixel *p, Wide c, Wide pitch, int last, global const Jump *jumps, global const Bound *bounds) {
-    if (p->m % BASE != 1) return false;
-    int index = p->m / BASE, count = (last + BASE - 2) / BASE, level = 0, best = -1, length = BASE / 2;
+INLINE bool jump(Pixel *p, Wide c, Wide pitch, Orbit orbit, int tail_table, global const Jump *jumps,
+                 global const Bound *bounds) {
+    Span span = span_at(p->at.m, orbit);
+    if ((p->at.m - span.from) & (span.base - 1)) return false;
+    int index = (uint)(p->at.m - span.from) / span.base, count = (uint)(span.to - span.from - 1) / span.base + 1;
+    int level = span.from > 1 ? tail_table : 0, best = -1;
+    uint length = span.base / 2;
     while (p->z.e <= bounds[level + index].z && c.e <= bounds[level + index].c) {
         best = level + index, length *= 2;
         if (index % 2 || count == 1) break;
@@ -48,23 +52,22 @@ INLINE bool jump(Pixel *p, Wide c, Wide pitch, int last, global const Jump *jump
     p->z = wide_add(wide_product(wide_product(a, p->z), (Wide){series, 0}), wide_product(b, c));
     p->slope = wide_add(wide_product(gain, p->slope), wide_product(b, pitch));
     set_pull(p, p->pull * norm(gain.m), 2 * a.e);
-    length = min(length, last - p->m);
-    p->m += length, p->n += length;
+    length = min(length, (uint)(span.to - p->at.m));
+    land(&p->at, p->at.m + length, orbit), p->n += length;
     return true;
 }
 
-INLINE void wide_step(Pixel *p, Wide value, Wide c, Wide pitch, Wide reference) {
+INLINE void wide_step(Pixel *p, Wide value, Wide c, Wide pitch, Wide reference, Orbit orbit) {
     p->slope = wide_add(wide_product(doubled(value), p->slope), pitch);
     set_pull(p, p->pull * norm(value.m), 2 * value.e + 2);
     p->z = wide_add(wide_product(wide_add(reference, value), p->z), c);
-    p->m++, p->n++;
+    step_on(&p->at, orbit), p->n++;
 }
 
 // Up to `most` steps without exponents, for as long as nothing but rebasing happens. Since |2 Z + z| >= |z|
 // and z is not small, no product underflows, and a `c` that does is negligible.
-INLINE int plain_steps(Pixel *p, Wide c, Wide pitch, Wide reference, int most, int last,
-                       global const Point *orbit) {
-    int slope_e = max(p->slope.e, pitch.e), m = p->m, taken = 0;
+INLINE int plain_steps(Pixel *p, Wide c, Wide pitch, Wide reference, int most, Orbit orbit) {
+    int slope_e = max(p->slope.e, pitch.e), taken = 0;
     Complex slope = scaled(p->slope.m, p->slope.e - slope_e), nudge = scaled(pitch.m, pitch.e - slope_e);
     Complex z = plain(p->z), offset = plain(c), Z = plain(reference), value = add(Z, z);
     rough pull = p->pull, size = norm(value);
@@ -72,17 +75,18 @@ INLINE int plain_steps(Pixel *p, Wide c, Wide pitch, Wide reference, int most, i
         slope = multiply_add((Complex){value.x * 2, value.y * 2}, slope, nudge);
         pull *= 4 * size;
         z = multiply_add(add((Complex){Z.x * 2, Z.y * 2}, z), z, offset);
-        m++, taken++;
+        step_on(&p->at, orbit), taken++;
+        Point point = point_at(p->at, orbit);
         rough small = norm(z);
-        if (small <= orbit[m].gate || taken == most) break;
-        Z = orbit[m].m, value = add(Z, z), size = norm(value);
+        if (small <= point.gate || taken == most) break;
+        Z = point.m, value = add(Z, z), size = norm(value);
         if (size > ESCAPE_RADIUS * ESCAPE_RADIUS) break;
-        if (size < small || m == last) {
+        if (size < small || p->at.m == orbit.last) {
             if (size <= power_of_two(2 * SMALL)) break;
-            z = value, Z = (Complex){0}, m = 0;
+            z = value, Z = (Complex){0}, p->at.m = 0;
         }
     }
-    p->z = wide(z, 0), p->slope = wide(slope, slope_e), p->m = m, p->n += taken;
+    p->z = wide(z, 0), p->slope = wide(slope, slope_e), p->n += taken;
     set_pull(p, pull, 0);
     return taken;
 }
@@ -101,7 +105,8 @@ INLINE float2 distance_from_set(Wide value, Wide slope, float log_value, float4 
 kernel void iterate(int count, int first, global const int *waiting, global Pixel *paused,
                     global int *unfinished, global int *unfinished_count, int fuel,
                     int width, global const Complex *columns, global const Row *rows, int exponent, float4 axes,
-                    int last, global const Point *orbit, global const Jump *jumps, global const Bound *bounds,
+                    int last, int head, global Point *points, global const Seed *seeds, global const int *firsts,
+                    int tail_table, global const Jump *jumps, global const Bound *bounds,
                     long limit, int interior_pull_e, int samples, global long *counts) {
     if (get_global_id(0) >= count) return;
     int slot = waiting ? waiting[get_global_id(0)] : get_global_id(0), index = first + slot;
@@ -109,7 +114,8 @@ kernel void iterate(int count, int first, global const int *waiting, global Pixe
     Complex column = columns[index % width];
     Wide c = wide(add((Complex){times(column.x, row.scale), times(column.y, row.scale)}, row.shift), exponent);
     Wide pitch = wide((Complex){row.pitch, (real)(0)}, exponent);
-    Pixel p = {c, pitch, 1, 0, 1, 1};
+    Orbit orbit = {last, head, points, seeds, firsts};
+    Pixel p = {c, pitch, 1, 0, 1, {1}};
     if (waiting) p = paused[slot];
 
     // Two inner loops, so that the work-items of a GPU do like work together.
@@ -117,22 +123,23 @@ kernel void iterate(int count, int first, global const int *waiting, global Pixe
     int state = RUNNING;
     while (true) {
         while (fuel > 0) {
-            reference = wide(orbit[p.m].m, orbit[p.m].e), value = wide_add(reference, p.z);
+            Point point = point_at(p.at, orbit);
+            reference = wide(point.m, point.e), value = wide_add(reference, p.z);
             bool outside = norm(value.m) * power_of_two(2 * min(value.e, 8)) > ESCAPE_RADIUS * ESCAPE_RADIUS;
             state = outside && p.n <= limit      ? ESCAPED
                     : p.pull_e < interior_pull_e ? INTERIOR
                     : p.n >= limit               ? OUT_OF_STEPS
                                                  : RUNNING;
             if (state != RUNNING) break;
-            if (p.m == last || smaller(value, p.z)) p.z = value, p.m = 0, reference = (Wide){{0}, NOTHING};
-            if (!jump(&p, c, pitch, last, jumps, bounds)) {
+            if (p.at.m == last || smaller(value, p.z)) p.z = value, p.at.m = 0, reference = (Wide){{0}, NOTHING};
+            if (!jump(&p, c, pitch, orbit, tail_table, jumps, bounds)) {
                 if (p.z.e > SMALL) break;
-                wide_step(&p, value, c, pitch, reference);
+                wide_step(&p, value, c, pitch, reference, orbit);
             }
             fuel -= WIDE_STEP_COST;
         }
         if (state != RUNNING || fuel <= 0) break;
-        fuel -= WIDE_STEP_COST + plain_steps(&p, c, pitch, reference, min(limit - p.n, (long)RUN), last, orbit);
+        fuel -= WIDE_STEP_COST + plain_steps(&p, c, pitch, reference, min(limit - p.n, (long)RUN), orbit);
     }
     if (state == RUNNING) {
         paused[slot] = p;

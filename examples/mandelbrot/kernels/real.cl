@@ -17,6 +17,7 @@ real plus(real a, real b) { return a + b; }
 real times(real a, real b) { return a * b; }
 real times_plus(real a, real b, real c) { return fma(a, b, c); }
 real inverse(real a) { return 1 / a; }
+real from_long(long a) { return a; }
 rough power_of_two(int e) { return as_double((long)clamp(e + 1023, 0, 2046) << 52); }  // 0 if too small
 int exponent_of(rough positive) { return (int)(as_long(positive) >> 52) - 1022; }      // as frexp gives it
 
@@ -52,6 +53,8 @@ real inverse(real a) {  // one step of Newton's method from a float's
     real guess = (real)(1 / a.x, 0);
     return times_plus(guess, times_plus(-a, guess, ONE), guess);
 }
+
+real from_long(long a) { return (real)((float)a, (float)(a - (long)(float)a)); }
 
 rough power_of_two(int e) { return as_float(clamp(e + 127, 0, 254) << 23); }
 int exponent_of(rough positive) { return (as_int(positive) >> 23) - 126; }

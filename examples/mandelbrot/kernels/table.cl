@@ -6,11 +6,8 @@
 // powers of z, which make it as good up to about epsilon^(1 / (TERMS + 1)) |2 Z|.
 //
 // Level 0 has a jump for every BASE steps from step 1 on, and each level above joins pairs of the one below.
-// The last jump of a level may be short. Levels lie one after another.
-#include "kernels/wide.cl"
-
-// Z = m * 2^e, with e = 0 unless Z is small. A pixel with |z|^2 <= gate needs more than a plain step here.
-typedef struct { Complex m; int e; float gate; } Point;
+// The last jump of a level may be short. Levels lie one after another. Those of the orbit's tail come last.
+#include "kernels/reference.cl"
 
 // z -> a z (1 + q[0] u + q[1] u^2 + ...) + b c, where u = z / 2^bound.z. So the q need no exponents.
 typedef struct { Wide a, b; Complex q[TERMS]; } Jump;
@@ -59,21 +56,27 @@ void join(Jump *first, Bound *bound, Jump second, Bound next, float log_epsilon)
 
 kernel void prepare_points(int count, global Point *orbit) {
     int i = get_global_id(0);
-    if (i >= count) return;
-    Wide point = wide(orbit[i].m, orbit[i].e);
-    orbit[i] = point.e > SMALL ? (Point){plain(point), 0, power_of_two(2 * SMALL)}
-                               : (Point){point.m, point.e, INFINITY};
+    if (i < count) orbit[i] = prepared(orbit[i].m, orbit[i].e);
 }
 
+// Makes jumps first .. first + count of the table that begins at step `from`, and at `table` among the jumps.
 // One step is exactly 2 Z z (1 + z / 2 Z) + c.
-kernel void first_level(int count, int last, float log_epsilon, global Point *orbit, global Jump *jumps,
-                        global Bound *bounds) {
-    int i = get_global_id(0), start = 1 + i * BASE;
-    if (i >= count) return;
+kernel void first_level(int count, int first, int from, int table, float log_epsilon,
+                        int last, int head, global Point *points, global const Seed *seeds, global const int *firsts,
+                        global Jump *jumps, global Bound *bounds) {
+    if (get_global_id(0) >= count) return;
+    Orbit orbit = {last, head, points, seeds, firsts};
+    Span span = span_at(from, orbit);
+    int i = first + get_global_id(0), start = from + i * span.base;
+    Place place;
+    land(&place, start, orbit);
+    global float *gate = &points[stored_at(place, orbit)].gate;
     Jump jump;
     Bound bound;
-    for (int step = start; step < min(start + BASE, last); step++) {
-        Jump single = {wide(orbit[step].m, orbit[step].e + 1), wide((Complex){ONE, 0}, 0), {0}};
+    for (int step = start; step < min(start + span.base, span.to); step++) {
+        if (step > start) step_on(&place, orbit);
+        Point point = point_at(place, orbit);
+        Jump single = {wide(point.m, point.e + 1), wide((Complex){ONE, 0}, 0), {0}};
         float log_twice = log_size(single.a);
         Bound holds = {(int)floor(log_twice + log_epsilon / (TERMS + 1)), -NOTHING};
         // Where the orbit nears the escape circle a pixel may be past it, and no jump may step over that.
@@ -82,8 +85,8 @@ kernel void first_level(int count, int last, float log_epsilon, global Point *or
         if (step == start) jump = single, bound = holds;
         else join(&jump, &bound, single, holds, log_epsilon);
     }
-    jumps[i] = jump, bounds[i] = bound;
-    orbit[start].gate = fmax(orbit[start].gate, (float)power_of_two(2 * bound.z));
+    jumps[table + i] = jump, bounds[table + i] = bound;
+    *gate = fmax(*gate, (float)power_of_two(2 * bound.z));
 }
 
 kernel void next_level(int count, int below, int below_count, float log_epsilon, global Jump *jumps,

@@ -10,6 +10,7 @@ from mandelbrot_tools import SEAHORSE, SHARED, assert_exact, exact_counts, needs
 import bigfix_mandelbrot as mb
 from bigfix_mandelbrot import View
 from bigfix_mandelbrot._iterate import _orbit, _perturb
+from bigfix_mandelbrot._iterate._reference import Reference
 from bigfix_mandelbrot._iterate._stepper import POINT, Stepper
 from bigfix_mandelbrot._model._view import Grid
 from bigfix_mandelbrot._support import _opencl
@@ -106,7 +107,7 @@ def test_counts_past_32_bits():
     # Each step before the growth adds c as well, and the sum of those is 2 c.
     c = mpq(0.25 + 2.0**-22) * mpq(2) ** (-2 * gain - 1)
     samples = _perturb.Samples(np.ones(1, complex), np.ones(1), np.zeros(1, complex), c, np.eye(2))
-    counts = _perturb.Perturber(points, Grid(View()), 1e-6).counts(samples, 2**40)
+    counts = _perturb.Perturber(Reference(points), Grid(View()), 1e-6).counts(samples, 2**40)
     assert counts.iterations.item() > 2**32
     assert counts.iterations.item() / 2**20 == pytest.approx(np.pi * 2**11, rel=0.01)
 
@@ -153,16 +154,17 @@ def test_each_way_of_stepping_follows_the_exact_orbit(way, deep_minibrot):
 
     def advance():
         if way == "interpreted":
-            return stepper.interpreted(steps)
-        return stepper.compiled(steps, _opencl.runtime("cpu"), way == "portable")
+            return stepper.interpreted(steps, True)
+        return stepper.compiled(steps, _opencl.runtime("cpu"), True, way == "portable")
 
-    points = [*advance().tolist(), *advance().tolist()]
+    points, seeds = (np.concatenate(part).tolist() for part in zip(advance(), advance(), strict=True))
     assert len(points) == 2 * steps
     with gmpy2.context(precision=2 * grid.fraction_bits):
         c, z = mpc(*grid.centre), mpc(0)
-        for x, y, exponent, _ in points:
+        for (x, y, exponent, _), seed in zip(points, seeds, strict=True):
             z = z * z + c
             assert abs(mpc(x, y) * gmpy2.exp2(exponent) / z - 1) < 1e-15
+            assert abs(mpc(*((int(high) << 60) + int(low) for high, low in seed[:2])) - z * 2**120) < 2**40
 
 
 @pytest.mark.parametrize("method", ["perturbation", "direct"])

@@ -38,7 +38,7 @@ def test_the_trial_iterates_without_overflow(doubles):
 def test_launches_grow_by_the_work_that_was_surely_done_and_shrink_at_once():
     grid = Grid(View(limit=10))
     (orbit := Orbit(grid)).extend(10)
-    perturber = _perturb.Perturber(orbit.points, grid, 1e-6)
+    perturber = _perturb.Perturber(orbit.reference, grid, 1e-6)
     first, budgets = perturber._budget, []
     for done, seconds in (0, 0.001), (1, 0.001), (1, 0.05), (1, 0.8):
         perturber._adapt(perturber._budget, done * perturber._budget, seconds)

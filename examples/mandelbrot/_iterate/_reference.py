@@ -1,0 +1,66 @@
+"""A reference orbit as it is stored, and as kernels/reference.cl reads it.
+
+Its head is kept whole. Of its tail only some points are kept, each with a seed of 120 bits. The points
+between are computed again from those, and come out as exact as if they had been stored.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._stepper import POINT, SEED, Steps
+
+HEAD = 2**24  # steps
+TAIL_BASE = 256  # steps in a block of the tail. Each begins with a stored point, where a jump can land.
+# A step from a seed differs from the orbit's own by under 2^-113, most of it the orbit's rounding. Errors
+# may grow by this much beside |Z|, and still be an eighth of a double's.
+MOST_GROWTH = 2.0**57
+
+
+class Reference(NamedTuple):
+    points: NDArray[Any]  # Z_0 and the head, then the stored points of the tail
+    seeds: NDArray[Any] = np.empty(0, SEED)  # if there is a tail: that of c, and one for each of those
+    origin: complex = 0j  # where c is, in samples right of the image's centre + below it * 1j
+
+    @property
+    def head(self) -> int:
+        return len(self.points) - max(1, len(self.seeds))
+
+    @property
+    def steps(self) -> int:
+        return self.head + int((self.seeds["run"][1:] + 1).sum())
+
+    def firsts(self) -> NDArray[np.int32]:
+        """The seed at the start of each block, and then the last one."""
+        lengths = self.seeds["run"][1:] + 1
+        starts = np.flatnonzero((np.cumsum(lengths) - lengths) % TAIL_BASE == 0)
+        return np.append(starts + 1, len(lengths)).astype(np.int32)
+
+    def pack(self) -> bytes:
+        header = np.array([(len(self.points), self.origin)], "<i8, <c16")
+        return b"".join([header.tobytes(), self.points.data, self.seeds.data])
+
+    @classmethod
+    def unpack(cls, data: bytes | memoryview) -> "Reference":
+        count, origin = (header := np.frombuffer(data, "<i8, <c16", 1)).item()
+        points = np.frombuffer(data, POINT, count, header.nbytes)
+        return cls(points, np.frombuffer(data, SEED, offset=header.nbytes + points.nbytes), origin)
+
+
+def thinned(steps: Steps, log_sizes: NDArray[np.float64], before: int) -> Steps:
+    """The points that have to be stored, with the first and last. The tail has `before` earlier ones."""
+    count, padding = len(log_sizes), before % TAIL_BASE
+    # A column is a block, and all blocks are gone through together. A point is stored after a size of
+    # zero, which the padding has, and after one over 2, whose square may not fit a seed.
+    sizes = np.pad(np.exp2(log_sizes), (padding, -(padding + count) % TAIL_BASE))
+    rows = sizes.reshape(-1, TAIL_BASE).T.copy()
+    stored, error = np.ones(rows.shape, bool), np.ones(rows.shape[1])
+    for row in range(1, TAIL_BASE):
+        error = 2 * rows[row - 1] * error + 1
+        stored[row] = (error > MOST_GROWTH * rows[row]) | (rows[row - 1] > 2) | (rows[row - 1] == 0)
+        error[stored[row]] = 1
+    kept = np.union1d(np.flatnonzero(stored.T.ravel()[padding : padding + count]), count - 1)
+    seeds = steps.seeds[kept]
+    seeds["run"] = np.diff(kept, append=count) - 1
+    return Steps(steps.points[kept], seeds)
