@@ -85,7 +85,7 @@ def verify(rendering: Rendering, pixels: int = 1000, *, device: DeviceLike = Non
 
 
 def find(view: View) -> _find.Minibrot:
-    """The minibrot that is nearest to the centre, of those large enough to matter in this view."""
+    """A large minibrot in the view, near its centre, or the one that the view lies inside."""
     return _find.find(view)
 
 

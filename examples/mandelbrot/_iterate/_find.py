@@ -1,20 +1,30 @@
 """From a view to the nearest minibrot."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from decimal import Decimal
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import gmpy2
+import numpy as np
 from gmpy2 import mpc, mpfr, mpq
 
+from .._model._recipe import TOLERANCE
 from .._model._view import FAR, GUARD_BITS, Grid, View
 from .._support._progress import Report, silent
 from . import _limit
-from ._orbit import MAX_STEPS, Orbit
+from ._choice import followed, probes
+from ._orbit import LINGERING, Orbit
+from ._perturb import Perturber
+from ._reference import HEAD
 
 NEWTON_STEPS = 40
+MAX_PERIOD = 2**26
+WHOLE_SET = 2  # the zoom up to which the whole set counts as a minibrot
+ENOUGH = 5000  # the sum of the periods of the minibrots among which the largest is taken
+EDGE_STARTS = 40  # probes beside the edge of the set, which are tried after those below
 CANDIDATES = 6  # periods that are tried from one starting point
 PERIODS = 1000  # the iteration limit for a minibrot's picture, in periods
 FILL = 0.7  # its zoom, where 1 would show it as zoom 1 shows the whole set
@@ -45,13 +55,12 @@ def _is_cardioid(c: Any, period: int) -> bool:
     The second derivatives of z_period, scaled to the component's size, add up to about 0 for a cardioid
     and about 1 for a disc.
     """
-    z, zs = mpc(0), []
-    for _ in range(period - 1):
-        z = z * z + c
-        zs.append(mpc(z, precision=64))
+    exact = gmpy2.context(precision=c.precision[0])
     with gmpy2.context(precision=64):
-        dc, dz, dcdc, dcdz = mpc(1), mpc(1), mpc(0), mpc(0)
-        for z in zs:
+        full, dc, dz, dcdc, dcdz = mpc(0), mpc(1), mpc(1), mpc(0), mpc(0)
+        for _ in range(period - 1):
+            full = exact.add(exact.square(full), c)
+            z = mpc(full)
             dcdc, dcdz = 2 * (z * dcdc + dc * dc), 2 * (z * dcdz + dc * dz)
             dc, dz = 2 * z * dc + 1, 2 * z * dz
         shape = -(dcdc / (2 * dc) + dcdz / dz) / (dc * dz)
@@ -88,29 +97,73 @@ def _newton(start: tuple[Any, Any], period: int, bits: int, report: Report) -> _
     return None
 
 
-def _periods(grid: Grid, start: tuple[Any, Any], report: Report) -> list[int]:
-    """The steps at which the orbit of a point came nearest to zero, latest first."""
-    local = Grid(grid.view)
-    local.centre = start
-    orbit = Orbit(local, reach=1)
-    orbit.extend(min(grid.view.limit or MAX_STEPS, MAX_STEPS), report)
-    steps, nearness = zip((0, math.inf), *orbit.approaches, strict=True)
-    marked = [steps[i] for i in range(1, len(steps) - 1) if nearness[i] < nearness[i - 1] - 0.5]
-    return [steps[-1], *marked[::-1]][:CANDIDATES]
+class _Search:
+    def __init__(self, view: View, report: Report) -> None:
+        self.grid, self.report = Grid(view), report
+        self.most = min(view.limit or MAX_PERIOD, MAX_PERIOD)
 
+    def _periods(self, start: complex, reach: float) -> list[tuple[int, float]]:
+        """The steps at which a point's orbit came nearer to zero, with log2 of how near in view radii."""
+        orbit, unit = Orbit(self.grid, start, reach), self.grid.log_pitch + math.log2(self.grid.radius)
+        orbit.extend(self.most, self.report)
+        # By a parabolic point it only seems to come nearer, and Newton's method would take long to fail.
+        most = max(LINGERING, 2 * orbit.closest) if orbit.lingers and orbit.steps <= HEAD else orbit.steps
+        found = [(0, math.inf), *((step, near - unit) for step, near in orbit.approaches if step <= most)]
+        return [now for before, now in pairwise(found[:-1]) if now[1] < before[1] - 0.5] + found[1:][-1:]
 
-def _minibrots(grid: Grid, report: Report) -> Iterator[tuple[float, _Nucleus]]:
-    """Those that the starting points lead to, with log2 of their distances from the centre in view radii."""
-    for x, y in STARTS if max(map(abs, grid.centre)) < FAR else []:
-        re, im = (grid.axes @ [x * grid.width / 2, y * grid.height / 2]).tolist()
-        start = grid.centre[0] + grid.pitch * mpq(re), grid.centre[1] + grid.pitch * mpq(im)
-        for period in _periods(grid, start, report):
-            if nucleus := _newton(start, period, grid.fraction_bits + GUARD_BITS, report):
-                with gmpy2.context(precision=nucleus.c.precision[0]):
-                    distance = _log2(nucleus.c - mpc(*grid.centre)) - grid.log_pitch - math.log2(grid.radius)
-                    cardioid = _is_cardioid(nucleus.c, nucleus.period)
-                if cardioid:
-                    yield distance, nucleus
+    def _solved(self, start: complex, periods: Iterable[tuple[int, float]]) -> Iterator[_Nucleus]:
+        point, bits = self.grid.point(start), self.grid.fraction_bits + GUARD_BITS
+        for period, _ in periods:
+            nucleus = _newton(point, period, bits, self.report)
+            if nucleus and (nucleus.period > 1 or Decimal(self.grid.view.zoom) <= WHOLE_SET):
+                yield nucleus
+
+    def _offset(self, nucleus: _Nucleus) -> Any:
+        with gmpy2.context(precision=nucleus.c.precision[0]):
+            return nucleus.c - mpc(*self.grid.centre)
+
+    def _in_view(self, nucleus: _Nucleus) -> bool:
+        offset = complex(_rough.div(self._offset(nucleus), self.grid.pitch))
+        right, down = np.linalg.solve(self.grid.axes, [offset.real, offset.imag])
+        return bool(abs(right) <= self.grid.width / 2 and abs(down) <= self.grid.height / 2)
+
+    def _minibrots(self, nuclei: Iterable[_Nucleus]) -> Iterator[_Nucleus]:
+        return (nucleus for nucleus in nuclei if _is_cardioid(nucleus.c, nucleus.period))
+
+    def _from_the_edge(self, starts: Iterable[complex]) -> Iterator[_Nucleus]:
+        """Follows each orbit past the discs that the view shows, and takes the lowest periods first."""
+        for start in starts:
+            near = [step for step in self._periods(start, 0.01 / self.grid.radius) if step[1] < 1]
+            yield from self._solved(start, near[:CANDIDATES] + near[CANDIDATES:][-2:])
+
+    def minibrot(self) -> _Nucleus | None:
+        grid, outside = self.grid, list[_Nucleus]()
+        for x, y in STARTS:
+            start = complex(x * grid.width / 2, y * grid.height / 2)
+            for nucleus in self._solved(start, self._periods(start, 1)[::-1][:CANDIDATES]):
+                if not self._in_view(nucleus):
+                    outside.append(nucleus)
+                elif _is_cardioid(nucleus.c, nucleus.period):
+                    return nucleus
+        orbit = followed(grid, grid.view.limit or _limit.LONGEST_ORBIT, TOLERANCE, self.report, None)
+        limit = grid.view.limit or _limit.choose(grid, orbit, TOLERANCE, self.report)
+        samples = probes(grid)
+        self.most = min(limit, self.most)
+        counts = Perturber(orbit.reference, grid, TOLERANCE).counts(samples, limit)
+        if counts.interior.all():  # the view is inside a minibrot, which is 2 sizes long
+            around = [n for n in outside if _log2(self._offset(n)) < _log2(n.size) + 1.5]
+            return next(self._minibrots(sorted(around, key=lambda n: _log2(n.size))), None)
+        places = (samples.columns + samples.shifts[:, None])[counts.iterations > 0]
+        distances = abs(counts.distance[counts.iterations > 0])
+        # The probes that are nearest to the set and to the centre. Far ones would only lead out of the view.
+        order = np.argsort(distances + abs(places) / 20, kind="stable")
+        starts = places[order][distances[order] < grid.radius][:EDGE_STARTS].tolist()
+        found = []
+        for nucleus in self._minibrots(filter(self._in_view, self._from_the_edge([0j, *starts]))):
+            found.append(nucleus)
+            if sum(each.period for each in found) > ENOUGH:
+                break
+        return max(found, key=lambda each: _log2(each.size), default=None)
 
 
 def _decimal(value: Any, places: int) -> Decimal:
@@ -118,16 +171,9 @@ def _decimal(value: Any, places: int) -> Decimal:
 
 
 def find(view: View, report: Report = silent) -> Minibrot:
-    found = []
-    for distance, nucleus in _minibrots(Grid(view), report):
-        found.append((distance, nucleus))
-        if distance <= 0:
-            break
-    if not found:
-        raise ValueError(
-            "found no minibrot near this view; move it to the edge of the set, or raise its limit"
-        )
-    nucleus = min(found, key=lambda item: item[0])[1]
+    search = _Search(view, report)
+    if max(map(abs, search.grid.centre)) >= FAR or not (nucleus := search.minibrot()):
+        raise ValueError("found no minibrot in this view; move it to the edge of the set, or raise its limit")
     zoom = Decimal(f"{_rough.div(mpfr(FILL), _rough.abs(nucleus.size)):.3e}")
     places = max(0, zoom.adjusted()) + 12
     re, im = _decimal(nucleus.c.real, places), _decimal(nucleus.c.imag, places)

@@ -33,10 +33,16 @@ def choose(grid: Grid, orbit: Orbit, tolerance: float, report: Report) -> int:
     if not orbit.complete:  # every pixel is still following it
         return LONGEST_ORBIT
     samples, perturber = probes(grid), Perturber(orbit.reference, grid, tolerance)
-    limit, most = max(LEAST, 4 * orbit.steps), MOST_ORBITS * max(LEAST, orbit.steps)
-    while _open_share(counts := perturber.counts(samples, limit)) > UNSETTLED and limit < most:
+    limit = (
+        LEAST if orbit.lingers else max(LEAST, 4 * orbit.steps)
+    )  # others may end long before such an orbit
+    most, before = MOST_ORBITS * max(LEAST, orbit.steps), 1.0
+    while (share := _open_share(counts := perturber.counts(samples, limit))) > UNSETTLED and limit < most:
+        # Near a parabolic point the last probes take very long to prove interior, and none of them escapes.
+        if share < before / 2 and counts.interior.mean() > 0.5 and counts.iterations.max() <= limit // 4:
+            break
         report("Choosing a limit", limit, most)
-        limit *= 4
+        limit, before = 4 * limit, share
     report("Choosing a limit", most, most)
     if (slow := np.quantile(counts.iterations, 1 - UNSETTLED)) < 0:
         return rounded_up(limit)
@@ -46,7 +52,11 @@ def choose(grid: Grid, orbit: Orbit, tolerance: float, report: Report) -> int:
 def advice(survey: Counts, limit: int) -> str | None:
     """About as many pixels escape after the limit as in the second half of the way there."""
     unsettled, escaped = _open_share(survey), survey.iterations[survey.iterations >= 0]
-    late = np.sum(escaped >= (escaped.min() + limit) / 2) / survey.iterations.size if len(escaped) else 1
+    late = (
+        np.sum(escaped >= (escaped.min() + limit) / 2) / survey.iterations.size
+        if len(escaped)
+        else unsettled > 0.5
+    )
     if min(unsettled, late) < NOTICED and not (unsettled > 0.5 and late > NOTICED / 10):
         return None
     return f"the iteration limit of {limit:,} looks too low: {unsettled:.0%} of the pixels reached it"

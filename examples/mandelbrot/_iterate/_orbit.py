@@ -18,6 +18,7 @@ from ._stepper import POINT, SEED, Stepper, Steps
 
 MAX_STEPS = 2 * 10**9  # the kernels count them in an int
 REACH = 16  # view radii; the orbit ends when a point this near to the centre would have come back to zero
+LINGERING = 2000  # steps; a shorter orbit is cheap, wherever it ends
 SAVE_SECONDS = 5
 PART = "orbit-{}"  # the name of a saved part
 
@@ -54,8 +55,8 @@ class Slopes:
         self.least = 0.0  # log2 of the smallest D so far
         self.sum = [0.0, 0.0]
 
-    def take(self, points: NDArray[Any], sizes: NDArray[np.float64]) -> tuple[Any, Any]:
-        """For each point, log2 of |dZ_n / dc| to within a factor of 8, and of the next |D|."""
+    def take(self, points: NDArray[Any], sizes: NDArray[np.float64]) -> tuple[Any, Any, Any]:
+        """For each point, log2 of |dZ_n / dc|, of its largest term, and of the next |D|."""
         logs = self.log_size + np.append(0, np.cumsum(sizes + 1))
         angles = self.angle + np.append(0, np.cumsum(np.arctan2(points["y"], points["x"])))
         largest = -np.minimum(np.minimum.accumulate(logs[:-1]), self.least)
@@ -66,8 +67,7 @@ class Slopes:
         summed = np.log2(np.maximum(abs(sums), 1e-300))[np.cumsum(counted)]
         self.log_size, self.angle = float(logs[-1]), float(angles[-1] % (2 * np.pi))
         self.least, self.sum = -float(largest[-1]), [float(sums[-1].real), float(sums[-1].imag)]
-        # Mostly the largest term can stand for the sum, and then it does, so that pictures stay as released.
-        return logs[:-1] + np.where(summed > largest + 3, summed, largest), logs[1:]
+        return logs[:-1] + summed, logs[:-1] + largest, logs[1:]
 
 
 class Orbit:
@@ -87,6 +87,8 @@ class Orbit:
         self._chunks = [Steps(np.zeros(1, POINT), np.empty(0, SEED))]
         self.steps = 0
         self.complete = False
+        # Whether dZ / dc is many times its largest term, as after long near a parabolic point.
+        self.lingers = False
         # Each step at which a zero of Z_n(c) seems nearer to the point than before, with log2 of how near.
         self.approaches: list[tuple[int, float]] = []
 
@@ -115,12 +117,15 @@ class Orbit:
 
     def _take(self, chunk: Steps) -> None:
         sizes = log_sizes(chunk.points)
-        by_c, after = self._slopes.take(chunk.points, sizes)
-        nearness = sizes - by_c
+        summed, largest, after = self._slopes.take(chunk.points, sizes)
+        lingers = summed > largest + 3
+        lingers[: max(0, LINGERING - self.steps)] = False
+        nearness = sizes - np.where(lingers, summed, largest)  # always the sum would change released pictures
         ends = (nearness < self._log_reach) | (after < log_attraction(MAX_ITERATIONS) - 8)
         ends |= sizes > math.log2(ESCAPE_RADIUS)
         self.complete = bool(ends.any())
         count = int(ends.argmax()) + 1 if self.complete else len(sizes)
+        self.lingers = bool(lingers[count - 1])
         best = self.approaches[-1][1] if self.approaches else math.inf
         records = np.minimum.accumulate(np.concatenate([[best], nearness[:count]]))
         closer = np.flatnonzero(np.diff(records) < 0)[-64:]
@@ -131,12 +136,24 @@ class Orbit:
             self._chunks.append(Steps(chunk.points[:count], chunk.seeds))
         self.steps += count
 
+    @property
+    def closest(self) -> int:
+        """The step of the head at which it is nearest to zero."""
+        return 1 + int(log_sizes(self.reference.points[1 : _reference.HEAD + 1]).argmin())
+
     def _part_name(self) -> str:
         """Of the part that begins here."""
         return PART.format(f"{self._origin.real:g}_{self._origin.imag:g}_{self.steps}")
 
     def _saved(self, chunks: list[Steps]) -> bytes:
-        state = [self.steps, self.complete, self.approaches[-1:], self._stepper.state, vars(self._slopes)]
+        state = [
+            self.steps,
+            self.complete,
+            self.lingers,
+            self.approaches[-1:],
+            self._stepper.state,
+            vars(self._slopes),
+        ]
         np.savez(file := io.BytesIO(), json.dumps(state).encode(), *_joined(chunks))
         return file.getvalue()
 
@@ -145,7 +162,8 @@ class Orbit:
             return False
         with np.load(io.BytesIO(data)) as arrays:
             state, points, seeds = arrays.values()
-        self.steps, self.complete, self.approaches, self._stepper.state, slopes = json.loads(state.item())
+        *own, self._stepper.state, slopes = json.loads(state.item())
+        self.steps, self.complete, self.lingers, self.approaches = own
         vars(self._slopes).update(slopes)
         self._chunks.append(Steps(points, seeds))
         return True

@@ -4,7 +4,7 @@ from decimal import Decimal
 import numpy as np
 import pytest
 from gmpy2 import mpq
-from mandelbrot_tools import SEAHORSE, command
+from mandelbrot_tools import SEAHORSE, command, turn
 
 import bigfix_mandelbrot as mb
 
@@ -27,6 +27,10 @@ def test_the_largest_minibrot_on_the_real_axis():
         mb.View("-0.1011", "0.9563", "1e4"),
         mb.View(0, 1, "1e400"),
         mb.View(-2, 0, "1e30"),
+        mb.View("-1.25", 0, 20),  # its centre is parabolic
+        mb.View("0.3", 0, 10),  # it has the nucleus of the whole set
+        mb.View("-0.5", "0.6", 8, 36, 360, rotate=30),
+        mb.View("-0.1", "0.9", 5),
     ],
 )
 def test_what_is_found_is_in_the_view_and_looks_like_the_whole_set(view):
@@ -35,7 +39,10 @@ def test_what_is_found_is_in_the_view_and_looks_like_the_whole_set(view):
         (mpq(str(a)) - mpq(str(b))) * mpq(str(view.zoom))
         for a, b in ((found.re, view.re), (found.im, view.im))
     ]
-    assert abs(complex(*map(float, offset))) < 4.1
+    right, up = turn(-view.rotate) @ np.array(offset, float)
+    assert abs(right) < 2 * view.width / view.height
+    assert abs(up) < 2
+    assert found.zoom > view.zoom
     # The set's area is 1.507, and its centre of mass is 0.287 from its nucleus.
     rows, columns = np.nonzero(mb.render(replace(found, width=64, height=64)).iterations < 0)
     pixel = 4 / 0.7 / 64
@@ -55,5 +62,12 @@ def test_from_deep_inside_a_minibrot_or_its_disc_it_is_found_with_its_own_period
     assert mb.find(mb.View(inside, 0, "1e25")) == home
 
 
-def test_far_from_the_set_there_is_none():
-    assert "found no minibrot" in command("find", "--re", "5000", "-o", "a.kfr", status=1)
+def test_a_shallow_view_gives_its_own_minibrot_and_not_the_whole_set():
+    assert mb.find(mb.View("-1.75", 0, 5)).period == 3
+    assert mb.find(mb.View()).period == 1
+
+
+@pytest.mark.parametrize(("re", "im", "zoom"), [(5000, 0, 1), (1, 1, 10), (-0.2, 0, 100), (-1.9, 1e-3, 1e6)])
+def test_a_view_without_the_edge_of_the_set_has_none(re, im, zoom):
+    view = "--re", re, "--im", im, "--zoom", zoom
+    assert "found no minibrot" in command("find", *view, "-o", "a.kfr", status=1)

@@ -18,12 +18,6 @@ from bigfix_mandelbrot._support import _opencl
 pytestmark = pytest.mark.filterwarnings("ignore:the iteration limit|no sample escapes|every sample")
 
 
-@pytest.fixture(params=["doubles", "floats"])
-def either_number_type(request, monkeypatch):
-    if request.param == "floats":
-        monkeypatch.setattr(_opencl.runtime().hardware, "doubles", False)
-
-
 def depth(zoom):
     return int(zoom.partition("e")[2] or 0)
 

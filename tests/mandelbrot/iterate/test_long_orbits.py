@@ -1,0 +1,127 @@
+"""What only long orbits reach, on short ones with the thresholds lowered."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gmpy2 import mpc
+from mandelbrot_tools import SEAHORSE, arrays, assert_exact, command
+
+import bigfix_mandelbrot as mb
+from bigfix_mandelbrot import View
+from bigfix_mandelbrot._iterate import _choice, _orbit, _reference
+from bigfix_mandelbrot._iterate._stepper import Stepper
+from bigfix_mandelbrot._jobs import _still
+from bigfix_mandelbrot._model._recipe import Recipe
+from bigfix_mandelbrot._model._view import Grid
+from bigfix_mandelbrot._support._progress import silent
+
+pytestmark = pytest.mark.filterwarnings("ignore:the iteration limit")
+SPIRALS = View(*SEAHORSE, "1e22", 6, 4, 15000)
+CUSP = View("0.25", 0, "1e7", 7, 1, 30_000)
+
+
+@pytest.fixture
+def short_head(monkeypatch):
+    monkeypatch.setattr(_reference, "HEAD", 256)
+
+
+def reference(view):
+    return _still.reference(Recipe(view), silent)[1]
+
+
+@pytest.mark.usefixtures("short_head", "either_number_type")
+@pytest.mark.parametrize(
+    "view",
+    [
+        SPIRALS,
+        View(0, 1, "1e400", 5, 3, 1300),  # errors grow so fast that a block needs several seeds
+        View(-2, 0, "1e300", 4, 2, 600),  # with the largest Z that a seed may have
+        View("0.2500001", 0, "1e12", 5, 1, 11_000),  # with the longest jumps, to its escape
+    ],
+)
+def test_a_compact_orbit_gives_exact_counts(view):
+    orbit = reference(view)
+    assert 0 < len(orbit.seeds) < (orbit.steps - 256) / 8
+    assert_exact(mb.render(view))
+
+
+@pytest.mark.usefixtures("short_head", "either_number_type")
+@pytest.mark.parametrize("limit", [256, 257, 258, 512, 513, 514])
+def test_an_orbit_that_ends_at_the_edge_of_a_block(limit, monkeypatch):
+    """It may end anywhere in so shallow a view, so its pixels start it again."""
+    view = View("0.25001", 0, "1e6", 5, 1, 2000)
+    short = reference(replace(view, limit=limit))
+    assert short.steps == limit
+    monkeypatch.setattr(_still, "reference", lambda recipe, report: (recipe, short))
+    assert_exact(mb.render(view))
+
+
+@pytest.mark.usefixtures("short_head", "either_number_type")
+def test_a_tail_that_passes_close_to_zero():
+    found = mb.find(View(0, 1, "1e200", 4, 3))
+    view = replace(found.view, limit=12 * found.period)
+    assert _orbit.log_sizes(reference(view).points[257:]).min() < -500
+    assert_exact(mb.render(view))
+
+
+def test_dz_dc_is_the_whole_sum():
+    grid = Grid(View("-0.7500001", "0.002", "1e30"))
+    points, slopes = Stepper(grid.centre, 200).interpreted(1500, False).points, _orbit.Slopes()
+    logs = np.concatenate(
+        [slopes.take(part, _orbit.log_sizes(part))[0] for part in np.array_split(points, 7)]
+    )
+    c, z, by_c, expected = mpc(*grid.centre), 0, 0, []
+    for _ in points:
+        z, by_c = z * z + c, 2 * z * by_c + 1
+        expected.append(math.log2(abs(by_c)))
+    assert logs == pytest.approx(expected, abs=1e-3)
+
+
+def test_an_orbit_by_a_parabolic_point_ends_and_gets_a_modest_limit():
+    view = View("0.25", 0, "1e5", 160, 90)
+    recipe, orbit = _still.reference(Recipe(view), silent)
+    assert orbit.steps < 10_000
+    assert 3000 < recipe.view.limit < 100_000
+    assert_exact(mb.render(replace(recipe.view, width=9, height=1)))
+
+
+def test_a_probe_takes_the_place_of_a_centre_that_lasts(monkeypatch):
+    monkeypatch.setattr(_choice, "SECOND_THOUGHTS", (4096,))
+    orbit = reference(CUSP)
+    assert orbit.origin
+    assert orbit.steps < 4096
+    assert_exact(mb.render(CUSP))
+
+
+def options(view):
+    size = f"{view.width}x{view.height}"
+    return "--re", view.re, "--im", view.im, "--zoom", view.zoom, "--size", size, "--iterations", view.limit
+
+
+@pytest.mark.usefixtures("short_head")
+@pytest.mark.parametrize("view", [SPIRALS, CUSP])
+def test_an_interrupted_orbit_carries_on_to_the_same_bits(view, monkeypatch):
+    monkeypatch.setattr(_choice, "SECOND_THOUGHTS", (4096,))
+    monkeypatch.setattr(_orbit, "SAVE_SECONDS", 0)
+    advance, starts, most = Stepper.advance, [], math.inf
+
+    def counted(self, steps, taken, seeded):
+        if len(starts) >= most:
+            raise OSError("interrupted")
+        starts.append(taken)
+        return advance(self, steps, taken, seeded)
+
+    monkeypatch.setattr(Stepper, "advance", counted)
+    command("render", *options(view), "--work", "whole", "-o", "a.npz")
+    assert arrays("a.npz")["iterations"] == mb.render(view).iterations.tolist()
+    whole, starts, most = starts[: len(starts) // 2], [], len(starts) // 2 - 3
+    command("render", *options(view), "--work", "kept", "-o", "b.npz", status=1)
+    Path("kept/orbit-0_0_512.piece").write_bytes(b"damaged")
+    starts, most = [], math.inf
+    command("render", *options(view), "--work", "kept", "-o", "b.npz")
+    assert starts == [512, *whole[-3:]]
+    assert Path("kept/reference.piece").read_bytes() == Path("whole/reference.piece").read_bytes()
+    assert not list(Path("kept").glob("orbit*"))
