@@ -5,6 +5,7 @@ import sysconfig
 from setuptools import setup
 
 DEPENDENCIES = [
+    "click>=8.2",
     "gmpy2>=2.3",  # before that, float(mpz) truncates
     "numpy>=2",
     "pillow>=10",
@@ -12,7 +13,6 @@ DEPENDENCIES = [
     "pyopencl>=2025.2.1",  # before that, today's pytools prints warnings
     "rich>=13",
     "tomli-w>=1",
-    "typer>=0.16",
 ]
 # Pinned, since bigfix/_runtime/_bundled_pocl.py repairs this very build. It exists for glibc only.
 POCL = "pocl-binary-distribution==3.0; sys_platform == 'linux' and platform_machine == 'x86_64'"

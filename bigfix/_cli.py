@@ -1,15 +1,13 @@
 """The `bigfix` command."""
 
-import typer
+import click
 
 from ._runtime._choice import all_devices, choose, runtime
-from ._support._version import VersionFlag
-
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
 
-@app.callback()
-def main(version: VersionFlag = False) -> None:
+@click.group()
+@click.version_option(package_name="bigfix", message="bigfix %(version)s")
+def app() -> None:
     """Very long fixed-point numbers on OpenCL devices."""
 
 
@@ -30,6 +28,6 @@ def devices() -> None:
     try:
         chosen = choose(None)
     except RuntimeError as error:
-        typer.echo(f"error: {error}", err=True)
-        raise typer.Exit(1) from None
+        click.echo(f"error: {error}", err=True)
+        raise SystemExit(1) from None
     print(f"chosen: {chosen.index}: {chosen.name}")

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from gmpy2 import mpq, mpz
 from PIL import Image
-from typer.testing import CliRunner
 
 from bigfix_mandelbrot._cli._cli import app
 

@@ -7,9 +7,9 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from click.testing import CliRunner
 from oracle import check_products
 from processes import python
-from typer.testing import CliRunner
 
 import bigfix as bf
 from bigfix._cli import app

@@ -1,16 +1,18 @@
 """The `bigfix-mandelbrot` command.
 
 A quick render takes less time than importing Pillow, rich and asyncio would, so each waits for its use.
+For the same reason it is built on click, and not on typer, which imports pydantic.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
+from click.exceptions import Exit
 
 import bigfix as bf
-from bigfix._support._version import VersionFlag
 
 from .._formats import _data, _location, _outputs
 from .._iterate import _find, _verify
@@ -19,22 +21,24 @@ from .._jobs._session import Machines
 from .._model import _counts
 from .._model._recipe import Recipe
 from .._support._files import check_writable
-from . import _options as o
 from ._console import Terminal, errors_reported, progress
+from ._options import PATH, SHARED, Command, overridden, recipe_from, shared
 
 WRONG_PIXELS = 3  # the exit status
-
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"token_normalize_func": lambda name: name.lower().replace("color", "colour")},
+ANY_OUTPUT = "A .png, .jpg, .npz, .exr, .kfr or .f3.toml file. May be repeated."
+ABOUT_FILE = (
+    "FILE is a .kfr, .f3.toml or .toml location, or a PNG, JPEG or EXR with one. Options override it."
 )
 
-Outputs = Annotated[
-    list[Path],
-    typer.Option("--output", "-o", help="A .png, .jpg, .npz, .exr, .kfr or .f3.toml file. May be repeated."),
-]
+file_argument = click.argument("file", type=PATH, required=False)
+
+
+def _output(text: str, multiple: bool = True) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option("--output", "-o", type=PATH, required=True, multiple=multiple, help=text)
+
+
+def _machines(options: dict[str, Any]) -> Machines:
+    return Machines(*(options[name] for name in Machines._fields))
 
 
 def _announce(verdict: _verify.Verdict) -> None:
@@ -44,139 +48,89 @@ def _announce(verdict: _verify.Verdict) -> None:
     for column, row, rendered, exact in wrong[:10]:
         print(f"wrong: column {column}, row {row} has the count {rendered}, and should have {exact}")
     if wrong:
-        raise typer.Exit(WRONG_PIXELS)
+        raise Exit(WRONG_PIXELS)
 
 
-@app.callback()
-def main(version: VersionFlag = False) -> None:
+@click.group(context_settings={"token_normalize_func": lambda name: name.lower().replace("color", "colour")})
+@click.version_option(package_name="bigfix", message="bigfix %(version)s")
+def app() -> None:
     """Deep Mandelbrot images and films."""
 
 
-@app.command()
-def render(
-    context: typer.Context,
-    output: Outputs,
-    file: o.File = None,
-    data: Annotated[Path | None, typer.Option(help="Also write the counts to this .npz file.")] = None,
-    verify: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Check N pixels in full precision.")
-    ] = None,
-    re: o.Re = None,
-    im: o.Im = None,
-    zoom: o.Zoom = None,
-    iterations: o.Iterations = None,
-    size: o.Size = None,
-    rotate: o.Rotate = None,
-    stretch: o.Stretch = None,
-    stretch_angle: o.StretchAngle = None,
-    reflect: o.Reflect = None,
-    method: o.Method = None,
-    supersample: o.Supersample = None,
-    tolerance: o.Tolerance = None,
-    palette: o.Palette = None,
-    shading: o.Shading = None,
-    density: o.Density = None,
-    device: o.Device = None,
-    workers: o.Workers = None,
-    scheduler: o.Scheduler = None,
-    work: o.WorkFolder = None,
-) -> None:
-    """Render one image."""
+@shared(*SHARED)
+@app.command(cls=Command, help=f"Render one image.\n\n{ABOUT_FILE}")
+@file_argument
+@_output(ANY_OUTPUT)
+@click.option("--data", type=PATH, help="Also write the counts to this .npz file.")
+@click.option("--verify", type=click.IntRange(1), metavar="N", help="Check N pixels in full precision.")
+def render(output: tuple[Path, ...], data: Path | None, verify: int | None, **options: Any) -> None:
     with errors_reported():
-        recipe = o.recipe_from(context.params)
+        recipe = recipe_from(options)
         for path in output:
             _outputs.check(path)
         if data:
             check_writable("--data", data, ".npz")
-        with bf.options(device=device):
-            paths, machines = [*output, data] if data else output, Machines(device, workers, scheduler, work)
-            verdict = _render.render(recipe, paths, verify, machines, Terminal())
+        with bf.options(device=options["device"]):
+            paths = [*output, data] if data else [*output]
+            verdict = _render.render(recipe, paths, verify, _machines(options), Terminal())
     if verdict:
         _announce(verdict)
 
 
-@app.command("zoom")
-def film(
-    context: typer.Context,
-    output: Annotated[Path, typer.Option("--output", "-o", help="A .mp4, .mov or .mkv file.")],
-    file: o.File = None,
-    seconds: Annotated[float, typer.Option(help="The length of the film.")] = 30,
-    fps: Annotated[float, typer.Option(help="Frames a second.")] = 30,
-    crf: Annotated[
-        int, typer.Option(min=0, max=51, help="H.264's rate factor; lower is finer and larger.")
-    ] = 21,
-    re: o.Re = None,
-    im: o.Im = None,
-    zoom: o.Zoom = None,
-    iterations: o.Iterations = None,
-    size: o.Size = None,
-    rotate: o.Rotate = None,
-    stretch: o.Stretch = None,
-    stretch_angle: o.StretchAngle = None,
-    reflect: o.Reflect = None,
-    tolerance: o.Tolerance = None,
-    palette: o.Palette = None,
-    shading: o.Shading = None,
-    density: o.Density = None,
-    device: o.Device = None,
-    workers: o.Workers = None,
-    scheduler: o.Scheduler = None,
-    work: o.WorkFolder = None,
-) -> None:
-    """Make a film that zooms from the whole set to a location."""
+@shared(*SHARED, but=("--method", "--supersample"))
+@app.command("zoom", cls=Command, help=f"Make a film that zooms in from the whole set.\n\n{ABOUT_FILE}")
+@file_argument
+@_output("A .mp4, .mov or .mkv file.", multiple=False)
+@click.option("--seconds", default=30.0, show_default=True, help="The length of the film.")
+@click.option("--fps", default=30.0, show_default=True, help="Frames a second.")
+@click.option(
+    "--crf",
+    type=click.IntRange(0, 51),
+    metavar="N",
+    default=21,
+    show_default=True,
+    help="H.264's rate factor; lower is finer and larger.",
+)
+def film(output: Path, seconds: float, fps: float, crf: int, **options: Any) -> None:
     from .._jobs import _zoom
 
     with errors_reported():
-        recipe = o.recipe_from(context.params)
-        with bf.options(device=device):
-            _zoom.film(
-                recipe, output, seconds, fps, crf, Machines(device, workers, scheduler, work), Terminal()
-            )
+        recipe = recipe_from(options)
+        with bf.options(device=options["device"]):
+            _zoom.film(recipe, output, seconds, fps, crf, _machines(options), Terminal())
 
 
-@app.command()
-def colour(
-    context: typer.Context,
-    data: Annotated[Path, typer.Argument(help="The .npz file of a render.")],
-    output: Outputs,
-    palette: o.Palette = None,
-    shading: o.Shading = None,
-    density: o.Density = None,
-    device: o.Device = None,
-) -> None:
-    """Colour stored counts, without iterating."""
+@shared("Colour", "--device")
+@app.command(cls=Command)
+@click.argument("data", type=PATH)
+@_output(ANY_OUTPUT)
+def colour(data: Path, output: tuple[Path, ...], **options: Any) -> None:
+    """Colour stored counts, without iterating.
+
+    DATA is the .npz file of a render.
+    """
     with errors_reported():
         tiles = _data.Stored(data)
-        recipe = o.overridden(tiles.recipe, context.params)
+        recipe = overridden(tiles.recipe, options)
         for path in output:
             _outputs.check(path)
         survey = _counts.survey(recipe.grid(), tiles)
-        with bf.options(device=device):
+        with bf.options(device=options["device"]):
             for path in output:
                 _outputs.write(path, recipe, tiles, survey)
 
 
-@app.command()
-def find(
-    context: typer.Context,
-    output: Annotated[
-        list[Path], typer.Option("--output", "-o", help="A .kfr or .f3.toml file. May be repeated.")
-    ],
-    file: o.File = None,
-    re: o.Re = None,
-    im: o.Im = None,
-    zoom: o.Zoom = None,
-    iterations: Annotated[
-        str | None, typer.Option(metavar="N", help="The highest period to look for.")
-    ] = None,
-    size: o.Size = None,
-) -> None:
-    """Go from a view to its nearest minibrot, and write that location."""
+@shared("View", "--device", but=("--iterations",))
+@app.command(cls=Command, help=f"Find a minibrot in a view, and write its location.\n\n{ABOUT_FILE}")
+@file_argument
+@_output("A .kfr or .f3.toml file. May be repeated.")
+@click.option("--iterations", metavar="N", help="The highest period to look for.")
+def find(file: Path | None, output: tuple[Path, ...], **options: Any) -> None:
     with errors_reported():
-        recipe = o.overridden(_location.read(file)[0] if file else Recipe(), context.params)
+        recipe = overridden(_location.read(file)[0] if file else Recipe(), options)
         for path in output:
             check_writable("--output", path, *_location.SUFFIXES)
-        with progress() as report:
+        with bf.options(device=options["device"]), progress() as report:
             found, period = _find.find(recipe.view, report)
         for path in output:
             _location.write(path, replace(recipe, view=found))

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import pyopencl as cl
-import typer
+from click.exceptions import Exit
 
 from .._support._progress import Report
 
@@ -61,4 +61,6 @@ def errors_reported() -> Iterator[None]:
             note(f"{subject}: {error.strerror}", "error")
         else:
             note(str(error) or repr(error), "error")
-        raise typer.Exit(1) from None
+        raise Exit(1) from None
+    except KeyboardInterrupt:
+        raise Exit(130) from None

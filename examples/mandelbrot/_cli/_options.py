@@ -1,10 +1,12 @@
 """The options that several commands share, and how they override a file."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from .._formats import _location
 from .._model._palettes import PALETTES
@@ -12,40 +14,69 @@ from .._model._parsing import parse_count, parse_number, parse_size
 from .._model._recipe import SHADINGS, Recipe
 from ._console import note
 
+PATH = click.Path(path_type=Path, readable=False)
+# Each option's spelling, type, placeholder and help, under the heading that --help gives it.
+SHARED: dict[str, list[tuple[str, Any, str | None, str]]] = {
+    "View": [
+        ("--re", str, "X", "Real part of the centre, to any number of digits."),
+        ("--im", str, "Y", "Imaginary part of the centre."),
+        ("--zoom", str, "Z", "The image is 4 / zoom high."),
+        ("--iterations", str, "N", "The iteration limit, or auto."),
+        ("--size", str, "WxH", "In pixels, such as 1920x1080."),
+    ],
+    "Orientation": [
+        ("--rotate", float, "DEGREES", "Turns the view anticlockwise in the plane."),
+        ("--stretch", float, "FACTOR", "Lengthens the view one way, and shortens it across."),
+        ("--stretch-angle", float, "DEGREES", "The way in which it is lengthened."),
+        ("--reflect/--no-reflect", None, None, "Makes the imaginary axis point down."),
+    ],
+    "Method": [
+        ("--method", str, "NAME", "auto, perturbation, or direct: full precision."),
+        ("--supersample", int, "K", "K by K samples to a pixel."),
+        ("--tolerance", float, "PIXELS", "How far approximation may move a point."),
+    ],
+    "Colour": [
+        ("--palette", str, "NAME", f"{', '.join(PALETTES)}."),
+        ("--shading", str, "NAME", f"{', '.join(SHADINGS)}."),
+        ("--density", float, "FACTOR", "Turns the palette that much faster."),
+    ],
+    "Machines": [
+        ("--device", str, "NAME", "cpu, gpu or an index from `bigfix devices`."),
+        ("--workers", int, "N", "Starts a local Dask cluster of that many workers."),
+        ("--scheduler", str, "ADDRESS", "Uses the Dask cluster at tcp://HOST:PORT."),
+        ("--work", PATH, "DIR", "Keeps finished pieces there, to carry on from."),
+    ],
+}
 
-def _option(panel: str, text: str, metavar: str | None = None) -> Any:
-    return typer.Option(help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+class _Shared(click.Option):
+    heading: str
 
 
-File = Annotated[
-    Path | None,
-    typer.Argument(
-        help="A .kfr, .f3.toml or .toml location, or a PNG, JPEG or EXR with one. Options override it."
-    ),
-]
-Re = Annotated[str | None, _option("View", "Real part of the centre, to any number of digits.", "X")]
-Im = Annotated[str | None, _option("View", "Imaginary part of the centre.", "Y")]
-Zoom = Annotated[str | None, _option("View", "The image is 4 / zoom high.", "Z")]
-Iterations = Annotated[str | None, _option("View", "The iteration limit, or auto.", "N")]
-Size = Annotated[str | None, _option("View", "In pixels, such as 1920x1080.", "WxH")]
-Rotate = Annotated[float | None, _option("View", "Turns the view anticlockwise in the plane.", "DEGREES")]
-Stretch = Annotated[
-    float | None, _option("View", "Lengthens the view one way, shortens it across.", "FACTOR")
-]
-StretchAngle = Annotated[float | None, _option("View", "The way in which it is lengthened.", "DEGREES")]
-Reflect = Annotated[bool | None, _option("View", "Makes the imaginary axis point down.")]
-Method = Annotated[str | None, _option("Method", "auto, perturbation, or direct: full precision.", "NAME")]
-Supersample = Annotated[int | None, _option("Method", "K by K samples to a pixel.", "K")]
-Tolerance = Annotated[float | None, _option("Method", "How far approximation may move a point.", "PIXELS")]
-Palette = Annotated[str | None, _option("Colour", f"{', '.join(PALETTES)}.", "NAME")]
-Shading = Annotated[str | None, _option("Colour", f"{', '.join(SHADINGS)}.", "NAME")]
-Density = Annotated[float | None, _option("Colour", "Turns the palette that much faster.", "FACTOR")]
-Device = Annotated[str | None, _option("Machines", "cpu, gpu or an index from `bigfix devices`.")]
-Workers = Annotated[int | None, _option("Machines", "Starts a local Dask cluster of that many workers.", "N")]
-Scheduler = Annotated[str | None, _option("Machines", "Uses the Dask cluster at tcp://HOST:PORT.", "ADDRESS")]
-WorkFolder = Annotated[
-    Path | None, _option("Machines", "Keeps finished pieces there, to carry on from.", "DIR")
-]
+class Command(click.Command):
+    """Its help has the shared options last, under their headings."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        options = [option for option in self.get_params(ctx) if isinstance(option, click.Option)]
+        options.sort(key=lambda option: isinstance(option, _Shared))
+        for heading, group in groupby(options, lambda option: getattr(option, "heading", "Options")):
+            with formatter.section(heading):
+                formatter.write_dl([row for option in group if (row := option.get_help_record(ctx))])
+
+
+def shared(*wanted: str, but: tuple[str, ...] = ()) -> Callable[[click.Command], click.Command]:
+    """Gives a command the options with those headings or spellings."""
+
+    def add(command: click.Command) -> click.Command:
+        for heading, rows in SHARED.items():
+            for spelling, kind, placeholder, text in rows:
+                if {heading, spelling} & set(wanted) and spelling not in but:
+                    option = _Shared([spelling], type=kind, metavar=placeholder, help=text, default=None)
+                    option.heading = heading
+                    command.params.append(option)
+        return command
+
+    return add
 
 
 def overridden(recipe: Recipe, options: dict[str, Any]) -> Recipe:
@@ -70,7 +101,7 @@ def overridden(recipe: Recipe, options: dict[str, Any]) -> Recipe:
 
 def recipe_from(options: dict[str, Any]) -> Recipe:
     """What the command's file asks for, if it has one, and its options on top."""
-    recipe, unapplied = _location.read(Path(options["file"])) if options["file"] else (Recipe(), [])
+    recipe, unapplied = _location.read(options["file"]) if options["file"] else (Recipe(), [])
     if unapplied:
         names = [name if name.isprintable() else ascii(name) for name in unapplied[:40]]
         note(f"not applied from {options['file']}: {', '.join(names + ['...'] * (len(unapplied) > 40))}")
