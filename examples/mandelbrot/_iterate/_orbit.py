@@ -87,8 +87,7 @@ class Orbit:
         self._chunks = [Steps(np.zeros(1, POINT), np.empty(0, SEED))]
         self.steps = 0
         self.complete = False
-        # Whether dZ / dc is many times its largest term, as after long near a parabolic point.
-        self.lingers = False
+        self.lingering = 1.0  # as in Reference
         # Each step at which a zero of Z_n(c) seems nearer to the point than before, with log2 of how near.
         self.approaches: list[tuple[int, float]] = []
 
@@ -118,14 +117,16 @@ class Orbit:
     def _take(self, chunk: Steps) -> None:
         sizes = log_sizes(chunk.points)
         summed, largest, after = self._slopes.take(chunk.points, sizes)
-        lingers = summed > largest + 3
-        lingers[: max(0, LINGERING - self.steps)] = False
-        nearness = sizes - np.where(lingers, summed, largest)  # always the sum would change released pictures
+        excess = summed - largest - 3
+        excess[: max(0, LINGERING - self.steps)] = 0
+        nearness = sizes - np.where(
+            excess > 0, summed, largest
+        )  # always the sum would change released pictures
         ends = (nearness < self._log_reach) | (after < log_attraction(MAX_ITERATIONS) - 8)
         ends |= sizes > math.log2(ESCAPE_RADIUS)
         self.complete = bool(ends.any())
         count = int(ends.argmax()) + 1 if self.complete else len(sizes)
-        self.lingers = bool(lingers[count - 1])
+        self.lingering = max(self.lingering, 2 ** float(excess[:count].max()))
         best = self.approaches[-1][1] if self.approaches else math.inf
         records = np.minimum.accumulate(np.concatenate([[best], nearness[:count]]))
         closer = np.flatnonzero(np.diff(records) < 0)[-64:]
@@ -135,6 +136,10 @@ class Orbit:
         else:
             self._chunks.append(Steps(chunk.points[:count], chunk.seeds))
         self.steps += count
+
+    @property
+    def lingers(self) -> bool:
+        return self.lingering > 1
 
     @property
     def closest(self) -> int:
@@ -149,7 +154,7 @@ class Orbit:
         state = [
             self.steps,
             self.complete,
-            self.lingers,
+            self.lingering,
             self.approaches[-1:],
             self._stepper.state,
             vars(self._slopes),
@@ -163,7 +168,7 @@ class Orbit:
         with np.load(io.BytesIO(data)) as arrays:
             state, points, seeds = arrays.values()
         *own, self._stepper.state, slopes = json.loads(state.item())
-        self.steps, self.complete, self.lingers, self.approaches = own
+        self.steps, self.complete, self.lingering, self.approaches = own
         vars(self._slopes).update(slopes)
         self._chunks.append(Steps(points, seeds))
         return True
@@ -173,7 +178,7 @@ class Orbit:
         """Z_0 to Z_steps."""
         self._chunks = [whole := _joined(self._chunks)]
         seeds = np.concatenate([self._stepper.seed_of_c, whole.seeds]) if len(whole.seeds) else whole.seeds
-        return Reference(whole.points, seeds, self._origin)
+        return Reference(whole.points, seeds, self._origin, self.lingering)
 
 
 def _joined(chunks: list[Steps]) -> Steps:

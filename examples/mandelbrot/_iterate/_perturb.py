@@ -64,7 +64,7 @@ class Perturber:
         self.device = device = _opencl.runtime()
         hardware = device.hardware
         # A relative error in an offset acts like the same relative error in the pixel's place.
-        epsilon = min(tolerance / (MARGIN * grid.radius * grid.elongation), 2.0**-8)
+        epsilon = min(tolerance / (MARGIN * reference.lingering * grid.radius * grid.elongation), 2.0**-8)
         self._doubles = _reals.use_doubles(device, epsilon)
         macros = {"DOUBLES": self._doubles, "BASE": BASE, "TERMS": TERMS, "ESCAPE_RADIUS": ESCAPE_RADIUS}
         macros |= {"TAIL": bool(len(reference.seeds)), "TAIL_BASE": TAIL_BASE}

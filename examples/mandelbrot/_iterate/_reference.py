@@ -16,12 +16,16 @@ TAIL_BASE = 256  # steps in a block of the tail. Each begins with a stored point
 # A step from a seed differs from the orbit's own by under 2^-113, most of it the orbit's rounding. Errors
 # may grow by this much beside |Z|, and still be an eighth of a double's.
 MOST_GROWTH = 2.0**57
+HEADER = "<i8, <c16, <f8"  # of a packed reference: its number of points, origin and lingering
 
 
 class Reference(NamedTuple):
     points: NDArray[Any]  # Z_0 and the head, then the stored points of the tail
     seeds: NDArray[Any] = np.empty(0, SEED)  # if there is a tail: that of c, and one for each of those
     origin: complex = 0j  # where c is, in samples right of the image's centre + below it * 1j
+    # How far dZ / dc has exceeded eight times its largest term, as it does near a parabolic point. That many
+    # more steps then count alike, and so do their errors.
+    lingering: float = 1.0
 
     @property
     def head(self) -> int:
@@ -38,14 +42,14 @@ class Reference(NamedTuple):
         return np.append(starts + 1, len(lengths)).astype(np.int32)
 
     def pack(self) -> bytes:
-        header = np.array([(len(self.points), self.origin)], "<i8, <c16")
+        header = np.array([(len(self.points), self.origin, self.lingering)], HEADER)
         return b"".join([header.tobytes(), self.points.data, self.seeds.data])
 
     @classmethod
     def unpack(cls, data: bytes | memoryview) -> "Reference":
-        count, origin = (header := np.frombuffer(data, "<i8, <c16", 1)).item()
+        count, *rest = (header := np.frombuffer(data, HEADER, 1)).item()
         points = np.frombuffer(data, POINT, count, header.nbytes)
-        return cls(points, np.frombuffer(data, SEED, offset=header.nbytes + points.nbytes), origin)
+        return cls(points, np.frombuffer(data, SEED, offset=header.nbytes + points.nbytes), *rest)
 
 
 def thinned(steps: Steps, log_sizes: NDArray[np.float64], before: int) -> Steps:

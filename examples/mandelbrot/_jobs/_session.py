@@ -46,7 +46,7 @@ class Session(NamedTuple):
         def packed() -> bytes:
             settled, orbit = _still.reference(recipe, self.report, self.work)
             limit = settled.grid().limit
-            if orbit and (len(orbit.seeds) or orbit.origin):
+            if orbit and (len(orbit.seeds) or orbit.origin or orbit.lingering > 1):
                 return (limit | PACKED).to_bytes(8, "little") + orbit.pack()
             return b"".join([limit.to_bytes(8, "little"), orbit.points.data if orbit else b""])
 

@@ -125,3 +125,13 @@ def test_an_interrupted_orbit_carries_on_to_the_same_bits(view, monkeypatch):
     assert starts == [512, *whole[-3:]]
     assert Path("kept/reference.piece").read_bytes() == Path("whole/reference.piece").read_bytes()
     assert not list(Path("kept").glob("orbit*"))
+
+
+def test_an_orbit_that_lingers_gets_more_careful_jumps():
+    """Its errors add up over all the steps that it spends there."""
+    view = View("0.2500000001", 0, "1e12", 5, 1, 400_000)
+    orbit = reference(view)
+    assert _reference.Reference.unpack(orbit.pack()).lingering == orbit.lingering > 1
+    usual, careful = (mb.render(view, tolerance=tolerance) for tolerance in (1e-6, 1e-12))
+    levels = [each.iterations + each.smooth.astype(float) for each in (usual, careful)]
+    assert abs(levels[0] - levels[1]).max() < 1e-6 * abs(np.diff(levels[1])).min()
