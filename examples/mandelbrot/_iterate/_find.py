@@ -16,11 +16,11 @@ from .._model._view import FAR, GUARD_BITS, Grid, View
 from .._support._progress import Report, silent
 from . import _limit
 from ._choice import followed, probes
+from ._newton import Nucleus, log2, rough, solve
 from ._orbit import LINGERING, Orbit
 from ._perturb import Perturber
 from ._reference import HEAD
 
-NEWTON_STEPS = 40
 MAX_PERIOD = 2**26
 WHOLE_SET = 2  # the zoom up to which the whole set counts as a minibrot
 ENOUGH = 5000  # the sum of the periods of the minibrots among which the largest is taken
@@ -31,70 +31,10 @@ FILL = 0.7  # its zoom, where 1 would show it as zoom 1 shows the whole set
 # Where the search starts, in half widths and half heights from the centre, for as long as it finds nothing.
 STARTS = [(0, 0), *((x * r, y * r) for r in (0.3, 0.7) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y)]
 
-_rough = gmpy2.context(precision=64)
-
 
 class Minibrot(NamedTuple):
     view: View  # centred on its nucleus, with a zoom and a limit that show it whole
     period: int
-
-
-class _Nucleus(NamedTuple):
-    c: Any
-    period: int
-    size: Any  # beside the whole set's
-
-
-def _log2(value: Any) -> float:
-    return float(_rough.log2(_rough.abs(value)))
-
-
-def _is_cardioid(c: Any, period: int) -> bool:
-    """Whether the component at that nucleus is a minibrot's, and not a disc.
-
-    The second derivatives of z_period, scaled to the component's size, add up to about 0 for a cardioid
-    and about 1 for a disc.
-    """
-    exact = gmpy2.context(precision=c.precision[0])
-    with gmpy2.context(precision=64):
-        full, dc, dz, dcdc, dcdz = mpc(0), mpc(1), mpc(1), mpc(0), mpc(0)
-        for _ in range(period - 1):
-            full = exact.add(exact.square(full), c)
-            z = mpc(full)
-            dcdc, dcdz = 2 * (z * dcdc + dc * dc), 2 * (z * dcdz + dc * dz)
-            dc, dz = 2 * z * dc + 1, 2 * z * dz
-        shape = -(dcdc / (2 * dc) + dcdz / dz) / (dc * dz)
-        return bool(abs(shape) < abs(shape - 1))
-
-
-def _newton(start: tuple[Any, Any], period: int, bits: int, report: Report) -> _Nucleus | None:
-    """Solves z_period(c) = 0, raising the precision to what the minibrot's size turns out to need."""
-    c, phase = mpc(*start, precision=bits), "Newton's method"
-    for _ in range(NEWTON_STEPS):
-        with gmpy2.context(precision=bits):
-            z, dc, dz, divisors = c, mpc(1), mpc(1), []
-            for step in range(1, period):
-                if step % 1024 == 0:
-                    report(phase, step, period)
-                if period % step == 0:
-                    divisors.append((step, _log2(z) - _log2(dc)))
-                twice = z + z
-                z, dc, dz = z * z + c, twice * dc + 1, _rough.mul(dz, twice)
-            if not (_log2(z) < 16 and dc):  # it has strayed from the set, and would only creep back
-                return None
-            move = z / dc
-            c -= move
-        report(phase, period, period)
-        # A nucleus whose period divides this one is a root too. If we are heading for one, take its period.
-        if shorter := [step for step, distance in divisors if distance <= _log2(move) + 1]:
-            period = shorter[0]
-            continue
-        size = _rough.div(1, _rough.mul(dc, dz))
-        needed = GUARD_BITS + 16 - math.floor(_log2(size))
-        if _log2(move) < _log2(size) - 30 and bits >= needed:
-            return _Nucleus(c, period, size)
-        bits = max(bits, min(needed + 32, 2 * bits))
-    return None
 
 
 class _Search:
@@ -111,39 +51,39 @@ class _Search:
         found = [(0, math.inf), *((step, near - unit) for step, near in orbit.approaches if step <= most)]
         return [now for before, now in pairwise(found[:-1]) if now[1] < before[1] - 0.5] + found[1:][-1:]
 
-    def _solved(self, start: complex, periods: Iterable[tuple[int, float]]) -> Iterator[_Nucleus]:
+    def _solved(self, start: complex, periods: Iterable[tuple[int, float]]) -> Iterator[Nucleus]:
         point, bits = self.grid.point(start), self.grid.fraction_bits + GUARD_BITS
         for period, _ in periods:
-            nucleus = _newton(point, period, bits, self.report)
+            nucleus = solve(point, period, bits, self.report)
             if nucleus and (nucleus.period > 1 or Decimal(self.grid.view.zoom) <= WHOLE_SET):
                 yield nucleus
 
-    def _offset(self, nucleus: _Nucleus) -> Any:
+    def _offset(self, nucleus: Nucleus) -> Any:
         with gmpy2.context(precision=nucleus.c.precision[0]):
             return nucleus.c - mpc(*self.grid.centre)
 
-    def _in_view(self, nucleus: _Nucleus) -> bool:
-        offset = complex(_rough.div(self._offset(nucleus), self.grid.pitch))
+    def _in_view(self, nucleus: Nucleus) -> bool:
+        offset = complex(rough.div(self._offset(nucleus), self.grid.pitch))
         right, down = np.linalg.solve(self.grid.axes, [offset.real, offset.imag])
         return bool(abs(right) <= self.grid.width / 2 and abs(down) <= self.grid.height / 2)
 
-    def _minibrots(self, nuclei: Iterable[_Nucleus]) -> Iterator[_Nucleus]:
-        return (nucleus for nucleus in nuclei if _is_cardioid(nucleus.c, nucleus.period))
+    def _minibrots(self, nuclei: Iterable[Nucleus]) -> Iterator[Nucleus]:
+        return (nucleus for nucleus in nuclei if nucleus.is_cardioid())
 
-    def _from_the_edge(self, starts: Iterable[complex]) -> Iterator[_Nucleus]:
+    def _from_the_edge(self, starts: Iterable[complex]) -> Iterator[Nucleus]:
         """Follows each orbit past the discs that the view shows, and takes the lowest periods first."""
         for start in starts:
             near = [step for step in self._periods(start, 0.01 / self.grid.radius) if step[1] < 1]
             yield from self._solved(start, near[:CANDIDATES] + near[CANDIDATES:][-2:])
 
-    def minibrot(self) -> _Nucleus | None:
-        grid, outside = self.grid, list[_Nucleus]()
+    def minibrot(self) -> Nucleus | None:
+        grid, outside = self.grid, list[Nucleus]()
         for x, y in STARTS:
             start = complex(x * grid.width / 2, y * grid.height / 2)
             for nucleus in self._solved(start, self._periods(start, 1)[::-1][:CANDIDATES]):
                 if not self._in_view(nucleus):
                     outside.append(nucleus)
-                elif _is_cardioid(nucleus.c, nucleus.period):
+                elif nucleus.is_cardioid():
                     return nucleus
         orbit = followed(grid, grid.view.limit or _limit.LONGEST_ORBIT, TOLERANCE, self.report, None)
         limit = grid.view.limit or _limit.choose(grid, orbit, TOLERANCE, self.report)
@@ -151,8 +91,8 @@ class _Search:
         self.most = min(limit, self.most)
         counts = Perturber(orbit.reference, grid, TOLERANCE).counts(samples, limit)
         if counts.interior.all():  # the view is inside a minibrot, which is 2 sizes long
-            around = [n for n in outside if _log2(self._offset(n)) < _log2(n.size) + 1.5]
-            return next(self._minibrots(sorted(around, key=lambda n: _log2(n.size))), None)
+            around = [n for n in outside if log2(self._offset(n)) < log2(n.size) + 1.5]
+            return next(self._minibrots(sorted(around, key=lambda n: log2(n.size))), None)
         places = (samples.columns + samples.shifts[:, None])[counts.iterations > 0]
         distances = abs(counts.distance[counts.iterations > 0])
         # The probes that are nearest to the set and to the centre. Far ones would only lead out of the view.
@@ -163,7 +103,7 @@ class _Search:
             found.append(nucleus)
             if sum(each.period for each in found) > ENOUGH:
                 break
-        return max(found, key=lambda each: _log2(each.size), default=None)
+        return max(found, key=lambda each: log2(each.size), default=None)
 
 
 def _decimal(value: Any, places: int) -> Decimal:
@@ -174,7 +114,7 @@ def find(view: View, report: Report = silent) -> Minibrot:
     search = _Search(view, report)
     if max(map(abs, search.grid.centre)) >= FAR or not (nucleus := search.minibrot()):
         raise ValueError("found no minibrot in this view; move it to the edge of the set, or raise its limit")
-    zoom = Decimal(f"{_rough.div(mpfr(FILL), _rough.abs(nucleus.size)):.3e}")
+    zoom = Decimal(f"{rough.div(mpfr(FILL), rough.abs(nucleus.size)):.3e}")
     places = max(0, zoom.adjusted()) + 12
     re, im = _decimal(nucleus.c.real, places), _decimal(nucleus.c.imag, places)
     limit = _limit.rounded_up(PERIODS * nucleus.period)

@@ -4,17 +4,18 @@ import io
 import json
 import math
 import time
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._model._parsing import MAX_ITERATIONS
 from .._model._view import ESCAPE_RADIUS, Grid
 from .._support._progress import Report, silent
 from . import _reference
+from ._leaper import Leaper
 from ._reference import Reference
-from ._stepper import POINT, SEED, Stepper, Steps
+from ._slopes import Slopes
+from ._stepper import POINT, SEED, Steps, log_sizes
 
 MAX_STEPS = 2 * 10**9  # the kernels count them in an int
 REACH = 16  # view radii; the orbit ends when a point this near to the centre would have come back to zero
@@ -41,35 +42,6 @@ def log_attraction(limit: int) -> float:
     return -10 - 2 * math.log2(limit)
 
 
-def log_sizes(points: NDArray[Any]) -> NDArray[np.float64]:
-    """log2 |Z|, with a very small number for zero."""
-    norm = points["x"] ** 2 + points["y"] ** 2
-    return np.where(norm > 0, np.log2(np.maximum(norm, 1e-300)) / 2 + points["exponent"], -(2.0**28))
-
-
-class Slopes:
-    """Follows D_n = dZ_n / dZ_1, and dZ_n / dc, which is D_n times the sum of 1 / D_k up to k = n."""
-
-    def __init__(self) -> None:
-        self.log_size = self.angle = 0.0  # of D at the next point
-        self.least = 0.0  # log2 of the smallest D so far
-        self.sum = [0.0, 0.0]
-
-    def take(self, points: NDArray[Any], sizes: NDArray[np.float64]) -> tuple[Any, Any, Any]:
-        """For each point, log2 of |dZ_n / dc|, of its largest term, and of the next |D|."""
-        logs = self.log_size + np.append(0, np.cumsum(sizes + 1))
-        angles = self.angle + np.append(0, np.cumsum(np.arctan2(points["y"], points["x"])))
-        largest = -np.minimum(np.minimum.accumulate(logs[:-1]), self.least)
-        counted = logs[:-1] + largest < 40  # 2**31 smaller terms add up to nothing
-        # An orbit ends long before D is as small as 2^-500.
-        terms = np.exp2(np.minimum(-logs[:-1][counted], 500)) * np.exp(-1j * angles[:-1][counted])
-        sums = complex(*self.sum) + np.append(0, np.cumsum(terms))
-        summed = np.log2(np.maximum(abs(sums), 1e-300))[np.cumsum(counted)]
-        self.log_size, self.angle = float(logs[-1]), float(angles[-1] % (2 * np.pi))
-        self.least, self.sum = -float(largest[-1]), [float(sums[-1].real), float(sums[-1].imag)]
-        return logs[:-1] + summed, logs[:-1] + largest, logs[1:]
-
-
 class Orbit:
     """The orbit Z of a point of a grid, by default its centre, computed as far as it is needed.
 
@@ -82,7 +54,7 @@ class Orbit:
         self, grid: Grid, origin: complex = 0j, reach: float = REACH, shelf: Shelf | None = None
     ) -> None:
         self._origin, self._shelf = origin, shelf
-        self._stepper, self._slopes = Stepper(grid.point(origin), grid.fraction_bits), Slopes()
+        self._stepper, self._slopes = Leaper(grid.point(origin), grid.fraction_bits), Slopes()
         self._log_reach = grid.log_pitch + math.log2(grid.radius * reach)
         self._chunks = [Steps(np.zeros(1, POINT), np.empty(0, SEED))]
         self.steps = 0
@@ -116,13 +88,13 @@ class Orbit:
 
     def _take(self, chunk: Steps) -> None:
         sizes = log_sizes(chunk.points)
-        summed, largest, after = self._slopes.take(chunk.points, sizes)
-        excess = summed - largest - 3
+        slopes = self._slopes.take(chunk.points, sizes)
+        summed = slopes.log_sums
+        excess = summed - slopes.largest - 3
         excess[: max(0, LINGERING - self.steps)] = 0
-        nearness = sizes - np.where(
-            excess > 0, summed, largest
-        )  # always the sum would change released pictures
-        ends = (nearness < self._log_reach) | (after < log_attraction(MAX_ITERATIONS) - 8)
+        # Mostly the largest term stands for the sum. The sum itself would change released pictures.
+        nearness = sizes - (slopes.logs[:-1] + np.where(excess > 0, summed, slopes.largest))
+        ends = (nearness < self._log_reach) | (slopes.logs[1:] < log_attraction(MAX_ITERATIONS) - 8)
         ends |= sizes > math.log2(ESCAPE_RADIUS)
         self.complete = bool(ends.any())
         count = int(ends.argmax()) + 1 if self.complete else len(sizes)

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from gmpy2 import mpz
+from gmpy2 import mpq, mpz
 from numpy.typing import NDArray
 
 from bigfix._runtime._device import Runtime
@@ -18,7 +18,7 @@ POINT = np.dtype([("x", "<f8"), ("y", "<f8"), ("exponent", "<i4"), ("unused", "<
 SEED = np.dtype([("x", "<i8", 2), ("y", "<i8", 2), ("run", "<i8")])  # see kernels/sums.cl
 LIMB_BITS = 60
 MAX_LIMBS = 126  # what a column of kernels/orbit.cl can hold
-_LOG_RADIUS = math.log2(ESCAPE_RADIUS)
+LOG_RADIUS = math.log2(ESCAPE_RADIUS)
 
 
 class Steps(NamedTuple):
@@ -26,7 +26,19 @@ class Steps(NamedTuple):
     seeds: NDArray[Any]  # one for each point, or none
 
 
-def _seed(x: Any, y: Any, bits: int) -> tuple[Any, ...]:
+def log_sizes(points: NDArray[Any]) -> NDArray[np.float64]:
+    """log2 |Z|, with a very small number for zero."""
+    norm = points["x"] ** 2 + points["y"] ** 2
+    return np.where(norm > 0, np.log2(np.maximum(norm, 1e-300)) / 2 + points["exponent"], -(2.0**28))
+
+
+def rounded(x: Any, y: Any, bits: int) -> tuple[float, float, int, float]:
+    """The POINT of a number with that many bits of fraction."""
+    cut = max(x.bit_length(), y.bit_length(), 64) - 64
+    return float(x >> cut), float(y >> cut), cut - bits, 0
+
+
+def seed_of(x: Any, y: Any, bits: int) -> tuple[Any, ...]:
     """Of a point with that many bits of fraction."""
     half = 1 << LIMB_BITS - 1
     limbs = [divmod(int(part >> bits - 2 * LIMB_BITS) + half, 2 * half) for part in (x, y)]
@@ -58,8 +70,14 @@ class Stepper:
         self._log_gain = 0.0
 
     @property
+    def z(self) -> tuple[Any, Any]:
+        """The last point, as rationals."""
+        x, y = (mpq(part, mpz(1) << self._bits) for part in self._z)
+        return x, y
+
+    @property
     def seed_of_c(self) -> NDArray[Any]:
-        return np.array([_seed(self._c[0], self._c[1], self._bits)], SEED)
+        return np.array([seed_of(self._c[0], self._c[1], self._bits)], SEED)
 
     @property
     def state(self) -> list[Any]:
@@ -85,14 +103,13 @@ class Stepper:
             kept = min(max(full - int(gain), 2 * LIMB_BITS), 2 * bits - 1)
             extra, spare, bits = 2 * bits - kept, full - kept, kept
             x, y = ((x + y) * (x - y) >> extra) + (cx >> spare), (x * y >> extra - 1) + (cy >> spare)
-            cut = max(x.bit_length(), y.bit_length(), 64) - 64
-            a, b = float(x >> cut), float(y >> cut)
-            points.append((a, b, cut - bits, 0))
+            a, b, exponent, _ = point = rounded(x, y, bits)
+            points.append(point)
             if seeded:
-                seeds.append(_seed(x, y, bits))
-            log_size = math.log2(a * a + b * b or 1) / 2 + cut - bits
+                seeds.append(seed_of(x, y, bits))
+            log_size = math.log2(a * a + b * b or 1) / 2 + exponent
             gain = max(gain + 1 + log_size, 0)
-            if log_size > _LOG_RADIUS:
+            if log_size > LOG_RADIUS:
                 break
         self._z, self._log_gain = [x << full - bits, y << full - bits], gain
         return Steps(np.array(points, POINT), np.array(seeds, SEED))

@@ -8,9 +8,10 @@ from typing import Any
 from numpy.typing import NDArray
 
 from .._iterate import _choice, _direct, _limit
-from .._iterate._orbit import Shelf, log_sizes
+from .._iterate._orbit import Shelf
 from .._iterate._perturb import Perturber, grid_samples
 from .._iterate._reference import Reference
+from .._iterate._stepper import log_sizes
 from .._model import _counts
 from .._model._counts import Counts
 from .._model._recipe import Recipe

@@ -7,6 +7,7 @@ from gmpy2 import mpq
 from mandelbrot_tools import SEAHORSE, command, turn
 
 import bigfix_mandelbrot as mb
+from bigfix_mandelbrot._iterate import _newton
 
 
 def test_the_largest_minibrot_on_the_real_axis():
@@ -71,3 +72,14 @@ def test_a_shallow_view_gives_its_own_minibrot_and_not_the_whole_set():
 def test_a_view_without_the_edge_of_the_set_has_none(re, im, zoom):
     view = "--re", re, "--im", im, "--zoom", zoom
     assert "found no minibrot" in command("find", *view, "-o", "a.kfr", status=1)
+
+
+@pytest.mark.parametrize(
+    "view",
+    [mb.View(*SEAHORSE, "1e8"), mb.View("-0.75", "0.1", 100), mb.View(0, 1, "1e400"), mb.View(-2, 0, "1e30")],
+)
+def test_the_way_for_long_periods_finds_the_same(view, monkeypatch):
+    found = mb.find(view)
+    monkeypatch.setattr(_newton, "LONG", 0)
+    monkeypatch.delattr(_newton, "_short_lap")
+    assert mb.find(view) == found

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
+import gmpy2
 import numpy as np
 import pytest
 from gmpy2 import mpc
@@ -11,8 +12,9 @@ from mandelbrot_tools import SEAHORSE, arrays, assert_exact, command
 
 import bigfix_mandelbrot as mb
 from bigfix_mandelbrot import View
-from bigfix_mandelbrot._iterate import _choice, _orbit, _reference
-from bigfix_mandelbrot._iterate._stepper import Stepper
+from bigfix_mandelbrot._iterate import _choice, _leaper, _orbit, _reference
+from bigfix_mandelbrot._iterate._slopes import Slopes
+from bigfix_mandelbrot._iterate._stepper import Stepper, log_sizes
 from bigfix_mandelbrot._jobs import _still
 from bigfix_mandelbrot._model._recipe import Recipe
 from bigfix_mandelbrot._model._view import Grid
@@ -63,16 +65,15 @@ def test_an_orbit_that_ends_at_the_edge_of_a_block(limit, monkeypatch):
 def test_a_tail_that_passes_close_to_zero():
     found = mb.find(View(0, 1, "1e200", 4, 3))
     view = replace(found.view, limit=12 * found.period)
-    assert _orbit.log_sizes(reference(view).points[257:]).min() < -500
+    assert log_sizes(reference(view).points[257:]).min() < -500
     assert_exact(mb.render(view))
 
 
 def test_dz_dc_is_the_whole_sum():
     grid = Grid(View("-0.7500001", "0.002", "1e30"))
-    points, slopes = Stepper(grid.centre, 200).interpreted(1500, False).points, _orbit.Slopes()
-    logs = np.concatenate(
-        [slopes.take(part, _orbit.log_sizes(part))[0] for part in np.array_split(points, 7)]
-    )
+    points, slopes = Stepper(grid.centre, 200).interpreted(1500, False).points, Slopes()
+    parts = [slopes.take(part, log_sizes(part)) for part in np.array_split(points, 7)]
+    logs = np.concatenate([part.logs[:-1] + part.log_sums for part in parts])
     c, z, by_c, expected = mpc(*grid.centre), 0, 0, []
     for _ in points:
         z, by_c = z * z + c, 2 * z * by_c + 1
@@ -135,3 +136,41 @@ def test_an_orbit_that_lingers_gets_more_careful_jumps():
     usual, careful = (mb.render(view, tolerance=tolerance) for tolerance in (1e-6, 1e-12))
     levels = [each.iterations + each.smooth.astype(float) for each in (usual, careful)]
     assert abs(levels[0] - levels[1]).max() < 1e-6 * abs(np.diff(levels[1])).min()
+
+
+@pytest.fixture
+def short_sighted(monkeypatch):
+    monkeypatch.setattr(_leaper, "SCOUT_BITS", 300)
+    monkeypatch.setattr(_leaper, "NARROWER", 1)
+
+
+@pytest.mark.usefixtures("short_sighted")
+def test_leaps_on_the_device_follow_the_exact_orbit():
+    """For two and a half periods, each with a point that is too near zero for the scout."""
+    found = mb.find(View(0, 1, "1e150"))
+    grid = Grid(found.view)
+    leaper, leaps = _leaper.Leaper(grid.centre, grid.fraction_bits + 100), []
+    while sum(len(each.points) for each in leaps) < 2.5 * found.period:
+        leaps.append(leaper.leap(found.period, True))
+    assert 5 < len(leaps) < 30
+    with gmpy2.context(precision=4 * grid.fraction_bits):
+        c, z = mpc(*grid.centre), mpc(0)
+        for points, seeds in leaps:
+            for (x, y, exponent, _), seed in zip(points.tolist(), seeds.tolist(), strict=True):
+                z = z * z + c
+                assert abs(mpc(x, y) * gmpy2.exp2(exponent) / z - 1) < 1e-15
+                assert abs(mpc(*((int(high) << 60) + int(low) for high, low in seed[:2])) - z * 2**120) < 2**7
+
+
+@pytest.mark.usefixtures("short_sighted")
+def test_a_picture_from_leaps_that_narrow_and_end_in_an_escape(monkeypatch):
+    widths, leap = [], _leaper._leap
+    monkeypatch.setattr(_leaper, "_leap", lambda x, *rest: widths.append(x.bits) or leap(x, *rest))
+    monkeypatch.setattr(
+        _leaper.Leaper, "advance", lambda self, steps, taken, seeded: self.leap(steps, seeded)
+    )
+    view = View("1e-298", 1, "1e300", 5, 3, 2000)
+    before, last = 2 ** log_sizes(reference(replace(view, re="1e-280")).points[-2:])
+    assert before < 25 < last
+    assert widths[-1] < 0.6 * widths[0]
+    assert_exact(mb.render(view))
