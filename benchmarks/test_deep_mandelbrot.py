@@ -12,9 +12,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from gmpy2 import mpq
 
 import bigfix_mandelbrot as mb
 from bigfix_mandelbrot._cli._console import Terminal
+from bigfix_mandelbrot._iterate._leaper import Leaper
+from bigfix_mandelbrot._iterate._stepper import Stepper
 from bigfix_mandelbrot._jobs import _cluster, _still
 from bigfix_mandelbrot._model._recipe import Recipe
 from bigfix_mandelbrot._support._progress import silent
@@ -96,6 +99,43 @@ def test_verify(seconds, report, name, size, device):
     verdict = seconds(lambda: mb.verify(rendering, 1000), rounds=1, warmup_rounds=0)
     report(verdict.agree, f"agree, {verdict.ill_conditioned} ill-conditioned, {len(verdict.wrong)} wrong")
     assert not verdict.wrong
+
+
+def test_the_deepest_file(seconds, size, device, tmp_path):
+    if device.kind != "gpu":
+        pytest.skip("its orbit takes twenty minutes without a GPU")
+    line = "render", location("1e114514.kfr"), "--size", "{}x{}".format(*size), "-o", tmp_path / "a.png"
+    seconds(lambda: command(*line), rounds=1)
+
+
+@pytest.mark.parametrize("bits", [25_000, 50_000, 100_000])
+@pytest.mark.parametrize("way", [Stepper, Leaper], ids=["host", "chosen"])
+def test_deep_orbit(benchmark, report, way, bits):
+    """Its gain is set back so that every step has all its bits."""
+    stepper = way((mpq(-141, 100) + mpq(1, 3**bits), mpq(1, 3 ** (bits // 2))), bits)
+
+    def step():
+        stepper._log_gain, started = 0, time.perf_counter()
+        return len(stepper.advance(2000, 2**30, False).points) / (time.perf_counter() - started)
+
+    report(benchmark.pedantic(step, rounds=3, warmup_rounds=1), "steps/s")
+
+
+@pytest.mark.filterwarnings("ignore:the iteration limit")
+@pytest.mark.parametrize(
+    ("name", "limit"), [("long-centre-orbit.kfr", 4 * 10**7), ("minibrot-period-16M.kfr", 13 * 10**7)]
+)
+def test_verify_long_periods(seconds, report, name, limit):
+    """With a lower limit than the file's, since full precision takes every step."""
+    rendering = mb.render(replace(sized(name, (16, 9)), limit=limit))
+    verdict = seconds(lambda: mb.verify(rendering, 32), rounds=1, warmup_rounds=0)
+    report(verdict.agree, f"agree, {verdict.ill_conditioned} ill-conditioned, {len(verdict.wrong)} wrong")
+    assert not verdict.wrong
+
+
+@pytest.mark.parametrize("name", ["5e227", "1e1086"])
+def test_find(seconds, name):
+    assert seconds(lambda: mb.find(mb.read_location(location(f"{name}.kfr")))).period > 10**5
 
 
 def test_poster_memory(seconds, report, tmp_path):

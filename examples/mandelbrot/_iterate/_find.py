@@ -85,9 +85,8 @@ class _Search:
                     outside.append(nucleus)
                 elif nucleus.is_cardioid():
                     return nucleus
-        orbit = followed(grid, grid.view.limit or _limit.LONGEST_ORBIT, TOLERANCE, self.report, None)
-        limit = grid.view.limit or _limit.choose(grid, orbit, TOLERANCE, self.report)
-        samples = probes(grid)
+        orbit = followed(grid, _limit.LONGEST_ORBIT, TOLERANCE, self.report, None)
+        limit, samples = _limit.choose(grid, orbit, TOLERANCE, self.report), probes(grid)
         self.most = min(limit, self.most)
         counts = Perturber(orbit.reference, grid, TOLERANCE).counts(samples, limit)
         if counts.interior.all():  # the view is inside a minibrot, which is 2 sizes long

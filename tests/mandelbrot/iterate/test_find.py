@@ -60,7 +60,7 @@ def test_a_minibrot_finds_itself():
 def test_from_deep_inside_a_minibrot_or_its_disc_it_is_found_with_its_own_period(offset):
     home = mb.find(mb.View(-2, 0, "1e6"))
     inside = home.view.re + Decimal(offset) * Decimal("0.7") / home.view.zoom
-    assert mb.find(mb.View(inside, 0, "1e25")) == home
+    assert mb.find(mb.View(inside, 0, "1e25")) == mb.find(mb.View(inside, 0, "1e25", limit=50)) == home
 
 
 def test_a_shallow_view_gives_its_own_minibrot_and_not_the_whole_set():
