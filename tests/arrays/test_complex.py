@@ -166,7 +166,7 @@ def test_a_mark_in_either_part_marks_the_element():
     ("action", "error", "message"),
     [
         (lambda z: z < z, TypeError, "less is not defined for complex"),
-        (bf.sqrt, TypeError, "sqrt is not defined for complex"),
+        (bf.floor, TypeError, "floor is not defined for complex"),
         (bf.max, TypeError, "max is not defined for complex"),
         (lambda z: bf.Complex(z, z), TypeError, "parts of a Complex must be real"),
         (lambda z: bf.Complex(1, 2), TypeError, "no precision"),

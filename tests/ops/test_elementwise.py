@@ -150,7 +150,7 @@ def test_foreign_operands():
         a + object()
     with pytest.raises(TypeError, match="not NoneType"):
         bf.add(a, None)
-    with pytest.raises(TypeError, match="must be an integer, not a fixed-point"):
+    with pytest.raises(TypeError, match="takes integers, but this array has a fraction"):
         a & a
     with pytest.raises(ValueError, match="nan is not a finite number"):
         a * float("nan")
