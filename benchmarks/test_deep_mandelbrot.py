@@ -123,12 +123,16 @@ def test_deep_orbit(benchmark, report, way, bits):
 
 @pytest.mark.filterwarnings("ignore:the iteration limit")
 @pytest.mark.parametrize(
-    ("name", "limit"), [("long-centre-orbit.kfr", 4 * 10**7), ("minibrot-period-16M.kfr", 13 * 10**7)]
+    ("name", "size", "limit", "pixels"),
+    [
+        ("long-centre-orbit.kfr", (16, 9), 4 * 10**7, 144),
+        ("minibrot-period-16M.kfr", (32, 18), 13 * 10**7, 32),
+    ],
 )
-def test_verify_long_periods(seconds, report, name, limit):
+def test_verify_long_periods(seconds, report, name, size, limit, pixels):
     """With a lower limit than the file's, since full precision takes every step."""
-    rendering = mb.render(replace(sized(name, (16, 9)), limit=limit))
-    verdict = seconds(lambda: mb.verify(rendering, 32), rounds=1, warmup_rounds=0)
+    rendering = mb.render(replace(sized(name, size), limit=limit))
+    verdict = seconds(lambda: mb.verify(rendering, pixels), rounds=1, warmup_rounds=0)
     report(verdict.agree, f"agree, {verdict.ill_conditioned} ill-conditioned, {len(verdict.wrong)} wrong")
     assert not verdict.wrong
 

@@ -19,7 +19,8 @@ from ._stepper import POINT, SEED, Steps, log_sizes
 
 MAX_STEPS = 2 * 10**9  # the kernels count them in an int
 REACH = 16  # view radii; the orbit ends when a point this near to the centre would have come back to zero
-LINGERING = 2000  # steps; a shorter orbit is cheap, wherever it ends
+# An orbit lingers if, after this many steps, dZ / dc is that many times its largest term.
+LINGERING, MANY_TERMS = 2000, 32
 SAVE_SECONDS = 5
 PART = "orbit-{}"  # the name of a saved part
 
@@ -90,15 +91,16 @@ class Orbit:
         sizes = log_sizes(chunk.points)
         slopes = self._slopes.take(chunk.points, sizes)
         summed = slopes.log_sums
-        excess = summed - slopes.largest - 3
+        excess = summed - slopes.largest
         excess[: max(0, LINGERING - self.steps)] = 0
-        # Mostly the largest term stands for the sum. The sum itself would change released pictures.
-        nearness = sizes - (slopes.logs[:-1] + np.where(excess > 0, summed, slopes.largest))
+        # Mostly the largest term stands for the sum, as it did for the pictures of earlier releases.
+        excess[excess < math.log2(MANY_TERMS)] = 0
+        nearness = sizes - (slopes.logs[:-1] + slopes.largest + excess)
         ends = (nearness < self._log_reach) | (slopes.logs[1:] < log_attraction(MAX_ITERATIONS) - 8)
         ends |= sizes > math.log2(ESCAPE_RADIUS)
         self.complete = bool(ends.any())
         count = int(ends.argmax()) + 1 if self.complete else len(sizes)
-        self.lingering = max(self.lingering, 2 ** float(excess[:count].max()))
+        self.lingering = max(self.lingering, 2 ** float(excess[:count].max()) / 8)
         best = self.approaches[-1][1] if self.approaches else math.inf
         records = np.minimum.accumulate(np.concatenate([[best], nearness[:count]]))
         closer = np.flatnonzero(np.diff(records) < 0)[-64:]

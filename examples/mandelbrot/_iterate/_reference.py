@@ -23,8 +23,8 @@ class Reference(NamedTuple):
     points: NDArray[Any]  # Z_0 and the head, then the stored points of the tail
     seeds: NDArray[Any] = np.empty(0, SEED)  # if there is a tail: that of c, and one for each of those
     origin: complex = 0j  # where c is, in samples right of the image's centre + below it * 1j
-    # How far dZ / dc has exceeded eight times its largest term, as it does near a parabolic point. That many
-    # more steps then count alike, and so do their errors.
+    # How much smaller the errors of jumps must be. Near a parabolic point dZ / dc is many times its largest
+    # term, so that many steps count alike, and their errors add up.
     lingering: float = 1.0
 
     @property
