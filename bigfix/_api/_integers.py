@@ -81,7 +81,7 @@ def randint(
         raise ValueError("randint needs low < high")
     fmt = integer_format(within_limit(max(_width(bounds[0], 0), _width(bounds[1], 1)), "a bound"))
     wider = Format(fmt.bits + _random.SPARE_BITS + GROUP_BITS, GROUP_BITS)
-    fractions = random_fractions(shape, seed, wider, device or device_among(bounds))
+    fractions = random_fractions(shape, seed, wider, device_among(bounds) if device is None else device)
     numbers: Array = _between(fmt)(*bounds, fractions)
     return numbers
 

@@ -217,6 +217,11 @@ def test_random_integers_come_from_the_bits_of_random_fractions():
     assert drawn.ravel().to_ints() == [low + ((high - low) * raw >> 384) for raw in fractions]
 
 
+def test_random_integers_go_to_the_device_with_index_zero(monkeypatch):
+    monkeypatch.setattr("bigfix._api._integers.device_among", lambda *values: "no such device")
+    assert bf.randint(0, 5, 3, device=0).device.index == 0
+
+
 def test_the_bounds_of_random_integers():
     assert outcomes(bf.randint([4, 5, 6], bf.from_ints(5), 3)) == [4, "DOMAIN", "DOMAIN"]
     with pytest.raises(ValueError, match="low < high"):

@@ -64,7 +64,7 @@ def _text(path: Path) -> tuple[str, bool]:
 
 def _is_kfr(text: str) -> bool:
     """The first line that sets anything decides, since a later one may be inside a TOML string."""
-    first = re.search(r"""^[ \t]*(?:\w+[ \t]*(:)|[-\w."' \t]+=|\[)""", text.replace("\r", "\n"), re.M)
+    first = re.search(r"""^(?:[ \t]*\w+[ \t]*(:)|[-\w."' \t]+=|[ \t]*\[)""", text.replace("\r", "\n"), re.M)
     return bool(first and first[1])
 
 

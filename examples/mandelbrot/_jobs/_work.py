@@ -80,14 +80,22 @@ class Work:
                 (self.folder / MANIFEST).unlink()
                 raise
 
+    def _try_to_join(self) -> None:
+        if not self._check():
+            self._create()
+        with ExitStack() as stack:
+            hold(file := stack.enter_context((self.folder / MANIFEST).open("rb")))
+            if self._check() and os.path.samestat(os.fstat(file.fileno()), os.stat(file.name)):
+                self._holds, self.on_disk = stack.pop_all(), True
+
     def _join(self) -> None:
+        misses = 0
         while not self.on_disk:
-            with suppress(FileNotFoundError), ExitStack() as stack:  # another run may be removing the folder
-                if not self._check():
-                    self._create()
-                hold(file := stack.enter_context((self.folder / MANIFEST).open("rb")))
-                if self._check() and os.path.samestat(os.fstat(file.fileno()), os.stat(file.name)):
-                    self._holds, self.on_disk = stack.pop_all(), True
+            try:
+                self._try_to_join()
+            except FileNotFoundError:  # another run may have just removed the folder, but not time after time
+                if (misses := misses + 1) > 10:
+                    raise
 
     def _write(self, name: str, data: bytes) -> None:
         with replacing(self.folder / PIECE.format(name)) as file:

@@ -28,6 +28,7 @@ HABITS = {
     "clean": lambda text: text,
     "byte order mark": lambda text: "\ufeff" + text,
     "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "a long blank line": lambda text: " " * 2**20 + "\n" + text,
     "no final newline": str.rstrip,
     "spaces around": lambda text: re.sub(r"(?m)^(\w+) ?([:=]) (.*)", r"  \1 \2\t \3  ", text),
     "spaces inside quotes": lambda text: re.sub('"(.*)"', r'" \1 "', text),

@@ -155,3 +155,11 @@ def test_the_partial_file_of_a_killed_run_goes_and_that_of_a_live_one_stays():
             live.kill()
     assert len(left) == 1
     assert not left & first
+
+
+def test_a_folder_that_cannot_be_made_is_an_error(tmp_path, monkeypatch):
+    (gone := tmp_path / "gone").mkdir()
+    monkeypatch.chdir(gone)
+    gone.rmdir()
+    with pytest.raises(FileNotFoundError):
+        Work(WORK, {})
