@@ -9,7 +9,7 @@ from bigfix._numbers._types import Format
 from bigfix._ops._arithmetic import AND, as_int64, require_integers
 from bigfix._ops._division import floor_and_remainder
 from bigfix._ops._scaled import bitwise, compare, length, resized, sum_in, width
-from bigfix._ops._steps import Index, as_traced
+from bigfix._ops._steps import Index, as_traced, chosen, is_zero
 from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Trace, Traced
@@ -61,6 +61,11 @@ def plus(a: Traced, b: Index, fmt: Format | None = None) -> Traced:
 
 def equals(a: Traced, b: Index) -> Traced:
     return compare(a, as_traced(a.trace, b), equal=True)
+
+
+def or_one(divisor: Traced) -> Traced:
+    """1 in place of 0, so that dividing by it gives no mark."""
+    return chosen(is_zero(divisor), divisor.trace.constant(1), divisor)
 
 
 def modulo(a: Traced, m: Traced) -> Traced:

@@ -29,7 +29,7 @@ from bigfix._ops._steps import (
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
-from ._basics import equals, format_for, integers, modulo, trailing_zeros
+from ._basics import equals, format_for, integers, modulo, or_one, trailing_zeros
 
 STEPS = 60
 GROWTH = 20  # bits. No numbers take 2**17 rounds, each of which adds at most half the modulus to a cofactor.
@@ -68,7 +68,7 @@ def _gcd(a: Traced, b: Traced) -> Traced:
     wide, narrow = sorted((a, b), key=width, reverse=True)
     if width(wide) > width(narrow) + GROUP_BITS:  # one division saves many steps
         zero = is_zero(narrow)
-        rest = modulo(wide, chosen(zero, a.trace.constant(1), narrow))
+        rest = modulo(wide, or_one(narrow))
         return chosen(~zero, _gcd(narrow, rest), magnitude(wide))
     fmt = format_for(a, b)
     twos = maximum(trailing_zeros(bitwise(OR, a, b)), a.trace.constant(0))
@@ -86,8 +86,7 @@ def gcd(x: Term, y: Term) -> Traced:
 def lcm(x: Term, y: Term) -> Traced:
     """The least common multiple, which is never negative. It is as wide as both operands together."""
     a, b = integers("lcm", x, y)
-    common = _gcd(a, b)
-    divisor = chosen(is_zero(common), a.trace.constant(1), common)
+    divisor = or_one(_gcd(a, b))
     product = exact_product(floor_and_remainder(a, divisor, format_for(a), None)[0], b)
     fmt = integer_format(min(width(a) + width(b), MAX_BITS))
     return with_marks_of((a, b), resized(negated_if(is_negative(product), product), fmt))

@@ -12,13 +12,8 @@ from bigfix._tracing._trace import Traced
 
 from . import _montgomery
 from ._barrett import Residues
-from ._basics import equals, format_for, integers, magnitude_bits, modulo, plus
+from ._basics import equals, format_for, integers, magnitude_bits, modulo, or_one, plus
 from ._gcd import inverse_modulo
-
-
-def _usable(m: Traced) -> Traced:
-    """1 in place of 0, so that no other mark arises there."""
-    return chosen(is_zero(m), m.trace.constant(1), m)
 
 
 def _finished(result: Traced, *operands: Traced) -> Traced:
@@ -31,13 +26,13 @@ def _finished(result: Traced, *operands: Traced) -> Traced:
 def mulmod(x: Term, y: Term, m: Term) -> Traced:
     """x * y % m, with no overflow on the way."""
     a, b, modulus = integers("mulmod", x, y, m)
-    return _finished(modulo(exact_product(a, b), _usable(modulus)), a, b, modulus)
+    return _finished(modulo(exact_product(a, b), or_one(modulus)), a, b, modulus)
 
 
 def invmod(x: Term, m: Term) -> Traced:
     """pow(x, -1, m). Where there is no inverse, the result is marked."""
     a, modulus = integers("invmod", x, m)
-    return _finished(inverse_modulo(a, _usable(modulus), ~is_zero(modulus)), a, modulus)
+    return _finished(inverse_modulo(a, or_one(modulus), ~is_zero(modulus)), a, modulus)
 
 
 def odd_power(x: Traced, e: Traced, m: Traced, bits: int) -> Traced:
@@ -50,7 +45,7 @@ def odd_power(x: Traced, e: Traced, m: Traced, bits: int) -> Traced:
 
 def _power(bits: int, effort: int, x: Traced, e: Traced, m: Traced) -> list[Traced]:
     """The first attempt leaves negative exponents undecided, and even moduli if it has a way for odd ones."""
-    trace, modulus, negative = x.trace, _usable(m), is_negative(e)
+    trace, modulus, negative = x.trace, or_one(m), is_negative(e)
     size = resized(magnitude(modulus), integer_format(bits + 1))
     if effort:
         base = chosen(negative, inverse_modulo(x, modulus, negative), resized(x, format_for(x, m)))

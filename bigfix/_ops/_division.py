@@ -55,7 +55,7 @@ def _integer_divmod(x: Term, y: Term) -> tuple[Traced, Traced]:
 
 
 def floor_and_remainder(a: Traced, b: Traced, fmt: Format, bits: int | None) -> tuple[Traced, Traced]:
-    """Both are marked where the quotient needs far more than `bits` bits. No limit takes longer."""
+    """Both are marked where the quotient needs far more than `bits` bits. None allows any, and is slower."""
     a, b, unit = scaled(a, -b.exponent), scaled(b, -b.exponent), b.exponent
     sizes = _sizes(a, b, bits)
     floors, remainders = zip(*(way.floor_and_remainder(a, b, sizes, fmt, unit) for way in WAYS), strict=True)

@@ -26,7 +26,7 @@ def _better_origin(grid: Grid, orbit: Orbit, tolerance: float) -> complex | None
         return None
     samples = probes(grid)
     counts = Perturber(orbit.reference, grid, tolerance).counts(samples, orbit.steps)
-    places = samples.columns + samples.shifts[:, None]
+    places = samples.places()
     if counts.iterations.max() > 0:
         return complex(places.flat[counts.iterations.argmax()])
     return complex(places.flat[(abs(places) * counts.interior).argmax()]) if counts.interior.any() else None

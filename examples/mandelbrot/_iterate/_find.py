@@ -1,4 +1,4 @@
-"""From a view to the nearest minibrot."""
+"""From a view to a minibrot in it."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -92,7 +92,7 @@ class _Search:
         if counts.interior.all():  # the view is inside a minibrot, which is 2 sizes long
             around = [n for n in outside if log2(self._offset(n)) < log2(n.size) + 1.5]
             return next(self._minibrots(sorted(around, key=lambda n: log2(n.size))), None)
-        places = (samples.columns + samples.shifts[:, None])[counts.iterations > 0]
+        places = samples.places()[counts.iterations > 0]
         distances = abs(counts.distance[counts.iterations > 0])
         # The probes that are nearest to the set and to the centre. Far ones would only lead out of the view.
         order = np.argsort(distances + abs(places) / 20, kind="stable")

@@ -33,9 +33,8 @@ def choose(grid: Grid, orbit: Orbit, tolerance: float, report: Report) -> int:
     if not orbit.complete:  # every pixel is still following it
         return LONGEST_ORBIT
     samples, perturber = probes(grid), Perturber(orbit.reference, grid, tolerance)
-    limit = (
-        LEAST if orbit.lingers else max(LEAST, 4 * orbit.steps)
-    )  # others may end long before such an orbit
+    # Other points may end long before an orbit that lingers.
+    limit = LEAST if orbit.lingers else max(LEAST, 4 * orbit.steps)
     most, before = MOST_ORBITS * max(LEAST, orbit.steps), 1.0
     while (share := _open_share(counts := perturber.counts(samples, limit))) > UNSETTLED and limit < most:
         # Near a parabolic point the last probes take very long to prove interior, and none of them escapes.

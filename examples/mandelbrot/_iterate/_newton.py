@@ -112,7 +112,7 @@ def solve(start: tuple[Any, Any], period: int, bits: int, report: Report) -> Nuc
     for _ in range(NEWTON_STEPS):
         long = period * (bits + 1000) >= LONG
         with gmpy2.context(precision=bits):
-            if not (lap := _long_lap(mpc(c), period, report) if long else _short_lap(mpc(c), period, report)):
+            if not (lap := (_long_lap if long else _short_lap)(mpc(c), period, report)):
                 return None
             slope = lap.dc
             # A rough derivative would gain only its own 25 bits in each step. A secant that agrees is better.

@@ -9,13 +9,13 @@ from typing import Protocol
 import numpy as np
 
 from .._model._parsing import MAX_ITERATIONS
-from .._model._view import ESCAPE_RADIUS, Grid
+from .._model._view import Grid
 from .._support._progress import Report, silent
 from . import _reference
 from ._leaper import Leaper
 from ._reference import Reference
 from ._slopes import Slopes
-from ._stepper import POINT, SEED, Steps, log_sizes
+from ._stepper import LOG_RADIUS, POINT, SEED, Steps, log_sizes
 
 MAX_STEPS = 2 * 10**9  # the kernels count them in an int
 REACH = 16  # view radii; the orbit ends when a point this near to the centre would have come back to zero
@@ -74,30 +74,29 @@ class Orbit:
                     "limit; lower --iterations to that, or use --method direct"
                 )
             if not (restored := self._restore()):
-                seeded = self.steps >= _reference.HEAD
-                end = min(limit, MAX_STEPS, MAX_STEPS if seeded else _reference.HEAD)
-                self._take(
-                    self._stepper.advance(
-                        min(end - self.steps, max(256, self.steps // 4)), self.steps, seeded
-                    )
-                )
+                self._take(self._next_chunk(min(limit, MAX_STEPS)))
             if restored or time.monotonic() >= due:
                 if self._shelf and not restored:
                     self._shelf.put(name, self._saved(self._chunks[unsaved:]))
                 name, unsaved, due = self._part_name(), len(self._chunks), time.monotonic() + SAVE_SECONDS
             report("Reference orbit", self.steps, self.steps if self.complete else min(limit, MAX_STEPS))
 
+    def _next_chunk(self, limit: int) -> Steps:
+        """No chunk has points of both the head and the tail."""
+        in_tail = self.steps >= _reference.HEAD
+        end = limit if in_tail else min(limit, _reference.HEAD)
+        return self._stepper.advance(min(end - self.steps, max(256, self.steps // 4)), self.steps, in_tail)
+
     def _take(self, chunk: Steps) -> None:
         sizes = log_sizes(chunk.points)
         slopes = self._slopes.take(chunk.points, sizes)
-        summed = slopes.log_sums
-        excess = summed - slopes.largest
+        excess = slopes.log_sums - slopes.largest
         excess[: max(0, LINGERING - self.steps)] = 0
         # Mostly the largest term stands for the sum, as it did for the pictures of earlier releases.
         excess[excess < math.log2(MANY_TERMS)] = 0
         nearness = sizes - (slopes.logs[:-1] + slopes.largest + excess)
         ends = (nearness < self._log_reach) | (slopes.logs[1:] < log_attraction(MAX_ITERATIONS) - 8)
-        ends |= sizes > math.log2(ESCAPE_RADIUS)
+        ends |= sizes > LOG_RADIUS
         self.complete = bool(ends.any())
         count = int(ends.argmax()) + 1 if self.complete else len(sizes)
         self.lingering = max(self.lingering, 2 ** float(excess[:count].max()) / 8)

@@ -43,6 +43,10 @@ class Samples(NamedTuple):
     unit: Any  # an exact rational
     axes: NDArray[np.float64]
 
+    def places(self) -> NDArray[Any]:
+        """Of all points, row by row, as right + down * 1j."""
+        return np.asarray(self.columns * self.scales[:, None] + self.shifts[:, None])
+
 
 def grid_samples(grid: Grid, columns: Any, rows: Any) -> Samples:
     right, down = grid.from_middle(columns, rows)

@@ -77,13 +77,12 @@ class Film:
         return _counts.from_bytes(self.surveyed, PROBE_COLUMNS)
 
     def advice(self) -> tuple[str | None, str | None]:
-        """On the limit and on flatness, from the outer strips of the last frame."""
-        grid, top = self.rings.grid, round(self.rings.octaves * PROBE_ROWS)
-        last = self._probe.part(slice(top, top + 3 * PROBE_ROWS))
-        flat = _flat.advice(
-            grid, [self._probe.part(slice(math.floor(self.rings.octaves * PROBE_ROWS), None))]
-        )
-        return _limit.advice(last, grid.limit), flat and f"at the end of the film {flat}"
+        """On the limit, from the outer strips of the last frame, and on flatness, from all of them."""
+        rings, probe = self.rings, self._probe
+        top = rings.octaves * PROBE_ROWS
+        outer = probe.part(slice(round(top), round(top) + 3 * PROBE_ROWS))
+        flat = _flat.advice(rings.grid, [probe.part(slice(math.floor(top), None))])
+        return _limit.advice(outer, rings.grid.limit), flat and f"at the end of the film {flat}"
 
     def sizes(self) -> list[int]:
         rings = self.rings

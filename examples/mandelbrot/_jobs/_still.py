@@ -1,6 +1,5 @@
 """One image, as a job of tiles."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,17 +10,17 @@ from .._iterate import _choice, _direct, _limit
 from .._iterate._orbit import Shelf
 from .._iterate._perturb import Perturber, grid_samples
 from .._iterate._reference import Reference
-from .._iterate._stepper import log_sizes
+from .._iterate._stepper import LOG_RADIUS, log_sizes
 from .._model import _counts
 from .._model._counts import Counts
 from .._model._recipe import Recipe
-from .._model._view import ESCAPE_RADIUS, FAR, Grid
+from .._model._view import FAR, Grid
 from .._support._progress import Report
 
 
 def _grazes(points: NDArray[Any]) -> bool:
     """Whether the orbit comes so near to the escape circle that doubles cannot tell a pixel's side of it."""
-    return bool((abs(log_sizes(points[-2:]) - math.log2(ESCAPE_RADIUS)) < 2.0**-24).any())
+    return bool((abs(log_sizes(points[-2:]) - LOG_RADIUS) < 2.0**-24).any())
 
 
 def reference(recipe: Recipe, report: Report, shelf: Shelf | None = None) -> tuple[Recipe, Reference | None]:
