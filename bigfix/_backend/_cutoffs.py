@@ -29,6 +29,7 @@ class Cutoffs(NamedTuple):
     resident_bits: int  # the widest value that the resident engine takes
     dividing_bits: int  # the same for a long division with no product beside it
     squaring_bits: int  # the same for a square with nothing beside it
+    stepping_bits: int  # the same for the steps of a gcd, with no product or division beside them
     resident_code: int  # the longest code that it takes, in limb products, since it unrolls them all
     blocked_cost: int  # the longest operation that one work-item finishes within a short launch
     few: int  # fewer elements for each compute unit leave the device idle; below 2,112 bits, in proportion
@@ -40,9 +41,9 @@ class Cutoffs(NamedTuple):
 # the portable engines did on the H100. The widths have 96 bits to spare for comparisons with scalars.
 # On a CPU a wider resident kernel gains little, and takes three to five times as long to compile.
 CUTOFFS = {
-    "nvidia": Cutoffs(2208, 3168, 3168, 40_000, 2**22, few=48, few_bits=1056, inlined_ops=100),
-    "gpu": Cutoffs(864, 1632, 864, 20_000, 2**21, few=48, few_bits=2112, inlined_ops=100),
-    "cpu": Cutoffs(864, 864, 864, 8_000, 2**28, few=1, few_bits=98_304, inlined_ops=24),
+    "nvidia": Cutoffs(2208, 3168, 3168, 3168, 40_000, 2**22, few=48, few_bits=1056, inlined_ops=100),
+    "gpu": Cutoffs(864, 1632, 864, 864, 20_000, 2**21, few=48, few_bits=2112, inlined_ops=100),
+    "cpu": Cutoffs(864, 864, 864, 864, 8_000, 2**28, few=1, few_bits=98_304, inlined_ops=24),
 }
 # The shorter factor from which a warpgroup is faster than a warp, and the same for a loop over few numbers.
 WARPGROUP_BITS, WARPGROUP_BITS_FOR_FEW = 25_000, 10_000
@@ -70,6 +71,12 @@ def repeats_a_product(ops: Sequence[Op]) -> bool:
     return len(set(lengths)) < len(lengths)
 
 
+def only_steps(ops: Sequence[Op]) -> bool:
+    """Whether they are the steps of a gcd, and what else takes time in proportion to the width."""
+    others = any(op.limb_products or op.division_words or op.name == "power" for op in ops)
+    return not others and any(op.name == "divsteps" for op in ops)
+
+
 def _code_size(program: Program, hardware: Hardware) -> int:
     """Where primitives are called, the operations that are alike have one piece of code between them."""
     if not _is_long(program, hardware) and not program.has_counted_loops:
@@ -85,6 +92,8 @@ def _schoolbook(program: Program, hardware: Hardware, batch: Batch) -> Engine:
     idle = wide and size < cutoffs.few * hardware.units * min(1, program.widest / 2112)
     only_squares = [op.name for op in program.ops] == ["input", "multiply", "output"]
     multiplying_bits = cutoffs.squaring_bits if only_squares else cutoffs.resident_bits
+    if only_steps(program.ops):
+        multiplying_bits = cutoffs.stepping_bits
     narrow = program.widest <= (cutoffs.dividing_bits if only_divides else multiplying_bits)
     if narrow and (only_divides or not idle) and _code_size(program, hardware) <= cutoffs.resident_code:
         return Resident.fitted(program, hardware, size)

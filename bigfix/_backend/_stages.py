@@ -14,6 +14,7 @@ from bigfix._ir._program import Program
 from bigfix._runtime._hardware import Hardware
 
 from . import _crowding, _for_compiler
+from ._cutoffs import only_steps
 from ._engines import SHORT_DIVISION_WORDS, Engine
 from ._runner import Runner
 from ._stage import Stage, stage_of
@@ -38,7 +39,8 @@ def narrow_stretches(program: Program) -> list[range]:
         for op in ops
     ]
     for start, end in program.loops.items():  # inner loops come first
-        narrow[start : end + 1] = [all(narrow[start : end + 1])] * (end + 1 - start)
+        loop = slice(start, end + 1)
+        narrow[loop] = [all(narrow[loop]) or only_steps(ops[loop])] * (end + 1 - start)
 
     def worthwhile(run: list[int]) -> bool:
         slow = any(ops[i].division_words > SHORT_DIVISION_WORDS or ops[i].name == "divsteps" for i in run)

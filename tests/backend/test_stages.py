@@ -106,11 +106,12 @@ def test_a_power_is_a_stage_of_its_own(as_on_a_card):
     assert result.to_ints() == [pow(x, x + 1, 2 * x + 7) + x for x in xs]
 
 
-def test_the_loop_of_an_inverse_stays_in_registers(card):
+@pytest.mark.parametrize("bits", [1056, 2112, 2880])
+def test_the_loop_of_an_inverse_stays_in_registers(card, bits):
     def inverse(x, m):
-        return bf.invmod(*(each.astype(bits=1056, int_bits=1056) for each in (x, m)))
+        return bf.invmod(*(each.astype(bits=bits, int_bits=bits) for each in (x, m)))
 
-    kernels = choices(inverse, 1056, card)
+    kernels = choices(inverse, bits, card)
     assert [engine.name for program, engine in kernels if program.open_ended] == ["resident"]
     assert len(kernels) > 1
 
