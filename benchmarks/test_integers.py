@@ -1,14 +1,10 @@
 """Modular powers, common divisors and primes, beside a loop over gmpy2 on one core."""
 
-import math
-
 import gmpy2
 import pytest
 from batches import check_sample, seconds
 
 import bigfix as bf
-from bigfix._api._integers import _for_length
-from bigfix._integers import _folding, _montgomery
 
 WIDTHS = [256, 512, 1024, 2048, 3072, 4096]
 
@@ -43,31 +39,17 @@ def test_powmod(compare, device, bits):
     compare(bf.powmod, gmpy2.powmod, x, e, m | 1, sample=8)
 
 
-@pytest.mark.parametrize("bits", [1024, 2048])
-@pytest.mark.parametrize("case", ["one modulus", "even moduli"])
-def test_other_moduli(compare, device, case, bits):
-    x, e, m = (full_length(size_for(device, bits, bits**3 // 500), bits, seed) for seed in range(3))
-    if case == "even moduli":
-        compare(bf.powmod, gmpy2.powmod, x, e, m & ~1)
-    else:
-        one = m[0].to_ints() | 1
-        compare(lambda x, e: bf.powmod(x, e, one), lambda x, e: gmpy2.powmod(x, e, one), x, e)
-
-
 @pytest.mark.parametrize("bits", [1024, 2048, 3072, 4096])
-@pytest.mark.parametrize("method", ["usual", "karatsuba", "folding"])
-def test_candidates(compare, device, monkeypatch, request, method, bits):
-    """Two methods that no modulus gets yet. Each has a least width, to be set from these figures."""
-    if not _folding.suits(device._hardware):
-        pytest.skip("needs tensor cores and fast doubles")
-    monkeypatch.setattr(_montgomery, "KARATSUBA_BITS", 0 if method == "karatsuba" else math.inf)
-    monkeypatch.setattr(_folding, "LEAST_BITS", 1 if method == "folding" else math.inf)
-    _for_length.cache_clear()  # plans keep their method
-    request.addfinalizer(_for_length.cache_clear)
+def test_one_modulus(compare, device, bits):
     x, e, m = (full_length(size_for(device, bits, bits**3 // 500), bits, seed) for seed in range(3))
-    one = m[:1] | 1  # an array, so that the usual kernel is the one for moduli that differ
-    (modulus,) = one.to_ints()
-    compare(lambda x, e: bf.powmod(x, e, one), lambda x, e: gmpy2.powmod(x, e, modulus), x, e)
+    one = m[0].to_ints() | 1
+    compare(lambda x, e: bf.powmod(x, e, one), lambda x, e: gmpy2.powmod(x, e, one), x, e, sample=8)
+
+
+@pytest.mark.parametrize("bits", [1024, 2048])
+def test_even_moduli(compare, device, bits):
+    x, e, m = (full_length(size_for(device, bits, bits**3 // 500), bits, seed) for seed in range(3))
+    compare(bf.powmod, gmpy2.powmod, x, e, m & ~1)
 
 
 @pytest.mark.parametrize("bits", [1024, 2048, 65536])

@@ -8,7 +8,7 @@ import pytest
 from programs import sources
 
 import bigfix as bf
-from bigfix._integers import _folding, _montgomery
+from bigfix._integers import _folding
 from bigfix._runtime._compile import HIDDEN, _for_sm_90a
 from bigfix._runtime._kernels import source_of
 
@@ -85,23 +85,19 @@ def test_powers_in_blocks_compile(radeon, target):
     assert "s_endpgm" in assembly(source, target)
 
 
-@pytest.mark.parametrize(("fast_doubles", "instruction"), [(True, "fma.rz.f64"), (False, "madc.hi.cc.u32")])
-def test_the_ptx_of_long_powers_assembles(card, tmp_path, fast_doubles, instruction):
+@pytest.mark.parametrize(
+    ("fast_doubles", "bits", "instruction"),
+    [(True, 1536, "fma.rz.f64"), (True, 2496, "pmevent"), (False, 1536, "madc.hi.cc.u32")],
+)
+def test_the_ptx_of_long_powers_assembles(card, tmp_path, fast_doubles, bits, instruction):
     card.fast_doubles = fast_doubles
-    (source,) = (each for each in sources(power, 1536, card) if "power_" in each)
+    (source,) = (each for each in sources(power, bits, card) if "power_" in each)
     assemble(source, instruction, tmp_path)
 
 
-def test_the_ptx_of_karatsuba_s_powers_assembles(card, tmp_path, monkeypatch):
-    monkeypatch.setattr(_montgomery, "KARATSUBA_BITS", 0)
-    (source,) = (each for each in sources(power, 1536, card) if "power_" in each)
-    assert "#define LIMB 51" in source
-    assemble(source, "fma.r", tmp_path)
-
-
 def test_the_ptx_of_powers_by_one_modulus_assembles(card, tmp_path):
-    operand = bf.zeros(1, bits=2112)._storage
-    macros = _folding.macros(card, 2048, _folding.method_for(2048, 2048), operand, operand)
+    operand = bf.zeros(1, bits=1056)._storage  # this assembler gives only 48 KiB
+    macros = _folding.macros(card, 1024, _folding.method_for(1024, 1024), operand, operand)
     assemble(source_of("power/one_modulus.cl", **macros), "mma.sync", tmp_path)
 
 

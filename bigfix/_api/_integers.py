@@ -61,8 +61,9 @@ def _by_folding(x: Any, e: Any, m: Any, measured: int | None, out: Shaped | None
     if not bases.size or (method := _folding.method_for(bits, exponents.bits)) is None:
         return None
     size = abs(int(m if is_integer(m) else m.ravel().to_ints()[0]))
-    _folding.raise_in_place(bases._storage, exponents._storage, size, method)
-    return _for_length(_folding.finished, bits)(bases, exponents, m, out=out)
+    if not _folding.raise_in_place(bases._storage, exponents._storage, size, method):
+        return None
+    return _for_length(_folding.finished, bits)(bases, m, out=out)
 
 
 def powmod(x: Any, e: Any, m: Any, *, out: Shaped | None = None) -> Any:

@@ -5,6 +5,7 @@ checkpoint's number, `at`, in its worker's scratch. The next launch skips all co
 A team also pauses at each very long product, which the kernels of _spread.py spread over the device.
 """
 
+import math
 from itertools import groupby
 from typing import NamedTuple
 
@@ -231,7 +232,8 @@ class Emitter:
     def printed(self) -> Printed:
         engine, places, element = self.engine, self.places, self._element()
         parameters = [*places.buffers, *places.scalars, *places.geometry, "uint first", "uint last"]
-        self.scratch_words = round_up(self.scratch_words, engine.alignment)
+        shelf_alignment = 4 if self.shelf_words else 1  # a table of powers is read 16 bytes at a time
+        self.scratch_words = round_up(self.scratch_words, math.lcm(engine.alignment, shelf_alignment))
         transforms = [tasks for tasks in map(engine.tasks, self.program.ops) if tasks and tasks.shape]
         shapes = list(dict.fromkeys(tasks.shape for tasks in transforms if tasks.shape))
         tables = [f"global const uint *restrict {tables_name(shape)}" for shape in shapes]

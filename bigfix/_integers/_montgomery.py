@@ -1,6 +1,5 @@
 """Powers modulo an odd number, by the primitive of cl/power/montgomery.cl. One work-item does all of each."""
 
-import math
 from typing import NamedTuple
 
 from bigfix._ir._program import power_cost
@@ -21,10 +20,6 @@ GPU_COST, NVIDIA_COST, CPU_COST = 1 << 25, 1 << 26, 1 << 31
 WORD_BLOCKS = 12, 16
 DOUBLE_LIMB = 52
 BLOCKS = 8, 10, 12  # the code for a longer one overflows the instruction cache
-KARATSUBA_LIMB, KARATSUBA_BLOCKS = 51, (7, 8, 9, 10)
-# The shortest moduli for cl/power/karatsuba.cl. None gets it before `test_candidates` in the benchmarks has
-# shown, on a card, that it is right and from where it is faster.
-KARATSUBA_BITS = math.inf
 GPU_TABLE_BYTES, CPU_TABLE_BYTES = 40 << 10, 160 << 10  # for a work-item; a CPU's cache should hold it
 WINDOWS = {GROUP_BITS: 3, 1200: 5}  # no longer ones are used for exponents of up to so many bits
 LONGEST_WINDOW = 6
@@ -49,19 +44,12 @@ def in_blocks(bits: int) -> Method:
     return Method(WORD_BITS, round_up(words, block), block)
 
 
-def in_doubles(bits: int, spare: int = 2, multiple: int = 1) -> Method:
-    """For cl/power/doubles.cl, or for a product that needs more spare bits and a multiple of some limbs."""
+def in_doubles(bits: int, spare: int = 2) -> Method:
+    """For cl/power/doubles.cl, or for a product that needs more spare bits."""
     needed = -(-(bits + spare) // DOUBLE_LIMB)
-    methods = (Method(DOUBLE_LIMB, round_up(needed, math.lcm(b, multiple)), b) for b in BLOCKS)
+    methods = (Method(DOUBLE_LIMB, round_up(needed, b), b) for b in BLOCKS)
     # A block of b limbs takes about as long as b (b + 3) products.
     return min(methods, key=lambda m: (m.limbs // m.block) ** 2 * m.block * (m.block + 3))
-
-
-def in_differences(bits: int) -> Method:
-    """For cl/power/karatsuba.cl, which takes p (p + 1) / 2 products of blocks for p parts."""
-    needed = -(-(bits + 2) // KARATSUBA_LIMB)
-    block = min(KARATSUBA_BLOCKS, key=lambda b: math.comb(-(-needed // b) + 1, 2) * b * (b + 3))
-    return Method(KARATSUBA_LIMB, round_up(needed, block), block)
 
 
 def in_short_limbs(bits: int) -> Method:
@@ -76,9 +64,7 @@ def _for_width(hardware: Hardware, bits: int) -> Method:
         return in_short_limbs(bits)
     if bits <= (COLUMNS_BITS_BESIDE_DOUBLES if hardware.fast_doubles else COLUMNS_BITS):
         return in_whole_words(bits)
-    if not hardware.fast_doubles:
-        return in_blocks(bits)
-    return in_doubles(bits) if bits < KARATSUBA_BITS else in_differences(bits)
+    return in_doubles(bits) if hardware.fast_doubles else in_blocks(bits)
 
 
 def with_window(method: Method, table_bytes: int, exponent_bits: int) -> Method:

@@ -6,7 +6,6 @@
 // integers, which hold 2,048 of them, so carries wait.
 #define PARTS (LIMBS / BLOCK)
 
-#if LIMB == 52
 #define LOW_BIAS as_ulong(0x1p52)
 #define HIGH_BIAS as_ulong(0x1p104)
 
@@ -23,18 +22,6 @@ INLINE void OWN(halves)(double x, double y, ulong *low, ulong *high) {
     *high = as_ulong(sum);
     *low = as_ulong(fma(x, y, 0x1.0000000000001p104 - sum));
 }
-#else
-#define LOW_BIAS as_ulong(0x3p51)
-#define HIGH_BIAS as_ulong(0x3p102)
-
-// With limbs of 51 bits, x and y may have either sign, and so may the halves. 3 * 2^102 + x y stays between 2^103
-// and 2^104, where the last place is 2^51. Rounding takes off at most 2^50, which 3 * 2^51 likewise makes a mantissa.
-INLINE void OWN(halves)(double x, double y, ulong *low, ulong *high) {
-    const double sum = fma(x, y, 0x3p102);
-    *high = as_ulong(sum);
-    *low = as_ulong(fma(x, y, (0x3p102 + 0x3p51) - sum));
-}
-#endif
 
 // NVIDIA's cards add three numbers at once, if the compiler leaves them together.
 INLINE void OWN(add_both)(ulong *sum, ulong x, ulong y) {
@@ -62,3 +49,24 @@ INLINE void OWN(add_row)(ulong *sums, int i, double x, const double *y, int firs
 }
 
 #define FOR_EACH_LIMB(k) UNROLL for (int k = 0; k < BLOCK; k++)
+
+INLINE void OWN(add_product)(ulong *sums, const double *x, const double *y) {
+    FOR_EACH_LIMB(i) OWN(add_row)(sums, i, x[i], y, 0, true);
+}
+
+// Adds the products of different limbs of x once, with BIASES(k, 2) in column k.
+INLINE void OWN(add_triangle)(ulong *sums, const double *x) {
+    FOR_EACH_LIMB(i) if (i < BLOCK - 1) OWN(add_row)(sums, i, x[i], x, i + 1, false);
+}
+
+// Blocks in private memory are moved two limbs at a time. So BLOCK is even.
+INLINE void OWN(load)(double *to, const double *from) {
+    UNROLL for (int k = 0; k < BLOCK / 2; k++) {
+        const double2 pair = ((const double2 *)from)[k];
+        to[2 * k] = pair.x, to[2 * k + 1] = pair.y;
+    }
+}
+
+INLINE void OWN(store)(double *to, const double *from) {
+    UNROLL for (int k = 0; k < BLOCK / 2; k++) ((double2 *)to)[k] = (double2)(from[2 * k], from[2 * k + 1]);
+}

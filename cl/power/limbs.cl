@@ -17,6 +17,7 @@ typedef word OWN(limb);
 // A GPU has to ask for many limbs before it waits for the first.
 #if LANES == 1
 #define OVER_LIMBS _Pragma("unroll 10") for (int k = 0; k < LIMBS; k++)
+#define OVER_PAIRS _Pragma("unroll 20") for (int k = 0; k < LIMBS / 2; k++)
 #else
 #define OVER_LIMBS ROLLED for (int k = 0; k < LIMBS; k++)
 #endif
@@ -24,6 +25,9 @@ typedef word OWN(limb);
 #define BITS_AT(X, words, at, mask)                                                                 \
     (NARROW((WIDEN((at) / 32 + 1 < (words) ? X(MIN((at) / 32 + 1, (words) - 1)) : ZERO) << 32 |     \
              WIDEN((at) / 32 < (words) ? X(MIN((at) / 32, (words) - 1)) : ZERO)) >> (at) % 32) & (mask))
+// So many bits of an exponent of this length are taken at once. A table of 2^window powers costs as many products, and
+// saves some in each window.
+#define WINDOW_FOR(length) MIN(WINDOW, length < 24 ? 1 : length < 100 ? 3 : length < 400 ? 4 : length < 1200 ? 5 : 6)
 
 #define LIMB_OF(X, k)                                                                               \
     TO_LIMB(WIDEN(BITS_AT(X, X##_WORDS, LIMB * (k), ONES)) | WIDEN(BITS_AT(X, X##_WORDS, LIMB * (k) + 32, ONES)) << 32)

@@ -6,15 +6,12 @@
 //
 // Montgomery's product of u and v is (u v + q B) / 2^(LIMB * LIMBS), where q makes that a whole number. So the
 // factor in A stays as it is in all products, and a last one with 1 takes it out. None needs a division.
-// The five files below each supply that product and its square, on numbers that need not be below B.
-// They get B as `m`, followed by ZERO_LIMBS zeros, and -1 / m modulo 2^LIMB as `inverse`.
+// The four files below each supply that product and its square, on numbers that need not be below B.
+// They get B as `m`, and -1 / m modulo 2^LIMB as `inverse`.
 #include "power/limbs.cl"
 
-#define ZERO_LIMBS (LIMB == 51 ? BLOCK : 0)
 #if LIMB == 52
 #include "power/doubles.cl"
-#elif LIMB == 51
-#include "power/karatsuba.cl"
 #elif BLOCK > 1
 #include "power/blocks.cl"
 #elif LIMB == 32
@@ -25,14 +22,12 @@
 
 #define MODULUS m, inverse
 #define MODULUS_PARAMETERS const OWN(limb) *m, wide inverse
-#define ANY_IN_STEP ANY_LANE
 #include "power/windows.cl"
 
 INLINE void OWN(power)(R_PLACE r, A_PLACE a, B_PLACE b, C_PLACE c, global word *shelf) {
     global OWN(limb) *const table = (global OWN(limb) *)shelf;
-    OWN(limb) u[LIMBS] ALIGNED, v[LIMBS] ALIGNED, m[LIMBS + ZERO_LIMBS] ALIGNED;
+    OWN(limb) u[LIMBS] ALIGNED, v[LIMBS] ALIGNED, m[LIMBS] ALIGNED;
     OVER_WORDS for (int k = 0; k < LIMBS; k++) u[k] = v[k] = table[k] = LIMB_OF(A, k), m[k] = LIMB_OF(B, k);
-    UNROLL for (int k = 0; k < ZERO_LIMBS; k++) m[LIMBS + k] = 0;
     // An odd number is its own inverse modulo 8, and each of Newton's steps doubles the bits that are right.
     wide inverse = -FROM_LIMB(m[0]);
     UNROLL for (int step = 0; step < 5; step++) inverse *= 2 + FROM_LIMB(m[0]) * inverse;

@@ -4,10 +4,13 @@
 //   OWN(multiply)(u, v, MODULUS)     u = the product of u and v
 //   OWN(square)(u, MODULUS, times)   u = the product of u and u, so many times over
 //   MODULUS, MODULUS_PARAMETERS      what those two need beside the numbers, as arguments and as parameters
-//   ANY_IN_STEP(mask)                whether it is set for any of the lanes or work-items that multiply together
 
 // v = the row of `table` that each lane's digit names. A digit of 0 gives any value.
 INLINE void OWN(look_up)(OWN(limb) *v, global const OWN(limb) *table, word digit) {
+#if LIMB == 52
+    table += (max(digit, 1u) - 1) * LIMBS;
+    OVER_PAIRS ((double2 *)v)[k] = ((global const double2 *)table)[k];
+#else
     uint digits[LANES];
     STORE_LANES(max(digit, (word)1) - 1, digits);
     OVER_LIMBS {
@@ -16,6 +19,15 @@ INLINE void OWN(look_up)(OWN(limb) *v, global const OWN(limb) *table, word digit
             x = lane_numbers() == (uint)lane ? table[digits[lane] * LIMBS + k] : x;
         v[k] = x;
     }
+#endif
+}
+
+INLINE void OWN(enter)(global OWN(limb) *row, const OWN(limb) *u) {
+#if LIMB == 52
+    OVER_PAIRS ((global double2 *)row)[k] = ((const double2 *)u)[k];
+#else
+    OVER_LIMBS row[k] = u[k];
+#endif
 }
 
 // u, v and the first row of `table` hold the base, and the table has room for 2^WINDOW - 1 rows. The power comes out
@@ -30,25 +42,24 @@ INLINE void OWN(raise)(OWN(limb) *u, OWN(limb) *v, global OWN(limb) *table, C_PL
 #endif
 
     int length = 32 * C_WORDS;  // of the longest exponent among the lanes
-    ROLLED while (length > 32 && !ANY_IN_STEP(MASK(EXPONENT(length / 32 - 1) != ZERO))) length -= 32;
-    ROLLED while (length > 0 && !ANY_IN_STEP(MASK(BITS_AT(EXPONENT, C_WORDS, length - 1, 1u) != ZERO))) length--;
-    // A table of 2^window powers costs as many products, and saves some in each window.
-    const int window = MIN(WINDOW, length < 24 ? 1 : length < 100 ? 3 : length < 400 ? 4 : length < 1200 ? 5 : 6);
+    ROLLED while (length > 32 && !ANY_LANE(MASK(EXPONENT(length / 32 - 1) != ZERO))) length -= 32;
+    ROLLED while (length > 0 && !ANY_LANE(MASK(BITS_AT(EXPONENT, C_WORDS, length - 1, 1u) != ZERO))) length--;
+    const int window = WINDOW_FOR(length);
     ROLLED for (int row = 1; row < (1 << window) - 1; row++) {
         OWN(multiply)(u, v, MODULUS);
-        OVER_LIMBS table[row * LIMBS + k] = u[k];
+        OWN(enter)(table + row * LIMBS, u);
     }
 
     word started = ZERO;  // the lanes that are past their leading zeros. In the others, u means nothing.
     ROLLED for (int at = (CEIL_DIV(length, window) - 1) * window; at >= 0; at -= window) {
         const word digit = BITS_AT(EXPONENT, C_WORDS, at, (1u << window) - 1), counts = MASK(digit != ZERO);
-        if (ANY_IN_STEP(started)) OWN(square)(u, MODULUS, window);
-        if (!ANY_IN_STEP(counts)) continue;
+        if (ANY_LANE(started)) OWN(square)(u, MODULUS, window);
+        if (!ANY_LANE(counts)) continue;
         OWN(look_up)(v, table, digit);
-        if (ANY_IN_STEP(counts & ~started)) OVER_LIMBS u[k] = started ? u[k] : v[k];
-        if (!ANY_IN_STEP(~(counts & started))) {
+        if (ANY_LANE(counts & ~started)) OVER_LIMBS u[k] = started ? u[k] : v[k];
+        if (!ANY_LANE(~(counts & started))) {
             OWN(multiply)(u, v, MODULUS);
-        } else if (ANY_IN_STEP(counts & started)) {
+        } else if (ANY_LANE(counts & started)) {
             OWN(multiply)(v, u, MODULUS);
             OVER_LIMBS u[k] = counts & started ? v[k] : u[k];
         }

@@ -19,12 +19,12 @@ def folded(hardware, monkeypatch):
     """The moduli for which the kernel has run."""
     if hardware.pocl:
         pytest.skip("PoCL takes minutes over so many barriers; CI runs this on Intel's runtime")
-    if not hardware.doubles or hardware.ptx != hardware.tensor_cores:
-        pytest.skip("needs doubles, and tensor cores or their imitation")
+    if not hardware.doubles or (hardware.ptx and not _folding.suits(hardware)):
+        pytest.skip("needs doubles, and a Hopper card or its imitation")
     moduli, run = [], _folding.raise_in_place
     monkeypatch.setattr(_folding, "LEAST_BITS", 64)
     monkeypatch.setattr(_folding, "suits", lambda hardware: True)
-    monkeypatch.setattr(_folding, "raise_in_place", lambda *given: (moduli.append(given[2]), run(*given)))
+    monkeypatch.setattr(_folding, "raise_in_place", lambda *given: moduli.append(given[2]) or run(*given))
     return moduli
 
 
@@ -42,7 +42,9 @@ def test_any_signs_and_any_modulus(folded):
     assert folded == list(map(abs, moduli))
 
 
-@pytest.mark.parametrize(("bits", "exponent_bits"), [(416, 1300), (1024, 200), (2048, 20), (4096, 8)])
+@pytest.mark.parametrize(
+    ("bits", "exponent_bits"), [(416, 1300), (1024, 200), (2048, 20), (3072, 5), (4096, 8)]
+)
 def test_the_largest_sums_and_every_window(folded, bits, exponent_bits):
     """416 bits fill their limbs. The factors of an all-ones modulus have bytes of all ones."""
     rng = random.Random(bits)
@@ -71,8 +73,9 @@ def test_operands_broadcast_and_are_left_as_they_were(folded):
     assert bf.powmod(x, 65537, -MODULUS).to_ints() == [row[2:] for row in rows]
     assert bf.powmod(x, np.array([0, 5, 65537]), -MODULUS).to_ints() == rows
     assert bf.powmod(2, 5, m).to_ints() == [[rows[0][1:2]]]
+    assert bf.powmod(2, 5, -MODULUS).to_ints() == rows[0][1]
     assert (x.to_ints(), e.to_ints()) == ([[2], [-3]], [0, 5, 65537])
-    assert len(folded) == 5
+    assert len(folded) == 6
 
 
 def test_an_operand_takes_the_result_and_marks_are_kept(folded):
@@ -90,3 +93,33 @@ def test_what_takes_the_other_methods(folded):
     assert bf.powmod(x[:0], 1000, MODULUS).to_ints() == []
     assert outcomes(bf.powmod(x, 1000, 0)) == ["DIVISION_BY_ZERO"] * 2
     assert not folded
+
+
+def test_exponents_of_one_bit(folded):
+    x = bf.from_ints([0, 0, -3, -3])
+    assert bf.powmod(x, [0, 1, 0, 1], MODULUS).to_ints() == [1, 0, 1, MODULUS - 3]
+    assert bf.powmod(x, 0, MODULUS).to_ints() == [1] * 4
+    assert len(folded) == 2
+
+
+def test_a_driver_that_cannot_build_the_kernel(hardware, monkeypatch):
+    def refuse(*_, **__):
+        raise RuntimeError("the driver gives no PTX for sm_90")
+
+    monkeypatch.setattr(hardware, "warpgroup_memory", hardware.local_memory)
+    monkeypatch.setattr(_folding, "LEAST_BITS", 64)
+    monkeypatch.setattr(_folding, "suits", lambda hardware: hardware.warpgroup_memory)
+    monkeypatch.setattr(_folding, "kernels", refuse)
+    assert bf.powmod(bf.from_ints([2, 3]), 1000, MODULUS).to_ints() == powers([2, 3], [1000] * 2, MODULUS)
+    assert not hardware.warpgroup_memory
+
+
+def test_the_work_groups_of_every_width_fit_a_compute_unit(card):
+    """An H100 has 228 KiB of local memory, and keeps one of them for each work-group."""
+    operand = bf.zeros(1, bits=96)._storage
+    for bits in range(_folding.LEAST_BITS, _folding.MOST_BITS + 1, 32):
+        given = _folding.macros(card, bits, _folding.method_for(bits, bits), operand, operand)
+        pairs = max(4 * -(-given["LIMBS"] // 8), 2 * given["STEPS"])
+        declared = 16 * (given["RUN"] * 7 * 32 + pairs * (given["GROUP"] + 2))
+        groups = 2**16 // (given["GROUP"] * given["MOST_REGISTERS"])
+        assert groups * (declared + 1024) <= 228 * 1024, bits

@@ -90,38 +90,18 @@ def test_any_signs_and_any_moduli():
         ("in_doubles", 32),
         ("in_doubles", 256),
         ("in_doubles", 896),
-        ("in_differences", 32),
-        ("in_differences", 256),
-        ("in_differences", 736),
     ],
 )
 def test_the_methods_of_gpus_on_any_device(method, bits, fresh, monkeypatch):
     """A modulus of all ones makes products that do not fit whole words. Doubles get 1, 2 and 5 blocks."""
     monkeypatch.setattr(_montgomery, "BLOCKS", [4])
     monkeypatch.setattr(_montgomery, "WORD_BLOCKS", [4])
-    monkeypatch.setattr(_montgomery, "KARATSUBA_BLOCKS", [3])
     monkeypatch.setattr(_montgomery, "_for_width", lambda _, bits: getattr(_montgomery, method)(bits))
     xs, es, ms = mixed(480, COUNT, 1), mixed(480, COUNT, 2), mixed(960, COUNT, 3)
     es, ms = first_attempt(es, [m % 2**bits if k % 2 else 2**bits - 1 - k for k, m in enumerate(ms)])
     with _options.tuned(lanes=1):
         result = bf.powmod(bf.from_ints(xs, bits=480), bf.from_ints(es, bits=480), bf.from_ints(ms))
     check("powmod", result, xs, es, ms)
-
-
-def test_differences_of_blocks_at_their_largest(fresh, monkeypatch):
-    """Nine blocks of nine limbs, each all ones or all zeros, as a base is in Montgomery's form."""
-    method, rng = _montgomery.in_differences(4096), random.Random(9)
-    assert (method.limbs, method.block) == (81, 9)
-    monkeypatch.setattr(_montgomery, "_for_width", lambda *_: method)
-    block = method.limb * method.block
-    striped = [
-        sum((mask >> k & 1) * (2**block - 1) << k * block for k in range(9)) % 2**4096 for mask in range(512)
-    ]
-    ms = [rng.choice(striped) | 2**4095 + 1 for _ in range(48)]
-    xs = [rng.choice(striped) * pow(2, -9 * block, m) % m for m in ms]
-    es = [rng.randrange(2, 40) for _ in ms]
-    with _options.tuned(lanes=1):
-        check("powmod", bf.powmod(*map(bf.from_ints, (xs, es, ms))), xs, es, ms)
 
 
 @pytest.mark.parametrize(("bits", "exponent_bits"), [(896, 1300), (2048, 420), (3552, 20), (4096, 20)])

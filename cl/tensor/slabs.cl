@@ -1,0 +1,29 @@
+// How slabs of a matrix get into local memory, 16 bytes at a time, and from there to the tensor cores.
+// A work-item awaits its own copies. The others see them after a barrier.
+
+#if PTX
+#define COPY(to, from) asm volatile("cp.async.cg.shared.global [%0],[%1],16;" :: "r"((uint)(size_t)(to)), "l"(from))
+#define END_COPIES asm volatile("cp.async.commit_group;")
+#define AWAIT_COPIES asm volatile("cp.async.wait_all;" ::: "memory")
+#define AWAIT_ALL_BUT_THE_LAST_COPIES asm volatile("cp.async.wait_group 1;" ::: "memory")
+#else
+#define COPY(to, from) (*(local uint4 *)(to) = *(global const uint4 *)(from))
+#define END_COPIES
+#define AWAIT_COPIES
+#define AWAIT_ALL_BUT_THE_LAST_COPIES
+#endif
+
+// A core is eight rows of 16 bytes. This gives a member's word of the core at `cores`, and of those `near`, `far` and
+// both of these bytes further on.
+INLINE uint4 read_cores(crew team, local const uint *cores, uint near, uint far) {
+#if PTX
+    uint4 x;
+    const uint row = (uint)(size_t)cores + team.member / 8 % 2 * near + team.member / 16 * far + team.member % 8 * 16;
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3},[%4];"
+                 : "=r"(x.s0), "=r"(x.s1), "=r"(x.s2), "=r"(x.s3) : "r"(row));
+    return x;
+#else
+    cores += team.member;
+    return (uint4)(cores[0], cores[near / 4], cores[far / 4], cores[(near + far) / 4]);
+#endif
+}
