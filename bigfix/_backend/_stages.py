@@ -29,6 +29,7 @@ LONGEST = 64  # operations that are tried as one stage, once a program has to be
 SHORT_CODE = {"straight_code": 5500, "looped_tiles": 5}
 LONGER_CODE = {"straight_code": 29_000, "looped_tiles": 7}
 MOST_COMPILE_SECONDS = 0.85  # for the products of a stage
+MOST_PAUSING_SECONDS = 8  # the same in a program with loops that can pause, unless one loop takes longer
 
 
 def narrow_stretches(program: Program) -> list[range]:
@@ -102,6 +103,20 @@ class _Cutter:
                 return
             yield start
 
+    def _between_loops(self, start: int, stop: int) -> Iterator[int]:
+        """Cuts before a product or a loop that would make a stage too slow to compile. That time grows much
+        faster than the products: twenty of a warpgroup's take minutes in one kernel.
+        """
+        program, engine, taken = self._program, self._engine(start, stop), 0.0
+        for at in range(start, stop):
+            if at not in program.inside_loops:
+                ops = program.ops[at : program.loops.get(at, at) + 1]
+                seconds = sum(engine.compile_seconds(op) for op in ops if op.limb_products)
+                if taken and seconds and taken + seconds > MOST_PAUSING_SECONDS:
+                    taken = 0
+                    yield at
+                taken += seconds
+
     def cuts(self) -> list[int]:
         """The positions between stages, with both ends. There are none if the program is best run whole."""
         program = self._program
@@ -113,8 +128,9 @@ class _Cutter:
         ):
             return []
         found = sorted({program.given, len(program.ops), *(s.start for s in apart), *(s.stop for s in apart)})
-        if self._hardware.tensor_cores and not program.open_ended:
-            found += [cut for pair in pairwise(found) for cut in self._uncrowded(*pair)]
+        if self._hardware.tensor_cores:
+            within = self._between_loops if program.open_ended else self._uncrowded
+            found += [cut for pair in pairwise(found) for cut in within(*pair)]
         return sorted(found)
 
 

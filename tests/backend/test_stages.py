@@ -116,6 +116,17 @@ def test_the_loop_of_an_inverse_stays_in_registers(card, bits):
     assert len(kernels) > 1
 
 
+@pytest.mark.parametrize("bits", [20_064, 65_568])
+def test_the_loop_of_a_wide_power_has_a_kernel_without_the_steps_before_it(card, bits):
+    def power(x, m):
+        x, m = (each.astype(bits=bits, int_bits=bits) for each in (x, m))
+        return pow(x, 65537, m)
+
+    kernels = [program for program, engine in choices(power, bits, card, 1) if engine.name == "warpgroup"]
+    counts = [sum(op.limb_products > 0 for op in program.ops) for program in kernels]
+    assert max(counts) == 6  # Barrett's three, for a square and for a product
+
+
 def no_memory(*args):
     raise MemoryError
 
