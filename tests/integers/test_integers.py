@@ -124,6 +124,21 @@ def test_a_modulus_of_65536_bits_takes_launches_that_can_pause(monkeypatch):
     assert any(pausing)
 
 
+@pytest.mark.parametrize("bits", [4096, 8192, 20_000])
+def test_wide_moduli_with_long_exponents_of_either_sign(hardware, bits):
+    if not hardware.gpu:
+        pytest.skip("it is for the stages and engines of a GPU")
+    rng = random.Random(bits)
+
+    def full(bits):
+        return rng.getrandbits(bits) | 1 << bits - 1
+
+    ms = [full(bits) | 1, full(bits) & ~1, -full(bits), full(bits // 2) | 1]
+    xs = [next(x for x in iter(lambda: full(bits), 0) if math.gcd(x, m) == 1) for m in ms]
+    es = [-full(150), full(150), full(99), -1]
+    check("powmod", bf.powmod(*map(bf.from_ints, (xs, es, ms))), xs, es, ms)
+
+
 CARMICHAEL = [561, 41041, 825265, 3215031751, 1296198694153288947529, 1590231231043178376951698401]
 STRONG = [1093**2, 3511**2, 3825123056546413051, 318665857834031151167461, 3317044064679887385961981]
 LUCAS = [10877, 27971, 29681, 30739, 72389, 73919]
