@@ -12,7 +12,7 @@ from oracle import assert_same, check_hardest, check_products, factors, hardest,
 import bigfix as bf
 from bigfix._api import _by_residues
 from bigfix._backend import _launch
-from bigfix._integers import _folding
+from bigfix._integers import _folding, _modular
 from bigfix._memory import _host
 from bigfix._runtime._choice import Device
 from bigfix._runtime._layout import LAYOUTS
@@ -82,6 +82,7 @@ def test_the_primitives_of_integers(name):
 def test_powers_by_one_modulus(monkeypatch):
     monkeypatch.setattr(_folding, "LEAST_BITS", 64)
     monkeypatch.setattr(_folding, "suits", lambda hardware: True)
+    monkeypatch.delattr(_modular, "powmod")  # which would stand in for a kernel that does not build
     xs, m = [3**k for k in range(100, 133)], 2**255 - 19
     assert bf.powmod(bf.from_ints(xs), 5, m).to_ints() == [pow(x, 5, m) for x in xs]
 

@@ -22,9 +22,15 @@ def folded(hardware, monkeypatch):
     if not hardware.doubles or (hardware.ptx and not _folding.suits(hardware)):
         pytest.skip("needs doubles, and a Hopper card or its imitation")
     moduli, run = [], _folding.raise_in_place
+
+    def recorded(bases, exponents, size, method):
+        assert run(bases, exponents, size, method), "the kernel does not build"
+        moduli.append(size)
+        return True
+
     monkeypatch.setattr(_folding, "LEAST_BITS", 64)
     monkeypatch.setattr(_folding, "suits", lambda hardware: True)
-    monkeypatch.setattr(_folding, "raise_in_place", lambda *given: moduli.append(given[2]) or run(*given))
+    monkeypatch.setattr(_folding, "raise_in_place", recorded)
     return moduli
 
 
