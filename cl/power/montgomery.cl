@@ -19,9 +19,6 @@
 #else
 #include "power/rows.cl"
 #endif
-
-#define MODULUS m, inverse
-#define MODULUS_PARAMETERS const OWN(limb) *m, wide inverse
 #include "power/windows.cl"
 
 INLINE void OWN(power)(R_PLACE r, A_PLACE a, B_PLACE b, C_PLACE c, global word *shelf) {
@@ -32,10 +29,10 @@ INLINE void OWN(power)(R_PLACE r, A_PLACE a, B_PLACE b, C_PLACE c, global word *
     wide inverse = -FROM_LIMB(m[0]);
     UNROLL for (int step = 0; step < 5; step++) inverse *= 2 + FROM_LIMB(m[0]) * inverse;
 
-    OWN(raise)(u, v, table, c, MODULUS);
+    OWN(raise)(u, v, table, c, m, inverse);
 
     // (u + q B) / 2^(LIMB * LIMBS) is less than 1 + B.
     OVER_LIMBS v[k] = (OWN(limb))(k == 0);
-    OWN(multiply)(u, v, MODULUS);
+    OWN(multiply)(u, v, m, inverse);
     OWN(put_limbs)(r, u);
 }

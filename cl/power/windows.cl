@@ -1,9 +1,8 @@
 // Raises a number to the power C by squares and products. It takes up to WINDOW bits of C at once.
 //
 // The file that includes this one has defined:
-//   OWN(multiply)(u, v, MODULUS)     u = the product of u and v
-//   OWN(square)(u, MODULUS, times)   u = the product of u and u, so many times over
-//   MODULUS, MODULUS_PARAMETERS      what those two need beside the numbers, as arguments and as parameters
+//   OWN(multiply)(u, v, m, inverse)     u = the product of u and v
+//   OWN(square)(u, m, inverse, times)   u = the product of u and u, so many times over
 
 // v = the row of `table` that each lane's digit names. A digit of 0 gives any value.
 INLINE void OWN(look_up)(OWN(limb) *v, global const OWN(limb) *table, word digit) {
@@ -32,7 +31,8 @@ INLINE void OWN(enter)(global OWN(limb) *row, const OWN(limb) *u) {
 
 // u, v and the first row of `table` hold the base, and the table has room for 2^WINDOW - 1 rows. The power comes out
 // in u. An exponent of zero gives any value.
-INLINE void OWN(raise)(OWN(limb) *u, OWN(limb) *v, global OWN(limb) *table, C_PLACE c, MODULUS_PARAMETERS) {
+INLINE void OWN(raise)(OWN(limb) *u, OWN(limb) *v, global OWN(limb) *table, C_PLACE c, const OWN(limb) *m,
+                       wide inverse) {
 #if UNROLLED  // registers cannot be indexed at run time
     word exponent[C_WORDS];
     UNROLL for (int w = 0; w < C_WORDS; w++) exponent[w] = C(w);
@@ -46,21 +46,21 @@ INLINE void OWN(raise)(OWN(limb) *u, OWN(limb) *v, global OWN(limb) *table, C_PL
     ROLLED while (length > 0 && !ANY_LANE(MASK(BITS_AT(EXPONENT, C_WORDS, length - 1, 1u) != ZERO))) length--;
     const int window = WINDOW_FOR(length);
     ROLLED for (int row = 1; row < (1 << window) - 1; row++) {
-        OWN(multiply)(u, v, MODULUS);
+        OWN(multiply)(u, v, m, inverse);
         OWN(enter)(table + row * LIMBS, u);
     }
 
     word started = ZERO;  // the lanes that are past their leading zeros. In the others, u means nothing.
     ROLLED for (int at = (CEIL_DIV(length, window) - 1) * window; at >= 0; at -= window) {
         const word digit = BITS_AT(EXPONENT, C_WORDS, at, (1u << window) - 1), counts = MASK(digit != ZERO);
-        if (ANY_LANE(started)) OWN(square)(u, MODULUS, window);
+        if (ANY_LANE(started)) OWN(square)(u, m, inverse, window);
         if (!ANY_LANE(counts)) continue;
         OWN(look_up)(v, table, digit);
         if (ANY_LANE(counts & ~started)) OVER_LIMBS u[k] = started ? u[k] : v[k];
         if (!ANY_LANE(~(counts & started))) {
-            OWN(multiply)(u, v, MODULUS);
+            OWN(multiply)(u, v, m, inverse);
         } else if (ANY_LANE(counts & started)) {
-            OWN(multiply)(v, u, MODULUS);
+            OWN(multiply)(v, u, m, inverse);
             OVER_LIMBS u[k] = counts & started ? v[k] : u[k];
         }
         started |= counts;
