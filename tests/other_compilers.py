@@ -9,8 +9,9 @@ from programs import sources
 
 import bigfix as bf
 from bigfix._integers import _folding
-from bigfix._runtime._compile import HIDDEN, _for_sm_90a
+from bigfix._runtime._compile import HIDDEN, _for_sm_90a, _most_registers
 from bigfix._runtime._kernels import source_of
+from bigfix._runtime._options import tuned
 
 CLANG = "clang-19"
 LIBCLC = {"gfx600": "tahiti-amdgcn--", "gfx1201": "gfx1201-amdgcn--", "sm_80": "nvptx64--nvidiacl"}
@@ -206,6 +207,9 @@ def test_the_blocked_loop_multiplies_24_bits_on_the_first_gcn(radeon, function):
         (lambda a, b: a * b, 49152, "tensor", "mma.sync"),
         (everything, 6144, "warpgroup", "wgmma.mma_async"),
         (lambda a, b: a * b, 49152, "warpgroup", "wgmma.mma_async"),
+        (lambda a, b: bf.multiply_wide(a, b), 20_064, "warpgroup", "wgmma.mma_async"),
+        (lambda a, b: bf.multiply_wide(a, b), 49_152, "warpgroup", "wgmma.mma_async"),
+        (lambda a: a.astype(bits=a.bits, int_bits=a.bits) ** 2, 27_072, "warpgroup", "wgmma.mma_async"),
         (lambda a, b: a * b, 393_216, "transform", "mad.wide.u32"),
         (lambda a, b: a * b * b, 196_608, "team", "spread_tasks"),
         (on_integers, 384, "resident", "madc.hi.cc.u32"),
@@ -219,6 +223,13 @@ def test_the_ptx_assembles(card, tmp_path, function, bits, engine, instruction):
     with bf.options(engine=engine):
         (source,) = sources(function, bits, card)
     assemble(source, instruction, tmp_path)
+
+
+def test_a_warpgroup_s_products_are_inlined_where_the_rest_is_called(card, tmp_path):
+    card.pocl = False
+    with bf.options(engine="warpgroup"), tuned(inlined=False):
+        (source,) = sources(lambda a, b: (a * b + a) * b + b, 12_288, card)
+    assemble(source, "call.uni", tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -242,4 +253,8 @@ def assemble(source, instruction, tmp_path):
         ptx, target = _for_sm_90a(ptx.encode()).decode(), "sm_90a"
     (tmp_path / "a.ptx").write_text(ptx)
     ptxas = next(file.locate() for file in files("nvidia-cuda-nvcc-cu12") if file.name == "ptxas")
-    subprocess.run([ptxas, f"-arch={target}", "a.ptx", "-o", "a.cubin"], cwd=tmp_path, check=True)
+    limits = [f"-maxrregcount={n}" for n in _most_registers(source)]
+    command = [ptxas, "-v", f"-arch={target}", *limits, "a.ptx", "-o", "a.cubin"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert not result.returncode, result.stderr
+    assert "serialized" not in result.stderr

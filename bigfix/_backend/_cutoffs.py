@@ -47,6 +47,8 @@ CUTOFFS = {
 }
 # The shorter factor from which a warpgroup is faster than a warp, and the same for a loop over few numbers.
 WARPGROUP_BITS, WARPGROUP_BITS_FOR_FEW = 25_000, 10_000
+# A warpgroup's products cannot share code, and a loop cannot be cut up. More in one take minutes to compile.
+WARPGROUP_LOOP_PRODUCTS = 12
 # How many limb products each engine does while the transform engine does one unit of its own cost.
 PACES = {"blocked": 0.7, "team": 0.7, "tensor": 5.5, "warpgroup": 12}
 CPU_PACE, CPU_PACE_IN_ONE_LANE = 2.1, 0.3
@@ -85,6 +87,11 @@ def _code_size(program: Program, hardware: Hardware) -> int:
     return sum({(op.name, op.parameters, op.code_size): op.code_size for op in computed}.values())
 
 
+def _products_in_a_loop(program: Program) -> int:
+    loops = (program.ops[start:end] for start, end in program.loops.items())
+    return max((sum(op.limb_products > 0 for op in ops) for ops in loops), default=0)
+
+
 def _schoolbook(program: Program, hardware: Hardware, batch: Batch) -> Engine:
     cutoffs, size = _cutoffs(hardware), batch.size
     only_divides = program.division_words > SHORT_DIVISION_WORDS and not program.limb_products
@@ -101,7 +108,8 @@ def _schoolbook(program: Program, hardware: Hardware, batch: Batch) -> Engine:
         return Blocked.fitted(program, hardware, size)
     factors = (min(value.words for value in op.operands) for op in program.ops if op.limb_products)
     few_looping = program.open_ended and size < 2 * hardware.units
-    if 32 * max(factors, default=0) >= (WARPGROUP_BITS_FOR_FEW if few_looping else WARPGROUP_BITS):
+    long_enough = 32 * max(factors, default=0) >= (WARPGROUP_BITS_FOR_FEW if few_looping else WARPGROUP_BITS)
+    if long_enough and _products_in_a_loop(program) <= WARPGROUP_LOOP_PRODUCTS:
         with suppress(Unfit):
             return Warpgroup.fitted(program, hardware, size)
     # One work-item reads a number in rows slowly, but a team leaves a long divisor to one member.

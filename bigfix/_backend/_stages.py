@@ -19,6 +19,7 @@ from ._engines import SHORT_DIVISION_WORDS, Engine
 from ._runner import Runner
 from ._stage import Stage, stage_of
 from ._teams import Transform
+from ._tensor_engines import Warpgroup
 
 NARROW_BITS = 1728
 LEAST_PRODUCTS = 8  # in a stretch that repays two more launches, and a trip through memory
@@ -29,7 +30,8 @@ LONGEST = 64  # operations that are tried as one stage, once a program has to be
 SHORT_CODE = {"straight_code": 5500, "looped_tiles": 5}
 LONGER_CODE = {"straight_code": 29_000, "looped_tiles": 7}
 MOST_COMPILE_SECONDS = 0.85  # for the products of a stage
-MOST_PAUSING_SECONDS = 8  # the same in a program with loops that can pause, unless one loop takes longer
+MOST_PAUSING_SECONDS = 3.5  # the same in a program with loops that can pause, unless one loop takes longer
+MOST_WARPGROUP_PRODUCTS = 8  # that any other program keeps in one kernel
 
 
 def narrow_stretches(program: Program) -> list[range]:
@@ -103,9 +105,9 @@ class _Cutter:
                 return
             yield start
 
-    def _between_loops(self, start: int, stop: int) -> Iterator[int]:
+    def between_loops(self, start: int, stop: int) -> Iterator[int]:
         """Cuts before a product or a loop that would make a stage too slow to compile. That time grows much
-        faster than the products: twenty of a warpgroup's take minutes in one kernel.
+        faster than the products. Each of a warpgroup's gets a stage, and those that are alike share a kernel.
         """
         program, engine, taken = self._program, self._engine(start, stop), 0.0
         for at in range(start, stop):
@@ -129,7 +131,7 @@ class _Cutter:
             return []
         found = sorted({program.given, len(program.ops), *(s.start for s in apart), *(s.stop for s in apart)})
         if self._hardware.tensor_cores:
-            within = self._between_loops if program.open_ended else self._uncrowded
+            within = self.between_loops if program.open_ended else self._uncrowded
             found += [cut for pair in pairwise(found) for cut in within(*pair)]
         return sorted(found)
 
@@ -152,4 +154,9 @@ def stages(whole: Runner, hardware: Hardware, size: int, aliased: bool = False) 
             cuts := (cutter := _Cutter(program, hardware, size)).cuts()
         ):
             return [cutter.stage(start, stop) for start, stop in pairwise(cuts)]
+    products = sum(op.limb_products > 0 for op in program.ops)
+    if isinstance(engine, Warpgroup) and products > MOST_WARPGROUP_PRODUCTS:
+        cutter, ends = _Cutter(program, hardware, size), (program.given, len(program.ops))
+        if cuts := list(cutter.between_loops(*ends)):
+            return [cutter.stage(start, stop) for start, stop in pairwise(sorted([*ends, *cuts]))]
     return []

@@ -15,6 +15,12 @@ WARP = 32
 WARPGROUP = 4 * WARP
 
 
+def _columns(product: Op) -> int:
+    """COLUMNS_END of cl/parallel/rounder.cl."""
+    whole = sum(factor.words for factor in product.operands)
+    return max(product.results[0].words, whole - int(product.named["shift"]) // 32)
+
+
 @dataclass(frozen=True)
 class _InRooms(Engine):
     """See cl/tensor/rooms.cl."""
@@ -140,7 +146,6 @@ class Warpgroup(_InRooms):
     board_words: int = WARPGROUP
     round_blocks: int = 4
     pass_blocks: int = 14
-    chunk: int = 4
     shortest_unstaged: int = 4000  # words
 
     @classmethod
@@ -150,9 +155,9 @@ class Warpgroup(_InRooms):
         longest = max((op.operands[1].words for op in program.ops if op.limb_products), default=0)
         planes = ((round_up(longest, 4) + 97) // 128 + 2) * 256
         board = WARPGROUP if hardware.ptx else 4 * WARPGROUP
-        # Four teams share a compute unit's registers, or three if a result has over nine blocks of sums.
-        results = (op.results[0].words for op in program.ops if op.limb_products)
-        registers = 128 if max(results, default=0) + 22 < 9 * WARPGROUP else 168
+        # Four teams share a compute unit's registers, or three if a product has over nine blocks of sums.
+        columns = (_columns(op) for op in program.ops if op.limb_products)
+        registers = 128 if max(columns, default=0) + 22 <= 9 * WARPGROUP else 168
         engine = cls("room", WARPGROUP, plane_words=planes, board_words=board, registers=registers)
         if engine._local_bytes(program) > hardware.warpgroup_memory:
             raise engine._no_room(program, hardware)
@@ -192,7 +197,7 @@ class Warpgroup(_InRooms):
         return 2.0 if op.limb_products else super().compile_seconds(op)
 
     def multiply_macros(self, op: Op) -> dict[str, object]:
-        return {"CUT": self.cut(op), "PASS_BLOCKS": self.pass_blocks, "CHUNK": self.chunk}
+        return {"CUT": self.cut(op), "PASS_BLOCKS": self.pass_blocks}
 
     def _local_bytes(self, program: Program) -> int:
         return super()._local_bytes(program) + 4 * self.group // WARPGROUP * self._desk_words

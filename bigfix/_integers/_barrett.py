@@ -12,6 +12,8 @@ from ._basics import modulo
 
 # The bits of a long exponent that are taken at once. 4 would save 4% of the products, for twice the table.
 WINDOW = 3
+# From here a Hopper card gains nothing by a square, and each product in a loop takes seconds to compile.
+ONE_PRODUCT_BITS = 10_000
 
 
 class Residues:
@@ -47,17 +49,36 @@ class Residues:
         while len(powers) < 2**window - 1:
             powers.append(self.product(powers[-1], powers[0]))
 
-        def step(at: Traced, result: Traced) -> State:
-            at -= window
-            (result,) = counted(range(window), lambda i, r: (self.product(r, r),), (result,), pauses=True)
+        def looked_up(at: Traced) -> tuple[Traced, Traced]:
             digit, factor = floor_bits(e, -at) & 2**window - 1, powers[0]
             for k, power in enumerate(powers[1:], 2):
                 factor = chosen(digit == k, power, factor)
+            return digit, factor
+
+        def step(at: Traced, result: Traced) -> State:
+            at -= window
+            (result,) = counted(range(window), lambda i, r: (self.product(r, r),), (result,), pauses=True)
+            digit, factor = looked_up(at)
             # A loop of at most one round skips the product for a digit of zero.
             multiplied = looped(
                 lambda due, r: due, lambda due, r: (~due, self.product(r, factor)), (digit != 0, result)
             )
             return at, multiplied[1]
 
+        def step_with_one_product(at: Traced, result: Traced) -> State:
+            at -= window
+            digit, factor = looked_up(at)
+            multiplied = looped(
+                lambda done, r: (done < window) | (done == window) & (digit != 0),
+                lambda done, r: (done + 1, self.product(r, chosen(done < window, r, factor))),
+                (trace.constant(0), result),
+            )
+            return at, multiplied[1]
+
+        body = (
+            step_with_one_product
+            if trace.hardware.warpgroup_memory and self.bits >= ONE_PRODUCT_BITS
+            else step
+        )
         top = (maximum(length(e), trace.constant(1)) + (window - 2)) // window * window
-        return looped(lambda at, result: at > 0, step, (top, resized(trace.constant(1), self.fmt)))[1]
+        return looped(lambda at, result: at > 0, body, (top, resized(trace.constant(1), self.fmt)))[1]

@@ -1,6 +1,7 @@
 """The two calls to a driver's compiler: from source to a program, and from a binary to a program."""
 
 import re
+import uuid
 from typing import Any
 
 import pyopencl as cl
@@ -9,16 +10,21 @@ from . import _cache
 from ._hardware import Hardware
 
 HIDDEN = "trap; //sm_90a "  # comes before the PTX that the driver's own target lacks; see cl/warpgroup/ptx.cl
+MORE_REGISTERS = 168, 255  # that leave a compute unit room for three warpgroups, and for two
+
+
+def _most_registers(source: str) -> list[int]:
+    """The limit that it sets, if any."""
+    return [int(n) for n in re.findall(r"^#define MOST_REGISTERS ([1-9]\d*)$", source, re.MULTILINE)]
 
 
 def _options(hardware: Hardware, source: str) -> list[str]:
     """PoCL names a program's folder after the source and the options, so the options name the processor."""
-    limits = re.findall(r"^#define MOST_REGISTERS ([1-9]\d*)$", source, re.MULTILINE) if hardware.ptx else []
-    return [
-        "-w",
-        f"-DDEVICE_{_cache.key(hardware.identity)[:16]}",
-        *(f"-cl-nv-maxrregcount={n}" for n in limits),
-    ]
+    options = ["-w", f"-DDEVICE_{_cache.key(hardware.identity)[:16]}"]
+    if hardware.ptx:
+        options += [f"-cl-nv-maxrregcount={n}" for n in _most_registers(source)]
+        options += ["-cl-nv-verbose"] * (HIDDEN in source)
+    return options
 
 
 def _for_sm_90a(ptx: bytes) -> bytes:
@@ -28,11 +34,32 @@ def _for_sm_90a(ptx: bytes) -> bytes:
     return ptx.replace(HIDDEN.encode(), b"")
 
 
+def _assembled(context: Any, hardware: Hardware, ptx: bytes, source: str) -> Any:
+    """Builds amended PTX, but never with `wgmma` serialized.
+
+    NVIDIA's assembler falls back on that when it cannot keep the sums in one place. It may then have one
+    instruction overwrite sums that it has yet to read, which gives wrong bits. More registers can avoid it.
+    """
+    if b"wgmma" not in ptx:
+        return from_binary(context, hardware, ptx, source)
+    # The driver keeps what it has assembled, and makes no report of that again.
+    ptx = f"// {uuid.uuid4()}\n".encode() + ptx
+    raised = [n for most in _most_registers(source) for n in MORE_REGISTERS if n > most]
+    for limit in b"", *(b".maxnreg %d\n" % n for n in raised):
+        program = from_binary(context, hardware, re.sub(rb"\.entry [^{]*", rb"\g<0>" + limit, ptx), source)
+        report = program.get_build_info(hardware.opencl, cl.program_build_info.LOG)
+        if not re.search(r"Used \d+ registers", report):
+            raise RuntimeError("the driver does not report how it has assembled wgmma")
+        if "serialized" not in report:
+            return program
+    raise RuntimeError("the driver serializes wgmma, which can give wrong results")
+
+
 def from_source(context: Any, hardware: Hardware, source: str) -> Any:
     try:
         program = cl.Program(context, source).build(_options(hardware, source), cache_dir=False)
         if hardware.ptx and HIDDEN in source:
-            return from_binary(context, hardware, _for_sm_90a(program.binaries[0]), source)
+            return _assembled(context, hardware, _for_sm_90a(program.binaries[0]), source)
         return program
     except cl.Error as error:
         lines = str(error).splitlines()

@@ -1,6 +1,5 @@
 // The product of product.cl as a convolution of bytes, by the matrix products of team.cl. Returns a mask of overflow.
-// Template: CUT, for a square; PASS_BLOCKS, the most blocks that are summed at once; CHUNK, the steps
-// that are under way at once.
+// Template: CUT, for a square; PASS_BLOCKS, the most blocks that are summed at once.
 //
 // Step s adds to sum (m, n), for k in [0, 64), byte 4 A_ORIGIN + 128 s + f(m) + k of A times byte
 // B_ORIGIN - 128 s + h(n) - k of B. So the sum belongs to byte column f(m) + h(n), counted from the first. Here
@@ -66,30 +65,32 @@ INLINE void OWN(fill_planes)(crew team, B_PLACE b, int cut) {
     planes_written(team);
 }
 
-// Takes `count` steps from s on, for `blocks` blocks from `low` on. A step is two matrix products.
-INLINE void OWN(steps)(crew team, uint *sums, A_PLACE a, int first, int low, int blocks, int s, int count) {
-    uint x[2 * CHUNK][4];
+// Takes `count` steps from s on: one or four. The sums are those of the blocks from `low` on. The first `gone` of them
+// have left B, and the next `blocks` meet it. A step is two matrix products.
+INLINE void OWN(steps)(crew team, uint *sums, A_PLACE a, int first, int low, int gone, int blocks, int s, int count) {
+    uint x[8][4], lent[8 * AT_A_TIME];
+    int rows[8];
     UNROLL for (int i = 0; i < count; i++) {
         uint w[5];
         UNROLL for (int k = 0; k < 5; k++)
             w[k] = JOIN(padded_, A_PLACE)(a, WORD + team.member % 4 * 4 + A_ORIGIN(first) + 32 * s, 32 * i + k);
         UNROLL for (int k = 0; k < 4; k++)
             x[2 * i + k / 2][k % 2 * 2] = w[k], x[2 * i + k / 2][k % 2 * 2 + 1] = funnel(w[k], w[k + 1], 8);
+        UNROLL for (int k = 0; k < 2; k++)
+            rows[2 * i + k] = (ROW_0 + k * 2 * PLANE) / 4 + 16 * (low + gone) - 4 * (s + i);
     }
-    before_products(sums, blocks, x[0], 8 * count);
-    UNROLL for (int i = 0; i < 2 * count; i++)
-        start_products(team, sums, blocks, x[i], (ROW_0 + i % 2 * 2 * PLANE) / 4 + 16 * low - 4 * (s + i / 2),
-            PLANE / 4);
-    await_products(sums, blocks);
+    if (gone) UNROLL for (int k = 0; k < 8 * blocks; k++) lent[k] = lend(sums[8 * gone + k]);
+    add_products(team, gone ? lent : sums, blocks, 2 * count, x[0], rows, PLANE / 4);
+    if (gone) UNROLL for (int k = 0; k < 8 * blocks; k++) take_back(sums + 8 * gone + k, lent[k]);
 }
 
 // The same for the steps of stretch n that meet A. Only at an `edge` can that be some and not others.
-INLINE void OWN(stretch)(crew team, uint *sums, A_PLACE a, int first, int low, int blocks, int n, bool edge) {
+INLINE void OWN(stretch)(crew team, uint *sums, A_PLACE a, int first, int low, int gone, int blocks, int n, bool edge) {
     if (4 * n >= FIRST_STEP(first) && 4 * n + 4 <= END_STEP(first))
-        ROLLED for (int s = 0; s < 4; s += CHUNK) OWN(steps)(team, sums, a, first, low, blocks, 4 * n + s, CHUNK);
+        OWN(steps)(team, sums, a, first, low, gone, blocks, 4 * n, 4);
     else if (edge)
         ROLLED for (int s = max(4 * n, FIRST_STEP(first)); s < min(4 * n + 4, END_STEP(first)); s++)
-            OWN(steps)(team, sums, a, first, low, blocks, s, 1);
+            OWN(steps)(team, sums, a, first, low, gone, blocks, s, 1);
 }
 
 // Posts this member's parts of block t of a round. Those of the last two warps reach sixteen columns into the next
@@ -115,7 +116,7 @@ INLINE void OWN(sum_blocks)(crew team, uint *sums, A_PLACE a, int low) {
 #define HAS_EDGE(step, i) ((step) % 4 && (((step) >> 2) - (i)) % AT_A_TIME == 0)
 #define TAKE_STRETCH(i)                                                                             \
     if (4 * (i) < END_STEP(FIRST))                                                                  \
-        OWN(stretch)(team, sums + 8 * MAX(0, i - SPAN + 1), a, FIRST, low + MAX(0, i - SPAN + 1),   \
+        OWN(stretch)(team, sums, a, FIRST, low, MAX(0, i - SPAN + 1),                               \
                      MIN(AT_A_TIME, i + 1) - MAX(0, i - SPAN + 1), low + i,                         \
                      HAS_EDGE(FIRST_STEP(FIRST), i) || HAS_EDGE(END_STEP(FIRST), i));
 #define COME(t) if (t < AT_A_TIME - 1) TAKE_STRETCH(t)
@@ -124,8 +125,12 @@ INLINE void OWN(sum_blocks)(crew team, uint *sums, A_PLACE a, int low) {
     EACH_BLOCK(COME)
     ROLLED for (int n = max(low + AT_A_TIME - 1, FIRST_STEP(FIRST) >> 2);
         n < min(low + SPAN, (END_STEP(FIRST) + 3) >> 2); n++)
-        OWN(stretch)(team, sums, a, FIRST, low, AT_A_TIME, n, true);
+        OWN(stretch)(team, sums, a, FIRST, low, 0, AT_A_TIME, n, true);
     EACH_BLOCK(LEAVE)
+    // If some leave before all have come, no product takes all the sums. The assembler needs one that does, to lay
+    // them out side by side.
+    if (AT_A_TIME > SPAN && 4 * SPAN < END_STEP(FIRST) && never(team))
+        OWN(steps)(team, sums, a, FIRST, 0, 0, AT_A_TIME, 0, 1);
 }
 
 // The whole product, with no column skipped. This is rare, so it goes one block at a time.
@@ -138,7 +143,7 @@ INLINE uint OWN(repair)(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
         ROLLED for (int block = low; block < low + OWNED; block++) {
             uint sums[8] = {0};
             ROLLED for (int s = max(4 * block, FIRST_STEP(LOWEST)); s < min(4 * (block + SPAN), END_STEP(LOWEST)); s++)
-                OWN(steps)(team, sums, a, LOWEST, block, 1, s, 1);
+                OWN(steps)(team, sums, a, LOWEST, block, 0, 1, s, 1);
             OWN(post)(team, sums, block - low, &held);
         }
         OWN(collect)(team, &state, r, a, b, LOWEST, low);
@@ -146,7 +151,8 @@ INLINE uint OWN(repair)(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
     return OWN(finish)(team, &state, r, true);
 }
 
-PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
+// Inlined even in a long program, since the assembler serializes `wgmma` in a called function.
+INLINE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
     JOIN(clear_around_, A_PLACE)(team, a, A_WORDS, 48, 48);
     JOIN(clear_around_, B_PLACE)(team, b, B_WORDS, 4, 8);
     team_sync(team);

@@ -5,10 +5,11 @@ INLINE uint team_number(void) { return 0; }
 INLINE void team_sync(crew team) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
 INLINE void planes_written(crew team) { team_sync(team); }
 INLINE void locate_planes(crew *team) {}
-INLINE void before_products(uint *sums, int blocks, uint *x, int words) {}
-INLINE void await_products(uint *sums, int blocks) {}
+INLINE bool never(crew team) { return false; }
+INLINE uint lend(uint sum) { return sum; }
+INLINE void take_back(uint *sum, uint lent) { *sum = lent; }
 
-INLINE void start_products(crew team, uint *sums, int blocks, const uint *x, int first, int plane) {
+INLINE void add_product_of_matrices(crew team, uint *sums, int blocks, const uint *x, int first, int plane) {
     vstore4(vload4(0, x), team.member, team.board);
     team_sync(team);
     ROLLED for (int s = 0; s < 8 * blocks; s++)
@@ -18,4 +19,8 @@ INLINE void start_products(crew team, uint *sums, int blocks, const uint *x, int
             for (int k = 0; k < 32; k += 8) sums[s] += (left >> k & 0xff) * (right >> k & 0xff);
         }
     team_sync(team);
+}
+
+INLINE void add_products(crew team, uint *sums, int blocks, int count, const uint *x, const int *first, int plane) {
+    UNROLL for (int p = 0; p < count; p++) add_product_of_matrices(team, sums, blocks, x + 4 * p, first[p], plane);
 }

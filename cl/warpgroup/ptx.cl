@@ -23,6 +23,19 @@ INLINE void locate_planes(crew *team) {
     team->planes_at = shared_by_all(((uint)(size_t)team->planes & 0x3ffff) / 16 + team->member % 32);
 }
 
+INLINE bool never(crew team) { return team.planes_at == ONES; }
+
+// The assembler wants each name of the PTX in the same position among the sums of all products. Otherwise it
+// serializes them, and _runtime/_compile.py refuses the kernel. These two give a sum a second name and then its own
+// again, which costs no instruction.
+INLINE uint lend(uint sum) {
+    uint lent;
+    asm volatile("mov.b32 %0,%1;" : "=r"(lent) : "r"(sum));
+    return lent;
+}
+
+INLINE void take_back(uint *sum, uint lent) { asm volatile("mov.b32 %0,%1;" : "+r"(*sum) : "r"(lent)); }
+
 // The instruction names each sum.
 #define SUMS_1 "%0,%1,%2,%3,%4,%5,%6,%7"
 #define SUMS_2 SUMS_1 ",%8,%9,%10,%11,%12,%13,%14,%15"
@@ -38,8 +51,8 @@ INLINE void locate_planes(crew *team) {
 #define SUMS_12 SUMS_11 ",%88,%89,%90,%91,%92,%93,%94,%95"
 #define SUMS_13 SUMS_12 ",%96,%97,%98,%99,%100,%101,%102,%103"
 #define SUMS_14 SUMS_13 ",%104,%105,%106,%107,%108,%109,%110,%111"
-#define BLOCK_OF(s) \
-    "+r"((s)[0]), "+r"((s)[1]), "+r"((s)[2]), "+r"((s)[3]), "+r"((s)[4]), "+r"((s)[5]), "+r"((s)[6]), "+r"((s)[7])
+#define FOUR_SUMS(s) "+&r"((s)[0]), "+&r"((s)[1]), "+&r"((s)[2]), "+&r"((s)[3])
+#define BLOCK_OF(s) FOUR_SUMS(s), FOUR_SUMS(s + 4)
 #define OPERANDS_1 BLOCK_OF(sums + 0)
 #define OPERANDS_2 OPERANDS_1, BLOCK_OF(sums + 8)
 #define OPERANDS_3 OPERANDS_2, BLOCK_OF(sums + 16)
@@ -54,42 +67,33 @@ INLINE void locate_planes(crew *team) {
 #define OPERANDS_12 OPERANDS_11, BLOCK_OF(sums + 88)
 #define OPERANDS_13 OPERANDS_12, BLOCK_OF(sums + 96)
 #define OPERANDS_14 OPERANDS_13, BLOCK_OF(sums + 104)
-#define START_IF(count, rows, x_at, y_at)                                                           \
-    if (blocks == count)                                                                            \
-        asm volatile(AMENDED "{.reg .b64 y; mov.b64 y,{" y_at ",8}; wgmma.mma_async.sync.aligned.m64n" #rows \
-                     "k32.s32.u8.u8 {" SUMS_##count "},{" x_at "},y,1;}"                            \
-                     : OPERANDS_##count : "r"(x[0]), "r"(x[1]), "r"(x[2]), "r"(x[3]), "r"(y));
 
-// Keeps the compiler from moving what it does with these words across the instructions before and after.
-INLINE void pin(uint *words, int count) {
-    UNROLL for (int k = 0; k < count; k += 8) asm volatile("" : BLOCK_OF(words + k));
-}
+// Product i of add_products, and its factors. In units of 16 bytes, y says where that matrix starts and how far on its
+// second half is. Eight rows are 8 apart.
+#define PRODUCT(i, blocks, rows)                                                                    \
+    "{.reg .b64 y; mov.b64 y,{%[y" #i "],8}; wgmma.mma_async.sync.aligned.m64n" #rows "k32.s32.u8.u8 " \
+    "{" SUMS_##blocks "},{%[a" #i "],%[b" #i "],%[c" #i "],%[d" #i "]},y,1;}"
+#define FACTORS(i)                                                                                  \
+    [a##i] "r"(x[4 * i]), [b##i] "r"(x[4 * i + 1]), [c##i] "r"(x[4 * i + 2]), [d##i] "r"(x[4 * i + 3]), \
+    [y##i] "r"(team.planes_at + first[i] + (plane << 16))
+#define PRODUCTS_2(b, r) PRODUCT(0, b, r) PRODUCT(1, b, r)
+#define PRODUCTS_8(b, r) \
+    PRODUCTS_2(b, r) PRODUCT(2, b, r) PRODUCT(3, b, r) PRODUCT(4, b, r) PRODUCT(5, b, r) PRODUCT(6, b, r) PRODUCT(7, b, r)
+#define FACTORS_2 FACTORS(0), FACTORS(1)
+#define FACTORS_8 FACTORS_2, FACTORS(2), FACTORS(3), FACTORS(4), FACTORS(5), FACTORS(6), FACTORS(7)
 
-INLINE void before_products(uint *sums, int blocks, uint *x, int words) {
-    pin(sums, 8 * blocks), pin(x, words);
-    asm volatile(AMENDED "wgmma.fence.sync.aligned;");
-}
+// All that is under way at once is one statement. So the compiler puts nothing in between, and takes half as long.
+#define ADD_IF(n, b, rows)                                                                          \
+    if (count == n && blocks == b)                                                                  \
+        asm volatile(AMENDED "wgmma.fence.sync.aligned;" PRODUCTS_##n(b, rows)                      \
+                     "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"            \
+                     : OPERANDS_##b : FACTORS_##n);
+#define ADD(n)                                                                                      \
+    ADD_IF(n, 1, 16) ADD_IF(n, 2, 32) ADD_IF(n, 3, 48) ADD_IF(n, 4, 64) ADD_IF(n, 5, 80)            \
+    ADD_IF(n, 6, 96) ADD_IF(n, 7, 112) ADD_IF(n, 8, 128) ADD_IF(n, 9, 144) ADD_IF(n, 10, 160)       \
+    ADD_IF(n, 11, 176) ADD_IF(n, 12, 192) ADD_IF(n, 13, 208) ADD_IF(n, 14, 224)
 
-INLINE void start_products(crew team, uint *sums, int blocks, const uint *x, int first, int plane) {
-    // In units of 16 bytes: where y starts and how far on its second half is. Eight rows are 8 apart.
-    const uint y = team.planes_at + first + (plane << 16);
-    START_IF(1, 16, "%8,%9,%10,%11", "%12")
-    START_IF(2, 32, "%16,%17,%18,%19", "%20")
-    START_IF(3, 48, "%24,%25,%26,%27", "%28")
-    START_IF(4, 64, "%32,%33,%34,%35", "%36")
-    START_IF(5, 80, "%40,%41,%42,%43", "%44")
-    START_IF(6, 96, "%48,%49,%50,%51", "%52")
-    START_IF(7, 112, "%56,%57,%58,%59", "%60")
-    START_IF(8, 128, "%64,%65,%66,%67", "%68")
-    START_IF(9, 144, "%72,%73,%74,%75", "%76")
-    START_IF(10, 160, "%80,%81,%82,%83", "%84")
-    START_IF(11, 176, "%88,%89,%90,%91", "%92")
-    START_IF(12, 192, "%96,%97,%98,%99", "%100")
-    START_IF(13, 208, "%104,%105,%106,%107", "%108")
-    START_IF(14, 224, "%112,%113,%114,%115", "%116")
-}
-
-INLINE void await_products(uint *sums, int blocks) {
-    asm volatile(AMENDED "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;");
-    pin(sums, 8 * blocks);
+INLINE void add_products(crew team, uint *sums, int blocks, int count, const uint *x, const int *first, int plane) {
+    ADD(2)
+    ADD(8)
 }

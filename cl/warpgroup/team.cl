@@ -4,16 +4,16 @@
 // ptx.cl and portable.cl each supply team_number(), team_sync, and:
 //   planes_written(team)     a team_sync after which the tensor cores see the planes
 //   locate_planes(&team)     comes before a run of products
-//   before_products(sums, blocks, x, words)
-//       comes after the sums and all of x are written, and before the products that use them
-//   start_products(team, sums, blocks, x, first, plane)
-//       sums += x y^T, for matrices of bytes with 32 columns: x has 64 rows, and y has 16 for each block. The
+//   never(team)              false, but the compiler need not know it
+//   lend(sum), take_back(&sum, lent)
+//       copies of sums, for products that do not begin with the first sum
+//   add_products(team, sums, blocks, count, x, first, plane)
+//       sums += x y^T, `count` times: two or eight. Product p has the four words from x + 4 p, and first[p].
+//       These are matrices of bytes with 32 columns: x has 64 rows, and y has 16 for each block. The
 //       planes are counted in fours of words. Row n of y is four number first + n, and the one `plane` later.
 //       With g = 16 (member / 32) + member % 32 / 4 and q = member % 4, a member has words q and q + 4 of row g
 //       of x (in x[0] and x[2]) and of row g + 8 (x[1] and x[3]). sums[4 j + 2 e + i] is row g + 8 e with row
 //       8 j + 2 q + i of y.
-//   await_products(sums, blocks)
-//       the sums may be used only after this
 //
 // The host defines ROUND_BLOCKS, the blocks in a round of parallel/rounder.cl; PLANE_WORDS, which the planes of any
 // of the program's products fit; and DESK_WORDS, for all that a team has beside the rooms.

@@ -10,6 +10,10 @@ from bigfix._numbers._types import Format
 from bigfix._tracing._deferred import Outline
 
 
+def products(program):
+    return sum(op.limb_products > 0 for op in program.ops)
+
+
 def divide(a, b):
     return a / b
 
@@ -123,8 +127,40 @@ def test_the_loop_of_a_wide_power_has_a_kernel_without_the_steps_before_it(card,
         return pow(x, 65537, m)
 
     kernels = [program for program, engine in choices(power, bits, card, 1) if engine.name == "warpgroup"]
-    counts = [sum(op.limb_products > 0 for op in program.ops) for program in kernels]
-    assert max(counts) == 6  # Barrett's three, for a square and for a product
+    assert [count for count in map(products, kernels) if count > 1] == [3]  # of one step by Barrett's method
+
+
+def chain(length):
+    def function(a, b):
+        for _ in range(length):
+            a = a * b + b
+        return a
+
+    return function
+
+
+@pytest.mark.parametrize(("length", "counts"), [(8, [8]), (9, [1] * 9), (60, [1] * 60)])
+def test_a_long_chain_of_a_warpgroup_s_products_is_cut_up(card, length, counts):
+    kernels = choices(chain(length), 49_152, card, 8)
+    assert {engine.name for _, engine in kernels} == {"warpgroup"}
+    assert [products(program) for program, _ in kernels] == counts
+
+
+@pytest.mark.parametrize(("length", "taken"), [(12, True), (13, False)])
+def test_a_loop_with_many_products_is_not_for_a_warpgroup(card, length, taken):
+    def loop(a, b):
+        return bf.fori_loop(0, 1000, lambda i, z: chain(length)(z, b), a)
+
+    assert [engine.name == "warpgroup" for _, engine in choices(loop, 49_152, card, 8)] == [taken]
+
+
+def test_a_long_chain_of_wide_products(hardware):
+    if not hardware.warpgroup_memory:
+        pytest.skip("it is for the stages of a Hopper card")
+    a, b = (bf.from_raw([3**30_900 + k, -(5**21_000)], bits=49_152) for k in range(2))
+    b += 0.7
+    expected = chain(60)(a, b).to_raw()
+    assert bf.fuse(chain(60))(a, b, out=a).to_raw() == expected
 
 
 def no_memory(*args):

@@ -1,5 +1,7 @@
 """The warpgroup engine, on a Hopper card or with its portable twin (cl/warpgroup/portable.cl)."""
 
+from types import SimpleNamespace
+
 import pytest
 from oracle import (
     assert_same,
@@ -86,6 +88,16 @@ def test_a_loop(warpgroup):
     )
 
 
+@pytest.mark.parametrize("bits", [12_288, 20_064, 26_112, 32_832, 65_568, 131_136])
+def test_whole_products(warpgroup, hardware, bits):
+    """Their lowest blocks leave B before A ends. At the first four widths, the last have not come by then."""
+    if not hardware.warpgroup_memory and bits > 20_000:
+        pytest.skip("the imitation is too slow")
+    xs, ys = factors(bits, count=2)
+    result = bf.multiply_wide(bf.from_raw(xs, bits=bits), bf.from_raw(ys, bits=bits))
+    assert_same(result, [x * y for x, y in zip(xs, ys, strict=True)])
+
+
 @pytest.fixture
 def refused(imitation, monkeypatch):
     """The sources for warpgroups that a driver which cannot build them has been given."""
@@ -123,3 +135,31 @@ def test_the_ptx_is_amended_or_refused():
     for binary in b".target sm_100\n" + hidden, b".target sm_90\ntrap;", b"\x7fELF":
         with pytest.raises(RuntimeError, match="no PTX for sm_90"):
             _compile._for_sm_90a(binary)
+
+
+CLEAN = "ptxas info    : Used 126 registers"
+SERIALIZED = f"ptxas info    : (C7512) wgmma.mma_async instructions are serialized\n{CLEAN}"
+
+
+def assembled(monkeypatch, card, reports):
+    """The PTX that is kept, where the driver makes these reports."""
+    reports = iter(reports)
+
+    def from_binary(context, hardware, ptx, source):
+        return SimpleNamespace(ptx=ptx, get_build_info=lambda *arguments: next(reports))
+
+    monkeypatch.setattr(_compile, "from_binary", from_binary)
+    return _compile._assembled(None, card, b".entry run(\n)\n{wgmma;}", "#define MOST_REGISTERS 128").ptx
+
+
+@pytest.mark.parametrize(("failures", "limit"), [(0, b""), (1, b".maxnreg 168\n"), (2, b".maxnreg 255\n")])
+def test_serialized_products_get_more_registers(monkeypatch, card, failures, limit):
+    first, second = (assembled(monkeypatch, card, [SERIALIZED] * failures + [CLEAN]) for _ in range(2))
+    assert first.endswith(b"\n.entry run(\n)\n" + limit + b"{wgmma;}")
+    assert first != second  # or the driver would take it from its cache, with no report
+
+
+@pytest.mark.parametrize(("reports", "cause"), [([SERIALIZED] * 3, "serializes"), ([""], "does not report")])
+def test_products_that_may_be_serialized_are_refused(monkeypatch, card, reports, cause):
+    with pytest.raises(RuntimeError, match=cause):
+        assembled(monkeypatch, card, reports)

@@ -12,7 +12,7 @@ from correctly_rounded import outcomes
 import bigfix as bf
 from bigfix._api._integers import _for_length
 from bigfix._backend._launch import Launch
-from bigfix._integers import _montgomery
+from bigfix._integers import _barrett, _montgomery
 from bigfix._runtime import _options
 
 COUNT = 70  # which fills a CPU's lanes, and leaves some over
@@ -75,6 +75,16 @@ def test_barrett_s_method_on_each_engine(engine, fresh, monkeypatch):
     check_powers(96, xs, [abs(e) // 2 for e in es], ms)
 
 
+@pytest.mark.parametrize("exponent_bits", [96, 192], ids=["by bits", "by windows"])
+def test_barrett_s_method_with_one_product_in_its_loop(hardware, fresh, monkeypatch, exponent_bits):
+    monkeypatch.setattr(_montgomery, "method_for", lambda *arguments: None)
+    monkeypatch.setattr(_barrett, "ONE_PRODUCT_BITS", 0)
+    monkeypatch.setattr(hardware, "warpgroup_memory", hardware.warpgroup_memory or 1)
+    xs, _, ms = columns(96)
+    es = [abs(e) // 2 for e in mixed(exponent_bits, COUNT, 1)]
+    check("powmod", bf.powmod(*map(bf.from_ints, (xs, es, ms))), xs, es, ms)
+
+
 def test_any_signs_and_any_moduli():
     check_powers(96, *columns(96, count=200))
 
@@ -124,7 +134,7 @@ def test_a_modulus_of_65536_bits_takes_launches_that_can_pause(monkeypatch):
     assert any(pausing)
 
 
-@pytest.mark.parametrize("bits", [4096, 8192, 20_000])
+@pytest.mark.parametrize("bits", [4096, 8192, 20_000, 65_536])
 def test_wide_moduli_with_long_exponents_of_either_sign(hardware, bits):
     if not hardware.gpu:
         pytest.skip("it is for the stages and engines of a GPU")
@@ -135,8 +145,9 @@ def test_wide_moduli_with_long_exponents_of_either_sign(hardware, bits):
 
     ms = [full(bits) | 1, full(bits) & ~1, -full(bits), full(bits // 2) | 1]
     xs = [next(x for x in iter(lambda: full(bits), 0) if math.gcd(x, m) == 1) for m in ms]
-    es = [-full(150), full(150), full(99), -1]
+    es, offered = [-full(150), full(150), full(99), -1], hardware.warpgroup_memory
     check("powmod", bf.powmod(*map(bf.from_ints, (xs, es, ms))), xs, es, ms)
+    assert hardware.warpgroup_memory == offered  # or a kernel was refused
 
 
 CARMICHAEL = [561, 41041, 825265, 3215031751, 1296198694153288947529, 1590231231043178376951698401]
