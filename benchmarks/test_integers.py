@@ -58,6 +58,13 @@ def test_the_exponent_65537(compare, device, bits):
     compare(lambda x, m: bf.powmod(x, 65537, m), lambda x, m: gmpy2.powmod(x, 65537, m), x, m | 1)
 
 
+@pytest.mark.parametrize("bits", [20_000, 65_536])
+def test_wide_moduli_and_exponents_of_256_bits(compare, device, bits):
+    size = size_for(device, bits, bits**2)
+    x, e, m = (full_length(size, length, seed) for seed, length in enumerate([bits, 256, bits]))
+    compare(bf.powmod, gmpy2.powmod, x, e, m | 1, sample=1)
+
+
 @pytest.mark.parametrize("bits", [256, 1024, 2048, 4096])
 @pytest.mark.parametrize("name", ["gcd", "invmod", "mulmod"])
 def test_function(compare, device, name, bits):

@@ -35,6 +35,11 @@ def test_square(rate, pair, calls):
     arithmetic.test_square(rate, pair, calls)
 
 
+@pytest.mark.parametrize("bits", WIDE[:-1])
+def test_multiply_wide(rate, pair, calls):
+    arithmetic.test_multiply_wide(rate, pair, calls)
+
+
 @pytest.mark.parametrize("bits", WIDE)
 def test_transform_multiply(rate, pair, calls):
     with bf.options(engine="transform"):

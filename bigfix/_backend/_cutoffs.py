@@ -45,8 +45,9 @@ CUTOFFS = {
     "gpu": Cutoffs(864, 1632, 864, 864, 20_000, 2**21, few=48, few_bits=2112, inlined_ops=100),
     "cpu": Cutoffs(864, 864, 864, 864, 8_000, 2**28, few=1, few_bits=98_304, inlined_ops=24),
 }
-# The shorter factor from which a warpgroup is faster than a warp, and the same for a loop over few numbers.
-WARPGROUP_BITS, WARPGROUP_BITS_FOR_FEW = 25_000, 10_000
+# The shorter factor from which a warpgroup is faster than a warp. Then the same for a loop over few numbers,
+# or one that a warp has no room for.
+WARPGROUP_BITS, WARPGROUP_BITS_IN_LOOPS = 25_000, 10_000
 # A warpgroup's products cannot share code, and a loop cannot be cut up. More in one take minutes to compile.
 WARPGROUP_LOOP_PRODUCTS = 12
 # How many limb products each engine does while the transform engine does one unit of its own cost.
@@ -87,9 +88,19 @@ def _code_size(program: Program, hardware: Hardware) -> int:
     return sum({(op.name, op.parameters, op.code_size): op.code_size for op in computed}.values())
 
 
-def _products_in_a_loop(program: Program) -> int:
+def _suits_a_warpgroup(program: Program, hardware: Hardware, size: int) -> bool:
     loops = (program.ops[start:end] for start, end in program.loops.items())
-    return max((sum(op.limb_products > 0 for op in ops) for ops in loops), default=0)
+    if any(sum(op.limb_products > 0 for op in ops) > WARPGROUP_LOOP_PRODUCTS for ops in loops):
+        return False
+    factors = (min(value.words for value in op.operands) for op in program.ops if op.limb_products)
+    bits = 32 * max(factors, default=0)
+    if not program.open_ended or not WARPGROUP_BITS_IN_LOOPS <= bits < WARPGROUP_BITS:
+        return bits >= WARPGROUP_BITS
+    try:
+        Tensor.fitted(program, hardware, size)
+    except Unfit:
+        return True
+    return size < 2 * hardware.units
 
 
 def _schoolbook(program: Program, hardware: Hardware, batch: Batch) -> Engine:
@@ -106,10 +117,7 @@ def _schoolbook(program: Program, hardware: Hardware, batch: Batch) -> Engine:
         return Resident.fitted(program, hardware, size)
     if program.has_power:  # which a team would leave to one member
         return Blocked.fitted(program, hardware, size)
-    factors = (min(value.words for value in op.operands) for op in program.ops if op.limb_products)
-    few_looping = program.open_ended and size < 2 * hardware.units
-    long_enough = 32 * max(factors, default=0) >= (WARPGROUP_BITS_FOR_FEW if few_looping else WARPGROUP_BITS)
-    if long_enough and _products_in_a_loop(program) <= WARPGROUP_LOOP_PRODUCTS:
+    if _suits_a_warpgroup(program, hardware, size):
         with suppress(Unfit):
             return Warpgroup.fitted(program, hardware, size)
     # One work-item reads a number in rows slowly, but a team leaves a long divisor to one member.

@@ -37,8 +37,8 @@ def _for_sm_90a(ptx: bytes) -> bytes:
 def _assembled(context: Any, hardware: Hardware, ptx: bytes, source: str) -> Any:
     """Builds amended PTX, but never with `wgmma` serialized.
 
-    NVIDIA's assembler falls back on that when it cannot keep the sums in one place. It may then have one
-    instruction overwrite sums that it has yet to read, which gives wrong bits. More registers can avoid it.
+    NVIDIA's assembler falls back on that when it cannot keep the sums in one place, and such code has given
+    wrong bits. More registers can avoid it. See docs/design.md.
     """
     if b"wgmma" not in ptx:
         return from_binary(context, hardware, ptx, source)

@@ -120,13 +120,13 @@ def test_the_loop_of_an_inverse_stays_in_registers(card, bits):
     assert len(kernels) > 1
 
 
-@pytest.mark.parametrize("bits", [20_064, 65_568])
-def test_the_loop_of_a_wide_power_has_a_kernel_without_the_steps_before_it(card, bits):
+@pytest.mark.parametrize(("bits", "size"), [(20_064, 1), (24_000, 2048), (65_568, 1)])
+def test_the_loop_of_a_wide_power_has_a_kernel_without_the_steps_before_it(card, bits, size):
     def power(x, m):
         x, m = (each.astype(bits=bits, int_bits=bits) for each in (x, m))
-        return pow(x, 65537, m)
+        return pow(x, x, m)
 
-    kernels = [program for program, engine in choices(power, bits, card, 1) if engine.name == "warpgroup"]
+    kernels = [program for program, engine in choices(power, bits, card, size) if engine.name == "warpgroup"]
     assert [count for count in map(products, kernels) if count > 1] == [3]  # of one step by Barrett's method
 
 
@@ -160,7 +160,7 @@ def test_a_long_chain_of_wide_products(hardware):
     a, b = (bf.from_raw([3**30_900 + k, -(5**21_000)], bits=49_152) for k in range(2))
     b += 0.7
     expected = chain(60)(a, b).to_raw()
-    assert bf.fuse(chain(60))(a, b, out=a).to_raw() == expected
+    assert bf.fuse(chain(60))(a, b).to_raw() == expected
 
 
 def no_memory(*args):

@@ -150,6 +150,17 @@ def test_wide_moduli_with_long_exponents_of_either_sign(hardware, bits):
     assert hardware.warpgroup_memory == offered  # or a kernel was refused
 
 
+def test_wide_primes(hardware):
+    """With a prime exponent, each of these passes the test to base 2. Only the first is a prime."""
+    if not hardware.gpu:
+        pytest.skip("it is for the stages and engines of a GPU")
+    assert bf.is_prime(bf.from_ints([2**11213 - 1, 2**11197 - 1, 2**11177 - 1])).tolist() == [
+        True,
+        False,
+        False,
+    ]
+
+
 CARMICHAEL = [561, 41041, 825265, 3215031751, 1296198694153288947529, 1590231231043178376951698401]
 STRONG = [1093**2, 3511**2, 3825123056546413051, 318665857834031151167461, 3317044064679887385961981]
 LUCAS = [10877, 27971, 29681, 30739, 72389, 73919]
