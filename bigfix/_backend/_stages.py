@@ -31,7 +31,8 @@ SHORT_CODE = {"straight_code": 5500, "looped_tiles": 5}
 LONGER_CODE = {"straight_code": 29_000, "looped_tiles": 7}
 MOST_COMPILE_SECONDS = 0.85  # for the products of a stage
 MOST_PAUSING_SECONDS = 3.5  # the same in a program with loops that can pause, unless one loop takes longer
-MOST_WARPGROUP_PRODUCTS = 8  # that any other program keeps in one kernel
+# With more products a program is cut up in any case: one with loops that can pause, and one for a warpgroup.
+MOST_PAUSING_PRODUCTS, MOST_WARPGROUP_PRODUCTS = 40, 8
 
 
 def narrow_stretches(program: Program) -> list[range]:
@@ -155,7 +156,8 @@ def stages(whole: Runner, hardware: Hardware, size: int, aliased: bool = False) 
         ):
             return [cutter.stage(start, stop) for start, stop in pairwise(cuts)]
     products = sum(op.limb_products > 0 for op in program.ops)
-    if isinstance(engine, Warpgroup) and products > MOST_WARPGROUP_PRODUCTS:
+    long = hardware.tensor_cores and program.open_ended and products > MOST_PAUSING_PRODUCTS
+    if long or (isinstance(engine, Warpgroup) and products > MOST_WARPGROUP_PRODUCTS):
         cutter, ends = _Cutter(program, hardware, size), (program.given, len(program.ops))
         if cuts := list(cutter.between_loops(*ends)):
             return [cutter.stage(start, stop) for start, stop in pairwise(sorted([*ends, *cuts]))]

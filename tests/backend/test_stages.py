@@ -154,6 +154,14 @@ def test_a_loop_with_many_products_is_not_for_a_warpgroup(card, length, taken):
     assert [engine.name == "warpgroup" for _, engine in choices(loop, 49_152, card, 8)] == [taken]
 
 
+@pytest.mark.parametrize(("length", "whole"), [(39, True), (40, False)])
+def test_many_products_before_a_loop_are_cut_up(card, length, whole):
+    def function(a, b):
+        return bf.fori_loop(0, 1000, lambda i, z: z * b, chain(length)(a, b))
+
+    assert (len(choices(function, 6144, card, 8)) == 1) == whole
+
+
 def test_a_long_chain_of_wide_products(hardware):
     if not hardware.warpgroup_memory:
         pytest.skip("it is for the stages of a Hopper card")
