@@ -78,7 +78,8 @@ INLINE void take_back(uint *sum, uint lent) { asm volatile("mov.b32 %0,%1;" : "+
     [y##i] "r"(team.planes_at + first[i] + (plane << 16))
 #define PRODUCTS_2(b, r) PRODUCT(0, b, r) PRODUCT(1, b, r)
 #define PRODUCTS_8(b, r) \
-    PRODUCTS_2(b, r) PRODUCT(2, b, r) PRODUCT(3, b, r) PRODUCT(4, b, r) PRODUCT(5, b, r) PRODUCT(6, b, r) PRODUCT(7, b, r)
+    PRODUCTS_2(b, r) PRODUCT(2, b, r) PRODUCT(3, b, r) PRODUCT(4, b, r) \
+    PRODUCT(5, b, r) PRODUCT(6, b, r) PRODUCT(7, b, r)
 #define FACTORS_2 FACTORS(0), FACTORS(1)
 #define FACTORS_8 FACTORS_2, FACTORS(2), FACTORS(3), FACTORS(4), FACTORS(5), FACTORS(6), FACTORS(7)
 
