@@ -6,7 +6,7 @@ A complex product is the common case. Its parts go through memory once more, whi
 from collections.abc import Sequence
 from itertools import pairwise
 
-from bigfix._ir._program import Op, Program, Value
+from bigfix._ir._program import Op, Program, Value, count_products
 from bigfix._runtime._hardware import Hardware
 
 from ._engines import Engine
@@ -44,8 +44,9 @@ def _with_early_outputs(program: Program) -> Program:
 
 def stages(program: Program, engine: Engine, hardware: Hardware, size: int, aliased: bool) -> list[Stage]:
     """For a program and the engine that would run it whole. There are none if that is best."""
-    products = sum(op.limb_products > 0 for op in program.ops)
-    short = products <= MOST_PRODUCTS and len(program.ops) <= MOST_OPS and not program.loops
+    short = (
+        count_products(program.ops) <= MOST_PRODUCTS and len(program.ops) <= MOST_OPS and not program.loops
+    )
     wide = isinstance(engine, Warpgroup | Transform) and size >= hardware.units
     tight = hardware.ptx and (engine.unrolled or wide)
     if not (short and tight) or program.division_words or size * program.limb_products < LEAST_WORK:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bigfix._ir._operations import Role
-from bigfix._ir._program import Op, Program
+from bigfix._ir._program import Op, Program, count_products
 from bigfix._numbers._types import Kind
 from bigfix._runtime._hardware import Hardware
 
@@ -88,19 +88,23 @@ def _code_size(program: Program, hardware: Hardware) -> int:
     return sum({(op.name, op.parameters, op.code_size): op.code_size for op in computed}.values())
 
 
+def _fits_a_warp(program: Program, hardware: Hardware, size: int) -> bool:
+    try:
+        Tensor.fitted(program, hardware, size)
+    except Unfit:
+        return False
+    return True
+
+
 def _suits_a_warpgroup(program: Program, hardware: Hardware, size: int) -> bool:
     loops = (program.ops[start:end] for start, end in program.loops.items())
-    if any(sum(op.limb_products > 0 for op in ops) > WARPGROUP_LOOP_PRODUCTS for ops in loops):
+    if any(count_products(ops) > WARPGROUP_LOOP_PRODUCTS for ops in loops):
         return False
     factors = (min(value.words for value in op.operands) for op in program.ops if op.limb_products)
     bits = 32 * max(factors, default=0)
     if not program.open_ended or not WARPGROUP_BITS_IN_LOOPS <= bits < WARPGROUP_BITS:
         return bits >= WARPGROUP_BITS
-    try:
-        Tensor.fitted(program, hardware, size)
-    except Unfit:
-        return True
-    return size < 2 * hardware.units
+    return size < 2 * hardware.units or not _fits_a_warp(program, hardware, size)
 
 
 def _schoolbook(program: Program, hardware: Hardware, batch: Batch) -> Engine:
@@ -157,7 +161,7 @@ def select(name: str, program: Program, hardware: Hardware, batch: Batch) -> Eng
         engine = _automatic(program, hardware, batch)
     else:
         engine = ENGINES[name].fitted(program, hardware, batch.size)
-    blocks = engine.multiplies_in_blocks * sum(op.limb_products > 0 for op in program.ops)
+    blocks = engine.multiplies_in_blocks * count_products(program.ops)
     # Several long products on the tensor cores overflow the instruction cache, unless they share code.
     lengths = [op.limb_products for op in program.ops]
     repeated = sum(lengths) - sum(set(lengths))

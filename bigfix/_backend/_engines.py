@@ -162,7 +162,7 @@ class Engine:
     def did_not_build(self, hardware: Hardware, error: RuntimeError) -> None:
         """Raises Withdrawn if the engine needed sm_90a, since others can stand in for it."""
         if self.large:
-            hardware.warpgroup_memory = 0
+            hardware.withdraw_sm_90a()
             raise Withdrawn(f"the {self.name} engine does not build: {error}") from error
 
     def _local_bytes(self, program: Program) -> int:

@@ -1,16 +1,16 @@
-"""Cuts a wide program with Newton steps in it into stages: kernels of their own, with arrays in between.
+"""Cuts a wide program into stages: kernels of their own, with arrays in between.
 
 An engine that gives a whole warp or work-group to each number spends nearly as long on a narrow operation
 as on a wide one, and Newton's method begins with many of them. In registers they cost next to nothing.
 What follows them has many wide values alive at once, and is cut up where those would crowd local memory.
-The stages also compile side by side.
+A program with many wide products is cut up too, since stages compile much faster, and side by side.
 """
 
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from bigfix._ir._operations import Role
-from bigfix._ir._program import Program
+from bigfix._ir._program import Program, count_products
 from bigfix._runtime._hardware import Hardware
 
 from . import _crowding, _for_compiler
@@ -77,6 +77,9 @@ class _Cutter:
         code = LONGER_CODE if any(op.limb_products > 0.9 * self._longest for op in ops) else SHORT_CODE
         return stage_of(self._program, start, stop, engine, **code)
 
+    def _cut_at(self, cuts: list[int]) -> list[Stage]:
+        return [self.stage(start, stop) for start, stop in pairwise(sorted(cuts))]
+
     def _engine(self, start: int, stop: int) -> Engine:
         return self.stage(start, stop).runner.choice(self._hardware, self._size)[1]
 
@@ -106,7 +109,7 @@ class _Cutter:
                 return
             yield start
 
-    def between_loops(self, start: int, stop: int) -> Iterator[int]:
+    def _between_loops(self, start: int, stop: int) -> Iterator[int]:
         """Cuts before a product or a loop that would make a stage too slow to compile. That time grows much
         faster than the products. Each of a warpgroup's gets a stage, and those that are alike share a kernel.
         """
@@ -120,8 +123,8 @@ class _Cutter:
                     yield at
                 taken += seconds
 
-    def cuts(self) -> list[int]:
-        """The positions between stages, with both ends. There are none if the program is best run whole."""
+    def for_speed(self) -> list[Stage]:
+        """There are none if the program runs fastest whole."""
         program = self._program
         apart = [s for s in narrow_stretches(program) if self._engine(s.start, s.stop).unrolled]
         inside = {position for stretch in apart for position in stretch}
@@ -132,9 +135,21 @@ class _Cutter:
             return []
         found = sorted({program.given, len(program.ops), *(s.start for s in apart), *(s.stop for s in apart)})
         if self._hardware.tensor_cores:
-            within = self.between_loops if program.open_ended else self._uncrowded
+            within = self._between_loops if program.open_ended else self._uncrowded
             found += [cut for pair in pairwise(found) for cut in within(*pair)]
-        return sorted(found)
+        return self._cut_at(found)
+
+    def for_compile_time(self) -> list[Stage]:
+        """There are none if it compiles quickly whole, or has no place for a cut."""
+        ends = self._program.given, len(self._program.ops)
+        cuts = list(self._between_loops(*ends))
+        return self._cut_at([*ends, *cuts]) if cuts else []
+
+
+def _has_too_many_products(program: Program, engine: Engine, hardware: Hardware) -> bool:
+    products = count_products(program.ops)
+    pausing = hardware.tensor_cores and program.open_ended and products > MOST_PAUSING_PRODUCTS
+    return pausing or (isinstance(engine, Warpgroup) and products > MOST_WARPGROUP_PRODUCTS)
 
 
 def stages(whole: Runner, hardware: Hardware, size: int, aliased: bool = False) -> list[Stage]:
@@ -152,13 +167,10 @@ def stages(whole: Runner, hardware: Hardware, size: int, aliased: bool = False) 
     for words in NARROW_BITS // 32, SHORT_DIVISION_WORDS:
         program = whole.program.resolved(words)
         if (narrow_stretches(program) or (program.has_counted_loops and hardware.tensor_cores)) and (
-            cuts := (cutter := _Cutter(program, hardware, size)).cuts()
+            apart := _Cutter(program, hardware, size).for_speed()
         ):
-            return [cutter.stage(start, stop) for start, stop in pairwise(cuts)]
-    products = sum(op.limb_products > 0 for op in program.ops)
-    long = hardware.tensor_cores and program.open_ended and products > MOST_PAUSING_PRODUCTS
-    if long or (isinstance(engine, Warpgroup) and products > MOST_WARPGROUP_PRODUCTS):
-        cutter, ends = _Cutter(program, hardware, size), (program.given, len(program.ops))
-        if cuts := list(cutter.between_loops(*ends)):
-            return [cutter.stage(start, stop) for start, stop in pairwise(sorted([*ends, *cuts]))]
+            return apart
+    program = whole.program.resolved(SHORT_DIVISION_WORDS)
+    if _has_too_many_products(program, engine, hardware):
+        return _Cutter(program, hardware, size).for_compile_time()
     return []

@@ -55,30 +55,27 @@ class Residues:
                 factor = chosen(digit == k, power, factor)
             return digit, factor
 
-        def step(at: Traced, result: Traced) -> State:
-            at -= window
+        def by_squares(at: Traced, result: Traced) -> Traced:
             (result,) = counted(range(window), lambda i, r: (self.product(r, r),), (result,), pauses=True)
             digit, factor = looked_up(at)
             # A loop of at most one round skips the product for a digit of zero.
-            multiplied = looped(
+            return looped(
                 lambda due, r: due, lambda due, r: (~due, self.product(r, factor)), (digit != 0, result)
-            )
-            return at, multiplied[1]
+            )[1]
 
-        def step_with_one_product(at: Traced, result: Traced) -> State:
-            at -= window
+        def by_one_product(at: Traced, result: Traced) -> Traced:
+            """The same, with one product in the code: its second factor is chosen in each round."""
             digit, factor = looked_up(at)
-            multiplied = looped(
+            return looped(
                 lambda done, r: (done < window) | (done == window) & (digit != 0),
                 lambda done, r: (done + 1, self.product(r, chosen(done < window, r, factor))),
                 (trace.constant(0), result),
-            )
-            return at, multiplied[1]
+            )[1]
 
-        body = (
-            step_with_one_product
-            if trace.hardware.warpgroup_memory and self.bits >= ONE_PRODUCT_BITS
-            else step
-        )
+        def step(at: Traced, result: Traced) -> State:
+            at -= window
+            one_product = trace.hardware.warpgroup_memory and self.bits >= ONE_PRODUCT_BITS
+            return at, (by_one_product if one_product else by_squares)(at, result)
+
         top = (maximum(length(e), trace.constant(1)) + (window - 2)) // window * window
-        return looped(lambda at, result: at > 0, body, (top, resized(trace.constant(1), self.fmt)))[1]
+        return looped(lambda at, result: at > 0, step, (top, resized(trace.constant(1), self.fmt)))[1]

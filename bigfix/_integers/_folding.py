@@ -155,7 +155,7 @@ def raise_in_place(bases: Storage, exponents: Storage, size: int, method: Method
     try:
         built = kernels(runtime, "power/one_modulus.cl", **macros(hardware, bits, method, bases, exponents))
     except RuntimeError:  # it does not take the amended PTX of cl/tensor/sm_90a.cl
-        hardware.warpgroup_memory = 0
+        hardware.withdraw_sm_90a()
         return False
     matrix = runtime.upload(matrix_for(size, method.limbs), "the matrix of a modulus")
     cost = power_cost(method.limbs, WORD_BITS * exponents.dtype.words) // 2

@@ -94,6 +94,10 @@ class Op(NamedTuple):
         return self.code_size + dividing
 
 
+def count_products(ops: Iterable[Op]) -> int:
+    return sum(op.limb_products > 0 for op in ops)
+
+
 def without_unused(ops: Iterable[Op]) -> tuple[Op, ...]:
     """The operations that the outputs depend on."""
     needed: set[Value] = set()

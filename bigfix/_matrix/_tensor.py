@@ -83,7 +83,7 @@ class Tensor(Method):
             try:
                 return self._kernel("multiply_warpgroups", STAGES=STAGES), True
             except RuntimeError:
-                hardware.warpgroup_memory = 0
+                hardware.withdraw_sm_90a()
         return self._kernel("multiply_warps", WARPS=self._warps), False
 
     def multiply(self, a: Any, b: Any, tile: Sizes, sums: Any, keep: bool, sign: int) -> None:

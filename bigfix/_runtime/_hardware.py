@@ -51,6 +51,10 @@ class Hardware:
         repair = _intel_runtime.OPTION if _intel_runtime.is_faulty(opencl) else repaired_for
         self.identity = repr((self.name, self.driver, *versions, repair, self.lanes, *settings))
 
+    def withdraw_sm_90a(self) -> None:
+        """For when the driver refuses one such kernel. Later plans do without them all."""
+        self.warpgroup_memory = 0
+
     def new_context(self) -> Any:
         if _intel_runtime.is_faulty(self.opencl):
             _intel_runtime.repair()

@@ -6,12 +6,13 @@ from quotients import divisions, hard_pairs, outcomes
 
 import bigfix as bf
 from bigfix._backend import _crowding, _cutoffs, _for_compiler, _plan, _stages
+from bigfix._ir._program import count_products
 from bigfix._numbers._types import Format
 from bigfix._tracing._deferred import Outline
 
 
 def products(program):
-    return sum(op.limb_products > 0 for op in program.ops)
+    return count_products(program.ops)
 
 
 def divide(a, b):
