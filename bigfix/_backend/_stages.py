@@ -170,7 +170,7 @@ def stages(whole: Runner, hardware: Hardware, size: int, aliased: bool = False) 
             apart := _Cutter(program, hardware, size).for_speed()
         ):
             return apart
-    program = whole.program.resolved(SHORT_DIVISION_WORDS)
+    # Neither has stages for speed. `program` is the second, where wide quotients come from products.
     if _has_too_many_products(program, engine, hardware):
         return _Cutter(program, hardware, size).for_compile_time()
     return []

@@ -11,10 +11,6 @@ from bigfix._numbers._types import Format
 from bigfix._tracing._deferred import Outline
 
 
-def products(program):
-    return count_products(program.ops)
-
-
 def divide(a, b):
     return a / b
 
@@ -128,7 +124,8 @@ def test_the_loop_of_a_wide_power_has_a_kernel_without_the_steps_before_it(card,
         return pow(x, x, m)
 
     kernels = [program for program, engine in choices(power, bits, card, size) if engine.name == "warpgroup"]
-    assert [count for count in map(products, kernels) if count > 1] == [3]  # of one step by Barrett's method
+    counts = [count_products(program.ops) for program in kernels]
+    assert [count for count in counts if count > 1] == [3]  # of one step by Barrett's method
 
 
 def chain(length):
@@ -144,7 +141,7 @@ def chain(length):
 def test_a_long_chain_of_a_warpgroup_s_products_is_cut_up(card, length, counts):
     kernels = choices(chain(length), 49_152, card, 8)
     assert {engine.name for _, engine in kernels} == {"warpgroup"}
-    assert [products(program) for program, _ in kernels] == counts
+    assert [count_products(program.ops) for program, _ in kernels] == counts
 
 
 @pytest.mark.parametrize(("length", "taken"), [(12, True), (13, False)])
