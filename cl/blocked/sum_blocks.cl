@@ -51,7 +51,7 @@ wide NAME(word *words, wide carry, A_PLACE a, uint a_words, B_PLACE b, uint b_wo
     word window[DEPTH + COLUMNS], x[DEPTH];
     UNROLL for (int j = 0; j < COLUMNS; j++) sum[j] = 0;
     READ_LIMBS(B_PLACE, b, window + DEPTH, c - from, COLUMNS)
-    ROLLED for (int i = from; i < to; i += DEPTH) {
+    ROLLED FOR_STEPS(i, from, to, DEPTH) {
         READ_LIMBS(A_PLACE, a, x, i, DEPTH)
         READ_LIMBS(B_PLACE, b, window, c - i - DEPTH, DEPTH)
         UNROLL for (int k = 0; k < DEPTH; k++)

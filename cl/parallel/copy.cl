@@ -1,7 +1,7 @@
 // R = A, from one place to another. Each member has eight reads under way at once.
 
 PRIMITIVE void NAME(crew team, R_PLACE r, A_PLACE a) {
-    for (int base = 0; base < R_WORDS; base += 8 * TEAM) {
+    FOR_STEPS(base, 0, R_WORDS, 8 * TEAM) {
         const int w = base + team.member;
         word x[8];
         UNROLL for (int k = 0; k < 8; k++) x[k] = w + k * TEAM < R_WORDS ? A(w + k * TEAM) : ZERO;

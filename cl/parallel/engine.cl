@@ -23,7 +23,7 @@
 
 // Every member takes part in every round, so w runs past the end.
 #define FOR_EACH_ROUND(w, words)                                                                    \
-    OVER_ROUNDS for (int base = 0, w = team.member; base < (words); base += TEAM, w += TEAM)
+    OVER_ROUNDS for (int base = 0, w = team.member; base != FIRST_PAST(0, words, TEAM); base += TEAM, w += TEAM)
 #define FOR_EACH_WORD(w, words) FOR_EACH_ROUND(w, words) if (w < (words))
 
 // Members differ in w, so this reads a word that exists and then chooses, without a branch.

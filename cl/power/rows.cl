@@ -5,7 +5,7 @@
 #define ROWS 6  // of products, which one pass over the sums adds
 #define LAST_ROWS (LIMBS % ROWS)
 #define FOR_EACH_BLOCK(step, ...)                                                                   \
-    ROLLED for (int i = 0; i + ROWS <= LIMBS; i += ROWS) OWN(step)(ROWS, i, __VA_ARGS__);           \
+    ROLLED FOR_STEPS(i, 0, LIMBS - LAST_ROWS, ROWS) OWN(step)(ROWS, i, __VA_ARGS__);                \
     if (LAST_ROWS) OWN(step)(LAST_ROWS, LIMBS - LAST_ROWS, __VA_ARGS__);
 
 // sums[k + j] += x[k] y[j], for k below `rows` and j from `first`. The sums in use move through registers.

@@ -7,7 +7,7 @@
 PRIMITIVE word NAME(R_PLACE r, A_PLACE a, B_PLACE b) {
     const word a_sign = SIGN_OF(A), b_sign = SIGN_OF(B);
     word carry = ZERO, sign = ZERO, lost = ZERO;
-    OVER_WORDS for (int base = 0; base < SPAN; base += BATCH) {
+    OVER_WORDS FOR_STEPS(base, 0, SPAN, BATCH) {
         word x[BATCH], y[BATCH];
         UNROLL for (int k = 0; k < BATCH; k++) {
             x[k] = SHIFTED(A, a_sign, base + k, A_SHIFT);

@@ -10,7 +10,7 @@ PRIMITIVE word NAME(R_PLACE r, A_PLACE a, integer factor) {
     const word low = NARROW(abs(factor)), high = NARROW(abs(factor) >> 32);
     wide carry = abs(factor) & AS_WIDE(factor >> 63);
     word sign = ZERO, lost = ZERO;
-    OVER_WORDS for (int base = 0; base < SPAN; base += BATCH) {
+    OVER_WORDS FOR_STEPS(base, 0, SPAN, BATCH) {
         word x[BATCH];
         UNROLL for (int k = 0; k < BATCH; k++) x[k] = EXTENDED(A, a_sign, base + k) ^ negative;
         UNROLL for (int k = 0; k < BATCH; k++) {

@@ -18,7 +18,7 @@
 INLINE void NAME(room rooms, room marks, global uint *array, uint pitch, uint first) {
     const uint bunch = get_local_id(0) % BUNCHES, row = (uint)get_local_id(0) / BUNCHES % ROWS;
     const uint n = first + get_group_id(0) * ROOMS + AT_ONCE * bunch;
-    _Pragma("unroll 12") for (int base = 0; base < WORDS; base += ROWS) {
+    _Pragma("unroll 12") FOR_STEPS(base, 0, WORDS, ROWS) {
         // Spare work-items repeat the last word, since a branch would make this read wait for the others.
         const uint w = WORDS % ROWS && base + ROWS > WORDS ? min(row, WORDS - 1u - base) : row;
         const room mine = rooms + (bunch * BUNCHES_APART + w);

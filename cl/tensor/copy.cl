@@ -16,7 +16,7 @@
 #endif
 #define PIECES_OF(view) ((global PIECE *)(view.p + AT(rows, 0, view.n, R_WORDS, 0)) + team.member)
 #define FOR_EACH_PIECE(k)                                                                           \
-    _Pragma("unroll 8") for (int k = 0; k < R_WORDS / AT_A_TIME; k += TEAM)                         \
+    _Pragma("unroll 8") FOR_STEPS(k, 0, R_WORDS / AT_A_TIME, TEAM)                                  \
         if (k + TEAM <= R_WORDS / AT_A_TIME || k + team.member < R_WORDS / AT_A_TIME)
 
 INLINE void NAME(crew team, R_PLACE r, A_PLACE a) {

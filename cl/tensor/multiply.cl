@@ -167,7 +167,7 @@ INLINE uint OWN(repair)(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
 PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b, room work) {
     const room left = work + 32;
     clear_around_room(team, left, A_WORDS, 32, 28 + 4 * RUN);
-    _Pragma("unroll 8") for (int base = 0, w = team.member; base < A_WORDS; base += 32, w += 32)
+    _Pragma("unroll 8") for (int base = 0, w = team.member; base != FIRST_PAST(0, A_WORDS, 32); base += 32, w += 32)
         if (w < A_WORDS) left[w] = base < CUT && w < CUT ? funnel(w ? a[w - 1] : 0, a[w], 31) : a[w];
 #else
 PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {

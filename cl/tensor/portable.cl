@@ -39,7 +39,7 @@ INLINE uint matrix_entry(local const uint *board, uint row, uint column) {
         ROLLED for (uint part = 0; part < 2; part++) {
             const uint x = board[6 * (row % 8 * 4 + q) + row / 8 + 2 * part];
             const uint y = board[6 * (column * 4 + q) + 4 + part];
-            for (uint k = 0; k < 32; k += 8) sum += BYTE(x >> k) * BYTE(y >> k);
+            FOR_STEPS(k, 0, 32, 8) sum += BYTE(x >> k) * BYTE(y >> k);
         }
     return sum;
 }

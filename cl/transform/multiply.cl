@@ -27,7 +27,7 @@ INLINE void OWN(rows)(scratch a, scratch b, scratch work, global const uint *tab
                       int groups, int member, int members) {
     SHAPE(s);
     const int squad_size = members / SQUADS, squad = min(member / squad_size, SQUADS - 1);
-    ROLLED for (int first = group * SQUADS; first < 3 * ROWS; first += groups * SQUADS) {
+    ROLLED FOR_STEPS(first, group * SQUADS, 3 * ROWS, groups * SQUADS) {
 #if TEAM > 1
         const tile x = tiles + 2 * squad * POINTS, y = x + POINTS;
 #else  // a row is transformed where it ends up, and the second operand after all rows

@@ -108,7 +108,7 @@ PRIMITIVE void multiply_row(global block *out, global const block *a, int a_bloc
         }
     }
     WAIT_FOR_ALL;
-    for (int size = levels - 4; size > 0; size -= 2) {
+    for (int size = levels - 4; size != 0; size -= 2) {
         FOR_MY_TURNS(t) {
             read_roots(&w, FORWARD_ROOTS(s, table), NODE(t, size));
             for (int second = 0; second < operands; second++) {
@@ -131,7 +131,7 @@ PRIMITIVE void multiply_row(global block *out, global const block *a, int a_bloc
         QUARTERS(k) x[BLOCK_AT(t, 0, k)] = v[k];
     }
     WAIT_FOR_ALL;
-    for (int size = 2; size <= levels - 2; size += 2) {
+    for (int size = 2; size != levels; size += 2) {
         FOR_MY_TURNS(t) {
             read_roots(&w, INVERSE_ROOTS(s, table), NODE(t, size));
             QUARTERS(k) v[k] = x[BLOCK_AT(t, size, k)];

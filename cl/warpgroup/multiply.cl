@@ -47,7 +47,7 @@
 
 // The words of B below `cut` are doubled.
 INLINE void OWN(fill_planes)(crew team, B_PLACE b, int cut) {
-    _Pragma("unroll 4") for (int base = 0; base < PLANE / 2; base += TEAM) {
+    _Pragma("unroll 4") FOR_STEPS(base, 0, PLANE / 2, TEAM) {
         const int i = base + team.member, from = B_TOP - 20 + 16 * (i / 4 - ROW_0 / 8) - 4 * (i % 4);
         word w[8];
         vstore4(FOUR_B(from), 0, w), vstore4(FOUR_B(from + 4), 1, w);
@@ -139,7 +139,7 @@ INLINE uint OWN(repair)(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
     locate_planes(&team);
     OWN(rounder) state = FRESH_ROUNDER;
     wide held = 0;
-    ROLLED for (int low = 0; low < BLOCKS(LOWEST); low += OWNED) {
+    ROLLED FOR_STEPS(low, 0, BLOCKS(LOWEST), OWNED) {
         ROLLED for (int block = low; block < low + OWNED; block++) {
             uint sums[8] = {0};
             ROLLED for (int s = max(4 * block, FIRST_STEP(LOWEST)); s < min(4 * (block + SPAN), END_STEP(LOWEST)); s++)
@@ -159,7 +159,7 @@ INLINE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
     OWN(fill_planes)(team, b, CUT);
     OWN(rounder) state = FRESH_ROUNDER;
     wide held = 0;
-    ROLLED for (int low = 0; low < BLOCKS(FIRST); low += AT_A_TIME) {
+    ROLLED FOR_STEPS(low, 0, BLOCKS(FIRST), AT_A_TIME) {
         uint sums[8 * CEIL_DIV(AT_A_TIME, OWNED) * OWNED] = {0};
         WITHOUT_LOW_WORDS(a, 48, OWN(sum_blocks)(team, sums, a, low))
         UNROLL for (int round = 0; round < AT_A_TIME; round += OWNED)

@@ -16,7 +16,7 @@ INLINE void add_product_of_matrices(crew team, uint *sums, int blocks, const uin
         ROLLED for (int w = 0; w < 8; w++) {
             const uint left = team.board[4 * (team.member / 4 * 4 + w % 4) + w / 4 * 2 + s / 2 % 2];
             const uint right = team.planes[4 * (first + s / 4 * 8 + team.member % 4 * 2 + s % 2 + w / 4 * plane) + w % 4];
-            for (int k = 0; k < 32; k += 8) sums[s] += (left >> k & 0xff) * (right >> k & 0xff);
+            FOR_STEPS(k, 0, 32, 8) sums[s] += (left >> k & 0xff) * (right >> k & 0xff);
         }
     team_sync(team);
 }
