@@ -8,14 +8,20 @@ import bigfix as bf
 from bigfix._backend._engines import Unfit
 from bigfix._runtime._choice import runtime
 
+LEAST_BYTES = 24 << 20  # of an operand
+BYTES_FOR_RATE = 1e-3  # for each limb product a second. With more, the default sweep would take too long.
+
 
 class Sweep:
     def __init__(self, device, long, engine, megabytes):
         self.device, self.engine, self.hardware = device, engine, device._hardware
         gpu, units = self.hardware.gpu, self.hardware.units
         # NVIDIA reports only its small caches, so a GPU gets a floor that is above any of today's.
-        cache = max(device.opencl.global_mem_cache_size, (192 if gpu else 24) << 20)
-        self.bytes = megabytes << 20 if megabytes else min(cache, self.hardware.memory // 32)
+        cache = max(device.opencl.global_mem_cache_size, 192 << 20 if gpu else LEAST_BYTES)
+        wanted = min(cache, self.hardware.memory // 32)
+        affordable = wanted if long else max(LEAST_BYTES, int(self.hardware.rate * BYTES_FOR_RATE))
+        self.bytes = megabytes << 20 if megabytes else min(wanted, affordable)
+        self.in_cache = self.bytes < wanted
         self.rounds = 21 if long else 9 if gpu else 5
         self.bits = 1536  # where the width is not what varies
         doublings = range(9, (units * 2048).bit_length(), 1 if long else 2)

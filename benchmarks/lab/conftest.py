@@ -1,6 +1,7 @@
 """The layout lab's options and fixtures. Run it with `pytest benchmarks/lab`."""
 
 import os
+import time
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,8 @@ from bigfix._runtime._device import Runtime
 # Left to the scheduler, PoCL's threads often share a core for a whole short kernel.
 os.environ.setdefault("POCL_AFFINITY", "1")
 Runtime.profiling = True
-_timings = []
+_timings, _started = [], time.monotonic()
+SECONDS = 240
 
 
 def pytest_addoption(parser):
@@ -24,6 +26,9 @@ def pytest_addoption(parser):
     group.addoption("--engine", default="blocked", choices=list(ENGINES), help="for layouts and strides")
     group.addoption("--results", default="lab-results", type=Path, help="the folder for tables and plots")
     group.addoption("--megabytes", type=int, help="of each operand; by default, more than the caches hold")
+    group.addoption(
+        "--seconds", type=float, help=f"after which cases are skipped: {SECONDS}, or none if --long"
+    )
 
 
 def _sweep(config):
@@ -54,6 +59,9 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture
 def bench(benchmark, pytestconfig):
+    seconds = pytestconfig.getoption("seconds") or (not pytestconfig.getoption("long") and SECONDS)
+    if seconds and time.monotonic() - _started > seconds:
+        pytest.skip(f"{seconds:g} s have passed; raise --seconds to run the rest")
     return Bench(benchmark, _sweep(pytestconfig), _timings)
 
 
@@ -62,6 +70,8 @@ def pytest_terminal_summary(terminalreporter, config):
         return
     sweep, folder = _sweep(config), config.getoption("results")
     advice = recommendation(_timings)
+    if sweep.in_cache:
+        advice.append(f"Operands of {sweep.bytes >> 20} MiB may fit the caches. Those of --long do not.")
     write_results(folder, sweep, _timings, advice)
     terminalreporter.section(str(sweep))
     terminalreporter.line(tables(_timings))

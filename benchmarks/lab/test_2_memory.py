@@ -75,7 +75,8 @@ def test_row_data(bench, direction, way):
     sides = tuple(_move.Side.of(array._storage.form) for array in (source, target))
     axes = _move.merged_axes(_move.run_of(size), _move.run_of(size))
     kernel = _move.direct if way == "direct" else partial(_move.turn, pad="padded" in way)
-    move = _move.Move(*kernel(runtime, *sides, axes), _move.geometry(runtime, sides, (0, 0), axes, False))
+    planned = _move.plan(runtime, sides[1], _move.run_of(size), sides[0], _move.run_of(size))
+    move = _move.Move(*kernel(runtime, *sides, axes), *planned[3:])
 
     def work():
         move(target._storage.buffer, source._storage.buffer)
