@@ -6,7 +6,7 @@ from setuptools import setup
 
 DEPENDENCIES = [
     "click>=8.2",
-    "gmpy2>=2.3",  # before that, float(mpz) truncates
+    "gmpy2>=2.3.2",  # before that, float(mpz) truncates, or the search for minibrots crashes
     "numpy>=2",
     "pillow>=10",
     "platformdirs>=4",
