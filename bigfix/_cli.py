@@ -1,8 +1,21 @@
 """The `bigfix` command."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import click
 
 from ._runtime._choice import all_devices, choose, runtime
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, ValueError) as error:
+        click.echo(f"error: {error}", err=True)
+        raise SystemExit(1) from None
 
 
 @click.group()
@@ -12,6 +25,7 @@ def app() -> None:
 
 
 @app.command()
+@_plain_errors()
 def devices() -> None:
     """List the OpenCL devices, their limits, and the one that bigfix chooses."""
     for device in all_devices():
@@ -21,13 +35,45 @@ def devices() -> None:
             f"   {hardware.units} compute units, {hardware.memory / 2**30:.1f} GiB of memory, "
             f"{hardware.largest_buffer / 2**30:.1f} GiB an array, {hardware.local_memory // 1024} KiB local"
         )
+        if hardware.target:
+            print(f"   planned as {hardware.target}, by BIGFIX_TARGET")
         try:
             runtime(device)
         except RuntimeError as error:
             print(f"   not usable: {error}")
-    try:
-        chosen = choose(None)
-    except RuntimeError as error:
-        click.echo(f"error: {error}", err=True)
-        raise SystemExit(1) from None
+    chosen = choose(None)
     print(f"chosen: {chosen.index}: {chosen.name}")
+
+
+@app.command()
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, 10**7),
+    default=120,
+    show_default=True,
+    help="No case starts after this time.",
+)
+@click.option("--seed", type=int, default=0, show_default=True, help="Another seed draws other cases.")
+@click.option("--case", type=click.IntRange(0), help="Run only the case with this number.")
+@click.option("--device", help="cpu, gpu, or an index from `bigfix devices`.")
+@_plain_errors()
+def check(seconds: float, seed: int, case: int | None, device: str | None) -> None:
+    """Compare every kind of operation with gmpy2, on random widths and batches.
+
+    The exit status is 1 if any kernel gave a wrong result, even one that bigfix caught and redid.
+    """
+    from rich import console, progress
+
+    from ._check._run import Run
+
+    screen = console.Console(stderr=True)
+    words = progress.TextColumn("{task.description}", markup=False)
+    columns = progress.SpinnerColumn(), progress.TimeElapsedColumn(), words
+    bar = progress.Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal)
+    task = bar.add_task("")
+    run = Run(choose(device), seed, lambda text: bar.update(task, description=f"of {seconds:g} s, {text}"))
+    with bar, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* miscompiled a kernel")  # the report has them all
+        run.cases_for(seconds) if case is None else run.case(case)
+    print(run.report())
+    raise SystemExit(1 if run.failures else 0)

@@ -4,6 +4,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import bigfix as bf
+from bigfix._backend._cutoffs import ENGINES
+from bigfix._runtime._options import tuned
 
 settings.register_profile(
     "seeded",
@@ -36,10 +38,12 @@ def tensor_cores(hardware):
         pytest.skip("needs an NVIDIA card of sm_80 or later")
 
 
-@pytest.fixture(params=["resident", "blocked", "tensor", "team"])
-def engine(request):
-    """Runs the test on each engine of the chosen device."""
+@pytest.fixture(params=ENGINES)
+def engine(request, hardware):
+    """Runs the test on each engine of the chosen device. Even short factors are transformed."""
     if request.param == "tensor":
         request.getfixturevalue("tensor_cores")
-    with bf.options(engine=request.param):
+    if request.param == "warpgroup" and not hardware.warpgroup_memory:
+        pytest.skip("needs an NVIDIA card of sm_90")
+    with bf.options(engine=request.param), tuned(**{"shortest": 6} if request.param == "transform" else {}):
         yield request.param

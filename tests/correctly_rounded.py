@@ -1,64 +1,15 @@
-"""What the elementary functions have to give, by MPFR and MPC, and arguments that are hard for them."""
+"""Arguments that are hard for the elementary functions, and a way to read their outcomes."""
 
 import math
-import operator
 import random
 
 import gmpy2
 from gmpy2 import mpfr, mpq
-from oracle import awkward
 
+from bigfix._check._draw import awkward
 from bigfix._memory._transfer import download, read_marks
 from bigfix._numbers._convert import word_raws
 from bigfix._numbers._marks import Mark
-
-OF_ONE = "exp exp2 log log2 log10 sin cos tan arcsin arccos arctan sinh cosh tanh".split()  # noqa: SIM905
-OF_TWO = ["arctan2", "hypot", "power"]
-OF_COMPLEX = ["exp", "log", "sqrt", "sin", "cos", "angle"]
-
-
-def _reference(name):
-    return {"power": operator.pow, "angle": gmpy2.phase}.get(name) or getattr(gmpy2, name.replace("arc", "a"))
-
-
-def exact(raw, fmt):
-    with gmpy2.context(precision=max(2, int(raw).bit_length())):
-        return gmpy2.mul_2exp(mpfr(raw), -fmt.frac_bits)
-
-
-def _nearest(bound, fmt):
-    if gmpy2.is_nan(bound):
-        return "DOMAIN"
-    if gmpy2.is_infinite(bound) or (bound and gmpy2.get_exp(bound) > fmt.int_bits):
-        return "OVERFLOW"
-    raw = 0 if gmpy2.get_exp(bound) < -fmt.frac_bits - 2 else round(mpq(bound) * 2**fmt.frac_bits)
-    return raw if -(1 << fmt.bits - 1) <= raw < 1 << fmt.bits - 1 else "OVERFLOW"
-
-
-def expected(name, fmt, *arguments):
-    """A raw integer or the name of a mark for each part. Rounding down and up brackets the exact value."""
-    precision = fmt.bits + 64
-    while True:
-        sides = []
-        for direction in gmpy2.RoundDown, gmpy2.RoundUp:
-            with gmpy2.context(precision=precision, round=direction):
-                value = _reference(name)(*arguments)
-                parts = (value.real, value.imag) if isinstance(value, gmpy2.mpc) else (value,)
-                pole = name in ("log", "log2", "log10", "power") and arguments[0] == 0
-            sides.append(
-                ["DIVISION_BY_ZERO" if pole and gmpy2.is_infinite(x) else _nearest(x, fmt) for x in parts]
-            )
-        if sides[0] == sides[1]:
-            return sides[0]
-        precision *= 2
-
-
-def of_raws(name, fmt, *raws):
-    return expected(name, fmt, *(exact(raw, fmt) for raw in raws))
-
-
-def of_complex(name, fmt, real, imag):
-    return expected(name, fmt, gmpy2.mpc(exact(real, fmt), exact(imag, fmt), precision=fmt.bits))
 
 
 def outcomes(array):

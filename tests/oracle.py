@@ -7,6 +7,7 @@ import numpy as np
 from gmpy2 import mpq, mpz
 
 import bigfix as bf
+from bigfix._check._draw import awkward
 
 
 def nearest(numerator, denominator=1):
@@ -47,26 +48,6 @@ def assert_same(array, expected):
             f"{got is None=}, {want is None=}" if None in (got, want) else f"off by {got - want:#x}"[:200]
         )
         raise AssertionError(f"{len(wrong)} of {len(actual)} wrong, at {wrong[:12]}; the first: {detail}")
-
-
-def _signed(value, bits):
-    value &= (1 << bits) - 1
-    return value - (value >> bits - 1 << bits)
-
-
-def awkward(rng, bits):
-    """Uniform bits, edge limbs, or long runs of ones and zeros, of either sign."""
-    style = rng.randrange(4)
-    if style == 0:
-        return _signed(rng.getrandbits(bits), bits)
-    if style == 3:
-        return _signed(
-            sum((1 << rng.randrange(bits)) * rng.choice((1, -1)) for _ in range(rng.randrange(6))), bits
-        )
-    size = (3, 4)[style - 1]
-    top = 1 << 8 * size
-    edges = [n.to_bytes(size, "little") for n in (0, 1, top // 2 - 1, top // 2, top - 2, top - 1, top - 1)]
-    return _signed(int.from_bytes(b"".join(rng.choices(edges, k=bits // 8 // size + 1)), "little"), bits)
 
 
 def extremes(bits, frac_bits):

@@ -6,8 +6,9 @@ import gmpy2
 import numpy as np
 from gmpy2 import mpz
 from hypothesis import strategies as st
-from oracle import awkward, extremes
+from oracle import extremes
 
+from bigfix._check._draw import awkward
 from bigfix._memory import _transfer
 from bigfix._numbers._convert import word_raws
 from bigfix._numbers._marks import Mark

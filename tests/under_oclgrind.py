@@ -6,12 +6,13 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from correctly_rounded import of_raws, outcomes
+from correctly_rounded import outcomes
 from oracle import assert_same, check_hardest, check_products, factors, hardest, product
 
 import bigfix as bf
 from bigfix._api import _by_residues
 from bigfix._backend import _launch
+from bigfix._check._oracle import of_raws
 from bigfix._integers import _folding, _modular
 from bigfix._memory import _host
 from bigfix._runtime._choice import Device

@@ -12,6 +12,7 @@ from bigfix._matrix._product import LEAST_SECONDS, Factor, Product
 from bigfix._memory._storage import form_of
 from bigfix._numbers._types import Format
 from bigfix._runtime import _options
+from bigfix._runtime._checks import WrongResults
 from bigfix._runtime._hardware import Hardware
 
 
@@ -71,5 +72,8 @@ def contracted(a: Shaped, b: Shaped, axis: int, fmt: Format) -> Any:
     order = stack + rows + columns
     if not product(False).cost < by_terms or (ready := product(True)).cost == math.inf:
         return None
-    parts = ready.run()
+    try:
+        parts = ready.run()
+    except WrongResults:
+        return None
     return _arranged((Array if len(parts) == 1 else Complex)._of(*parts), [*map(order.index, others)])

@@ -19,7 +19,7 @@ def cumsum(a: Any, axis: int | None = None, *, int_bits: int | None = None) -> A
     """The exact sums so far. One that does not fit is marked, but not those after it."""
     a, axis = along(a, axis, "cumsum")
     dtype = a._dtype.of_sums if int_bits is None else with_headroom(a._dtype)
-    sums = a._mapped(lambda storage: _reduce.cumulative_sums(storage, axis, dtype))
+    sums = a._mapped(lambda storage: _reduce.cumulative_sums(storage, range(axis, axis + 1), dtype))
     return sums if int_bits is None else conversion(with_whole_part(a._dtype, int_bits))(sums)
 
 

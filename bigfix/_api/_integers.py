@@ -17,7 +17,9 @@ from bigfix._numbers._sizes import GROUP_BITS, signed_length, within_limit
 from bigfix._numbers._types import Format
 from bigfix._numbers._values import each, integer, is_integer, objects
 from bigfix._runtime import _options
+from bigfix._runtime._checks import WrongResults
 from bigfix._runtime._choice import DeviceLike
+from bigfix._runtime._compile import Refused
 from bigfix._tracing._operand import FUNCTIONS
 from bigfix._tracing._trace import Symbolic, active_trace
 
@@ -61,7 +63,9 @@ def _by_folding(x: Any, e: Any, m: Any, measured: int | None, out: Shaped | None
     if not bases.size or (method := _folding.method_for(bits, exponents.bits)) is None:
         return None
     size = abs(int(m if is_integer(m) else m.ravel().to_ints()[0]))
-    if not _folding.raise_in_place(bases._storage, exponents._storage, size, method):
+    try:
+        bases = Array._of(_folding.powers(bases._storage, exponents._storage, size, method))
+    except (Refused, WrongResults):
         return None
     return _for_length(_folding.finished, bits)(bases, m, out=out)
 

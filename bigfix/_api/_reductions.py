@@ -102,7 +102,7 @@ def _searched_axes(a: Any, axis: Axis, name: str) -> tuple[int, ...]:
 def _extreme(a: Any, axis: Axis, keepdims: bool, name: str) -> Any:
     axes = _searched_axes(a, axis, name)
     for run in _runs(axes):
-        a = a._mapped(functools.partial(_reduce.extreme, axes=run, greatest=name == "max"))
+        a = a._mapped(lambda storage, run=run: _reduce.extreme(storage, run, name == "max"))
     return without_axes(a, axes, keepdims)
 
 
@@ -119,7 +119,7 @@ def max(a: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
 def _position(a: Any, axis: int | None, keepdims: bool, name: str) -> Any:
     axes = _searched_axes(a, axis if axis is None else operator.index(axis), name)
     (run,) = _runs(axes)
-    found = a._mapped(functools.partial(_reduce.extreme_positions, axes=run, greatest=name == "argmax"))
+    found = a._mapped(lambda storage: _reduce.extreme_positions(storage, run, name == "argmax"))
     return without_axes(found, axes, keepdims)
 
 

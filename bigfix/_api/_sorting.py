@@ -27,13 +27,13 @@ def _along(a: Any, axis: int | None, kind: str | None, name: str) -> tuple[Any, 
 def sort(a: Any, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None) -> Any:
     """A sorted copy, with the marked elements last."""
     flat, axis = _along(a, axis, kind, "sort")
-    return Array._of(_sort.sort(flat._storage, axis))
+    return Array._of(_sort.sort(flat._storage, range(axis, axis + 1)))
 
 
 def argsort(a: Any, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None) -> Any:
     """The indices that sort `a`, as int64. Equal elements keep their order, and marked ones come last."""
     flat, axis = _along(a, axis, kind, "argsort")
-    return Array._of(_sort.argsort(flat._storage, axis))
+    return Array._of(_sort.argsort(flat._storage, range(axis, axis + 1)))
 
 
 def _as_table(a: Any, v: Any, right: bool) -> Any:

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bigfix._backend._plan import Plan, Planner
+from bigfix._backend._plan import Planner
+from bigfix._backend._unchecked import Plan
 from bigfix._memory._storage import Form, Shape, Storage, form_of
 from bigfix._ops import _arithmetic
 from bigfix._runtime import _options

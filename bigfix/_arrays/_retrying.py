@@ -5,7 +5,8 @@ from functools import cache, partial
 
 import numpy as np
 
-from bigfix._backend._plan import Plan, Planner
+from bigfix._backend._plan import Planner
+from bigfix._backend._unchecked import Plan
 from bigfix._memory import _move, _selection, _transfer
 from bigfix._memory._selection import Indices, Listed
 from bigfix._memory._storage import Form, Shape, Storage, form_of

@@ -28,10 +28,6 @@ class Unfit(ValueError):
     """An engine cannot run this program on this device."""
 
 
-class Withdrawn(Unfit):
-    """The driver does not build an engine that needs it, so that engine is no longer offered."""
-
-
 class Tasks(NamedTuple):
     """How a team cuts a product up; see cl/team/sums.cl."""
 
@@ -158,12 +154,6 @@ class Engine:
 
     def local_memory(self, hardware: Hardware) -> int:
         return hardware.warpgroup_memory if self.large else hardware.local_memory
-
-    def did_not_build(self, hardware: Hardware, error: RuntimeError) -> None:
-        """Raises Withdrawn if the engine needed sm_90a, since others can stand in for it."""
-        if self.large:
-            hardware.withdraw_sm_90a()
-            raise Withdrawn(f"the {self.name} engine does not build: {error}") from error
 
     def _local_bytes(self, program: Program) -> int:
         return 4 * self.rooms(program, *self.slots(program, program.numbers)).words

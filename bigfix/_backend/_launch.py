@@ -13,6 +13,7 @@ from bigfix._numbers._sizes import round_up
 from bigfix._runtime._device import SLICE_SECONDS, Call, Runtime
 from bigfix._runtime._hardware import Hardware
 from bigfix._runtime._layout import ALIGNMENT
+from bigfix._runtime._verdict import Verdict
 
 from ._emit import FUEL_UNIT, OUT_OF_FUEL, Printed
 from ._engines import Engine, Unfit
@@ -39,6 +40,8 @@ def pieces(size: int, most: int, multiple: int) -> list[tuple[int, int]]:
 class Compiled:
     """A program printed for one device, engine and arrangement of its arrays. `build` adds its kernels."""
 
+    verdict: Verdict  # on all of them
+
     def __init__(self, runtime: Runtime, engine: Engine, printed: Printed, program: Program) -> None:
         hardware = runtime.hardware
         if printed.argument_bytes > hardware.argument_bytes:
@@ -53,6 +56,13 @@ class Compiled:
         self.compile_seconds = sum(map(engine.compile_seconds, program.ops))
         self.scalar_indices = program.indices("scalar")
         self._listed: tuple[bytes, Any] = b"", None
+
+    @property
+    def subject(self) -> str:
+        """Its name in a warning."""
+        names = dict.fromkeys(op.name for op in sorted(self.program.ops, key=lambda op: -op.cost))
+        work = ", ".join([name for name in names if name not in ("input", "output")][:3]) or "copy"
+        return f"{work} at {self.program.widest:,} bits, by the {self.engine.name} engine"
 
     def _most_workers(self) -> int:
         hardware = self.runtime.hardware
@@ -94,14 +104,9 @@ def build(*programs: Compiled) -> None:
         missing.sort(key=lambda program: -program.compile_seconds)
         slow = missing[0].compile_seconds > SLOW_COMPILE_SECONDS
         runtime = missing[0].runtime
-        try:
-            built = runtime.build(*(program.printed.source for program in missing), slow=slow)
-        except RuntimeError as error:
-            for program in missing:
-                program.engine.did_not_build(runtime.hardware, error)
-            raise
+        built = runtime.build(*(program.printed.source for program in missing), slow=slow)
         for program, kernels in zip(missing, built, strict=True):
-            program.kernels = kernels
+            program.verdict, program.kernels = runtime.verdict(kernels, "run", program.subject), kernels
 
 
 class Launch:

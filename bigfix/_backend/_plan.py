@@ -1,6 +1,6 @@
 """Plans how a program runs on arrays of given forms: whole or in stages, and with which kernels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,15 +11,19 @@ from bigfix._memory._storage import Form, Storage, form_of
 from bigfix._numbers._format import integer_format
 from bigfix._numbers._types import BOOL, INT64, Dtype, Kind
 from bigfix._runtime import _options
+from bigfix._runtime._compile import Refused
 
 from . import _cutoffs, _launch, _stages, _wide_sums
-from ._engines import Withdrawn
+from ._checked import checked_plan
+from ._engines import Blocked, Unfit
+from ._on_host import OnHost
 from ._runner import Runner
 from ._stage import Stage
-from ._tensor_engines import Warpgroup
+from ._teams import Team, Transform
+from ._tensor_engines import Tensor
+from ._unchecked import Plan, Unchecked
 
-# Takes the inputs, the scalars as 16 bytes each, and the outputs, which it fills.
-Plan = Callable[[Sequence[Storage], Sequence[bytes], Sequence[Storage]], None]
+BLOCKED_FIRST_BITS = 2208  # up to which it is the fastest engine to fall back on
 
 
 def _dtype(value: Value) -> Dtype:
@@ -38,9 +42,15 @@ def _one_kernel(launch: _launch.Launch, used: list[int]) -> Plan:
     return run
 
 
+def _built(runner: Runner, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool) -> Unchecked:
+    launch, used = runner.launch(inputs, outputs, aliased)
+    _launch.build(launch.compiled)
+    return Unchecked(_one_kernel(launch, used), [launch.compiled.verdict])
+
+
 class Planner:
     def __init__(self, program: Program) -> None:
-        self.whole = Runner(program)
+        self.whole, self._host = Runner(program), OnHost(program)
         arrays = [op for op in program.ops if op.name in ("input", "table")]
         self._inputs = {op.results[0]: op.named["index"] for op in arrays}
         self._stages: dict[tuple[Any, ...], list[Stage]] = {}
@@ -50,7 +60,7 @@ class Planner:
         hardware, about = form.runtime.hardware, _cutoffs.rough_size(form.size)
         if _options.current().engine != "auto":
             return []
-        if (key := (hardware, hardware.warpgroup_memory, about, aliased)) not in self._stages:
+        if (key := (hardware, about, aliased)) not in self._stages:
             self._stages[key] = _stages.stages(self.whole, hardware, about, aliased)
         return self._stages[key]
 
@@ -59,22 +69,41 @@ class Planner:
         if not outputs[0].size:
             self.whole.choice(outputs[0].runtime.hardware, 0)  # an engine that cannot run it still says so
             return lambda inputs, scalars, outputs: None
-        automatic = _options.current().engine == "auto"
-        if automatic and (wide_sum := _wide_sums.plan(self.whole.program, inputs, outputs, aliased)):
-            return wide_sum
-        try:
-            if stages := self.stages(outputs[0], aliased):
+        if _options.current().engine != "auto":
+            try:
+                return self._checked(_built(self.whole, inputs, outputs, aliased), inputs, outputs, aliased)
+            except Refused as error:
+                raise Unfit(f"the {_options.current().engine} engine does not build: {error}") from error
+        if wide_sum := _wide_sums.plan(self.whole.program, inputs, outputs, aliased):
+            return self._checked(wide_sum, inputs, outputs, aliased)
+        if stages := self.stages(outputs[0], aliased):
+            with suppress(Refused):
                 return self._in_stages(stages, inputs, outputs, aliased)
-            return self._whole(inputs, outputs, aliased)
-        except Withdrawn:
-            if _options.current().engine == Warpgroup.name:
-                raise
-            return self.plan(inputs, outputs, aliased)
+        return self._whole(inputs, outputs, aliased)
+
+    def _others(self, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool) -> Iterator[Unchecked]:
+        """For when a kernel is refused or wrong."""
+        program = self.whole.program
+        narrow = program.widest <= BLOCKED_FIRST_BITS or program.has_power
+        for engine in (Blocked, Team) if narrow else (Tensor, Transform, Blocked):
+            try:
+                with _options.changed(tuning=()):
+                    other = _built(Runner(program, engine.name), inputs, outputs, aliased)
+            except (Refused, Unfit):
+                continue
+            yield other
+
+    def _checked(
+        self, first: Unchecked | None, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool
+    ) -> Plan:
+        others = self._others(inputs, outputs, aliased)
+        return checked_plan(first or next(others), others, self._host)
 
     def _whole(self, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool) -> Plan:
-        launch, used = self.whole.launch(inputs, outputs, aliased)
-        _launch.build(launch.compiled)
-        return _one_kernel(launch, used)
+        first = None
+        with suppress(Refused):
+            first = _built(self.whole, inputs, outputs, aliased)
+        return self._checked(first, inputs, outputs, aliased)
 
     def _in_stages(
         self, stages: list[Stage], input_forms: Sequence[Form], output_forms: Sequence[Form], aliased: bool
@@ -94,18 +123,22 @@ class Planner:
             compiled.append(launch.compiled)
         _launch.build(*compiled)
 
-        def run(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
+        def in_turn(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
             arrays = {value: inputs[index] for value, index in self._inputs.items()}
+            for stage, forms, run_stage in steps:
+                made = [Storage(form) for form in forms]
+                finals = [outputs[index] for index in stage.finals]
+                run_stage([arrays[value] for value in stage.inputs], scalars, made + finals)
+                arrays.update(zip(stage.outputs, made, strict=True))
+                for value in stage.spent:
+                    del arrays[value]
+
+        verdicts = list(dict.fromkeys(each.verdict for each in compiled))
+        staged = self._checked(Unchecked(in_turn, verdicts), input_forms, output_forms, aliased)
+
+        def run(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
             with suppress(MemoryError):  # only the last stage overwrites an input, so nothing is lost
-                for stage, forms, run_stage in steps:
-                    made = [Storage(form) for form in forms]
-                    finals = [outputs[index] for index in stage.finals]
-                    run_stage([arrays[value] for value in stage.inputs], scalars, made + finals)
-                    arrays.update(zip(stage.outputs, made, strict=True))
-                    for value in stage.spent:
-                        del arrays[value]
-                return
-            arrays = {}
+                return staged(inputs, scalars, outputs)
             self._whole(input_forms, output_forms, aliased)(inputs, scalars, outputs)
 
         return run

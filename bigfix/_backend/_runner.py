@@ -61,7 +61,7 @@ class Runner:
         `in_rows` is None before its arrays are known.
         """
         options, about = _options.current(), _cutoffs.rough_size(size)
-        key = hardware, hardware.warpgroup_memory, about, in_rows, options.engine, options.tuning
+        key = hardware, about, in_rows, options.engine, options.tuning
         if key not in self._choices:
             likely = automatic_layout(hardware, self.program.widest) is ROWS
             batch = _cutoffs.Batch(about, likely if in_rows is None else in_rows >= InRows.WIDEST)

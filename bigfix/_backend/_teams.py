@@ -87,7 +87,7 @@ class Transform(Team):
         levels = range(FEWEST_LEVELS, (blocks // 2).bit_length(), 2)  # with room for two rows
         spread = 1 << (21 if 8 * size <= hardware.units else 22 if few else 24)
         engine = cls("scratch", group, spread_cost=spread, levels=levels, tile_blocks=blocks)
-        if few or not hardware.warpgroup_memory:
+        if few or not hardware.large_local_memory:
             return engine
         # Rows four times as long are fewer, but leave room for only one work-group on a compute unit.
         large = replace(engine, group=2 * ROW_GROUP, large=True, levels=range(12, 13), tile_blocks=2 << 12)

@@ -101,7 +101,7 @@ class Tensor(_InRooms):
         warps = 4 if hardware.ptx else 1
         most = min(warps if _placement.checkpoints(program) else 32, max(1, size // hardware.units))
         # The more neighbours a work-group has, the fewer pieces its part of an array is in.
-        for batch in (32, 16) if hardware.ptx and hardware.warpgroup_memory else ():
+        for batch in (32, 16) if hardware.ptx and hardware.large_local_memory else ():
             engine = cls("room", 2 * warps * WARP, batch=batch)
             if batch <= most and (needed := engine._local_bytes(program)) <= hardware.warpgroup_memory // 3:
                 return replace(engine, large=needed > hardware.local_memory)

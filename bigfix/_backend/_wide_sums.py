@@ -1,6 +1,6 @@
 """A plain `a + b` or `a - b` of wide numbers on a CPU, by a kernel that reads the arrays along their rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from bigfix._ir._program import Program
 from bigfix._memory._storage import Form, Storage
@@ -9,6 +9,8 @@ from bigfix._numbers._sizes import round_up
 from bigfix._numbers._types import Kind
 from bigfix._runtime._kernels import kernels
 from bigfix._runtime._layout import ALIGNMENT, TRANSPOSED
+
+from ._unchecked import Unchecked
 
 FEWEST_WORDS = 18  # a CPU can follow the streams of narrower numbers
 LONGEST_RUN = 4096
@@ -23,7 +25,7 @@ def _share(size: int, words: int, cores: int, aliased: bool) -> tuple[int, int]:
 
 def plan(
     program: Program, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool
-) -> Callable[[Sequence[Storage], Sequence[bytes], Sequence[Storage]], None] | None:
+) -> Unchecked | None:
     """None for any other work, and where an engine is as fast."""
     if [op.name for op in program.ops] != ["input", "input", "add", "output"]:
         return None
@@ -49,4 +51,4 @@ def plan(
         buffers = inputs[a].buffer, inputs[b].buffer, outputs[0].buffer
         kernel(items, *buffers, words, form.pitch, run, part_words, group=1, item_cost=4 * part_words * run)
 
-    return add_rows
+    return Unchecked(add_rows, [kernel.verdict])

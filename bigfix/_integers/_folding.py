@@ -3,17 +3,20 @@
 cl/power/fold.cl has the method. It is a kernel of its own between two programs, `prepared` and `finished`.
 """
 
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
+from gmpy2 import powmod
 from numpy.typing import NDArray
 
 from bigfix._backend._launch import most_scratch_bytes, pieces
 from bigfix._backend._tensor_engines import WARP
 from bigfix._ir._program import power_cost
-from bigfix._memory._storage import Storage
+from bigfix._memory._side import elements_of
+from bigfix._memory._storage import Storage, clone
 from bigfix._numbers._format import integer_format
 from bigfix._numbers._marks import UNDECIDED
 from bigfix._numbers._sizes import round_up
@@ -21,6 +24,7 @@ from bigfix._numbers._types import Format
 from bigfix._ops._division import floor_and_remainder
 from bigfix._ops._scaled import marked, resized, width
 from bigfix._ops._steps import chosen, is_negative, magnitude, with_marks_of
+from bigfix._runtime._checks import Comparison, checked, sample
 from bigfix._runtime._device import SLICE_SECONDS
 from bigfix._runtime._hardware import Hardware
 from bigfix._runtime._kernels import kernels
@@ -44,7 +48,7 @@ MOST_STEPS_FOR_THREE = 9  # each takes eight registers
 
 
 def suits(hardware: Hardware) -> bool:
-    return bool(hardware.warpgroup_memory) and hardware.fast_doubles
+    return hardware.large_local_memory and hardware.fast_doubles
 
 
 def _format(bits: int) -> Format:
@@ -148,15 +152,24 @@ def _group(hardware: Hardware) -> int:
     return GROUP if hardware.ptx else WARP
 
 
-def raise_in_place(bases: Storage, exponents: Storage, size: int, method: Method) -> bool:
-    """For the two arrays of `prepared`, and the magnitude of the modulus. False if it does not build."""
+def _compare(
+    result: Storage, bases: Storage, exponents: Storage, size: int, method: Method
+) -> Iterator[Comparison]:
+    for run in sample(bases.size):
+        read = (elements_of(storage, run) for storage in (result, bases, exponents))
+        for (got, mark), (x, x_mark), (e, e_mark) in zip(*read, strict=True):
+            right = mark == x_mark and bool(mark or e_mark or got % size == powmod(x, e, size))
+            yield Comparison([hash((x, e, size))], right)
+
+
+@checked(_compare)
+def powers(bases: Storage, exponents: Storage, size: int, method: Method) -> Storage:
+    """For the two arrays of `prepared`, and the magnitude of the modulus. It may raise Refused or
+    WrongResults.
+    """
     runtime, bits = bases.runtime, in_words(size.bit_length())
-    hardware, group = runtime.hardware, _group(runtime.hardware)
-    try:
-        built = kernels(runtime, "power/one_modulus.cl", **macros(hardware, bits, method, bases, exponents))
-    except RuntimeError:  # it does not take the amended PTX of cl/tensor/sm_90a.cl
-        hardware.withdraw_sm_90a()
-        return False
+    hardware, group, result = runtime.hardware, _group(runtime.hardware), clone(bases)
+    built = kernels(runtime, "power/one_modulus.cl", **macros(hardware, bits, method, bases, exponents))
     matrix = runtime.upload(matrix_for(size, method.limbs), "the matrix of a modulus")
     cost = power_cost(method.limbs, WORD_BITS * exponents.dtype.words) // 2
     table_bytes = 8 * method.limbs * 2**method.window
@@ -165,7 +178,7 @@ def raise_in_place(bases: Storage, exponents: Storage, size: int, method: Method
     full = min(room, groups * hardware.units * group)  # fewer would take as long
     ranges = pieces(bases.size, min(room, int(SLICE_SECONDS * hardware.rate / cost)), full)
     tables = runtime.allocate(table_bytes * round_up(ranges[0][1], group), "working memory")
-    arrays = bases.buffer, bases.form.pitch, exponents.buffer, exponents.form.pitch
+    arrays = result.buffer, bases.form.pitch, exponents.buffer, exponents.form.pitch
     for first, last in ranges:
         built["raise_in_place"](last - first, first, *arrays, matrix, tables, group=group, item_cost=cost)
-    return True
+    return result

@@ -1,6 +1,7 @@
 """Products of integer matrices of any width and shape, each by the way that is fastest for it."""
 
 import math
+from contextlib import suppress
 from typing import NamedTuple
 
 from bigfix._api._dot import matmul
@@ -11,6 +12,7 @@ from bigfix._matrix._method import Sizes
 from bigfix._matrix._product import LEAST_SECONDS, Factor, Product, sum_bits, terms
 from bigfix._memory._storage import Form, Shape, Storage
 from bigfix._numbers._format import integer_format
+from bigfix._runtime._checks import WrongResults
 
 from . import _entries
 from ._entries import Operand, Term, working_form
@@ -72,7 +74,8 @@ def multiply(a: Matrices, b: Matrices, shape: Shape, low: int, entrywise: bool) 
     if not entrywise and (too_long or cost > LEAST_SECONDS * hardware.rate):
         product = Product(left, right, Sizes(shape[0], shape[1], shape[2], depth), 32 * low, form)
         if product.cost < (math.inf if too_long else cost):
-            return product.run(marked=False)
+            with suppress(WrongResults):
+                return product.run(marked=False)
     if too_long:
         return _by_engines(a, b, bits, low, form, entrywise)
     return tuple(_entries.sum_products(form, x, y, depth, low, each) for each in terms(left, right))

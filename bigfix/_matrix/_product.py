@@ -1,10 +1,19 @@
 """The product of two stacks of integer matrices, real or complex, over a power of two and rounded once."""
 
+import copy
 import itertools
+import operator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from bigfix._memory._storage import Form, Storage
+import numpy as np
+
+from bigfix._ir._on_host import length, nearest
+from bigfix._memory._side import elements_of
+from bigfix._memory._storage import Form, Storage, form_of, leading
 from bigfix._numbers._format import integer_format
+from bigfix._numbers._marks import Mark
+from bigfix._runtime._checks import Comparison, checked, sample
 from bigfix._runtime._device import Runtime
 from bigfix._runtime._kernels import kernels
 
@@ -17,6 +26,9 @@ from ._moduli import Rounding
 LEAST_BUDGET, BUDGET_MULTIPLE = 256 << 20, 2
 LEAST_SECONDS = 3e-4  # a product that takes less in another way is not worth the tables
 MARKS_EACH = 16
+# The host compares sums of at most so many terms, and words. A product with longer ones has a smaller one
+# stand in for it, with at most so many rows and columns.
+CHECKED_DEPTH, CHECKED_WORDS, STAND_IN_LINES = 640, 1 << 14, 256
 
 
 class Factor(NamedTuple):
@@ -37,6 +49,16 @@ class Factor(NamedTuple):
     def steps(self, lines: int, depth: int) -> tuple[int, int, int]:
         return (lines * depth, 1, lines) if self.inner else (lines * depth, depth, 1)
 
+    def lines_at(self, lines: int, depth: int, places: list[tuple[int, int]]) -> dict[Any, Any]:
+        """From each of these (matrix, line), and a part, to that line's raw integers and highest mark."""
+        steps, distinct, found = self.steps(lines, depth), list(set(places)), {}
+        indices = np.dot(distinct, steps[:2])[:, None] + steps[2] * np.arange(depth)
+        for part, storage in enumerate(self.parts):
+            raws, marks = zip(*elements_of(storage, indices), strict=True)
+            for place, at in zip(distinct, range(0, len(raws), depth), strict=True):
+                found[*place, part] = raws[at : at + depth], max(marks[at : at + depth])
+        return found
+
 
 def terms(a: Factor, b: Factor) -> list[list[tuple[int, int, int]]]:
     """For each part of the result, the parts of `a` and `b` whose products it sums, each with a sign."""
@@ -51,11 +73,31 @@ def sum_bits(a: Factor, b: Factor, depth: int) -> int:
     return a.bits + b.bits - 2 + (depth * min(len(a.parts), len(b.parts)) - 1).bit_length()
 
 
+def _compare(result: tuple[Storage, ...], product: "Product", /, marked: bool = True) -> Iterator[Comparison]:
+    a, b, sizes = product._a, product._b, product._sizes
+    if sizes.depth > (depth := max(16, min(CHECKED_DEPTH, CHECKED_WORDS // max(a.words, b.words)))):
+        lines = (min(count, STAND_IN_LINES) for count in sizes[1:3])
+        product._stand_in(Sizes(1, next(lines), next(lines), depth)).run(marked)
+        return
+    for run in sample(result[0].size):
+        entries = np.transpose(np.unravel_index(run, sizes[:3])).tolist()
+        rows = a.lines_at(sizes.rows, sizes.depth, [(matrix, row) for matrix, row, _ in entries])
+        columns = b.lines_at(sizes.columns, sizes.depth, [(matrix, column) for matrix, _, column in entries])
+        for part, products in zip(result, terms(a, b), strict=True):
+            for (matrix, row, column), got in zip(entries, elements_of(part, run), strict=True):
+                pairs = [(rows[matrix, row, i], columns[matrix, column, j], sign) for i, j, sign in products]
+                total = sum(sign * sum(map(operator.mul, x, y)) for (x, _), (y, _), sign in pairs)
+                raw, mark = nearest(total, product._shift), max(max(x[1], y[1]) for x, y, _ in pairs)
+                overflow = Mark.OVERFLOW * (length(raw) > 32 * part.dtype.words)
+                expected = (0, mark or overflow) if mark or overflow else (raw, 0)
+                yield Comparison([hash(total)], got == expected or bool(mark and not marked))
+
+
 class Product:
     """The result is in `form`, as [matrix, row, column]. `cost` is infinite if residues cannot do the job."""
 
     def __init__(self, a: Factor, b: Factor, sizes: Sizes, shift: int, form: Form) -> None:
-        self._a, self._b, self._sizes, self._form = a, b, sizes, form
+        self._a, self._b, self._sizes, self._shift, self._form = a, b, sizes, shift, form
         runtime, bits, parts = form.runtime, sum_bits(a, b, sizes.depth), (len(a.parts), len(b.parts))
         self._rounding = Rounding.of(bits, shift, form.dtype.words)
         result_bytes = max(parts) * form.nbytes
@@ -69,8 +111,22 @@ class Product:
         )
         self.cost = self._tiling.cost if self._tiling else float("inf")
 
+    def _stand_in(self, sizes: Sizes) -> "Product":
+        """A product of the first elements of the factors, by the same kernels."""
+        small = copy.copy(self)
+        small._a, small._b = (
+            x._replace(parts=tuple(leading(part, (lines * sizes.depth,)) for part in x.parts))
+            for x, lines in ((self._a, sizes.rows), (self._b, sizes.columns))
+        )
+        small._sizes, small._form = sizes, form_of(self._form.device, sizes[:3], self._form.dtype)
+        return small
+
+    @checked(_compare)
     def run(self, marked: bool = True) -> tuple[Storage, ...]:
-        """The parts of the result. Unless `marked`, the marks of the factors are not looked at."""
+        """The parts of the result. Unless `marked`, the marks of the factors are not looked at.
+
+        It raises WrongResults if its kernels cannot be trusted.
+        """
         a, b = (x._replace(parts=tuple(map(strided, x.parts))) for x in (self._a, self._b))
         result = [Storage(strided_form(self._form)) for _ in terms(a, b)]
         self._by_tiles(a, b, result)

@@ -1,5 +1,6 @@
 """Residues of 15 bits, on NVIDIA's tensor cores. cl/matrix/planes.cl leads to the kernels."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bigfix._numbers._marks import Mark
+from bigfix._runtime._compile import Refused
 from bigfix._runtime._kernels import Kernel, kernels
 
 from ._launching import launch, slices, vector
@@ -33,7 +35,7 @@ class Tensor(Method):
 
     @property
     def units(self) -> Sizes:
-        return Sizes(1, SIDE, 2 * SIDE if self.runtime.hardware.warpgroup_memory else SIDE, STEP)
+        return Sizes(1, SIDE, 2 * SIDE if self.runtime.hardware.large_local_memory else SIDE, STEP)
 
     @property
     def bytes_each(self) -> tuple[int, int]:
@@ -44,7 +46,7 @@ class Tensor(Method):
 
     @property
     def term_cost(self) -> float:
-        return self.moduli.length * (0.018 if self.runtime.hardware.warpgroup_memory else 0.035)
+        return self.moduli.length * (0.018 if self.runtime.hardware.large_local_memory else 0.035)
 
     def _kernel(self, path: str, **macros: object) -> Kernel:
         ptx = self.runtime.hardware.ptx
@@ -79,11 +81,9 @@ class Tensor(Method):
     def _product_kernel(self, tile: Sizes) -> tuple[Kernel, bool]:
         """Whether it is the one for warpgroups, which gives way if the driver cannot build it."""
         hardware = self.runtime.hardware
-        if hardware.warpgroup_memory and not tile.columns % (2 * SIDE):
-            try:
+        if hardware.large_local_memory and not tile.columns % (2 * SIDE):
+            with suppress(Refused):
                 return self._kernel("multiply_warpgroups", STAGES=STAGES), True
-            except RuntimeError:
-                hardware.withdraw_sm_90a()
         return self._kernel("multiply_warps", WARPS=self._warps), False
 
     def multiply(self, a: Any, b: Any, tile: Sizes, sums: Any, keep: bool, sign: int) -> None:

@@ -1,7 +1,7 @@
 """Python and NumPy values as operands: what sort they are, and how they get to the device."""
 
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -11,9 +11,11 @@ from bigfix._numbers import _convert, _digits, _values
 from bigfix._numbers._sizes import GROUP_BITS, round_up, signed_length
 from bigfix._numbers._types import BOOL, INT64, Dtype, Format
 from bigfix._numbers._values import Objects
+from bigfix._runtime._checks import Comparison, checked, sample
 from bigfix._runtime._choice import Device
 from bigfix._runtime._kernels import kernels
 
+from ._side import elements_of
 from ._storage import Storage, empty
 from ._transfer import upload
 
@@ -72,6 +74,16 @@ def number_storage(device: Device, values: Any, dtype: Dtype, convert: Callable[
     return upload(device, _convert.value_words(values, 32 * dtype.words, convert), dtype)
 
 
+def _compare_digits(
+    storage: Storage | None, device: Device, ints: Objects, fmt: Format
+) -> Iterator[Comparison]:
+    for run in sample(ints.size):
+        if storage:
+            expected = [(raw, 0) for raw in ints.flat[run]]
+            yield Comparison(map(hash, expected), elements_of(storage, run) == expected)
+
+
+@checked(_compare_digits)
 def _from_digits(device: Device, ints: Objects, fmt: Format) -> Storage | None:
     """None unless all are plain ints, and well inside the range."""
     count = _digits.digit_count(fmt.bits)

@@ -1,18 +1,21 @@
 """Copies selected numbers from one buffer of a device to another, between any two layouts. See cl/moves/."""
 
 import math
+from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bigfix._runtime import _options
+from bigfix._runtime._checks import Comparison, checked, sample
 from bigfix._runtime._device import Runtime
 from bigfix._runtime._kernels import Kernel, default_group, kernels
 from bigfix._runtime._layout import ROWS, TRANSPOSED, Layout
 
 from . import _selection
 from ._selection import Listed, Selection, Strided
+from ._side import Side, rows_side
 from ._storage import Form, Storage, empty, form_of
 
 CHUNK = 12  # words that one work-item of a direct move copies
@@ -23,24 +26,6 @@ TILE = 32  # the side of a tile of cl/moves/transpose.cl
 ALONG_BLOCK, CROSSED_BLOCK, OTHER_BLOCK = (4096, 1), (512, 512), (128, 1)
 LEAST_ALONG = 64
 LEAST_SIDE = 8  # of a matrix that is transposed in tiles
-
-
-class Side(NamedTuple):
-    """How the numbers lie in the source or the target of a move. A span of 0 means no status bytes."""
-
-    layout: Layout
-    words: int
-    span: int = 0
-    pitch: int = 0
-
-    @classmethod
-    def of(cls, form: Form) -> "Side":
-        return cls(form.layout, form.dtype.words, form.span, form.pitch)
-
-
-def rows_side(words: int) -> Side:
-    """Rows of words, as the host has them."""
-    return Side(ROWS, words)
 
 
 class _Axis(NamedTuple):
@@ -62,18 +47,48 @@ def merged_axes(source: Strided, target: Strided) -> list[_Axis]:
 
 
 class Move(NamedTuple):
-    """A kernel, with all of its arguments but the buffers."""
+    """A kernel with all of its arguments but the buffers, and what it is to do."""
 
     kernel: Kernel
     items: int
     group: int
     geometry: tuple[Any, ...]
+    runtime: Runtime
+    sides: tuple[Side, Side]  # the source comes first
+    selections: tuple[Strided, Strided]
+    extend: bool
 
     def __call__(self, target: Any, source: Any, to_index: Any = None, from_index: Any = None) -> None:
-        self.kernel(self.items, source, from_index, target, to_index, *self.geometry, group=self.group)
+        (_launch if self.kernel.verdict.passed else _checked)(self, source, from_index, target, to_index)
 
 
-def geometry(
+def _launch(move: Move, *buffers: Any) -> None:
+    move.kernel(move.items, *buffers, *move.geometry, group=move.group)
+
+
+def _compare(_: None, move: Move, *buffers: Any) -> Iterator[Comparison]:
+    """A run counts as one case, so that the kernel is tried on several moves."""
+    shape, bits = move.selections[0].shape, [32 * side.words for side in move.sides]
+    for run in sample(math.prod(shape)):
+        read = []
+        for side, selection, buffer, index in zip(
+            move.sides, move.selections, buffers[::2], buffers[1::2], strict=True
+        ):
+            at = selection.at(run)
+            listed = [n for n, _ in rows_side(1).read(move.runtime, index, at)] if index else at
+            read.append(side.read(move.runtime, buffer, listed))
+        kept = (1 << (bits[1] if move.extend else min(bits))) - 1
+        right = all(
+            (other == mark or not move.sides[1].span) and (mark or x & kept == y % (1 << bits[1]))
+            for (x, mark), (y, other) in zip(*read, strict=True)
+        )
+        yield Comparison([hash((*read[0], int(run[0]), *move.selections[0].steps))], right)
+
+
+_checked = checked(_compare)(_launch)
+
+
+def _geometry(
     runtime: Runtime, sides: tuple[Side, Side], firsts: tuple[int, int], axes: list[_Axis], extend: bool
 ) -> tuple[Any, ...]:
     """Those of MOVE_PARAMETERS in cl/moves/geometry.cl that follow the buffers. Negative steps wrap."""
@@ -169,10 +184,9 @@ def plan(
         way = transpose
     elif in_order and not listed and ROWS in layouts and any(layout.adjacent for layout in layouts):
         way = turn if 2 * target.words >= TURN_WIDTH else direct  # see docs/layouts.md
-    firsts = from_selection.first, to_selection.first
-    return Move(
-        *way(runtime, source, target, axes), geometry(runtime, (source, target), firsts, axes, extend)
-    )
+    sides, selections = (source, target), (from_selection, to_selection)
+    arguments = _geometry(runtime, sides, (from_selection.first, to_selection.first), axes, extend)
+    return Move(*way(runtime, source, target, axes), arguments, runtime, sides, selections, extend)
 
 
 def run_of(count: int, first: int = 0) -> Strided:

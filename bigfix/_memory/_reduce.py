@@ -11,7 +11,8 @@ from bigfix._runtime._device import Runtime
 from bigfix._runtime._kernels import Kernel, kernels
 from bigfix._runtime._layout import TRANSPOSED
 
-from . import _move, _selection
+from . import _along, _move, _selection
+from ._along import checked_against, geometry
 from ._storage import Shape, Storage, empty, form_of
 
 # The elements that one work-item takes in a pass. A GPU's later passes are small, and so bound by the
@@ -39,12 +40,6 @@ def _kernel(device: Runtime, name: str, **macros: object) -> Kernel:
     return kernels(device, f"reduce/{name}.cl", **common | macros)[name]
 
 
-def geometry(shape: Shape, axes: range) -> tuple[Shape, int, int]:
-    """The shape of the result, in which the axes have length 1; their size; the size of those after them."""
-    kept = tuple(1 if axis in axes else n for axis, n in enumerate(shape))
-    return kept, math.prod(shape[axes.start : axes.stop]), math.prod(shape[axes.stop :])
-
-
 def _parts(device: Runtime, length: int, inner: int, first: bool) -> int:
     if not device.hardware.gpu:
         return -(-length // (CPU_STRIDED_RUN if inner > 1 else CPU_RUN))
@@ -58,6 +53,7 @@ def _share(device: Runtime, totals: int, words: int) -> int:
     return round_up(-(-words // cuts), CARRY_BATCH)
 
 
+@checked_against(_along.sums)
 def sums(storage: Storage, axes: range, dtype: Dtype) -> Storage:
     """The sums of the raw integers as raw integers of `dtype`, with a mark where they do not fit."""
     shape, length, inner = geometry(storage.shape, axes)
@@ -94,13 +90,14 @@ def sums(storage: Storage, axes: range, dtype: Dtype) -> Storage:
     return result
 
 
-def cumulative_sums(storage: Storage, axis: int, dtype: Dtype) -> Storage:
+@checked_against(_along.cumulative_sums)
+def cumulative_sums(storage: Storage, axes: range, dtype: Dtype) -> Storage:
     """As raw integers of `dtype`, which is at least as wide, with a mark where they do not fit.
 
     The columns of short runs are summed, then those sums in the same way, and so on. On the way back each
     run learns the sum of all before it, which is all that it needs.
     """
-    _, length, inner = geometry(storage.shape, range(axis, axis + 1))
+    _, length, inner = geometry(storage.shape, axes)
     # Its work-items write one word of many numbers at once, which is slow in rows.
     result = Storage(form_of(storage.device, storage.shape, dtype, _options.current().layout or TRANSPOSED))
     device, words = storage.runtime, storage.dtype.words
@@ -146,6 +143,7 @@ def _winners(storage: Storage, axes: range, greatest: bool) -> Any:
     return candidates
 
 
+@checked_against(_along.extreme)
 def extreme(storage: Storage, axes: range, greatest: bool) -> Storage:
     shape = geometry(storage.shape, axes)[0]
     return _move.gather_by(storage, _winners(storage, axes, greatest), _selection.whole(shape))
@@ -160,6 +158,7 @@ def positions(storage: Storage, axes: range, indices: Any, shape: Shape, with_ma
     return result
 
 
+@checked_against(_along.extreme_positions)
 def extreme_positions(storage: Storage, axes: range, greatest: bool) -> Storage:
     shape = geometry(storage.shape, axes)[0]
     return positions(storage, axes, _winners(storage, axes, greatest), shape, with_marks=True)

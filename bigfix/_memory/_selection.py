@@ -28,6 +28,11 @@ class Strided(NamedTuple):
         )
         return np.asarray(sum(axes, self.first))
 
+    def at(self, places: Indices) -> Indices:
+        """Some of `indices().ravel()`."""
+        along = np.unravel_index(places, self.shape or (1,))
+        return np.asarray(self.first + np.dot(self.steps or (0,), along))
+
 
 class Listed(NamedTuple):
     flat: Indices  # in the shape of the selection

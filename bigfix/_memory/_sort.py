@@ -4,7 +4,7 @@ from typing import Any
 
 from bigfix._runtime._kernels import kernels
 
-from . import _move, _reduce, _selection
+from . import _along, _move, _reduce, _selection
 from ._selection import Strided
 from ._storage import Storage
 
@@ -14,7 +14,7 @@ GPU_SHARE, CPU_SHARE = 4, 4096  # the entries that one work-item merges
 def _sorted_indices(storage: Storage, axis: int) -> tuple[Any, Strided]:
     """A buffer of flat indices, in which the axis comes last; and the selection that puts the axis back."""
     runtime, form, words = storage.runtime, storage.form, storage.dtype.words
-    _, length, inner = _reduce.geometry(form.shape, range(axis, axis + 1))
+    _, length, inner = _along.geometry(form.shape, range(axis, axis + 1))
     steps = list(_selection.whole((*form.shape[:axis], *form.shape[axis + 1 :], length)).steps)
     steps.insert(axis, steps.pop())
     entries, spare = ([runtime.allocate(size * form.size, "sorting") for size in (8, 4)] for _ in range(2))
@@ -30,11 +30,14 @@ def _sorted_indices(storage: Storage, axis: int) -> tuple[Any, Strided]:
     return entries[1], Strided(form.shape, 0, tuple(steps))
 
 
-def sort(storage: Storage, axis: int) -> Storage:
-    return _move.gather_by(storage, *_sorted_indices(storage, axis))
+@_along.checked_against(_along.sort)
+def sort(storage: Storage, axes: range) -> Storage:
+    """`axes` has one axis, as in `argsort`."""
+    return _move.gather_by(storage, *_sorted_indices(storage, axes.start))
 
 
-def argsort(storage: Storage, axis: int) -> Storage:
-    indices, back = _sorted_indices(storage, axis)
-    found = _reduce.positions(storage, range(axis, axis + 1), indices, storage.shape, with_marks=False)
-    return found if axis == len(storage.shape) - 1 else _move.gather(found, back)
+@_along.checked_against(_along.argsort)
+def argsort(storage: Storage, axes: range) -> Storage:
+    indices, back = _sorted_indices(storage, axes.start)
+    found = _reduce.positions(storage, axes, indices, storage.shape, with_marks=False)
+    return found if axes.stop == len(storage.shape) else _move.gather(found, back)

@@ -1,5 +1,6 @@
 """An array's memory on its device."""
 
+import copy
 import math
 from functools import lru_cache
 from typing import Any
@@ -90,6 +91,13 @@ def clone(storage: Storage) -> Storage:
 def viewed(storage: Storage, shape: Shape) -> Storage:
     """The same memory in another shape of the same size. Of the two, a user may be given only one."""
     return Storage(form_of(storage.device, shape, storage.dtype, storage.form.layout), storage.buffer)
+
+
+def leading(storage: Storage, shape: Shape) -> Storage:
+    """Its first elements in another shape, for a kernel to read."""
+    form = copy.copy(storage.form)
+    form.shape, form.size = shape, math.prod(shape)
+    return Storage(form, storage.buffer)
 
 
 def skeleton(shape: Shape) -> NDArray[np.uint8]:

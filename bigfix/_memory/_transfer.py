@@ -10,10 +10,12 @@ from bigfix._numbers._convert import Words
 from bigfix._numbers._marks import MARK_ERRORS
 from bigfix._numbers._types import Dtype
 from bigfix._numbers._values import element_name
+from bigfix._runtime._checks import try_out
 from bigfix._runtime._choice import Device
 from bigfix._runtime._kernels import kernels
 
-from ._move import Side, plan, rows_side, run_of
+from ._move import plan, run_of
+from ._side import Side, rows_side
 from ._storage import Shape, Storage, empty
 
 PIECE_BYTES = 64 << 20  # rows of words cross to and from the device in pieces of this size
@@ -46,16 +48,18 @@ def _is_one_row(storage: Storage, words: int) -> bool:
     return storage.size == 1 and words == storage.form.span
 
 
-def upload(device: Device, words: Words, dtype: Dtype, signed: bool = True) -> Storage:
-    """Storage of rows of words, which are extended to the width of `dtype` if they are shorter."""
-    storage, count = empty(device, words.shape[:-1], dtype), words.shape[-1]
-    if _is_one_row(storage, count):
-        storage.runtime.write(storage.buffer, words.tobytes() + b"\0")
-        return storage
+def write_words(storage: Storage, words: Words, signed: bool = True) -> None:
+    """Fills it from rows of words, which are extended to its width if they are shorter."""
+    if _is_one_row(storage, count := words.shape[-1]):
+        return storage.runtime.write(storage.buffer, words.tobytes() + b"\0")
     words = words.reshape(storage.size, count)
     for piece, rows in _pieces(storage, count):
         storage.runtime.write(rows, np.ascontiguousarray(words[piece.start : piece.stop]))
         from_rows(storage, piece, rows, count, signed)
+
+
+def upload(device: Device, words: Words, dtype: Dtype, signed: bool = True) -> Storage:
+    write_words(storage := empty(device, words.shape[:-1], dtype), words, signed)
     return storage
 
 
@@ -83,10 +87,20 @@ def may_have_mark(storage: Storage, mark: int) -> bool:
     if storage.size <= FEW_MARKS:
         return True
     runtime, run = storage.runtime, 16 if storage.runtime.hardware.gpu else 1024
-    found = runtime.upload(np.zeros(1, np.uint32), "a flag")
     find = kernels(runtime, "find_mark.cl", RUN=run)["find_mark"]
-    find(-(-storage.size // run), storage.buffer, storage.form.marks_offset, storage.size, mark, found)
-    return bool(runtime.download(found, 1, np.uint32)[0])
+
+    def finds(buffer: Any, offset: int, size: int, mark: int) -> bool:
+        found = runtime.upload(np.zeros(1, np.uint32), "a flag")
+        find(-(-size // run), buffer, offset, size, mark, found)
+        return bool(runtime.download(found, 1, np.uint32)[0])
+
+    def finds_each() -> bool:
+        """Every 63rd byte is a mark of its own. The last lies just past the end."""
+        marks = runtime.upload(np.kron(np.arange(66), np.eye(1, 63)[0]).astype(np.uint8), "a trial")
+        return [finds(marks, 1, 4094, mark) for mark in range(1, 66)] == [True] * 64 + [False]
+
+    try_out([find.verdict], finds_each)
+    return finds(storage.buffer, storage.form.marks_offset, storage.size, mark)
 
 
 def write_marks(storage: Storage, marks: NDArray[np.uint8]) -> None:

@@ -11,6 +11,8 @@ class Mark(IntEnum):
     DOMAIN = 3
 
 
+Element = tuple[int, int]  # a raw integer and its status byte. A marked one has the raw integer 0.
+
 # The status byte of an element that has to be computed again, with more effort. No array keeps it.
 UNDECIDED = 4
 

@@ -1,19 +1,20 @@
 """Builds programs: from the cache if they are there, several at once, and so that Ctrl-C need not wait."""
 
 import atexit
+import hashlib
 import os
 import sys
 import threading
 import time
 import warnings
 from collections import deque
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
 
 import pyopencl as cl
 
-from . import _cache, _compile
+from . import _cache, _compile, _pocl_cache
 from ._hardware import Hardware
 from ._helper import Helper, Unavailable
 
@@ -24,6 +25,12 @@ OPENING_SECONDS = (
     0.12  # between helpers: a driver opens a GPU for one at a time, and all wait if all ask at once
 )
 MEMORY_FOR_EACH = 2 << 30  # a GPU gets one helper for this much memory, as each needs a context on it
+REFUSAL = b"refused: "  # stands in the cache for a binary, before the cause
+
+
+class Loaded(NamedTuple):
+    program: Any
+    digest: str  # of its binary
 
 
 def _say(text: str) -> None:
@@ -36,7 +43,7 @@ class _Build:
 
     def __init__(self, sources: Sequence[str]) -> None:
         self.waiting, self._count = deque(sources), len(sources)
-        self.results: dict[str, Any] = {}  # a program, or a binary from a helper
+        self.results: dict[str, tuple[bytes, Any]] = {}  # a binary, and its program if that is loaded
         self.helpers: list[Helper] = []  # that are at work on it
         self.error: Exception | None = None
         self.over = threading.Event()
@@ -46,8 +53,8 @@ class _Build:
             return None if self.over.is_set() else self.waiting.popleft()
         return None
 
-    def give(self, source: str, result: Any) -> None:
-        self.results[source] = result
+    def give(self, source: str, binary: bytes, program: Any = None) -> None:
+        self.results[source] = binary, program
         if len(self.results) == self._count:
             self.over.set()
 
@@ -66,23 +73,45 @@ class Builder:
         self._timer: threading.Timer | None = None
         self._helpers_work = hardware.cpu or hardware.gpu
         self._pid = os.getpid()
+        self._refusals: dict[str, bytes] = {}
         atexit.register(self._stop_idle_helpers)
 
     def _key(self, source: str) -> str:
-        return _cache.key(self._hardware.identity, source)
+        return _compile.key(self._hardware, source)
 
-    def _stored(self, source: str) -> Any:
+    def _loaded(self, source: str, binary: bytes, program: Any = None) -> Loaded:
+        program = program or _compile.from_binary(self._context, self._hardware, binary, source)
+        return Loaded(program, hashlib.sha256(binary).hexdigest())
+
+    def _stored(self, source: str) -> Loaded | None:
+        binary = self._refusals.get(source) or _cache.load(self._key(source))
+        if binary and binary.startswith(REFUSAL):
+            raise _compile.Refused(binary.removeprefix(REFUSAL).decode())
         with suppress(cl.Error):  # a driver may have changed without saying so
-            if binary := _cache.load(self._key(source)):
-                return _compile.from_binary(self._context, self._hardware, binary, source)
+            return self._loaded(source, binary) if binary else None
+        return None
+
+    @contextmanager
+    def _noting_refusal(self, source: str) -> Iterator[None]:
+        try:
+            yield
+        except _compile.Refused as error:
+            self._refusals[source] = REFUSAL + str(error).encode()
+            _cache.store(self._key(source), self._refusals[source])
+            raise
 
     def _compile_here(self, build: _Build) -> None:
         while source := build.take():
             if self._hardware.pocl:
                 _cache.require_room(_cache.pocl_folder())
-            program = _compile.from_source(self._context, self._hardware, source)
-            _cache.store(self._key(source), program.binaries[0])
-            build.give(source, program)
+            with self._noting_refusal(source):
+                program = _compile.from_source(self._context, self._hardware, source)
+            binary = program.binaries[0]
+            if self._hardware.pocl and self._hardware.cpu:  # so that it is loaded as a helper's would be
+                program = None
+                _pocl_cache.forget(binary)
+            _cache.store(self._key(source), binary)
+            build.give(source, binary, program)
 
     def _compile_in_helper(self, build: _Build, delay: float) -> None:
         if (helper := self._idle_helper()) is None:
@@ -97,7 +126,8 @@ class Builder:
         helper.wait_until_ready()
         source = build.take()
         while source:
-            binary = helper.compile(source)
+            with self._noting_refusal(source):
+                binary = helper.compile(source)
             _cache.store(self._key(source), binary)
             done, source = source, build.take()
             if not source:  # before the build can be over, and stop the helpers that are at work
@@ -151,7 +181,7 @@ class Builder:
         if build.error:
             raise build.error
 
-    def _compiled(self, sources: list[str], slow: bool) -> dict[str, Any]:
+    def _compiled(self, sources: list[str], slow: bool) -> dict[str, Loaded]:
         build = _Build(sources)
         if self._timer:
             self._timer.cancel()
@@ -164,18 +194,13 @@ class Builder:
             self._timer = threading.Timer(IDLE_SECONDS, self._stop_idle_helpers)
             self._timer.daemon = True
             self._timer.start()
-        return {
-            source: _compile.from_binary(self._context, self._hardware, made, source)
-            if isinstance(made, bytes)
-            else made
-            for source, made in build.results.items()
-        }
+        return {source: self._loaded(source, *made) for source, made in build.results.items()}
 
-    def build(self, sources: Sequence[str], slow: bool) -> list[Any]:
-        """The programs. Put the sources that take longest first. Raises RuntimeError with the cause."""
+    def build(self, sources: Sequence[str], slow: bool) -> list[Loaded]:
+        """Put the sources that take longest first. Raises RuntimeError with the cause."""
         with self._one_build, warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)  # some compilers always have something to say
-            programs = {source: self._stored(source) for source in sources}
-            if missing := [source for source, program in programs.items() if program is None]:
+            programs = {source: stored for source in sources if (stored := self._stored(source))}
+            if missing := [source for source in dict.fromkeys(sources) if source not in programs]:
                 programs |= self._compiled(missing, slow)
         return [programs[source] for source in sources]

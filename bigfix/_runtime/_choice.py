@@ -8,12 +8,11 @@ from typing import Any
 
 import pyopencl as cl
 
-from . import _cache, _drivers
+from . import _cache, _drivers, _probe
 from ._device import Runtime
 from ._drivers import INSTALL_HINT
 from ._fork import note_opencl_started, refuse_after_fork
 from ._hardware import Hardware
-from ._probe import require_right_results
 
 _lock = threading.RLock()
 
@@ -53,7 +52,7 @@ def _open(device: Device) -> Runtime:
     hardware = device._hardware
     try:
         opened = Runtime(hardware)
-        require_right_results(opened)
+        _probe.examine(opened)
     except (OSError, RuntimeError, cl.Error) as error:
         cause = error.__cause__ or error
         raise RuntimeError(
@@ -101,13 +100,14 @@ def _best(kind: str | None) -> Device:
         except RuntimeError as error:
             failures[device] = str(error).removesuffix(INSTALL_HINT)
             continue
-        if passed_over := "".join(why for other, why in failures.items() if other.kind != device.kind):
+        passed_over = "".join(why for other, why in failures.items() if other.kind == "gpu")
+        if passed_over := passed_over + (_drivers.unlisted_gpus(device._hardware) if kind != "cpu" else ""):
             warnings.warn(f"{passed_over}bigfix runs on {device.name} instead.", RuntimeWarning, stacklevel=2)
         return device
     if not failures and kind != "gpu":
         _cache.require_room(_cache.pocl_folder())  # without that, PoCL lists no device
     causes = "".join(failures.values()) or f"found no OpenCL {kind.upper() if kind else 'device'}. "
-    raise RuntimeError(causes + INSTALL_HINT)
+    raise RuntimeError(causes + (_drivers.unlisted_gpus(None) if kind != "cpu" else "") + INSTALL_HINT)
 
 
 def choose(wanted: DeviceLike | None) -> Device:

@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,10 +12,12 @@ from numpy.typing import NDArray
 from pyopencl import cltypes
 from pyopencl.tools import ImmediateAllocator, MemoryPool
 
-from . import _head_start
-from ._build import Builder
+from . import _cache, _head_start
+from ._build import Builder, Loaded
+from ._compile import Refused
 from ._fork import refuse_after_fork
 from ._hardware import Hardware
+from ._verdict import Verdict
 
 # No launch is planned to take longer than this, and about twice as much work is ever queued. So every
 # wait ends soon enough for Ctrl-C, and for the watchdog of a display driver.
@@ -37,6 +40,16 @@ def parameter_types(source: str) -> dict[str, list[Any]]:
     return types
 
 
+class Built(dict[str, Any]):
+    """The kernels of one source, by name. `seconds` is its share of the time that building took."""
+
+    def __init__(self, source: str, loaded: Loaded, seconds: float) -> None:
+        self.digest, self.seconds = loaded.digest, seconds
+        for name, types in parameter_types(source).items():
+            self[name] = cl.Kernel(loaded.program, name)
+            self[name].set_scalar_arg_dtypes(types)
+
+
 class Runtime:
     """All work goes through one in-order queue, so a freed buffer can be reused at once."""
 
@@ -44,7 +57,7 @@ class Runtime:
 
     def __init__(self, hardware: Hardware) -> None:
         self.hardware = hardware
-        made = _head_start.context_of(hardware.opencl.int_ptr) if hardware.ptx else None
+        made = _head_start.context_of(hardware.opencl.int_ptr) if hardware.gpu else None
         self._context = cl.Context.from_int_ptr(made, False) if made else hardware.new_context()
         properties = cl.command_queue_properties.PROFILING_ENABLE * self.profiling
         self._queue = cl.CommandQueue(self._context, properties=properties)
@@ -56,7 +69,9 @@ class Runtime:
         # when several threads copy through one queue at once.
         self._turn = threading.Lock()
         self._builder = Builder(self._context, hardware)
-        self._programs: dict[str, dict[str, Any]] = {}
+        self._programs: dict[str, Built] = {}
+        self._verdicts: dict[str, Verdict] = {}
+        self.dropped: dict[Verdict, None] = {}  # the kernels that failed their checks, in order
         self._queued_seconds = 0.0
         self._milestone: Any = None
         self.events: list[Any] | None = None  # a list here collects the event of every launch
@@ -114,6 +129,25 @@ class Runtime:
         with self._turn:
             cl.enqueue_copy(self._queue, data, buffer, src_offset=offset)
 
+    def read_rows(self, rows: NDArray[Any], buffer: Any, offset: int, apart: int) -> None:
+        """Fills a 2-d array from rows that begin so many bytes apart."""
+        refuse_after_fork()
+        if len(rows) == 1 or apart >= 2**31:  # more than NVIDIA's copies take
+            for index, row in enumerate(rows):
+                self.read(row, buffer, offset + index * apart)
+            return
+        origin, region = (offset % apart, offset // apart), (rows.strides[0], len(rows))
+        with self._turn:
+            cl.enqueue_copy(
+                self._queue,
+                rows,
+                buffer,
+                buffer_origin=origin,
+                host_origin=(0, 0),
+                region=region,
+                buffer_pitches=(apart,),
+            )
+
     def copy(self, target: Any, source: Any, size: int) -> None:
         refuse_after_fork()
         with self._turn:
@@ -121,29 +155,34 @@ class Runtime:
 
     # Kernels
 
-    def build(self, *sources: str, slow: bool = False) -> list[dict[str, Any]]:
-        """The kernels of each source, by name. The sources compile side by side; put the slowest first.
+    def build(self, *sources: str, slow: bool = False) -> list[Built]:
+        """The sources compile side by side; put the slowest first.
 
         `slow` says that one of them may take more than a few seconds.
         """
         refuse_after_fork()
-        found = {source: self._programs.get(source, {}) for source in sources}
-        missing = [source for source, kernels in found.items() if not kernels]
-        for source, program in zip(missing, self._built(missing, slow) if missing else [], strict=True):
-            for name, types in parameter_types(source).items():
-                found[source][name] = kernel = cl.Kernel(program, name)
-                kernel.set_scalar_arg_dtypes(types)
+        found = {source: built for source in sources if (built := self._programs.get(source))}
+        if missing := [source for source in dict.fromkeys(sources) if source not in found]:
+            started = time.perf_counter()
+            programs = self._built(missing, slow)
+            share = (time.perf_counter() - started) / len(missing)
             if len(self._programs) >= KEPT_PROGRAMS:
                 self._programs.clear()
-            self._programs[source] = found[source]
+            for source, loaded in zip(missing, programs, strict=True):
+                self._programs[source] = found[source] = Built(source, loaded, share)
         return [found[source] for source in sources]
 
-    def _built(self, sources: Sequence[str], slow: bool) -> list[Any]:
+    def _built(self, sources: Sequence[str], slow: bool) -> list[Loaded]:
         try:
             return self._builder.build(sources, slow)
         except (RuntimeError, cl.Error) as error:
-            hardware = self.hardware
-            raise RuntimeError(f"{hardware.driver} cannot compile for {hardware.name} ({error})") from error
+            kind, hardware = Refused if isinstance(error, Refused) else RuntimeError, self.hardware
+            raise kind(f"{hardware.driver} cannot compile for {hardware.name} ({error})") from error
+
+    def verdict(self, built: Built, name: str, subject: str) -> Verdict:
+        """On the kernel of that name. `subject` names it to a user."""
+        key = _cache.key("verdict", self.hardware.identity, built.digest, name)
+        return self._verdicts.get(key) or self._verdicts.setdefault(key, Verdict(key, subject, built.seconds))
 
     def launch(self, kernel: Any, items: int, group: int, arguments: Sequence[Any], cost: float) -> None:
         """Queues at least `items` work-items, which do work worth `cost` limb products in all."""

@@ -5,9 +5,10 @@ from typing import Any
 
 import pyopencl as cl
 
-from . import _bundled_pocl, _intel_runtime
+from . import _bundled_pocl, _intel_runtime, _target
 
 BUILD_SETTINGS = "PYOPENCL_BUILD_OPTIONS", "POCL_EXTRA_BUILD_FLAGS"  # variables that change a binary
+USUAL_LOCAL_MEMORY = 48 << 10  # on NVIDIA's cards. A kernel for sm_90a may have more, if the driver is new.
 
 
 class Hardware:
@@ -21,20 +22,27 @@ class Hardware:
         self.gpu: bool = kinds == cl.device_type.GPU
         self.cpu: bool = kinds == cl.device_type.CPU
         self.pocl: bool = opencl.platform.name == "Portable Computing Language"
-        self.ptx = self.gpu and opencl.platform.name == "NVIDIA CUDA"
-        sm = (opencl.compute_capability_major_nv, opencl.compute_capability_minor_nv) if self.ptx else (0, 0)
+        self.local_memory: int = opencl.local_mem_size
+        self.largest_group: int = opencl.max_work_group_size
+        self.doubles = "cl_khr_fp64" in opencl.extensions.split()
+        nvidia = self.gpu and opencl.platform.name == "NVIDIA CUDA"
+        sm = (opencl.compute_capability_major_nv, opencl.compute_capability_minor_nv) if nvidia else (0, 0)
+        # Whether doubles multiply as fast as words. This and `warpgroup_memory` are hopes, until
+        # _probe.py has tried them out.
+        self.fast_doubles: bool = nvidia
+        self.target = _target.chosen() * self.gpu
+        if target := _target.TARGETS.get(self.target):
+            sm, self.fast_doubles = min(sm, target.sm), nvidia and target.fast_doubles
+            self.local_memory = min(self.local_memory, target.local_memory)
+            self.largest_group = min(self.largest_group, target.largest_group)
+        self.ptx: bool = sm > (0, 0)
         self.tensor_cores: bool = sm >= (8, 0)
         # The local memory of a kernel for sm_90a, or 0 if none can be built; see cl/warpgroup/ptx.cl.
         self.warpgroup_memory: int = 226 * 1024 * (sm == (9, 0))
-        self.doubles = "cl_khr_fp64" in opencl.extensions.split()
-        # NVIDIA's cards for data centres multiply doubles as fast as words.
-        self.fast_doubles: bool = sm in ((6, 0), (7, 0), (8, 0), (9, 0), (10, 0))
         self.units: int = opencl.max_compute_units
         self.clock: float = max(opencl.max_clock_frequency, 500) * 1e6  # some drivers report none
         self.memory: int = opencl.global_mem_size
         self.largest_buffer: int = opencl.max_mem_alloc_size
-        self.local_memory: int = opencl.local_mem_size
-        self.largest_group: int = opencl.max_work_group_size
         self.argument_bytes: int = opencl.max_parameter_size
 
         repaired_for = _bundled_pocl.repair(opencl)
@@ -51,9 +59,9 @@ class Hardware:
         repair = _intel_runtime.OPTION if _intel_runtime.is_faulty(opencl) else repaired_for
         self.identity = repr((self.name, self.driver, *versions, repair, self.lanes, *settings))
 
-    def withdraw_sm_90a(self) -> None:
-        """For when the driver refuses one such kernel. Later plans do without them all."""
-        self.warpgroup_memory = 0
+    @property
+    def large_local_memory(self) -> bool:
+        return self.warpgroup_memory > USUAL_LOCAL_MEMORY
 
     def new_context(self) -> Any:
         if _intel_runtime.is_faulty(self.opencl):

@@ -4,7 +4,7 @@ A driver's compiler cannot be interrupted, compiles one program at a time, and m
 fails. A helper can be killed, several work at once, and the death of one is an ordinary error.
 
 The two exchange pickles over the helper's standard input and output. Its first says that it has opened the
-device. It then answers each source with a binary, or with the text of an error.
+device. It then answers each source with a binary, or with an error.
 """
 
 import json
@@ -21,14 +21,25 @@ from typing import Any
 
 import pyopencl as cl
 
+from bigfix._support._holding import hold, unheld
+
 from . import _cache, _compile, _drivers
 from ._hardware import Hardware
 
 _START = f"import json, sys; sys.path[:] = json.loads(sys.argv[1]); from {__name__} import serve; serve()"
+PREFIX = "bigfix-helper-"  # of its folder
 
 
 class Unavailable(Exception):
     """No helper can run here: Python is embedded in a program, say, or the GPU takes only one process."""
+
+
+def _sweep(parent: Path) -> None:
+    """Deletes the folders of helpers that were killed. One that is alive holds its log."""
+    for log in parent.glob(f"{PREFIX}*/log"):
+        with unheld(log, in_doubt=False) as free:
+            if free:
+                shutil.rmtree(log.parent, ignore_errors=True)
 
 
 class Helper:
@@ -40,11 +51,14 @@ class Helper:
         if getattr(sys, "frozen", False) or "py" not in Path(sys.executable or "").name.lower():
             raise Unavailable
         try:
-            self._folder = Path(tempfile.mkdtemp(prefix="bigfix-helper-", dir=self._parent))
+            _sweep(self._parent)
+            self._parent.mkdir(parents=True, exist_ok=True)
+            self._folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=self._parent))
             far, near = os.pipe()  # see _ending_with_parent
             self._lifeline = os.fdopen(near, "wb")
             arguments = json.dumps(sys.path, default=str), str(hardware.index), str(far)
-            with os.fdopen(far, "rb"), (self._folder / "log").open("wb") as log:
+            with os.fdopen(far, "rb"), (self._folder / "log").open("w+b") as log:
+                hold(log)  # which the helper inherits
                 self._process = subprocess.Popen(
                     [sys.executable, "-P", "-c", _START, *arguments],
                     pass_fds=[far] if sys.platform == "linux" else [],
@@ -85,7 +99,7 @@ class Helper:
             _cache.require_room(
                 self._parent
             )  # on a full disk, the compiler's own words are lost or misleading
-            raise RuntimeError(answer or self._last_words())
+            raise answer or RuntimeError(self._last_words())
         finally:
             self.stop()
 
@@ -142,8 +156,10 @@ def serve() -> None:
                 with _ending_with_parent(int(sys.argv[3])):
                     binary = _compile.from_source(context, hardware, source).binaries[0]
                 answer(binary)
-            except (RuntimeError, cl.Error) as error:
-                answer(str(error))
+            except RuntimeError as error:
+                answer(error)
+            except cl.Error as error:
+                answer(RuntimeError(str(error)))
     except (BrokenPipeError, EOFError):
         shutil.rmtree(os.environ["POCL_CACHE_DIR"], ignore_errors=True)
         os._exit(0)  # without waiting for the drivers

@@ -3,23 +3,48 @@
     kernels(runtime, "random.cl", LAYOUT="tiled")["random"](items, buffer, ...)
 
 Such a kernel's first parameter is its number of work-items. More may be launched, to fill a work-group, and
-those have to return. The arguments are converted to the types in the kernel's signature.
+those have to return. The arguments are converted to the types in the kernel's signature. The function that
+launches it has to be `checked`; see _checks.py.
 """
 
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from . import _source
+from . import _checks, _compile, _source
 from ._device import Call, Runtime
+from ._verdict import Verdict
 
 GROUP = 128
 ITEM_COST = 100  # in limb products, of a work-item that only streams through memory
 
 
 class Kernel:
-    def __init__(self, runtime: Runtime, opencl: Any) -> None:
-        self._runtime, self._opencl = runtime, opencl
+    """If it fails its check, a build without optimisation takes its place."""
+
+    def __init__(self, runtime: Runtime, source: str, name: str, subject: str) -> None:
+        self._runtime, self._source, self._name, self._subject = runtime, source, name, subject
         self._group = default_group(runtime)
+        self._build(source, subject)
+
+    def _build(self, source: str, subject: str) -> None:
+        (built,) = self._runtime.build(source)
+        self._current = built[self._name], self._runtime.verdict(built, self._name, subject)
+
+    @property
+    def verdict(self) -> Verdict:
+        return self._current[1]
+
+    def _replace(self) -> None:
+        _checks.note_dropped(self._runtime, [self.verdict])
+        with suppress(RuntimeError):  # some kernels do not build in that way
+            self._build(_compile.UNOPTIMISED + self._source, f"{self._subject}, not optimised")
+        if self.verdict.failed:
+            hardware = self._runtime.hardware
+            raise _checks.WrongResults(
+                f"{hardware.driver} miscompiles {self._subject} for {hardware.name}, and bigfix has no other "
+                "way to do this there; try another driver, or another device from `bigfix devices`"
+            )
 
     def __call__(self, items: int, *arguments: Any, group: int = 0, item_cost: int = ITEM_COST) -> None:
         if items:
@@ -27,7 +52,13 @@ class Kernel:
 
     def call(self, items: int, *arguments: Any, group: int, cost: float) -> Call:
         """A launch for later."""
-        return self._opencl, items, group or self._group, (items, *arguments), cost
+        opencl, verdict = self._current
+        if not verdict.passed:
+            if verdict.failed:
+                self._replace()
+                opencl, verdict = self._current
+            _checks.note_launch(self._runtime, verdict, items)
+        return opencl, items, group or self._group, (items, *arguments), cost
 
 
 def default_group(runtime: Runtime) -> int:
@@ -43,5 +74,5 @@ def kernels(
     runtime: Runtime, path: str, package: str = _source.LIBRARY, **macros: object
 ) -> dict[str, Kernel]:
     """The kernels of one of a package's files, by name."""
-    (built,) = runtime.build(source_of(path, package, **macros))
-    return {name: Kernel(runtime, opencl) for name, opencl in built.items()}
+    source = source_of(path, package, **macros)
+    return {name: Kernel(runtime, source, name, f"{name} in {path}") for name in runtime.build(source)[0]}

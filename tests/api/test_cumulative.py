@@ -7,9 +7,10 @@ from itertools import accumulate
 
 import numpy as np
 import pytest
-from oracle import assert_same, awkward, counters, fit, nearest, raws
+from oracle import assert_same, counters, fit, nearest, raws
 
 import bigfix as bf
+from bigfix._check._draw import awkward
 
 
 @pytest.mark.parametrize(

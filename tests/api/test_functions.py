@@ -9,10 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from interpreter import interpreted
-from oracle import awkward, extremes
+from oracle import extremes
 from quotients import FORMATS, any_size, fitted, outcomes, quotient
 
 import bigfix as bf
+from bigfix._check._draw import awkward
 from bigfix._numbers._types import Format
 
 FACTORS = [1, 2, 3, 7, 10, 2**62 + 1, 2**63 - 1, 11, -3, 0]

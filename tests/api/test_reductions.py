@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from oracle import awkward
 from quotients import fitted, outcomes, quotient
 
 import bigfix as bf
 from bigfix._api import _dot
+from bigfix._check._draw import awkward
 
 
 def numbers(shape, bits, seed=0):

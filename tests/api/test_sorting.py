@@ -3,9 +3,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from oracle import awkward, counters, raws
+from oracle import counters, raws
 
 import bigfix as bf
+from bigfix._check._draw import awkward
 
 
 def hard_to_tell_apart(size, bits, seed=0):

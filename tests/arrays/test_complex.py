@@ -8,10 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from interpreter import interpreted
-from oracle import awkward, near_tie, tie
+from oracle import near_tie, tie
 from quotients import FORMATS, any_size, fitted, outcomes, quotient, root
 
 import bigfix as bf
+from bigfix._check._draw import awkward
 from bigfix._numbers._types import Format
 
 

@@ -5,24 +5,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from oracle import (
-    assert_same,
-    awkward,
-    check_hardest,
-    check_products,
-    extremes,
-    factors,
-    fit,
-    nearest,
-    product,
-    raws,
-)
+from oracle import assert_same, check_hardest, check_products, extremes, factors, fit, nearest, product, raws
 from programs import choices, runners
 
 import bigfix as bf
 from bigfix._backend._cutoffs import ENGINES
-from bigfix._backend._engines import Withdrawn
 from bigfix._backend._runner import InRows
+from bigfix._check._draw import awkward
 from bigfix._runtime._layout import ROWS, TILED
 from bigfix._runtime._options import tuned
 
@@ -104,8 +93,7 @@ def test_more_local_memory_is_taken_only_where_it_can_be_had(card, bits):
         return [engine.large for _, engine in choices(lambda a, b: a * b + a, bits, card)]
 
     assert large() == [True]
-    with pytest.raises(Withdrawn):
-        choices(lambda a, b: a * b + a, bits, card)[0][1].did_not_build(card, RuntimeError())
+    card.warpgroup_memory = card.local_memory  # as with an older driver
     assert large() == [False]
 
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from correctly_rounded import of_raws
 from programs import choices
 from quotients import divisions, hard_pairs, outcomes
 
 import bigfix as bf
 from bigfix._backend import _crowding, _cutoffs, _for_compiler, _plan, _stages
+from bigfix._check._oracle import of_raws
 from bigfix._ir._program import count_products
 from bigfix._numbers._types import Format
 from bigfix._tracing._deferred import Outline

@@ -3,10 +3,11 @@
 import math
 
 import pytest
-from correctly_rounded import of_raws, outcomes
+from correctly_rounded import outcomes
 from oracle import check_hardest, check_products
 
 import bigfix as bf
+from bigfix._check._oracle import of_raws
 from bigfix._integers import _montgomery
 from bigfix._runtime._choice import Device
 from bigfix._runtime._options import tuned

@@ -5,9 +5,10 @@ import random
 
 import numpy as np
 import pytest
-from oracle import assert_same, awkward, extremes, fit
+from oracle import assert_same, extremes, fit
 
 import bigfix as bf
+from bigfix._check._draw import awkward
 
 
 @pytest.mark.parametrize("size", [64, 81, 2100])

@@ -5,10 +5,12 @@ from fractions import Fraction
 import mpmath
 import numpy as np
 import pytest
-from correctly_rounded import OF_ONE, hard_arguments, hard_pairs, of_complex, of_raws, outcomes, power_ties
+from correctly_rounded import hard_arguments, hard_pairs, outcomes, power_ties
 
 import bigfix as bf
 from bigfix._arrays import _retrying
+from bigfix._check._elementwise import OF_ONE
+from bigfix._check._oracle import of_complex, of_raws
 from bigfix._elementary import _goal, _levels, _series, _tables
 from bigfix._memory import _transfer
 from bigfix._numbers._marks import UNDECIDED

@@ -6,21 +6,13 @@ from fractions import Fraction
 
 import gmpy2
 import pytest
-from correctly_rounded import (
-    OF_COMPLEX,
-    OF_ONE,
-    OF_TWO,
-    exact,
-    hard_arguments,
-    hard_pairs,
-    of_complex,
-    of_raws,
-    power_ties,
-)
+from correctly_rounded import hard_arguments, hard_pairs, power_ties
 from interpreter import interpreted
-from oracle import awkward
 
 import bigfix as bf
+from bigfix._check._draw import awkward
+from bigfix._check._elementwise import OF_COMPLEX, OF_ONE, OF_TWO
+from bigfix._check._oracle import exact, of_complex, of_raws
 from bigfix._elementary import _exponential, _goal, _levels, _logarithm, _power, _series
 from bigfix._numbers._types import Format
 from bigfix._ops import _scaled

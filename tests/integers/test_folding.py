@@ -9,6 +9,7 @@ from correctly_rounded import outcomes
 
 import bigfix as bf
 from bigfix._integers import _folding
+from bigfix._runtime._compile import Refused
 from bigfix._runtime._layout import LAYOUTS
 
 MODULUS = 2**256 - 3**100
@@ -21,16 +22,16 @@ def folded(hardware, monkeypatch):
         pytest.skip("PoCL takes minutes over so many barriers; CI runs this on Intel's runtime")
     if not hardware.doubles or (hardware.ptx and not _folding.suits(hardware)):
         pytest.skip("needs doubles, and a Hopper card or its imitation")
-    moduli, run = [], _folding.raise_in_place
+    moduli, run = [], _folding.powers
 
     def recorded(bases, exponents, size, method):
-        assert run(bases, exponents, size, method), "the kernel does not build"
+        result = run(bases, exponents, size, method)
         moduli.append(size)
-        return True
+        return result
 
     monkeypatch.setattr(_folding, "LEAST_BITS", 64)
     monkeypatch.setattr(_folding, "suits", lambda hardware: True)
-    monkeypatch.setattr(_folding, "raise_in_place", recorded)
+    monkeypatch.setattr(_folding, "powers", recorded)
     return moduli
 
 
@@ -108,16 +109,18 @@ def test_exponents_of_one_bit(folded):
     assert len(folded) == 2
 
 
-def test_a_driver_that_cannot_build_the_kernel(hardware, monkeypatch):
-    def refuse(*_, **__):
-        raise RuntimeError("the driver gives no PTX for sm_90")
+def test_a_driver_that_cannot_build_the_kernel(monkeypatch):
+    asked = []
 
-    monkeypatch.setattr(hardware, "warpgroup_memory", hardware.local_memory)
+    def refuse(runtime, path, **_):
+        asked.append(path)
+        raise Refused("the driver gives no PTX for sm_90")
+
     monkeypatch.setattr(_folding, "LEAST_BITS", 64)
-    monkeypatch.setattr(_folding, "suits", lambda hardware: hardware.warpgroup_memory)
+    monkeypatch.setattr(_folding, "suits", lambda hardware: True)
     monkeypatch.setattr(_folding, "kernels", refuse)
     assert bf.powmod(bf.from_ints([2, 3]), 1000, MODULUS).to_ints() == powers([2, 3], [1000] * 2, MODULUS)
-    assert not hardware.warpgroup_memory
+    assert asked == ["power/one_modulus.cl"]
 
 
 def test_the_work_groups_of_every_width_fit_a_compute_unit(card):

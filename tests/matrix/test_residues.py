@@ -6,10 +6,11 @@ import random
 
 import numpy as np
 import pytest
-from oracle import assert_same, awkward, fit, near_tie, nearest, raws
+from oracle import assert_same, fit, near_tie, nearest, raws
 
 import bigfix as bf
 from bigfix._api import _by_residues, _dot
+from bigfix._check._draw import awkward
 from bigfix._matrix import _launching, _product, _tiling
 from bigfix._matrix._portable import Portable
 from bigfix._matrix._tensor import Tensor
@@ -48,7 +49,7 @@ def runs(monkeypatch):
 @pytest.fixture(params=["portable", "integers", "warps", "warpgroups"])
 def method(request, monkeypatch, hardware, runs):
     name = request.param
-    if name == "warpgroups" and not hardware.warpgroup_memory:
+    if name == "warpgroups" and not hardware.large_local_memory:
         pytest.skip("needs an NVIDIA card of sm_90")
     if name == "warps" and hardware.pocl:
         pytest.skip("PoCL takes many minutes over the barriers of an imitated warp")
@@ -60,7 +61,6 @@ def method(request, monkeypatch, hardware, runs):
     with bf.options(device=device):
         yield name
     _tiling.cheapest.cache_clear()
-    assert name != "warpgroups" or device._hardware.warpgroup_memory
 
 
 def matrix(seed, shape, bits):

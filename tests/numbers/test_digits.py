@@ -6,9 +6,9 @@ import sys
 import gmpy2
 import numpy as np
 import pytest
-from oracle import awkward
 
 import bigfix as bf
+from bigfix._check._draw import awkward
 from bigfix._memory import _host
 from bigfix._numbers import _digits
 

@@ -4,9 +4,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from oracle import assert_same, awkward, extremes, fit, nearest, raws
+from oracle import assert_same, extremes, fit, nearest, raws
 
 import bigfix as bf
+from bigfix._check._draw import awkward
 
 COMPARISONS = [operator.lt, operator.le, operator.eq, operator.ne, operator.gt, operator.ge]
 

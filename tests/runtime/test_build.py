@@ -9,13 +9,14 @@ import sys
 import threading
 import time
 import uuid
+from pathlib import Path
 
 import numpy as np
 import pytest
 from processes import python
 
 import bigfix as bf
-from bigfix._runtime import _build, _cache, _compile
+from bigfix._runtime import _build, _cache, _compile, _pocl_cache
 from bigfix._runtime._device import Runtime
 from bigfix._runtime._helper import Helper
 
@@ -48,7 +49,7 @@ def test_several_sources_are_built_at_once_and_later_come_from_the_cache(cpu, mo
 
 def test_a_damaged_binary_is_compiled_again(cpu):
     cpu.build(source := new_source())
-    path = _cache.folder() / _cache.key(cpu.hardware.identity, source)
+    path = _cache.folder() / _compile.key(cpu.hardware, source)
     path.write_bytes(path.read_bytes()[:-100])
     later = Runtime(cpu.hardware)
     assert result_of(later, *later.build(source)) == 7
@@ -168,3 +169,68 @@ def test_a_disk_that_fills_up(cpu):
     refusal, kernels = result.stdout.splitlines()
     assert f"cannot write to the kernel cache {_cache.pocl_folder()}: File too large" in refusal
     assert kernels == "['fill']"
+
+
+def test_a_file_that_was_cut_short_in_pocl_s_cache_is_written_again(cpu, tmp_path):
+    if not cpu.hardware.pocl:
+        pytest.skip("only PoCL loads kernels from files")
+    assert python(SQUARE, XDG_CACHE_HOME=tmp_path).stdout == "9\n"
+    assert list(tmp_path.rglob("*.so"))
+    for path in filter(Path.is_file, tmp_path.rglob("*")):
+        if path.parent.name != "bigfix":
+            os.truncate(path, path.stat().st_size // 3)
+    result = python(SQUARE, XDG_CACHE_HOME=tmp_path)
+    assert (result.stdout, result.stderr) == ("9\n", "")
+
+
+def test_the_cache_keeps_what_was_used_last(tmp_path, monkeypatch):
+    monkeypatch.setattr(_cache, "folder", lambda: tmp_path)
+    monkeypatch.setattr(_cache, "MOST_BYTES", 100_000)
+    names = [_cache.key(str(n)) for n in range(30)]
+    for age, name in enumerate(names):
+        _cache.store(name, bytes(20_000))
+        os.utime(tmp_path / name, (age, age))
+        assert _cache.load(names[0])
+    assert [name for name in names if _cache.load(name)] == [names[0], *names[-3:]]
+
+
+def test_pocl_s_cache_is_trimmed_but_for_the_files_of_other_programs(tmp_path, monkeypatch):
+    monkeypatch.setattr(_cache, "MOST_BYTES", 100_000)
+    for age, name in enumerate([_pocl_cache.BITCODE, _pocl_cache.RENAMED, _pocl_cache.RENAMED]):
+        (folder := tmp_path / "AB" / str(age)).mkdir(parents=True)
+        (folder / name).write_bytes(bytes(60_000))
+        os.utime(folder, (age, age))
+    _pocl_cache._hold_folder(tmp_path)
+    assert sorted(path.name for path in (tmp_path / "AB").iterdir()) == ["0", "2"]
+
+
+def test_the_key_of_amended_ptx_follows_the_code_that_amends_it(card, monkeypatch):
+    sources = new_source(), _compile.HIDDEN
+    before = [_compile.key(card, source) for source in sources]
+    monkeypatch.setattr(_compile.linecache, "getlines", lambda path: ["a later release"])
+    assert [_compile.key(card, source) in before for source in sources] == [True, False]
+
+
+def test_the_folder_of_a_killed_helper_is_deleted_by_the_next(cpu, tmp_path, monkeypatch):
+    monkeypatch.setattr(_cache, "pocl_folder", lambda: tmp_path)
+    monkeypatch.setattr(_cache, "folder", lambda: tmp_path)
+    helpers = [Helper(cpu.hardware), Helper(cpu.hardware)]
+    try:
+        helpers[0]._process.kill()
+        helpers[0]._process.wait()
+        helpers.append(Helper(cpu.hardware))
+        assert [helper._folder.exists() for helper in helpers] == [False, True, True]
+    finally:
+        for helper in helpers:
+            helper.stop()
+
+
+def test_a_refused_kernel_is_not_tried_again_by_a_later_process(cpu, monkeypatch):
+    def refuse(helper, source):
+        raise _compile.Refused("no room")
+
+    source = new_source()
+    for compile in refuse, None:
+        monkeypatch.setattr(Helper, "compile", compile)
+        with pytest.raises(_compile.Refused, match="no room"):
+            Runtime(cpu.hardware).build(source)

@@ -6,11 +6,14 @@ just them, and yields points for as long as they are sure. The device then leaps
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from gmpy2 import mpz
 from numpy.typing import NDArray
+
+from bigfix._runtime._checks import WrongResults
 
 from .._support import _opencl
 from ._stepper import LIMB_BITS, LOG_RADIUS, POINT, SEED, Stepper, Steps, log_sizes, rounded, seed_of
@@ -41,7 +44,8 @@ class Leaper(Stepper):
         if self._bits >= LEAST_BITS and taken * self._limbs**1.5 > 1e8:
             hardware = _opencl.runtime().hardware
             if hardware.gpu if self._bits >= TRANSFORMED_BITS else hardware.tensor_cores:
-                return self.leap(steps, seeded)
+                with suppress(WrongResults):
+                    return self.leap(steps, seeded)
         return super().advance(steps, taken, seeded)
 
     def _scouted(self, steps: int, seeded: bool) -> Steps:

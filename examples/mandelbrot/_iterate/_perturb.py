@@ -1,5 +1,6 @@
 """Iterates pixels as small offsets from one reference orbit, on the device."""
 
+import copy
 import math
 import time
 from collections.abc import Callable
@@ -15,7 +16,7 @@ from .._model import _counts
 from .._model._counts import Counts
 from .._model._view import ESCAPE_RADIUS, Grid
 from .._support import _opencl
-from . import _reals
+from . import _reals, _scenes
 from ._orbit import log_attraction
 from ._reference import TAIL_BASE, Reference
 from ._stepper import LIMB_BITS
@@ -90,9 +91,22 @@ class Perturber:
         cycles = hardware.units * hardware.clock * LAUNCH_SECONDS
         guess = cycles / (2 if hardware.gpu else 10) / (1 if self._doubles else 8)
         self._budget, self._batch = guess / 16, int(min(2**21, guess / (16 * MIN_FUEL)))
-        self._reference = self._tabulate(reference, math.log2(epsilon), guess / JOIN_COST)
         self._scratch: list[Any] = []
         self._slots = 0
+        _opencl.try_out(self._kernels.values(), lambda: self._draws_scenes(bool(macros["TAIL"])))
+        self._reference = self._tabulate(reference, math.log2(epsilon), guess / JOIN_COST)
+
+    def _draws_scenes(self, with_tail: bool) -> bool:
+        trial = copy.copy(self)
+        for scene in _scenes.SCENES:
+            trial._reference = trial._tabulate(scene.reference(with_tail), _scenes.LOG_EPSILON, MAX_FUEL)
+            trial._origin, trial._budget = 0j, 0  # so that pixels pause
+            samples = Samples(
+                _scenes.COLUMNS, np.ones(len(_scenes.ROWS)), _scenes.ROWS, scene.pitch, np.eye(2)
+            )
+            if not scene.agrees(trial.counts(samples, scene.limit)):
+                return False
+        return True
 
     def _as_reals(self, values: Any) -> NDArray[np.float64]:
         """Doubles as the kernels' `real`, eight bytes each."""

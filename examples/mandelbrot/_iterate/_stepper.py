@@ -1,6 +1,7 @@
 """Iterates one point in full precision, and rounds each step to doubles with an exponent of their own."""
 
 import math
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -8,7 +9,9 @@ import numpy as np
 from gmpy2 import mpq, mpz
 from numpy.typing import NDArray
 
+from bigfix._runtime._checks import WrongResults
 from bigfix._runtime._device import Runtime
+from bigfix._runtime._kernels import Kernel
 
 from .._model._view import ESCAPE_RADIUS
 from .._support import _opencl
@@ -93,7 +96,8 @@ class Stepper:
         products = self._limbs**2
         # An orbit that ends soon is not worth opening a device and building a kernel for.
         if self._limbs <= MAX_LIMBS and taken * (products + 2000) > 30_000_000 and (device := _cpu()):
-            return self.compiled(min(steps, 400_000_000 // (products + 1000)), device, seeded)
+            with suppress(WrongResults):
+                return self.compiled(min(steps, 400_000_000 // (products + 1000)), device, seeded)
         return self.interpreted(min(steps, 1 + int(2e7 / (self._limbs**1.5 + 500))), seeded)
 
     def interpreted(self, steps: int, seeded: bool) -> Steps:
@@ -129,6 +133,10 @@ class Stepper:
     def compiled(self, steps: int, device: Runtime, seeded: bool, portable: bool = False) -> Steps:
         macros = {"LIMB_BITS": LIMB_BITS, "MAX_LIMBS": MAX_LIMBS, "ESCAPE_RADIUS": ESCAPE_RADIUS}
         trace = _opencl.kernels(device, "orbit.cl", **macros, PORTABLE=portable)["trace"]
+        _opencl.try_out([trace], lambda: _traces_right(device, trace))
+        return self._traced(steps, device, trace, seeded)
+
+    def _traced(self, steps: int, device: Runtime, trace: Kernel, seeded: bool) -> Steps:
         numbers = device.upload(
             np.array([self._to_limbs(part) for part in self._z + self._c], np.int64), "an orbit"
         )
@@ -146,3 +154,19 @@ class Stepper:
             device.download(points, count, POINT),
             device.download(seeds, count, SEED) if seeds else np.empty(0, SEED),
         )
+
+
+def _traces_right(device: Runtime, trace: Kernel) -> bool:
+    """For a point beside i. Its orbit escapes after some 80 steps, with a gain of about 2^100."""
+    ours, host = (Stepper((mpq(1, 3 << 100), 1 + mpq(1, 7 << 100)), 600) for _ in range(2))
+    both = ours._traced(200, device, trace, True), host.interpreted(200, True)
+    if len(both[0].points) != len(both[1].points):
+        return False
+    points = ((x.points["x"] + 1j * x.points["y"]) * 2.0 ** x.points["exponent"] for x in both)
+    seeds = (np.array([x.seeds["x"][:-4], x.seeds["y"][:-4]], object) @ [1 << LIMB_BITS, 1] for x in both)
+    last = max(abs(a - b) for a, b in zip(ours.z, host.z, strict=True))
+    return bool(
+        np.allclose(next(points), next(points), 1e-14, 0)
+        and np.ptp([*seeds], 0).max() < 256
+        and last < 2.0**-450
+    )

@@ -63,22 +63,35 @@ def leap(z: list[Any], c: list[Any], fraction: int, steps: int) -> list[Any]:
     macros = {"DIGIT_BITS": DIGIT_BITS, "LIFT": LIFT, "GROUP": GROUP, "LEVELS": levels, "TEAM": team}
     kernels = _opencl.kernels(device, "leap.cl", LANES=1, BLOCK=4, PTX=hardware.ptx, **macros)
 
-    x, y, *addends = (_digits(part, 4 * blocks) for part in z + c)
-    lifts = LIFT * np.array(PRIMES)[:, None]
-    factors = device.upload(
-        (np.array([x + y, x - y, 2 * x, y])[:, None] % lifts).astype(np.uint32), "an orbit"
-    )
-    products = device.allocate(16 * 6 * shape.blocks * (1 + (team == 1)), "an orbit")
-    shared = factors, products, _tables(device, shape), shape.rows, blocks
-    constant, cost = device.upload(np.array(addends, np.int32), "an orbit"), LAUNCH_SECONDS * hardware.rate
-    launches = [
-        kernels["multiply"].call(6 * shape.rows * team, *shared, group=team, cost=cost),
-        kernels["combine"].call(
-            -(-blocks // (GROUP // 2 - 1)) * GROUP, *shared, constant, group=GROUP, cost=cost
-        ),
-    ]
-    device.launch_rounds(launches, steps)
+    def stepped(z: list[Any], steps: int) -> list[Any]:
+        x, y, *addends = (_digits(part, 4 * blocks) for part in z + c)
+        lifts = LIFT * np.array(PRIMES)[:, None]
+        factors = device.upload(
+            (np.array([x + y, x - y, 2 * x, y])[:, None] % lifts).astype(np.uint32), "an orbit"
+        )
+        products = device.allocate(16 * 6 * shape.blocks * (1 + (team == 1)), "an orbit")
+        shared = factors, products, _tables(device, shape), shape.rows, blocks
+        constant, cost = (
+            device.upload(np.array(addends, np.int32), "an orbit"),
+            LAUNCH_SECONDS * hardware.rate,
+        )
+        launches = [
+            kernels["multiply"].call(6 * shape.rows * team, *shared, group=team, cost=cost),
+            kernels["combine"].call(
+                -(-blocks // (GROUP // 2 - 1)) * GROUP, *shared, constant, group=GROUP, cost=cost
+            ),
+        ]
+        device.launch_rounds(launches, steps)
 
-    words, lift = device.download(factors, (4, 3, 4 * blocks), np.uint32)[2:, 0], LIFT * PRIMES[0]
-    twice_x, y = map(_number, (words.astype(np.int64) + lift // 2) % lift - lift // 2)
-    return [twice_x >> 1, y]
+        words, lift = device.download(factors, (4, 3, 4 * blocks), np.uint32)[2:, 0], LIFT * PRIMES[0]
+        twice_x, y = map(_number, (words.astype(np.int64) + lift // 2) % lift - lift // 2)
+        return [twice_x >> 1, y]
+
+    def steps_right() -> bool:
+        x, y = small = [part >> 10 for part in z]
+        for _ in range(2):
+            x, y = (x * x - y * y >> fraction) + c[0], (x * y >> fraction - 1) + c[1]
+        return all(abs(ours - host) < 256 for ours, host in zip(stepped(small, 2), (x, y), strict=True))
+
+    _opencl.try_out(kernels.values(), steps_right)
+    return stepped(z, steps)

@@ -16,6 +16,7 @@ from .._model._kalles import PLACES, Kalles
 from .._model._recipe import SHADINGS, Recipe, Style
 from .._model._view import Grid
 from .._support import _opencl
+from . import _trials
 
 TURNS = 1.5  # of the palette, from a picture's lowest counts to its highest
 SHADES = {
@@ -99,10 +100,23 @@ class Painter:
     ) -> None:
         self._device = device = _opencl.runtime()
         self._kernel = _opencl.kernels(device, "colour.cl", STEPS=_palettes.STEPS, DEEP=deep)["colour"]
-        palette = _palettes.table(style.palette, bool(style.kalles))
-        tables: tuple[Any, ...] = scale.knots, scale.turns, palette, _look(style, counts, width, deep)
-        self._tables = len(scale.knots), *(device.upload(table, "a palette") for table in tables)
         self._channel = np.dtype(np.uint16 if deep else np.uint8)
+        _opencl.try_out([self._kernel], lambda: _trials.paints_right(self._paint_trial, *SHADES["relief"]))
+        self._load(
+            scale, _palettes.table(style.palette, bool(style.kalles)), _look(style, counts, width, deep)
+        )
+
+    def _load(self, scale: Scale, palette: NDArray[Any], look: NDArray[Any]) -> None:
+        tables: tuple[Any, ...] = *scale, palette, look
+        self._tables = len(scale.knots), *(self._device.upload(table, "a palette") for table in tables)
+
+    def _paint_trial(self, tile: Counts) -> NDArray[Any]:
+        scale, side = Scale(np.arange(0, 1001, 125), np.linspace(0, 1, 9, dtype=np.float32)), _trials.SIDE
+        self._load(scale, _trials.ramp(), _look(Style(), (0, 1000), side, self._channel == np.uint16))
+        return self.paint(self.uploaded(tile), side, side, 2, (1, 1))
+
+    def uploaded(self, tile: Counts) -> Any:
+        return self._device.upload(np.frombuffer(_counts.to_bytes(tile), np.uint8), "a tile")
 
     def paint(self, counts: Any, height: int, width: int, supersample: int, near: Any) -> NDArray[Any]:
         """Pixels from a buffer with the planes of a Counts. `near` is a pair, for the top and the bottom."""
@@ -121,5 +135,5 @@ def coloured(
     painter = Painter(scale_of(fit, recipe.style.density), recipe.style, fit[:2], view.width, deep)
     near = fit.near_in(Grid(view).log_pitch, view.height)
     for tile in tiles:
-        counts = _opencl.runtime().upload(np.frombuffer(_counts.to_bytes(tile), np.uint8), "a tile")
+        counts = painter.uploaded(tile)
         yield painter.paint(counts, len(tile.iterations) // factor, view.width, factor, (near, near))

@@ -1,8 +1,9 @@
 """This package's own kernels, on the device that bigfix has chosen."""
 
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 
-from bigfix._runtime import _choice, _kernels, _options
+from bigfix._runtime import _checks, _choice, _kernels, _options
 from bigfix._runtime._choice import Device, DeviceLike
 from bigfix._runtime._device import Runtime
 from bigfix._runtime._kernels import Kernel
@@ -25,3 +26,8 @@ def runtime(wanted: str | None = None) -> Runtime:
 def kernels(device: Runtime, name: str, **macros: int) -> dict[str, Kernel]:
     """Those of a file in kernels/, by name."""
     return _kernels.kernels(device, f"kernels/{name}", "bigfix_mandelbrot", **macros)
+
+
+def try_out(kernels: Iterable[Kernel], trial: Callable[[], bool]) -> None:
+    """Runs the trial unless they have passed it before. It raises WrongResults if no build of them does."""
+    _checks.try_out([kernel.verdict for kernel in kernels], trial)

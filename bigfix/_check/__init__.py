@@ -1,0 +1,1 @@
+"""`bigfix check`: a seeded test of every kind of operation against gmpy2."""

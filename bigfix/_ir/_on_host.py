@@ -1,0 +1,94 @@
+"""What each operation of _operations.py computes, on gmpy2's integers. A bool is 0 or -1.
+
+Where a kernel may give any value, these give some value too, and never raise.
+"""
+
+from typing import Any
+
+from gmpy2 import mpz, powmod
+
+ANY = mpz(12345)
+
+# Python expressions of the operands {0}, {1}, ... and of the parameters. {bits} is the width of the first
+# result, and {a_bits} and {b_bits} are those of the operands. A result is cut to its width afterwards.
+EXPRESSIONS = {
+    "copy": "{0}",
+    "add": "shifted({0}, {a_shift}) + (1 - 2 * {subtract}) * shifted({1}, {b_shift})",
+    "compare": "compare({0} << {a_shift}, {1} << {b_shift}, {equal})",
+    "multiply": "nearest({0} * {1}, {shift})",
+    "scale": "{0} * {1}",
+    "divide": "divide({0}, {1}, min({2}, {bits} + {b_bits}), {b_bits})",
+    "rounds_up": "nearest({0}, {shift}) - ({0} >> {shift})",
+    "shift": "shifted({0}, max(-{a_bits}, min({1}, {bits})))",
+    "length": "length({0})",
+    "low_bits": "{0}",
+    "bitwise": "({0} & {1}, {0} | {1}, {0} ^ {1})[{kind}]",
+    "count_ones": "({0} & (1 << {a_bits}) - 1).bit_count()",
+    "divsteps": "divsteps({0}, {1}, {2})",
+    "power": "power({0}, {1}, {2}, {limb}, {limbs})",
+    "mark": "{0}",
+    "int_add": "{0} + {1}",
+    "int_subtract": "{0} - {1}",
+    "int_multiply": "{0} * {1}",
+    "int_shift_left": "{0} << max(0, min({1}, 64))",
+    "int_floor_divide": "{0} // ({1} or 1)",
+    "int_shift_right": "{0} >> max(0, min({1}, 64))",
+    "int_remainder": "{0} % ({1} or 1)",
+    "int_length": "length({0})",
+    "int_next": "{0} + 1",
+    "int_less": "-({0} < {1})",
+    "int_equal": "-({0} == {1})",
+    "int_and": "{0} & {1}",
+    "int_or": "{0} | {1}",
+    "int_xor": "{0} ^ {1}",
+    "int_not": "~{0}",
+    "int_from_bool": "{0} & 1",
+}
+
+
+def shifted(x: Any, count: Any) -> Any:
+    return x << count if count >= 0 else x >> -count
+
+
+def nearest(x: Any, shift: int) -> Any:
+    """x / 2**shift, with ties to even."""
+    return (x + (mpz(1) << shift - 1) - 1 + (x >> shift & 1)) >> shift if shift else x
+
+
+def length(x: Any) -> Any:
+    return (~x if x < 0 else x).bit_length() + 1 if x else 0
+
+
+def wrapped(x: Any, bits: int) -> Any:
+    half = mpz(1) << bits - 1
+    return (x + half & 2 * half - 1) - half
+
+
+def compare(a: Any, b: Any, equal: bool) -> Any:
+    return -(a == b if equal else a < b)
+
+
+def divide(a: Any, b: Any, count: Any, b_bits: int) -> tuple[Any, Any]:
+    if length(b) != b_bits:
+        return ANY, ANY
+    quotient, remainder = divmod(shifted(a, max(count, -length(a))), abs(b))
+    return ~quotient if b < 0 else quotient, remainder
+
+
+def divsteps(a: Any, b: Any, lead: Any) -> tuple[int, ...]:
+    f, g, u, v, q, r = int(a & 2**64 - 1), int(b & 2**64 - 1), 1, 0, 0, 1
+    for _ in range(60):
+        if g & 1:
+            if lead < 0:
+                f, g, u, v, q, r, lead = g, -f, q, r, -u, -v, ~lead
+            g, q, r = g + f, q + u, r + v
+        g, u, v, lead = g >> 1, 2 * u, 2 * v, lead - 1
+    return lead, u, v, q, r
+
+
+def power(a: Any, b: Any, c: Any, limb: int, limbs: int) -> Any:
+    """A kernel may give b for a zero. This always does, so that the tests see whether that is allowed for."""
+    room = limb * limbs - 2 * (limb != 32)
+    if not b & 1 or c <= 0 or a >> room or b >> room:
+        return ANY
+    return powmod(a * powmod(2, -limb * limbs, b), c, b) or b

@@ -1,0 +1,63 @@
+"""Two tiny scenes, with their exact pixels, on which a new build of kernels/pixels.cl is tried out."""
+
+import math
+from typing import Any, NamedTuple
+
+import gmpy2
+import numpy as np
+from gmpy2 import mpc, mpq
+
+from .._model._counts import Counts
+from .._model._view import ESCAPE_RADIUS
+from ._reference import Reference, thinned
+from ._stepper import POINT, Stepper, log_sizes
+
+LOG_EPSILON = -40
+COLUMNS, ROWS = np.arange(-3.5, 4) + 0j, np.arange(-1.5, 2) * 1j
+
+
+class Scene(NamedTuple):
+    centre: complex
+    depth: int  # a pixel is 2**-depth wide
+    limit: int
+
+    @property
+    def pitch(self) -> Any:
+        return mpq(1, 2**self.depth)
+
+    def reference(self, with_tail: bool) -> Reference:
+        stepper = Stepper((mpq(self.centre.real), mpq(self.centre.imag)), 240)
+        head = stepper.interpreted(self.limit // 4 if with_tail else self.limit, False)
+        points = np.concatenate([np.zeros(1, POINT), head.points])
+        if not with_tail:
+            return Reference(points)
+        steps = stepper.interpreted(self.limit, True)
+        tail = thinned(steps, log_sizes(steps.points), 0)
+        return Reference(
+            np.concatenate([points, tail.points]), np.concatenate([stepper.seed_of_c, tail.seeds])
+        )
+
+    def _exact(self, place: complex) -> tuple[float, complex] | None:
+        """The smooth count and the distance, if it escapes."""
+        with gmpy2.context(precision=self.depth + 64):
+            z = c = mpc(self.centre) + mpc(place) * self.pitch
+            rough, slope = complex(z), 2.0**-self.depth + 0j
+            for n in range(1, self.limit + 1):
+                if (size := abs(rough)) > ESCAPE_RADIUS:
+                    return n + 1 - math.log2(math.log(size, ESCAPE_RADIUS)), rough / slope * math.log(size)
+                z, slope = z * z + c, 2 * rough * slope + 2.0**-self.depth
+                rough = complex(z)
+        return None
+
+    def agrees(self, counts: Counts) -> bool:
+        for place, n, away, fraction in zip(
+            (COLUMNS + ROWS[:, None]).flat, *(x.flat for x in counts[:3]), strict=True
+        ):
+            smooth, distance = self._exact(place) or (-1, 0)
+            if not (abs(n + fraction - smooth) <= 0.01 and abs(away - distance) <= 0.01 * abs(distance)):
+                return False
+        return True
+
+
+# The first has pixels inside the set. The second takes jumps, and offsets with an exponent of their own.
+SCENES = Scene(-0.5 + 0.25j, 1, 40), Scene(1j, 160, 160)

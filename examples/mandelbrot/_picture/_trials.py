@@ -1,0 +1,52 @@
+"""Small pictures with known colours, on which new builds of the kernels are tried out."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._model import _palettes
+from .._model._counts import Counts
+from ._rings import LEVELS
+
+SIDE = 16  # pixels
+COLUMNS, ROWS, SLOTS = 16 << LEVELS - 1, 1 << LEVELS - 1, 4  # of a map for kernels/film.cl
+
+
+def ramp() -> NDArray[np.float32]:
+    """A palette that goes evenly from black to yellow."""
+    return np.outer(np.arange(_palettes.STEPS) / _palettes.STEPS, [1, 1, 0, 0]).astype(np.float32)
+
+
+def paints_right(paint: Callable[[Counts], NDArray[Any]], shadow: float, strength: float) -> bool:
+    """`paint` takes four samples to a pixel, and shades them as relief, with `near` 1. A count of 1000 is one
+    turn of the `ramp`. The colouring methods of Kalles Fraktaler and the other shadings are not tried.
+    """
+    n = np.arange(4 * SIDE * SIDE).reshape(2 * SIDE, 2 * SIDE)
+    counts, away = np.where(n % 7, n * 37 % 990, -1), np.exp(n % 5 - 2 + 1j * n)
+    pixels = paint(Counts(counts, away.astype(np.complex64), np.full(n.shape, 0.5, np.float32), counts < 0))
+    distance = abs(away)[..., None] / 2
+    tint = np.multiply.outer((counts + 0.5) / 1000, [1, 1, 0])
+    lit = -strength * np.cos(n - math.pi / 4)[..., None] * distance / (distance + 0.25)
+    tint = np.where(lit > 0, tint + (1 - tint) * 0.6 * lit, tint * (1 + lit))
+    tint *= (1 - shadow * (1 - np.sqrt(distance / (distance + 1)))) * (counts >= 0)[..., None]
+    expected = np.sqrt((tint**2).reshape(SIDE, 2, SIDE, 2, 3).mean(axis=(1, 3)))
+    return bool(abs(pixels / np.iinfo(pixels.dtype).max - expected).max() < 0.01)
+
+
+def _waves(turn: Any, depth: Any) -> Any:
+    """Colours that change slowly around a map and along it."""
+    phases = np.stack(np.broadcast_arrays(turn, depth / SLOTS, turn + 0.25), axis=-1)
+    return 150 + 80 * np.cos(2 * np.pi * phases)
+
+
+def resamples_right(frame: Callable[[list[NDArray[np.uint8]], float], NDArray[np.uint8]]) -> bool:
+    """`frame` takes the strips of a map, and the depth of the ring that is one pixel from the centre."""
+    turns, depths = (np.arange(COLUMNS) + 0.5) / COLUMNS, (np.arange(SLOTS * ROWS)[:, None] + 0.5) / ROWS
+    strips = np.pad(_waves(turns, depths).round().astype(np.uint8), [(0, 0), (0, 0), (0, 1)])
+    places = (axis := np.arange(SIDE) - (SIDE - 1) / 2) + 1j * axis[:, None]
+    expected = _waves(np.angle(places) / (2 * np.pi), SLOTS - np.log2(abs(places)))
+    errors = abs(frame(np.split(strips, SLOTS), SLOTS) - expected)
+    return bool(errors[abs(places) > 5].max() < 8)  # the levels nearer the centre are too coarse
