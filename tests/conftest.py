@@ -1,4 +1,5 @@
 import copy
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -7,6 +8,7 @@ import bigfix as bf
 from bigfix._backend._cutoffs import ENGINES
 from bigfix._runtime._options import tuned
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # which a job in the background lacks
 settings.register_profile(
     "seeded",
     derandomize=True,

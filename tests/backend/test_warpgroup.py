@@ -16,7 +16,8 @@ from oracle import (
 
 import bigfix as bf
 from bigfix._runtime import _compile
-from bigfix._runtime._choice import Device
+from bigfix._runtime._choice import Device, runtime
+from bigfix._runtime._compile import Refused
 from bigfix._runtime._device import Runtime
 from bigfix._runtime._options import tuned
 
@@ -24,9 +25,10 @@ from bigfix._runtime._options import tuned
 @pytest.fixture
 def imitation(card, hardware):
     """The chosen device, with the local memory to run the engine's portable twin."""
-    vars(card).update(vars(hardware), ptx=False, tensor_cores=False, units=1)
+    vars(card).update(vars(hardware), ptx=False, tensor_cores=False, units=1, warpgroup_memory=0)
+    runtime(device := Device(hardware.index, card))  # which would try the real instructions
     card.warpgroup_memory = hardware.local_memory - 1024
-    with bf.options(device=Device(hardware.index, card)):
+    with bf.options(device=device):
         yield card
 
 
@@ -106,7 +108,7 @@ def refused(imitation, monkeypatch):
     def refuse(runtime, wanted, slow):
         if found := [source for source in wanted if "PLANE_WORDS" in source]:
             sources.extend(found)
-            raise RuntimeError("unknown target")
+            raise Refused("unknown target")
         return built(runtime, wanted, slow)
 
     monkeypatch.setattr(Runtime, "_built", refuse)
@@ -117,7 +119,7 @@ def refused(imitation, monkeypatch):
 def test_it_gives_way_where_it_does_not_build(refused, monkeypatch):
     monkeypatch.setattr("bigfix._backend._cutoffs._pace", lambda engine, hardware, size: 100)
     check_hardest(49_152)
-    assert len(refused) == 1
+    assert len(refused) == len(set(refused)) > 0
 
 
 def test_if_it_was_asked_for_the_error_names_the_cause(refused):

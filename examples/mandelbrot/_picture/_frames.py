@@ -37,7 +37,7 @@ def _trial_frame(strips: list[NDArray[np.uint8]], centre: float) -> NDArray[np.u
     small = _Map(_trials.COLUMNS, _trials.ROWS, _trials.SLOTS)
     for slot, strip in enumerate(strips):
         small.load(slot, strip)
-    return small.frame(_trials.SIDE, _trials.SIDE, centre)
+    return small.frame(_trials.FRAME_SIDE, _trials.FRAME_SIDE, centre)
 
 
 def frames(

@@ -11,7 +11,7 @@ from .._model import _palettes
 from .._model._counts import Counts
 from ._rings import LEVELS
 
-SIDE = 16  # pixels
+SIDE, FRAME_SIDE = 16, 64  # pixels
 COLUMNS, ROWS, SLOTS = 16 << LEVELS - 1, 1 << LEVELS - 1, 4  # of a map for kernels/film.cl
 
 
@@ -46,7 +46,7 @@ def resamples_right(frame: Callable[[list[NDArray[np.uint8]], float], NDArray[np
     """`frame` takes the strips of a map, and the depth of the ring that is one pixel from the centre."""
     turns, depths = (np.arange(COLUMNS) + 0.5) / COLUMNS, (np.arange(SLOTS * ROWS)[:, None] + 0.5) / ROWS
     strips = np.pad(_waves(turns, depths).round().astype(np.uint8), [(0, 0), (0, 0), (0, 1)])
-    places = (axis := np.arange(SIDE) - (SIDE - 1) / 2) + 1j * axis[:, None]
+    places = (axis := np.arange(FRAME_SIDE) - (FRAME_SIDE - 1) / 2) + 1j * axis[:, None]
     expected = _waves(np.angle(places) / (2 * np.pi), SLOTS - np.log2(abs(places)))
     errors = abs(frame(np.split(strips, SLOTS), SLOTS) - expected)
-    return bool(errors[abs(places) > 5].max() < 8)  # the levels nearer the centre are too coarse
+    return bool(errors[abs(places) > 20].max() < 8)  # the levels nearer the centre are too coarse

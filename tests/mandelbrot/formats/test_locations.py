@@ -253,7 +253,8 @@ def test_settings_that_are_not_applied_are_listed_in_one_line(name, text, listed
 def test_the_shared_files():
     others = "batsign", "flying-fish", "hybrid-evolution", "00-2-", "00-3-", "01-2-"
     views = {}
-    for path in SHARED.glob("*/*"):
+    programs = "fraktaler-3", "rust-fractal", "kalles-fraktaler", "fractalshark", "fractadyne"
+    for path in (path for name in programs for path in (SHARED / name).iterdir()):
         if path.name.startswith(others):
             with pytest.raises(ValueError, match="another fractal"):
                 mb.read_location(path)

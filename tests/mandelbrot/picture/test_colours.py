@@ -177,7 +177,7 @@ def test_bad_colours_are_refused_by_their_cause(option, value, content, cause):
 @needs_shared
 def test_the_shared_palettes():
     counts = [
-        _palette_files.applied(Style(), path).palette.count("#") for path in sorted(SHARED.rglob("*.kfp"))
+        _palette_files.applied(Style(), path).palette.count("#") for path in sorted(SHARED.glob("palettes/*"))
     ]
     assert counts[0] == 4
     assert min(counts[1:]) > 30
