@@ -1,4 +1,5 @@
 import copy
+import os
 import signal
 
 import pytest
@@ -6,9 +7,16 @@ from hypothesis import HealthCheck, settings
 
 import bigfix as bf
 from bigfix._backend._cutoffs import ENGINES
+from bigfix._runtime import _build
+from bigfix._runtime._hardware import Hardware
 from bigfix._runtime._options import tuned
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # which a job in the background lacks
+# A context takes half a gigabyte of a GPU, and each imitated device and each compiling process has one.
+contexts, new_context = {}, Hardware.new_context
+Hardware.new_context = lambda self: contexts.get(self.opencl) or contexts.setdefault(self.opencl, new_context(self))
+if "PYTEST_XDIST_WORKER" in os.environ:
+    _build.MOST_AT_ONCE = 2
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -52,6 +52,11 @@ def _open(device: Device) -> Runtime:
     hardware = device._hardware
     try:
         opened = Runtime(hardware)
+    except cl.Error as error:
+        raise RuntimeError(
+            f"{hardware.driver} cannot open {hardware.name}, whose memory may be full ({error}). "
+        ) from None
+    try:
         _probe.examine(opened)
     except (OSError, RuntimeError, cl.Error) as error:
         cause = error.__cause__ or error
