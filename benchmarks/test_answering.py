@@ -8,12 +8,12 @@ import bigfix as bf
 
 SIDE = 2048
 MOVES = {
-    "a.T": lambda a: a.T,
-    "a[1:, 1:]": lambda a: a[1:, 1:],
-    "a[::-1, ::-1]": lambda a: a[::-1, ::-1],
+    "a.T": lambda a: a.T.copy(),
+    "a[1:, 1:]": lambda a: a[1:, 1:].copy(),
+    "a[::-1, ::-1]": lambda a: a[::-1, ::-1].copy(),
     "join": lambda a: np.concatenate([a[:, :0], a], axis=1),
 }
-CALLS = {"a * a": lambda a: a * a, "a + 1": lambda a: a + 1, "a[1:]": lambda a: a[1:]}
+CALLS = {"a * a": lambda a: a * a, "a + 1": lambda a: a + 1, "a[1:]": lambda a: a[1:].copy()}
 
 
 @pytest.mark.parametrize("name", MOVES)

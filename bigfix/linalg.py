@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.linalg import LinAlgError
 
 from ._api._numpy_table import FOR_FIXED_POINT
 from ._api._reductions import without_axes
+from ._arrays._vetting import vetted
 from ._linalg import _norms
 from ._linalg._definite import Definite
 from ._linalg._determinant import determinants
@@ -37,6 +39,7 @@ class EighResult(NamedTuple):
     eigenvectors: Any
 
 
+@vetted
 def solve(a: Any, b: Any, *, int_bits: int | None = None) -> Any:
     """The x with a @ x = b. As in NumPy, `b` is one vector, or a matrix or a stack of them."""
     call = Call("solve", [a, b], int_bits)
@@ -44,22 +47,28 @@ def solve(a: Any, b: Any, *, int_bits: int | None = None) -> Any:
     shape = b.shape[:-1] if vector else b.shape
     if not b.size:
         return call.zeros(shape)
-    with call.working(a.shape[:-2]):
-        system, right = LeastSquares(dyadic(a), call.fmt.bits), dyadic(b)
-        return call.result(nearest(lambda accuracy: system.solve(right, accuracy), call.fmt.frac_bits), shape)
+    call.widen()
+
+    def solved(a: Any, b: Any) -> list[Any]:
+        return [call.nearest(partial(LeastSquares(dyadic(a), call.bits).solve, dyadic(b)), b.shape)]
+
+    return call.finished(call.for_stacks(solved, a, b)[0]._viewed(shape))
 
 
+@vetted
 def inv(a: Any, *, int_bits: int | None = None) -> Any:
     """The inverse. `int_bits` makes room for the large entries that an ill-conditioned matrix gives."""
     call = Call("inv", [a], int_bits)
     if not (a := call.matrices()).size:
         return call.zeros(a.shape)
-    with call.working(a.shape[:-2]):
-        return call.result(
-            nearest(LeastSquares(dyadic(a), call.fmt.bits).inverse, call.fmt.frac_bits), a.shape
-        )
+    call.widen(1)
+    (inverse,) = call.for_stacks(
+        lambda a: [call.nearest(LeastSquares(dyadic(a), call.bits).inverse, a.shape)], a
+    )
+    return call.finished(inverse, 1)
 
 
+@vetted
 def lstsq(a: Any, b: Any, rcond: None = None, *, int_bits: int | None = None) -> tuple[Any, Any, int, Any]:
     """The x that brings a @ x nearest to b, or the shortest that makes them equal. `a` must have full rank.
 
@@ -70,46 +79,58 @@ def lstsq(a: Any, b: Any, rcond: None = None, *, int_bits: int | None = None) ->
         raise ValueError("bigfix.linalg.lstsq drops no singular values, so rcond must be None")
     call = Call("lstsq", [a, b], int_bits)
     a, b, vector = call.system(square=False)
-    (*stack, rows, columns), frac_bits = a.shape, call.fmt.frac_bits
-    rank, sides = min(rows, columns), b.shape[-1]
-    shapes = (*stack, columns, *[sides] * (not vector)), (*stack, sides * (rows > columns)), (*stack, rank)
-    x, residuals, singular = (
-        call.zeros(shapes[0]),
-        call.zeros(shapes[1], real=True),
-        call.zeros(shapes[2], real=True),
-    )
-    with call.working(tuple(stack), "does not have full rank"):
-        system, right = LeastSquares(dyadic(a), call.fmt.bits) if a.size else None, dyadic(b)
-        if system and x.size:
-            x = call.result(nearest(lambda accuracy: system.solve(right, accuracy), frac_bits), x.shape)
-        if residuals.size:
-            squares = nearest(lambda accuracy: squared_residuals(system, right, accuracy), frac_bits)
-            residuals = call.result(squares, residuals.shape)
-        if system:
-            singular = call.result(nearest(system.singular_values, frac_bits), singular.shape)
-    return x, residuals, rank, singular
+    (rows, columns), sides = a.shape[-2:], b.shape[-1]
+    rank = min(rows, columns)
+    shapes = (columns, *[sides] * (not vector)), (sides * (rows > columns),), (rank,)
+    call.widen(2)
+
+    def solved(a: Any, b: Any) -> list[Any]:
+        system, right = LeastSquares(dyadic(a), call.bits) if a.size else None, dyadic(b)
+        methods: tuple[Any, ...] = (
+            system and partial(system.solve, right),
+            partial(squared_residuals, system, right),
+            system and system.singular_values,
+        )
+        return [
+            call.nearest(method, (len(a), *shape))
+            if method and len(a) and all(shape)
+            else call.zeros((len(a), *shape), real=k > 0)
+            for k, (method, shape) in enumerate(zip(methods, shapes, strict=True))
+        ]
+
+    x, residuals, singular = call.for_stacks(solved, a, b, fault="does not have full rank")
+    return call.finished(x), call.finished(residuals, -2, True), rank, call.finished(singular, -1, True)
 
 
+@vetted
 def det(a: Any, *, int_bits: int | None = None) -> Any:
     """The determinant, which is 0 for a singular matrix."""
     call = Call("det", [a], int_bits)
     if not (a := call.matrices()).size:
         return call.zeros(a.shape[:-2]) + 1
-    with call.working(a.shape[:-2]):
-        return call.result(determinants(dyadic(a), call.fmt), a.shape[:-2])
+    if not call.is_whole:
+        call.widen(a.shape[-1])
+    (found,) = call.for_stacks(lambda a: [call.result(determinants(dyadic(a), call.fmt), (len(a),))], a)
+    return call.finished(found, -a.shape[-1])
 
 
+@vetted
 def cholesky(a: Any, *, upper: bool = False, int_bits: int | None = None) -> Any:
     """The lower triangular L with L @ L.conj().T = a, from the lower triangle of `a`.
 
     With `upper`, it is L.conj().T, from the upper triangle.
     """
     call = Call("cholesky", [a], int_bits)
+    call.square_the_denominator()
     if not (a := call.matrices()).size:
         return call.zeros(a.shape)
-    with call.working(a.shape[:-2], "is not positive definite"):
-        lower = nearest(Definite(hermitian(a, upper), call.fmt.bits).begin().factor, call.fmt.frac_bits)
-        return call.result(lower.H if upper else lower, a.shape)
+    call.widen(1)
+
+    def factored(a: Any) -> list[Any]:
+        lower = nearest(Definite(hermitian(a, upper), call.bits).begin().factor, call.fmt.frac_bits)
+        return [call.result(lower.H if upper else lower, a.shape)]
+
+    return call.finished(call.for_stacks(factored, a, fault="is not positive definite")[0], -1)
 
 
 def _is_upper(triangle: str) -> bool:
@@ -118,27 +139,37 @@ def _is_upper(triangle: str) -> bool:
     return triangle in "Uu"
 
 
+@vetted
 def eigvalsh(a: Any, UPLO: str = "L", *, int_bits: int | None = None) -> Any:
     """The eigenvalues, ascending, of the symmetric or Hermitian matrix with this lower or upper triangle."""
     call, upper = Call("eigvalsh", [a], int_bits), _is_upper(UPLO)
     if not (a := call.matrices()).size:
         return call.zeros(a.shape[:-1], real=True)
-    with call.working(a.shape[:-2]):
-        matrices = hermitian(a, upper)
-        values = nearest(lambda accuracy: approximate_eigenvalues(matrices, accuracy), call.fmt.frac_bits)
-        return call.result(values, a.shape[:-1])
+    call.widen(1)
+
+    def values(a: Any) -> list[Any]:
+        return [call.nearest(partial(approximate_eigenvalues, hermitian(a, upper)), a.shape[:-1])]
+
+    return call.finished(call.for_stacks(values, a)[0], -1)
 
 
+@vetted
 def eigh(a: Any, UPLO: str = "L", *, int_bits: int | None = None) -> EighResult:
     """The eigenvalues of `eigvalsh`, and a matrix whose columns are their unit eigenvectors."""
     call, upper = Call("eigh", [a], int_bits), _is_upper(UPLO)
     if not (a := call.matrices()).size:
         return EighResult(call.zeros(a.shape[:-1], real=True), call.zeros(a.shape))
-    with call.working(a.shape[:-2]):
+    call.widen(1)
+
+    def pairs(a: Any) -> list[Any]:
         values, vectors = eigenpairs(hermitian(a, upper), call.fmt.frac_bits)
-        return EighResult(call.result(values, a.shape[:-1]), call.result(vectors, a.shape))
+        return [call.result(values, a.shape[:-1]), call.result(vectors, a.shape)]
+
+    values, vectors = call.for_stacks(pairs, a)
+    return EighResult(call.finished(values, -1), call.finished(vectors))
 
 
+@vetted
 def norm(
     x: Any,
     ord: float | str | None = None,
@@ -149,6 +180,7 @@ def norm(
 ) -> Any:
     """The exact norm, rounded once. `ord` is 1, 2 or inf for vectors, and 1, "fro" or inf for matrices."""
     call = Call("norm", [x], int_bits)
+    call.widen(1)
     (x,) = call.arrays
     axes = tuple(range(x.ndim)) if axis is None else normalize_axis_tuple(axis, x.ndim)
     if len(axes) not in (1, 2) and (ord, axis) != (None, None):
@@ -161,7 +193,7 @@ def norm(
     else:
         orders = "vectors: 1, 2 and inf" if len(axes) == 1 else "matrices: 1, 'fro' and inf"
         raise ValueError(f"{call.name} has no order {ord!r}; it has these for {orders}")
-    return without_axes(result, axes, keepdims)
+    return without_axes(call.finished(result, -1), axes, keepdims)
 
 
 FOR_FIXED_POINT.update(

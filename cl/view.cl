@@ -2,17 +2,42 @@
 // Template: LAYOUT, WORDS, SPAN; ADJACENT if the layout keeps a word of neighbouring numbers side by
 // side; IN_THREES if it is read three words at a time; SCATTERED if broadcasting gives each lane an
 // index of its own. Otherwise `n` is the index of the first lane, and the array is padded so that all
-// lanes exist.
+// lanes exist, unless LANE_STEP is 1 or 2. Then the lanes are so far apart in a slice, which is not tiled.
+// Only the first `left` belong to the slice, so no others are written. Reading a whole vector of a transposed
+// array is safe, since the marks follow its last row.
 
 #if SCATTERED
 typedef struct { global uint *p; word n; uint pitch; } NAME;
 #define INDICES(x) ((x).n)
+#elif LANE_STEP
+typedef struct { global uint *p; uint n; uint pitch; uint left; } NAME;
+#define INDICES(x) ((x).n + LANE_STEP * min(lane_numbers(), (word)((x).left - 1)))
 #else
 typedef struct { global uint *p; uint n; uint pitch; } NAME;
 #define INDICES(x) ((x).n + lane_numbers())
 #endif
 #define WHOLE (LANES == 1 || (ADJACENT && !SCATTERED))
 #define WORD_OF(x, n, w) ((x).p + AT(LAYOUT, w, n, WORDS, (x).pitch))
+
+#if LANE_STEP
+#define IN_ONE_PIECE(x) ((x).left >= LANES + LANE_STEP - 1)  // all that a vector covers is inside the slice
+#else
+#define IN_ONE_PIECE(x) WHOLE
+#endif
+
+// With a step of 2, the elements between are written back as they were. No other work-item changes them.
+#if LANE_STEP == 2
+#define READ(type, p) ((JOIN(type, LANES))(LOAD_LANES(p).even, LOAD_LANES((p) + LANES).even))
+#define WRITE(type, value, p)                                                                       \
+    {                                                                                               \
+        JOIN(type, LANES) low = LOAD_LANES(p), high = LOAD_LANES((p) + LANES);                      \
+        low.even = (value).lo, high.even = (value).hi;                                              \
+        STORE_LANES(low, p), STORE_LANES(high, (p) + LANES);                                        \
+    }
+#else
+#define READ(type, p) LOAD_LANES(p)
+#define WRITE(type, value, p) STORE_LANES(value, p)
+#endif
 
 // Each word of a number is a stream of its own, and a CPU follows only a few. OpenCL's prefetch() does
 // nothing on PoCL, so the host defines PREFETCH there.
@@ -25,7 +50,7 @@ typedef struct { global uint *p; uint n; uint pitch; } NAME;
 INLINE word JOIN(get_, NAME)(NAME x, int w) {
 #if WHOLE
     FETCH_AHEAD(WORD_OF(x, x.n, w));
-    return LOAD_LANES(WORD_OF(x, x.n, w));
+    return READ(uint, WORD_OF(x, x.n, w));
 #else
     uint n[LANES], words[LANES];
     STORE_LANES(INDICES(x), n);
@@ -50,13 +75,12 @@ ONE_BY_ONE(NAME)
 
 INLINE word JOIN(get_mark_, NAME)(NAME x) {
 #if WHOLE
-    return TO_WORD(LOAD_LANES(MARKS(x.p, SPAN, x.pitch) + x.n));
-#else
+    if (IN_ONE_PIECE(x)) return TO_WORD(READ(uchar, MARKS(x.p, SPAN, x.pitch) + x.n));
+#endif
     uint n[LANES], marks[LANES];
     STORE_LANES(INDICES(x), n);
     for (int lane = 0; lane < LANES; lane++) marks[lane] = MARKS(x.p, SPAN, x.pitch)[n[lane]];
     return LOAD_LANES(marks);
-#endif
 }
 
 #if TEAM > 1
@@ -71,15 +95,34 @@ INLINE uint4 JOIN(padded_four_, NAME)(NAME x, int mine, int w) {
 }
 #endif
 
-#if !SCATTERED
+#if LANE_STEP
+CALLED void JOIN(put_last_, NAME)(global uint *p, word value, uint left) {
+    uint words[LANES];
+    STORE_LANES(value, words);
+    for (uint lane = 0; lane < left; lane++) p[LANE_STEP * lane] = words[lane];
+}
+#endif
+
+#if !SCATTERED || LANES == 1
 INLINE void JOIN(put_, NAME)(NAME x, int w, word value) {
 #if WHOLE
     FETCH_AHEAD(WORD_OF(x, x.n, w));
-    STORE_LANES(value, WORD_OF(x, x.n, w));
+#if LANE_STEP
+    if (!IN_ONE_PIECE(x)) {
+        JOIN(put_last_, NAME)(WORD_OF(x, x.n, w), value, x.left);
+        return;
+    }
+#endif
+    WRITE(uint, value, WORD_OF(x, x.n, w));
 #else
     uint words[LANES];
     STORE_LANES(value, words);
+#if LANE_STEP
+    for (int lane = 0; lane < LANES; lane++)
+        if (lane < x.left) *WORD_OF(x, x.n + LANE_STEP * lane, w) = words[lane];
+#else
     for (int lane = 0; lane < LANES; lane++) *WORD_OF(x, x.n + lane, w) = words[lane];
+#endif
 #endif
 }
 
@@ -101,6 +144,15 @@ INLINE void JOIN(put_four_, NAME)(NAME x, int w, uint4 four) {
 #endif
 
 INLINE void JOIN(put_mark_, NAME)(NAME x, word mark) {
-    STORE_LANES(TO_BYTE(mark), MARKS(x.p, SPAN, x.pitch) + x.n);
+    global uchar *const at = MARKS(x.p, SPAN, x.pitch) + x.n;
+#if LANE_STEP
+    if (!IN_ONE_PIECE(x)) {
+        uint marks[LANES];
+        STORE_LANES(mark, marks);
+        for (uint lane = 0; lane < x.left; lane++) at[LANE_STEP * lane] = marks[lane];
+        return;
+    }
+#endif
+    WRITE(uchar, TO_BYTE(mark), at);
 }
 #endif

@@ -2,6 +2,7 @@ import copy
 import os
 import signal
 
+import pyopencl as cl
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -14,7 +15,15 @@ from bigfix._runtime._options import tuned
 signal.signal(signal.SIGINT, signal.default_int_handler)  # which a job in the background lacks
 # A context takes half a gigabyte of a GPU, and each imitated device and each compiling process has one.
 contexts, new_context = {}, Hardware.new_context
-Hardware.new_context = lambda self: contexts.get(self.opencl) or contexts.setdefault(self.opencl, new_context(self))
+
+
+def shared_context(hardware):
+    if not isinstance(hardware.opencl, cl.Device):
+        return new_context(hardware)
+    return contexts.get(hardware.opencl) or contexts.setdefault(hardware.opencl, new_context(hardware))
+
+
+Hardware.new_context = shared_context
 if "PYTEST_XDIST_WORKER" in os.environ:
     _build.MOST_AT_ONCE = 2
 settings.register_profile(

@@ -7,7 +7,7 @@ from functools import cache
 from bigfix._ir._interpreter import Interpreter
 from bigfix._memory._transfer import download
 from bigfix._numbers._convert import word_raws
-from bigfix._numbers._marks import UNDECIDED, Mark
+from bigfix._numbers._marks import FRACTION, UNDECIDED, Mark
 from bigfix._runtime._choice import choose
 from bigfix._tracing._deferred import Outline
 from bigfix._tracing._trace import Trace, active_trace
@@ -52,7 +52,10 @@ def interpreted(function, *formats, ways=(0, 3, 12, math.inf), hardware=None):
             assert agree, "the ways of dividing disagree"
             if all(mark != UNDECIDED for _, mark in first):
                 run.efforts.append(effort)
-                return [Mark(mark).name if mark else value for value, mark in first]
+                return [
+                    "FRACTION" if mark == FRACTION else Mark(mark).name if mark else value
+                    for value, mark in first
+                ]
 
     run.efforts = []
     return run

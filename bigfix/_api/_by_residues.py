@@ -55,7 +55,7 @@ def contracted(a: Shaped, b: Shaped, axis: int, fmt: Format) -> Any:
     shape = [a.shape[each] * (b.shape[each] if each in columns else 1) for each in range(a.ndim)]
     sizes = Sizes(*(math.prod(shape[each] for each in axes) for axes in (stack, rows, columns, [axis])))
     hardware, words = a.device._hardware, (x._dtype.as_number.words for x in (a, b))
-    by_terms = math.prod(sizes) * len(a._storages) * len(b._storages) * _term_cost(hardware, *words)
+    by_terms = math.prod(sizes) * len(a._views) * len(b._views) * _term_cost(hardware, *words)
     if (
         by_terms <= LEAST_SECONDS * hardware.rate
         or min(sizes.rows, sizes.columns) == 1

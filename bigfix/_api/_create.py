@@ -48,7 +48,7 @@ def array(
         raise TypeError(NOT_REAL)
     if not holds_operands(values):
         return Array._of(
-            stored_as(values, requested_format(bits, digits, int_bits, None), device_for(device))
+            stored_as(values, requested_format(bits, digits, int_bits, None), device_for(device), rounds=True)
         )
     if device is not None:
         values = mapped(lambda leaf: leaf.to_device(device) if isinstance(leaf, Array) else leaf, values)
@@ -60,7 +60,7 @@ def array(
     if isinstance(values, Array):
         converted: Array = conversion(dtype)(values)
         return converted
-    return Array._of(stored_as(values, dtype, device_among(values)))
+    return Array._of(stored_as(values, dtype, device_among(values), rounds=True))
 
 
 def complex_array(

@@ -1,28 +1,24 @@
 """Dot products: exact products, summed exactly, and rounded once."""
 
-import functools
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from numpy.lib.array_utils import normalize_axis_index
 
-from bigfix._arrays._array import Array
-from bigfix._arrays._complex import Complex, split
-from bigfix._arrays._fuse import conversion, elementwise
-from bigfix._arrays._lists import device_among, dtype_among, has_complex, packed
+from bigfix._arrays._complex import Complex
+from bigfix._arrays._exactly import over_denominators
+from bigfix._arrays._fuse import as_result, elementwise
+from bigfix._arrays._lists import dtype_among
 from bigfix._arrays._recording import common_shape
 from bigfix._arrays._shaped import Shaped
-from bigfix._memory import _host, _transfer
+from bigfix._arrays._vetting import vetted
 from bigfix._memory._storage import Shape
-from bigfix._numbers import _convert, _operands, _values
 from bigfix._numbers._format import with_headroom, with_whole_part
+from bigfix._numbers._operands import Reach
 from bigfix._numbers._types import Format
-from bigfix._ops import _complex_arithmetic, _division
+from bigfix._ops import _complex_arithmetic
 from bigfix._ops._scaled import sum_in
-from bigfix._runtime._choice import Device
 from bigfix._tracing import _tree
-from bigfix._tracing._operand import Operand
 
 from . import _by_residues
 from ._create import from_ints
@@ -31,7 +27,7 @@ from ._reductions import exact_sums, sliced, without_axes
 
 PRODUCTS_BYTES = 256 << 20  # a dot product may hold this much of its terms at once, or twice its operands
 
-_exact_products = elementwise(_complex_arithmetic.multiply_exactly)
+exact_products = elementwise(_complex_arithmetic.multiply_exactly)
 
 
 class Rounding(NamedTuple):
@@ -41,9 +37,8 @@ class Rounding(NamedTuple):
     denominator: int = 1
 
     def __call__(self, sums: Any) -> Any:
-        if self.denominator == 1:
-            return conversion(self.fmt)(sums)
-        return _quotient(self.fmt)(sums, from_ints(self.denominator, device=sums.device))
+        divisor = [from_ints(self.denominator, device=sums.device)] if self.denominator > 1 else []
+        return as_result(self.fmt)(sums, *divisor)
 
 
 def _contracted(a: Shaped, b: Shaped, axis: int, rounded: Rounding) -> Any:
@@ -51,7 +46,7 @@ def _contracted(a: Shaped, b: Shaped, axis: int, rounded: Rounding) -> Any:
     shape = common_shape([a.shape, b.shape])
     axis = normalize_axis_index(axis, len(shape))
     a, b = (x._viewed((1,) * (len(shape) - x.ndim) + x.shape) for x in (a, b))
-    if rounded.denominator == 1:
+    if rounded.denominator == 1 and (rounded.fmt.frac_bits or not a._dtype.frac_bits + b._dtype.frac_bits):
         result = _by_residues.contracted(a, b, axis, rounded.fmt)
     else:
         x, y = a._dtype.as_number, b._dtype.as_number
@@ -69,7 +64,7 @@ def _by_terms(a: Shaped, b: Shaped, shape: Shape, axis: int, rounded: Rounding) 
     result = None
     for first in range(0, shape[axis] or 1, step):
         key = sliced(axis, first, first + step)
-        products = _exact_products(*(x if x.shape[axis] <= step else x[key] for x in (a, b)))
+        products = exact_products(*(x if x.shape[axis] <= step else x[key] for x in (a, b)))
         part = exact_sums(products, (axis,), with_headroom(products._dtype))
         result = part if result is None else _accumulated(result, part)
     return without_axes(rounded(result), (axis,), keepdims=False)
@@ -81,32 +76,21 @@ def _accumulated(a: Any, b: Any) -> Any:
     return _tree.unflatten(_tree.flatten(a, []), parts)
 
 
-@functools.lru_cache(maxsize=64)
-def _quotient(fmt: Format) -> Callable[..., Any]:
-    return elementwise(lambda x, n: _tree.mapped(lambda part: _division.quotient(part, n, fmt), x))
-
-
-def _host_factor(values: Any, fmt: Format, device: Device) -> tuple[Shaped, int]:
-    """Host values that are not all integers, as in `a * values`: an array, and what to divide it by."""
-    complex_ = has_complex(values)
-    parts = [_values.objects(part) for part in (split(values) if complex_ else [values])]
-    raws, own, common = _operands.exact_factors(parts, fmt)
-    storages = (_transfer.upload(device, _convert.raw_words(part, own.bits), own) for part in raws)
-    return (Complex if complex_ else Array)._of(*storages), common
-
-
 def _factors(a: Any, b: Any, int_bits: int | None, name: str) -> tuple[Shaped, Shaped, Rounding]:
-    factors = [packed(a, beside=b), packed(b, beside=a)]
-    dtype, denominator = dtype_among(*factors), 1
-    for k, factor in enumerate(factors):
-        if dtype and dtype.fixed and not isinstance(factor, Operand) and not _host.sort_of(factor).int_bits:
-            factors[k], denominator = _host_factor(factor, dtype.fixed, device_among(*factors))
+    dtype, (factors, denominators) = (
+        dtype_among(a, b),
+        zip(*over_denominators([a, b], Reach.LARGE), strict=True),
+    )
     a, b = as_arrays(factors, name)[0]
     if not dtype or not (fmt := dtype.fixed):
         raise TypeError(
             f"bigfix.{name} takes at least one fixed-point array; for counters, write (a * b).sum()"
         )
-    return a, b, Rounding(fmt if int_bits is None else with_whole_part(fmt, int_bits), denominator)
+    return (
+        a,
+        b,
+        Rounding(fmt if int_bits is None else with_whole_part(fmt, int_bits), math.prod(denominators)),
+    )
 
 
 def check_aligned(a: Shape, b: Shape) -> None:
@@ -114,6 +98,7 @@ def check_aligned(a: Shape, b: Shape) -> None:
         raise ValueError(f"shapes {a} and {b} are not aligned for a product of vectors or matrices")
 
 
+@vetted
 def dot(a: Any, b: Any, axis: int | None = None, *, int_bits: int | None = None) -> Any:
     """Sums of exact products, each sum rounded once.
 
@@ -131,6 +116,7 @@ def dot(a: Any, b: Any, axis: int | None = None, *, int_bits: int | None = None)
     return _contracted(a._viewed((*a.shape[:-1], *[1] * (b.ndim - 2), a.shape[-1], 1)), b, -2, rounded)
 
 
+@vetted
 def conjugate_dot(a: Any, b: Any, axis: int | None) -> Any:
     """`dot` of the conjugate of `a`, along an axis or of both flattened."""
     a, b, rounded = _factors(a, b, None, "dot")
@@ -140,6 +126,7 @@ def conjugate_dot(a: Any, b: Any, axis: int | None) -> Any:
     return _contracted(a.conj() if isinstance(a, Complex) else a, b, axis, rounded)
 
 
+@vetted
 def matmul(a: Any, b: Any, *, int_bits: int | None = None) -> Any:
     """a @ b as in NumPy, with each element rounded once."""
     a, b, rounded = _factors(a, b, int_bits, "matmul")

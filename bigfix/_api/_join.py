@@ -13,7 +13,7 @@ from bigfix._arrays._lists import packed
 from bigfix._arrays._recording import common_device
 from bigfix._arrays._shaped import Shaped, require_array
 from bigfix._arrays._storing import stored_as
-from bigfix._memory import _host, _move, _selection, _storage
+from bigfix._memory import _host, _storage
 from bigfix._numbers._types import INT64, ElementType, promote
 from bigfix._tracing._operand import Operand
 
@@ -28,7 +28,7 @@ def as_arrays(values: Sequence[Any], function: str) -> tuple[list[Shaped], Eleme
     arrays = [value for value in values if isinstance(value, Operand)]
     for array in arrays or values:
         require_array(array, function)
-    device = common_device([array._storages[0] for array in values if isinstance(array, Shaped)])
+    device = common_device([array._views[0] for array in values if isinstance(array, Shaped)])
     kind = promote(*(array._type for array in values if isinstance(array, Shaped)))
     fmt = kind.parts[0].fixed
 
@@ -56,14 +56,9 @@ def joined(arrays: list[Shaped], kind: ElementType, axis: int) -> Any:
             raise ValueError(f"shapes {first.shape} and {array.shape} cannot be joined along axis {axis}")
     shape = (*before, sum(array.shape[axis] for array in arrays), *after)
     result = array_of(kind, (_storage.empty(first.device, shape, dtype) for dtype in kind.parts))
-    start, steps = 0, _selection.whole(shape).steps
+    start = 0
     for array in (array for array in arrays if array.size):
-        place, everything = (
-            _selection.Strided(array.shape, start * steps[axis], steps),
-            _selection.whole(array.shape),
-        )
-        for target, source in zip(result._storages, result._stored(array), strict=True):
-            _move.copy_selected(target, place, source, everything)
+        result[*[slice(None)] * axis, start : start + array.shape[axis]] = array
         start += array.shape[axis]
     return result
 
@@ -103,10 +98,12 @@ def meshgrid(*xi: Any, indexing: str = "xy", sparse: bool = False) -> tuple[Any,
         for vector, axis in zip(vectors, axes, strict=True)
     ]
     shape = np.broadcast_shapes(*(line.shape for line in lines))
-    return tuple(line.copy() if sparse else np.broadcast_to(line, shape) for line in lines)
+    return tuple((line if sparse else np.broadcast_to(line, shape)).copy() for line in lines)
 
 
 def filled_like(a: Shaped, fill_value: Any, shape: Any = None) -> Any:
     """An array of the type of `a`, and by default of its shape."""
     values, shape = a._of(*a._stored(fill_value)), a.shape if shape is None else checked_shape(shape)
-    return conversion(a._dtype)(values, out=a._mapped(lambda s: _storage.empty(s.device, shape, s.dtype)))
+    return conversion(a._dtype)(
+        values, out=a._of(*(_storage.empty(s.device, shape, s.dtype) for s in a._views))
+    )

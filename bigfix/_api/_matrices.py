@@ -3,8 +3,6 @@
 import operator
 from typing import Any
 
-import numpy as np
-
 from bigfix._arrays._array import Array
 from bigfix._arrays._shaped import require_array
 from bigfix._memory._fill import counting
@@ -21,7 +19,7 @@ def _set_diagonal(matrix: Any, k: int, values: Any) -> Any:
     rows, columns = matrix.shape
     if (length := min(rows + min(k, 0), columns - max(k, 0))) > 0:
         first = k if k >= 0 else -k * columns
-        matrix._viewed((matrix.size,))[first : first + length * (columns + 1) : columns + 1] = values
+        matrix.reshape(-1)[first : first + length * (columns + 1) : columns + 1] = values
     return matrix
 
 
@@ -49,7 +47,7 @@ def diag(v: Any, k: int = 0) -> Any:
         raise ValueError(f"bigfix.diag takes a vector or a matrix, not shape {v.shape}")
     k = operator.index(k)
     if v.ndim == 2:
-        return np.diagonal(v, k)
+        return v.diagonal(k)
     return _set_diagonal(filled_like(v, False, shape=(len(v) + abs(k),) * 2), k, v)
 
 
@@ -76,4 +74,4 @@ def triu(m: Any, k: int = 0) -> Any:
 def trace(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, *, int_bits: int | None = None) -> Any:
     """The exact sum of a diagonal, as `sum` gives it."""
     require_array(a, "trace")
-    return _reductions.sum(np.diagonal(a, offset, axis1, axis2), -1, int_bits=int_bits)
+    return _reductions.sum(a.diagonal(offset, axis1, axis2), -1, int_bits=int_bits)

@@ -1,5 +1,6 @@
 """NumPy's calls to bigfix arrays. A function that bigfix lacks is refused, so none drops to float64."""
 
+import functools
 import inspect
 import sys
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from bigfix._tracing import _tree
 from bigfix._tracing._operand import FUNCTIONS, Operand, is_operand
 
 from . import _numpy_host
+from ._numpy_moves import WRITERS
 from ._numpy_table import (
     CONSTRUCTORS,
     ELEMENTWISE,
@@ -22,10 +24,10 @@ from ._numpy_table import (
     REDUCTIONS,
     UFUNCS,
     UFUNCS_FOR_FIXED_POINT,
+    into,
     reduction,
 )
 
-_WRITERS = (np.copyto, np.put, np.place, np.putmask, np.put_along_axis, np.fill_diagonal)
 # Values of NumPy's keywords that ask for nothing but what bigfix does anyway.
 _NEUTRAL: dict[str, tuple[Any, ...]] = {
     "dtype": (None,),
@@ -46,7 +48,7 @@ def _operands(args: Any, kwargs: Any) -> list[Operand]:
 
 def _is_for_the_host(function: Any, args: Any, kwargs: Any) -> bool:
     """Bools and counters have nothing to lose, so NumPy may have copies of them, unless it would write."""
-    operands, writes = _operands(args, kwargs), function in _WRITERS or function.__name__ == "at"
+    operands, writes = _operands(args, kwargs), function in WRITERS or function.__name__ == "at"
     exact = all(isinstance(x, Array) and not x._dtype.fixed for x in operands)
     return bool(operands) and exact and not _operands(kwargs.get("out"), args[:1] if writes else ())
 
@@ -92,8 +94,18 @@ def _without_defaults(function: Any, args: Any, kwargs: Any, array: Any) -> tupl
     return args, {key: value for key, value in kwargs.items() if not _is_neutral(key, value, array)}
 
 
-def _into(out: Any, result: Any) -> Any:
-    return result if out is None else FUNCTIONS["positive"](result, out=out)
+@functools.cache
+def _positional_names(function: Any) -> list[str]:
+    """NumPy's functions that are written in C may have no signature."""
+    with suppress(TypeError, ValueError):
+        return [key for key, p in inspect.signature(function).parameters.items() if p.kind < p.VAR_POSITIONAL]
+    return []
+
+
+def _with_out_by_name(function: Any, args: Any, kwargs: Any) -> tuple[Any, Any]:
+    names = _positional_names(function)[: len(args)]
+    at = names.index("out") if "out" in names else len(args)
+    return args[:at], kwargs | dict(zip(names[at:], args[at:], strict=True))
 
 
 def call_function(function: Any, types: Any, args: Any, kwargs: Any, array: Any) -> Any:
@@ -101,6 +113,7 @@ def call_function(function: Any, types: Any, args: Any, kwargs: Any, array: Any)
     if not all(issubclass(kind, Operand | np.ndarray) for kind in types):
         return NotImplemented
     name = f"{function.__module__}.{function.__name__}"
+    args, kwargs = _with_out_by_name(function, args, kwargs)
     if function in FOR_FIXED_POINT and function not in ELEMENTWISE:
         for operand in _operands(args, kwargs):
             require_array(operand, name)
@@ -112,11 +125,18 @@ def call_function(function: Any, types: Any, args: Any, kwargs: Any, array: Any)
 
     args, given = _without_defaults(function, args, kwargs, array)
     ours, out = FOR_FIXED_POINT.get(function), given.pop("out", None)
+    if function in WRITERS and args and isinstance(args[0], Shaped):
+        ours = WRITERS[function]
     if function in CONSTRUCTORS and isinstance(array, Array) and (fmt := array._dtype.fixed):
         ours = CONSTRUCTORS[function]
         given |= {"bits": fmt.bits, "int_bits": fmt.int_bits, "device": array.device}
     if ours and isinstance(out, Shaped | None) and _takes(ours, args, given):
-        return _into(out, ours(*args, **given))
+        result = ours(*args, **given)
+        return (
+            FUNCTIONS["positive"](result, out=out)
+            if out is not None and function is np.clip
+            else into(out, result)
+        )
     raise _refusal(name, bool(ours))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from bigfix._arrays._array import Array
 from bigfix._tracing import _tree
 
-from ._numpy_table import on_host
+from ._numpy_moves import on_host
 
 # The functions and ufuncs that do integer arithmetic whose result can outgrow their operands.
 _ARITHMETIC = {

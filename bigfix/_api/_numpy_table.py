@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from bigfix._arrays._array import Array
 from bigfix._arrays._lists import has_complex, packed
 from bigfix._arrays._shaped import Shaped, require_array
 from bigfix._arrays._storing import NOT_REAL
-from bigfix._memory import _selection, _storage
+from bigfix._memory import _storage
 from bigfix._numbers import _values
 from bigfix._tracing import _tree
 from bigfix._tracing._hosted import Hosted
@@ -31,12 +30,18 @@ from . import (
     _reductions,
     _sorting,
 )
+from ._numpy_moves import MOVES
 
 Table = dict[Any, Callable[..., Any]]
 
 
-def on_host(value: Any) -> Any:
-    return np.asarray(value) if isinstance(value, Array) else value
+def into(out: Any, result: Any) -> Any:
+    """For the `out` of a function that is not elementwise, to which the result does not broadcast."""
+    if out is None:
+        return result
+    if result.shape != out.shape:
+        raise ValueError(f"the result has shape {result.shape}, but it is to be stored in shape {out.shape}")
+    return FUNCTIONS["positive"](result, out=out)
 
 
 def _as_array(values: Any) -> Any:
@@ -59,8 +64,8 @@ UFUNCS: Table = {
     np.logical_or: _logical("bitwise_or"),
     np.logical_xor: _logical("bitwise_xor"),
     np.logical_not: _logical("invert"),
-    np.matmul: lambda a, b: _dot.matmul(a, b),
-    np.vecdot: lambda a, b, axis=-1: _dot.conjugate_dot(a, b, axis),
+    np.matmul: lambda a, b, out=None: into(out, _dot.matmul(a, b)),
+    np.vecdot: lambda a, b, axis=-1, out=None: into(out, _dot.conjugate_dot(a, b, axis)),
 }
 # Where all arrays are of bool or int64, these are left to NumPy too.
 UFUNCS_FOR_FIXED_POINT = {getattr(np, name) for name in (*_elementary.NAMES, *_integers.NUMPY_NAMES)}
@@ -72,40 +77,7 @@ REDUCTIONS: Table = {
 
 
 def reduction(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda a, axis=None, *, keepdims=False: function(a, axis, keepdims=keepdims)
-
-
-def _by_view(function: Callable[..., Any], a: Any, args: Any, kwargs: Any) -> _selection.Selection:
-    return _selection.by_view(a.shape, lambda model: function(model, *args, **kwargs))
-
-
-def _by_indices(function: Callable[..., Any], a: Any, args: Any, kwargs: Any) -> _selection.Selection:
-    indices = np.arange(a.size, dtype=np.uint32).reshape(a.shape)
-    return _selection.Listed(np.asarray(function(indices, *args, **kwargs)))
-
-
-def _rearranging(
-    function: Callable[..., Any], select: Callable[..., _selection.Selection]
-) -> Callable[..., Any]:
-    """For a function of NumPy that only moves elements."""
-
-    def rearrange(a: Any, /, *args: Any, **kwargs: Any) -> Any:
-        require_array(a, f"numpy.{function.__name__}")
-        return a._selected(select(function, a, _tree.mapped(on_host, args), _tree.mapped(on_host, kwargs)))
-
-    return rearrange
-
-
-_VIEWS = (
-    np.transpose,
-    np.swapaxes,
-    np.moveaxis,
-    np.squeeze,
-    np.expand_dims,
-    np.broadcast_to,
-    np.flip,
-    np.diagonal,
-)
+    return lambda a, axis=None, *, keepdims=False, out=None: into(out, function(a, axis, keepdims=keepdims))
 
 
 def _full_like(a: Any, fill_value: Any) -> Any:
@@ -167,14 +139,13 @@ FOR_ALL: Table = {
     np.shape: lambda a: a.shape,
     np.ndim: lambda a: a.ndim,
     np.size: lambda a, axis=None: np.size(_storage.skeleton(a.shape), axis),
-    np.copy: lambda a: a.copy() if isinstance(a, Shaped) else a,
-    np.ravel: lambda a: a.ravel(),
-    np.reshape: lambda a, shape: a.reshape(shape),
+    np.copy: lambda a: a.copy() if isinstance(a, Shaped) else +a,
+    np.ravel: lambda a, order="C": a.ravel(order),
+    np.reshape: lambda a, shape, order="C": a.reshape(shape, order=order),
     np.zeros_like: lambda a: _full_like(a, False),
     np.ones_like: lambda a: _full_like(a, True),
     np.full_like: _full_like,
-    **{function: _rearranging(function, _by_view) for function in _VIEWS},
-    **{function: _rearranging(function, _by_indices) for function in (np.roll, np.repeat, np.tile, np.take)},
+    **MOVES,
 }
 
 _SAME_NAMES = {
@@ -199,8 +170,6 @@ FOR_FIXED_POINT: Table = {
     np.meshgrid: lambda *xi, indexing="xy", sparse=False, copy=True: _join.meshgrid(
         *xi, indexing=indexing, sparse=sparse
     ),
-    np.ravel: lambda a, order="C": a.ravel(order),
-    np.reshape: lambda a, shape, order="C": a.reshape(shape, order=order),
     np.zeros_like: lambda a, shape=None: _resized_like(a, False, shape),
     np.ones_like: lambda a, shape=None: _resized_like(a, True, shape),
     np.full_like: _resized_like,

@@ -18,11 +18,16 @@ def _one_of(name: str, value: str, choices: list[str]) -> str:
 
 @contextmanager
 def options(
-    *, device: DeviceLike | None = None, engine: str | None = None, layout: str | None = None
+    *,
+    device: DeviceLike | None = None,
+    engine: str | None = None,
+    layout: str | None = None,
+    marks: str | None = None,
 ) -> Iterator[None]:
     """Within this block and this thread: where new arrays go, what computes, and how results are laid out.
 
-    None of these changes any bit of a result.
+    None of these changes any bit of a result. With `marks="raise"`, an operation that would mark an element
+    raises the error of that mark instead.
     """
     changes: dict[str, Any] = {}
     if device is not None:
@@ -31,5 +36,7 @@ def options(
         changes["engine"] = _one_of("engine", engine, ["auto", *ENGINES])
     if layout is not None:
         changes["layout"] = LAYOUTS[_one_of("layout", layout, list(LAYOUTS))]
+    if marks is not None:
+        changes["raises"] = _one_of("marks", marks, ["keep", "raise"]) == "raise"
     with changed(**changes):
         yield

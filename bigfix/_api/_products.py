@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from bigfix._arrays._fuse import elementwise
+from bigfix._arrays._vetting import vetted
 from bigfix._numbers._format import with_whole_part
 from bigfix._numbers._types import Dtype, Format
 from bigfix._ops import _floating
@@ -42,6 +43,7 @@ def _pairs(x: Floating, axis: int) -> Floating:
     return products
 
 
+@vetted
 def prod(a: Any, axis: Axis = None, *, keepdims: bool = False, int_bits: int | None = None) -> Any:
     """The product, in the format of `a` or with `int_bits` for its whole part. Counters give int64."""
     axes = sorted(reduced_axes(a, axis, "prod"))
@@ -68,6 +70,7 @@ def _products_so_far(x: Floating, axis: int) -> Floating:
     return x
 
 
+@vetted
 def cumprod(a: Any, axis: int | None = None, *, int_bits: int | None = None) -> Any:
     """The products so far. One that does not fit is marked, but not those after it."""
     a, axis = along(a, axis, "cumprod")

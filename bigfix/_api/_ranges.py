@@ -13,6 +13,7 @@ from bigfix._memory._fill import counting
 from bigfix._memory._storage import MAX_SIZE, empty
 from bigfix._numbers import _convert, _values
 from bigfix._numbers._format import requested_format
+from bigfix._numbers._operands import Reach
 from bigfix._numbers._sizes import GROUP_BITS, signed_length, whole_number
 from bigfix._numbers._types import INT64, Format
 from bigfix._ops._exact import Exact
@@ -64,7 +65,7 @@ def _points(fmt: Format, halvings: int, divides: bool) -> Callable[..., Any]:
     """(first + i * step) / (odd * 2**halvings)."""
 
     def point(i: Any, first: Any, step: Any, odd: Any) -> Any:
-        i, first, step, odd = (Exact.of(term, fmt, clamp=False) for term in (i, first, step, odd))
+        i, first, step, odd = (Exact.of(term, fmt, Reach.LARGE) for term in (i, first, step, odd))
         numerator = scaled((first + i * step).numerator, -halvings)
         return Exact(numerator, odd.numerator if divides else None).rounded(fmt)
 

@@ -12,9 +12,11 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from bigfix._arrays._complex import Complex
 from bigfix._arrays._fuse import conversion, elementwise
 from bigfix._arrays._shaped import require_array
+from bigfix._arrays._vetting import vetted
 from bigfix._memory import _reduce
 from bigfix._memory._storage import Storage
 from bigfix._numbers._format import with_headroom, with_whole_part
+from bigfix._numbers._operands import with_fraction
 from bigfix._numbers._types import INT64, Dtype, Format
 from bigfix._ops import _division
 from bigfix._ops._arithmetic import as_int64
@@ -56,6 +58,7 @@ def to_int64(a: Any) -> Any:
     return exact_sums(a, (), INT64)
 
 
+@vetted
 def sum(a: Any, axis: Axis = None, *, keepdims: bool = False, int_bits: int | None = None) -> Any:
     """The exact sum, in the format of `a` or with `int_bits` for its whole part. Bools count as int64.
 
@@ -74,11 +77,11 @@ def _quotient(fmt: Format) -> Callable[..., Any]:
     return elementwise(lambda x, n: _tree.mapped(lambda part: _division.quotient(part, as_int64(n), fmt), x))
 
 
+@vetted
 def mean(a: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """The exact mean, rounded once."""
     axes = reduced_axes(a, axis, "mean")
-    if not a._dtype.fixed:
-        raise TypeError("a mean of integers has no precision; convert them with .astype(bits=...)")
+    with_fraction("a mean", a._dtype.fixed)
     count = math.prod(a.shape[axis] for axis in axes)
     return without_axes(
         _quotient(a._dtype)(exact_sums(a, axes, with_headroom(a._dtype)), count), axes, keepdims

@@ -3,7 +3,7 @@
 _functions.py adds the elementwise ones.
 """
 
-from bigfix._arrays._fuse import conversion
+from bigfix._arrays._fuse import as_result, conversion
 from bigfix._tracing._operand import FUNCTIONS
 
 from . import _cumulative, _dot, _functions, _matrices, _numpy, _products, _reductions, _sorting
@@ -12,6 +12,7 @@ from . import _cumulative, _dot, _functions, _matrices, _numpy, _products, _redu
 def fill() -> None:
     FUNCTIONS.update(
         convert=lambda value, dtype: conversion(dtype)(value),
+        as_result=lambda value, dtype: as_result(dtype)(value),
         sum=_reductions.sum,
         mean=_reductions.mean,
         min=_reductions.min,

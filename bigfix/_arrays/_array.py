@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bigfix._memory import _transfer
+from bigfix._memory import _move, _transfer
 from bigfix._memory._repr import describe
 from bigfix._memory._storage import Storage
 from bigfix._numbers import _convert, _values
@@ -29,20 +29,34 @@ class Array(Readable, Stored):
         raise TypeError("make an array with bigfix.array(values, bits=...)")
 
     def _adopt(self, *storages: Storage) -> None:
-        (self._storage,) = storages
+        (self._view,) = storages
 
     @property
-    def _storages(self) -> tuple[Storage, ...]:
-        return (self._storage,)
+    def _views(self) -> tuple[Storage, ...]:
+        return (self._view,)
 
     @property
     def _dtype(self) -> Dtype:
-        return self._storage.dtype
+        return self._view.dtype
 
     _type = _dtype
 
     def _stored(self, values: Any) -> tuple[Storage, ...]:
         return (stored_as(values, self._dtype, self.device),)
+
+    @property
+    def real(self) -> Any:
+        return self
+
+    @real.setter
+    def real(self, values: Any) -> None:
+        self[...] = values
+
+    @property
+    def imag(self) -> Any:
+        """Zeros, which are read-only."""
+        zeros = self * 0
+        return zeros._through(zeros._selection, writeable=False)
 
     def any(self, axis: Any = None, *, keepdims: bool = False) -> "Array":
         """Whether any element is true, or not zero."""
@@ -112,8 +126,10 @@ class Array(Readable, Stored):
 
     def sort(self, axis: int = -1, **options: Any) -> None:
         """Sorts in place, as `bigfix.sort` does into a copy."""
-        self._note_write()
-        self._adopt(FUNCTIONS["sort"](self, operator.index(axis), **options)._storage)
+        self._require_writeable()
+        _move.copy_into(
+            self._view, FUNCTIONS["sort"](self, operator.index(axis), **options)._viewed(self.shape)._view
+        )
 
     def _only_raw(self, function: str = "") -> int:
         return self._only_raws(function and f"; bigfix.{function} takes arrays")[0]
@@ -150,4 +166,4 @@ class Array(Readable, Stored):
         return _convert.to_float(self._only_raw(), self._dtype.as_number)
 
     def __repr__(self) -> str:
-        return describe("Array", self._storages)
+        return describe("Array", self._views)

@@ -57,45 +57,46 @@ class Complex(Pair, Readable, ABC):
         self._parts = real, imag
 
     @property
-    def _storages(self) -> tuple[Storage, ...]:
-        return self.real._storage, self.imag._storage
+    def _views(self) -> tuple[Storage, ...]:
+        return self._parts[0]._view, self._parts[1]._view
 
     @property
     def _type(self) -> ElementType:
         return ComplexFormat(self._format)
 
-    def _as_copy(self) -> Self:
-        for part in self._parts:
-            part._as_copy()
-        return super()._as_copy()
-
     def _stored(self, values: Any) -> tuple[Storage, ...]:
-        return tuple(self.real._stored(part)[0] for part in split(values))
+        return tuple(self._parts[0]._stored(part)[0] for part in split(values))
+
+    def _as_view_of(self, other: Shaped, writeable: bool = True) -> Self:
+        for part in self._parts:
+            part._as_view_of(other, writeable)
+        return super()._as_view_of(other, writeable)
+
+    def _part(self, index: int) -> Array:
+        part = Array._of(self._views[index])
+        return part.copy() if self._is_scalar else part._as_view_of(self)
+
+    def _set_part(self, index: int, values: Any) -> None:
+        self._require_writeable()
+        self._parts[index][...] = values
 
     @property
     def real(self) -> Any:
-        """The real parts. Changing this array changes the complex one."""
-        return self._parts[0]
+        """A view of the real parts."""
+        return self._part(0)
 
     @real.setter
     def real(self, values: Any) -> None:
-        self._assign(self.real, values)
+        self._set_part(0, values)
 
     @property
     def imag(self) -> Any:
-        """The imaginary parts. Changing this array changes the complex one."""
-        return self._parts[1]
+        """A view of the imaginary parts."""
+        return self._part(1)
 
     @imag.setter
     def imag(self, values: Any) -> None:
-        self._assign(self.imag, values)
-
-    @staticmethod
-    def _assign(part: Any, values: Any) -> None:
-        if values is part:  # as it is after `z.real += 1`
-            part._note_write()
-        else:
-            part[...] = values
+        self._set_part(1, values)
 
     def _converted(self, convert: Callable[..., Any], join: Callable[[Any, Any], Any]) -> _values.Objects:
         shape = self.shape
@@ -137,10 +138,10 @@ class Complex(Pair, Readable, ABC):
         return self._mpmath_tuples()
 
     def __complex__(self) -> complex:
-        return complex(float(self.real), float(self.imag))
+        return complex(*map(float, self._parts))
 
     def __repr__(self) -> str:
-        return describe("Complex", self._storages)
+        return describe("Complex", self._views)
 
 
 Complex.register(TracedComplex)

@@ -1,11 +1,13 @@
 """Traces a function once for each set of formats, and runs the program on arrays."""
 
+import copy
 import functools
 from collections.abc import Callable
 from typing import Any
 
 from bigfix._numbers._types import Dtype
 from bigfix._ops import _arithmetic
+from bigfix._ops._exact import Exact
 from bigfix._runtime import _options
 from bigfix._tracing import _tree
 from bigfix._tracing._lift import any_traced, lift_all
@@ -79,9 +81,11 @@ def elementwise(function: Callable[..., Any]) -> Callable[..., Any]:
         terms = lift_all(trace, operands)
         trace.depth += 1
         try:
-            return function(*terms)
+            result = function(*terms)
         finally:
             trace.depth -= 1
+        # Even `+x` is another value, which an update of x in place must not reach.
+        return result if trace.depth else _tree.mapped(copy.copy, result)
 
     fused = Fused(on_terms, built_in=True)
     # A call on small arrays takes as long as its Python does. So one that is like an earlier one skips ahead.
@@ -89,14 +93,14 @@ def elementwise(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function)
     def call(*operands: Any, out: Shaped | None = None) -> Any:
-        key = _options.current(), *[x._storage.form if type(x) is Array else type(x) for x in operands]
+        key = _options.current(), *[x._view.form if type(x) is Array else type(x) for x in operands]
         if out is None and (known := earlier.get(key)) and known[0].fits(operands):
             return known[0].repeat(known[1], operands)
 
         if out is not None and not isinstance(out, Shaped):
             raise TypeError(f"out must be a bigfix array, not {type(out).__name__}")
         if out is not None:
-            out._note_write()
+            out._require_writeable()
         plain = all(type(x) in _PLAIN for x in operands)
         if any(isinstance(x, list | tuple) for x in operands):
             operands = without_lists_of_arrays(
@@ -121,3 +125,15 @@ def elementwise(function: Callable[..., Any]) -> Callable[..., Any]:
 @functools.lru_cache(maxsize=256)
 def conversion(dtype: Dtype) -> Callable[..., Any]:
     return elementwise(lambda x: _tree.mapped(lambda part: _arithmetic.convert(part, dtype), x))
+
+
+@functools.lru_cache(maxsize=256)
+def as_result(dtype: Dtype) -> Callable[..., Any]:
+    """`conversion` by the rule of `Exact.as_result`. A second operand is an integer to divide by."""
+
+    def convert(x: Any, *denominator: Any) -> Any:
+        if not (fmt := dtype.fixed):
+            return _arithmetic.convert(x, dtype)
+        return Exact(*(_arithmetic.operand(term, fmt) for term in (x, *denominator))).as_result(fmt)
+
+    return elementwise(lambda x, *denominator: _tree.mapped(lambda part: convert(part, *denominator), x))

@@ -31,7 +31,7 @@ def dtype_among(*values: Any) -> Dtype | None:
 def device_among(*values: Any) -> Device:
     """That of the arrays in them, or in the arguments of a function being traced; else the default."""
     trace = active_trace.get()
-    return common_device([array._storage for array in arrays_in([*values, trace.arguments if trace else []])])
+    return common_device([array._view for array in arrays_in([*values, trace.arguments if trace else []])])
 
 
 def has_complex(values: Any) -> bool:
@@ -74,13 +74,13 @@ def without_lists_of_arrays(operands: tuple[Any, ...]) -> tuple[Any, ...]:
             leaves = _tree.leaves(values)
             if fixed and len(arrays_in(values)) == sum(isinstance(x, Operand) for x in leaves) < len(leaves):
                 found[fixed[0]] = FUNCTIONS["convert"](found[fixed[0]], dtype_among(found[fixed[0]], values))
-                found[k] = _on_host(values)
+                found[k] = on_host(values)
             else:
                 found[k] = packed(values)
     return tuple(found)
 
 
-def _on_host(values: Any) -> Any:
+def on_host(values: Any) -> Any:
     if isinstance(values, Array | Complex):
         return values.tolist()
-    return list(map(_on_host, values)) if _tree.holds_operands(values) else values
+    return list(map(on_host, values)) if _tree.holds_operands(values) else values

@@ -31,7 +31,7 @@ class Readable(Shaped):
     def item(self, *index: Any) -> Any:
         """The only value, or the one with a flat index or an index for each axis, as in `tolist`."""
         if len(index) == 1 and not isinstance(index[0], tuple):
-            one = self._viewed((self.size,))[index[0]]
+            one = self.flat[index[0]]
         else:
             one = self[index[0] if len(index) == 1 else index] if index else self
         one._require_one_value()

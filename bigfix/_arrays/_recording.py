@@ -17,6 +17,7 @@ from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._lift import Term, lift, require_operand
 from bigfix._tracing._trace import Arguments, Trace, active_trace
 
+from . import _aliasing, _vetting
 from ._array import Array
 from ._retrying import RetryingPlanner
 from ._shaped import Shaped
@@ -51,7 +52,7 @@ class Call(NamedTuple):
 def _stand_in(trace: Trace, index: int) -> Term:
     leaf = trace.arguments[index]
     if isinstance(leaf, Array):
-        return trace.input(leaf._dtype, lambda arguments, device: arguments[index]._storage)
+        return trace.input(leaf._dtype, lambda arguments, device: arguments[index]._view)
     require_operand(leaf)
     return Hosted(trace, lambda arguments: arguments[index])
 
@@ -60,8 +61,8 @@ class Recording:
     def __init__(self, function: Callable[..., Any], structure: _tree.Structure, trace: Trace) -> None:
         token = active_trace.set(trace)
         try:
-            stand_ins = (_stand_in(trace, index) for index in range(len(trace.arguments)))
-            args, kwargs = _tree.unflatten(structure, stand_ins)
+            stand_ins = [_stand_in(trace, index) for index in range(len(trace.arguments))]
+            args, kwargs = _tree.unflatten(structure, iter(stand_ins))
             results: list[Any] = []
             self._structure = _tree.flatten(function(*args, **kwargs), results)
             if not results or any(result is None for result in results):
@@ -75,7 +76,8 @@ class Recording:
         self._dtypes = [output.type for output in outputs]
         self._producers, self._scalars = trace.producers, trace.scalars
         self._guards, self._captured = trace.guards, trace.captured
-        self._tables = trace.tables
+        self._tables, self._may_have_fractions = trace.tables, trace.may_have_fractions
+        self._updated = [index for index, stand_in in enumerate(stand_ins) if stand_in.outdated]
         self._retries = bool(trace.deferred)
         self.planner = RetryingPlanner(Outline(trace)) if self._retries else Planner(trace.builder.program())
         self._calls: dict[tuple[Any, ...], Call] = {}
@@ -87,41 +89,54 @@ class Recording:
                 return False
         return True
 
+    def _vet(self, inputs: Sequence[Storage], results: Sequence[Storage]) -> None:
+        if self._may_have_fractions:
+            _vetting.refuse_fractions(results)
+        if _options.current().raises:
+            elementwise = [storage for index, storage in enumerate(inputs) if index not in self._tables]
+            _vetting.refuse_new_marks(results, elementwise, [inputs[index] for index in self._tables])
+
     def _prepared(
         self, device: Device, arrays: list[Storage], inputs: list[Storage], out: Shaped | None
     ) -> Call:
         elementwise = [storage for index, storage in enumerate(inputs) if index not in self._tables]
         shape = common_shape([storage.shape for storage in elementwise + arrays])
         if out is None:
-            results, aliased = [form_of(device, shape, dtype) for dtype in self._dtypes], False
+            results = [form_of(device, shape, dtype) for dtype in self._dtypes]
         elif out.shape != shape:
             raise ValueError(f"the result has shape {shape}, but it is to be stored in shape {out.shape}")
-        elif len(out._storages) != len(self._dtypes):
+        elif len(out._views) != len(self._dtypes):
             raise TypeError("the result must be one array, and it and its target both real or both complex")
         elif out._dtype is not self._dtypes[0]:
             raise TypeError(f"the result is ({self._dtypes[0]}), but it is to be stored as ({out._dtype})")
         else:
-            results = [storage.form for storage in out._storages]
-            aliased = self._retries or _shares_memory(out, inputs)  # so that `out` is never left undecided
-        return Call(
-            device, results, self.planner.plan([storage.form for storage in inputs], results, aliased)
-        )
+            results = [storage.form for storage in out._views]
+        targets = () if out is None else out._views
+        vet = self._vet if self._may_have_fractions or _options.current().raises else None
+        plan = _aliasing.plan(self.planner.plan, inputs, results, targets, vet, direct=not self._retries)
+        return Call(device, results, plan)
 
     def run(self, leaves: Arguments, out: Shaped | None) -> tuple[Any, Call]:
         """The result, and the call, which `repeat` takes."""
-        arrays = [leaf._storage for leaf in leaves if isinstance(leaf, Array)]
-        arrays += () if out is None else out._storages
+        for index in self._updated:
+            if not (isinstance(leaves[index], Array) and leaves[index]._is_scalar):
+                raise TypeError(
+                    "a fused function cannot change an array that it is given; write x = x + y for x += y, "
+                    "and return the result"
+                )
+        targets = () if out is None else out._views
+        arrays = [*(leaf._view for leaf in leaves if isinstance(leaf, Array)), *targets]
         device = common_device(arrays + self._captured)
         inputs = [produce(leaves, device) for produce in self._producers]
-        aliased = None if out is None else _shares_memory(out, inputs)
-        key = _options.current(), device, aliased, *(storage.form for storage in inputs + arrays)
+        shared = tuple(target.buffer is source.buffer for target in targets for source in inputs)
+        key = _options.current(), device, out is None, shared, *(storage.form for storage in inputs + arrays)
         if (call := self._calls.get(key)) is None:
             if len(self._calls) >= KEPT_CALLS:
                 self._calls.clear()
             call = self._calls[key] = self._prepared(device, arrays, inputs, out)
         if out is None:
             return self._new_results(call, leaves, inputs), call
-        call.plan(inputs, [produce(leaves) for produce in self._scalars], out._storages)
+        call.plan(inputs, [produce(leaves) for produce in self._scalars], targets)
         return out, call
 
     def repeat(self, call: Call, leaves: Any) -> Any:
@@ -134,7 +149,3 @@ class Recording:
         if self._structure is None:
             return Array._of(outputs[0])
         return _tree.unflatten(self._structure, map(Array._of, outputs))
-
-
-def _shares_memory(out: Shaped, inputs: list[Storage]) -> bool:
-    return any(target.buffer is source.buffer for target in out._storages for source in inputs)

@@ -75,16 +75,14 @@ class RetryingPlanner:
             indices = indices[_undecided(results)]
 
     def plan(self, input_forms: Sequence[Form], output_forms: Sequence[Form], aliased: bool) -> Plan:
-        """With `aliased`, the outputs are written only when all is decided."""
+        """The inputs are read again after the outputs are written."""
+        assert not aliased
         if not output_forms[0].size:
             return lambda inputs, scalars, outputs: None
         first = self.attempt(0, output_forms[0].runtime.hardware).plan(input_forms, output_forms)
 
         def run(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
-            results = list(map(Storage, output_forms)) if aliased else outputs
-            first(inputs, scalars, results)
-            self._settle(inputs, scalars, results)
-            for output, result in zip(outputs, results, strict=True) if aliased else ():
-                output.runtime.copy(output.buffer, result.buffer, output.form.nbytes)
+            first(inputs, scalars, outputs)
+            self._settle(inputs, scalars, outputs)
 
         return run

@@ -7,6 +7,7 @@ from typing import Any
 from bigfix._memory import _host, _move
 from bigfix._memory._storage import Storage, empty, viewed
 from bigfix._numbers import _convert
+from bigfix._numbers._operands import NEEDS_A_FRACTION, are_whole
 from bigfix._numbers._types import BOOL, Dtype
 from bigfix._runtime._choice import Device
 from bigfix._tracing._operand import FUNCTIONS, Operand, Pair, Stored
@@ -15,16 +16,17 @@ from bigfix._tracing._tree import holds_operands
 NOT_REAL = "a real array cannot hold complex values; take .real or .imag"
 
 
-def _stacked(items: Sequence[Any], dtype: Dtype, device: Device) -> Storage:
+def _stacked(items: Sequence[Any], dtype: Dtype, device: Device, rounds: bool) -> Storage:
     """Host values that are neighbours go to the device together."""
     blocks = []
     for on_device, run in groupby(items, holds_operands):
         if on_device:
             blocks += [
-                viewed(one, (1, *one.shape)) for one in (stored_as(item, dtype, device) for item in run)
+                viewed(one, (1, *one.shape))
+                for one in (stored_as(item, dtype, device, rounds) for item in run)
             ]
         else:
-            blocks.append(stored_as(list(run), dtype, device))
+            blocks.append(stored_as(list(run), dtype, device, rounds))
     first, *others = dict.fromkeys(block.shape[1:] for block in blocks)
     if others:
         raise ValueError(f"the nested sequences differ in length: one has shape {first}, and one {others[0]}")
@@ -35,20 +37,29 @@ def _stacked(items: Sequence[Any], dtype: Dtype, device: Device) -> Storage:
     return result
 
 
-def stored_as(values: Any, dtype: Dtype, device: Device) -> Storage:
-    """An array that already has `dtype` gives its own storage."""
+def stored_as(values: Any, dtype: Dtype, device: Device, rounds: bool = False) -> Storage:
+    """An array that already has `dtype` may give its own storage.
+
+    A format of integers takes values with a fraction only if it `rounds`.
+    """
     if isinstance(values, Pair):
         raise TypeError(NOT_REAL)
     if isinstance(values, Stored):
-        if (own := values._storage.device) is not device:
+        if (own := values._view.device) is not device:
             raise ValueError(f"the values are on {own}, not {device}; move them with .to_device()")
-        converted: Stored = values if values._dtype is dtype else FUNCTIONS["convert"](values, dtype)
+        converted: Stored = (
+            values
+            if values._dtype is dtype
+            else FUNCTIONS["convert" if rounds else "as_result"](values, dtype)
+        )
         return converted._storage
     if isinstance(values, Operand):
         raise TypeError("a traced value is not known until its function runs, so no array can hold it")
     if holds_operands(values):
-        return _stacked(values, dtype, device)
+        return _stacked(values, dtype, device, rounds)
     if fmt := dtype.fixed:
+        if not (rounds or fmt.frac_bits or _host.sort_of(values).int_bits or are_whole(values)):
+            raise TypeError(f"one of these values has a fraction; {NEEDS_A_FRACTION}")
         return _host.number_storage(device, values, fmt, lambda value: _convert.rounded(value, fmt))
     if _host.sort_of(values).small not in (dtype, BOOL):
         raise TypeError(f"an array of {dtype} cannot hold these values")

@@ -9,10 +9,10 @@ import numpy as np
 
 from bigfix._ir._interpreter import Interpreter
 from bigfix._ir._program import Program
-from bigfix._memory import _selection, _transfer
-from bigfix._memory._selection import Indices
+from bigfix._memory import _move, _transfer
+from bigfix._memory._selection import Indices, broadcast, whole
 from bigfix._memory._side import elements_of
-from bigfix._memory._storage import Shape, Storage
+from bigfix._memory._storage import Shape, Storage, empty
 from bigfix._numbers._marks import Element
 from bigfix._numbers._types import Kind
 
@@ -58,7 +58,7 @@ class OnHost:
         by_place = all(array.dtype.kind is Kind.BOOL for array in arrays.values())
 
         def of(indices: Indices) -> Iterator[Task]:
-            places = (_selection.broadcast(array.shape, shape).at(indices) for array in arrays.values())
+            places = (broadcast(whole(array.shape), shape).at(indices) for array in arrays.values())
             columns = map(elements_of, arrays.values(), places)
             for index, *operands in zip(indices.tolist(), *columns, strict=True):
                 given = dict(zip(arrays, operands, strict=True))
@@ -81,5 +81,7 @@ class OnHost:
                     data = int(raw).to_bytes(rows.strides[0], "little", signed=True)
                     rows[index], row[index] = np.frombuffer(data, "<u4"), mark
         for output, rows, row in zip(outputs, words, marks, strict=True):
-            _transfer.write_words(output, rows)
-            _transfer.write_marks(output, row)
+            result = empty(output.device, output.shape, output.dtype)
+            _transfer.write_words(result, rows)
+            _transfer.write_marks(result, row)
+            _move.copy_into(output, result)

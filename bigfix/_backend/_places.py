@@ -15,13 +15,17 @@ SCALAR_TYPES = {Kind.INT64: "integer", Kind.BOOL: "word"}
 
 
 class Access(NamedTuple):
-    """How a kernel finds element n in an array: at n, or at a sum of this many broadcasting terms.
+    """How a kernel finds element n in an array: at n, or at a sum of `terms` terms, one for each axis.
 
-    A table has no terms, so its view stands at its first element until a lookup moves a copy of it.
+    A `view` adds its first index to that. With only one axis it has no terms, but n times a step. That is an
+    argument too, and `step` is the distance between lanes.
+    A table has no terms, so its place stands at its first element until a lookup moves a copy of it.
     """
 
     layout: Layout
     terms: int | None = None
+    view: bool = False
+    step: int = 0
 
 
 class Place(NamedTuple):
@@ -182,6 +186,9 @@ class Places:
         self.buffers.append(f"global uint *{name}_words")
         self.geometry.append(f"uint {name}_pitch")
         index = "n" if access.terms is None else "ZERO"
+        if access.view:  # negative steps wrap
+            self.geometry += [f"uint {name}_first", *[f"uint {name}_step"] * bool(access.step)]
+            index = f"{name}_first + {index}" + f" * {name}_step" * bool(access.step)
         for term in (f"{name}_{k}" for k in range(access.terms or 0)):
             self.geometry += [f"uint {term}_period", f"uint {term}_length", f"uint {term}_stride"]
             index += f" + (n + lane_numbers()) / {term}_period % {term}_length * {term}_stride"
@@ -193,8 +200,10 @@ class Places:
             ADJACENT=access.layout.adjacent,
             IN_THREES=access.layout.in_threes,
             SCATTERED=access.terms is not None,
+            LANE_STEP=access.step * (self.engine.lanes > 1),
         )
-        self.declarations.append(f"const {view} {name} = {{{name}_words, {index}, {name}_pitch}};")
+        left = ", last - n" * bool(access.step and self.engine.lanes > 1)
+        self.declarations.append(f"const {view} {name} = {{{name}_words, {index}, {name}_pitch{left}}};")
         return Place(view, name, words)
 
     # The primitives take places.

@@ -1,15 +1,20 @@
 """From a program and the forms of its arrays to its launches."""
 
+import math
+import operator
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import IntEnum
+from itertools import accumulate, chain
 from typing import Any
 
 from bigfix._ir._program import Program
+from bigfix._memory._selection import broadcast
 from bigfix._memory._storage import Form, Shape
+from bigfix._memory._views import ViewForm, selection_of
 from bigfix._runtime import _options
 from bigfix._runtime._hardware import Hardware
-from bigfix._runtime._layout import ALIGNMENT, ROWS, Layout, automatic_layout
+from bigfix._runtime._layout import ALIGNMENT, ROWS, TILED, Layout, automatic_layout
 
 from . import _cutoffs
 from ._emit import Emitter
@@ -17,18 +22,30 @@ from ._engines import Engine
 from ._launch import Compiled, Launch
 from ._places import Access, Places
 
+LEAST_VIEW_WORDS = 1 << 16  # a smaller view is not worth compiling a kernel for
 
-def _broadcast_terms(own: Shape, shape: Shape) -> list[tuple[int, int, int]]:
-    """Element n of `shape` is at the sum of n // period % length * stride in an array of shape `own`."""
-    terms: list[tuple[int, int, int]] = []
-    period = stride = 1
-    for length, full in zip(reversed(own), reversed(shape), strict=False):
-        if length > 1 and terms and terms[-1][0] * terms[-1][1] == period:
-            terms[-1] = terms[-1][0], terms[-1][1] * length, terms[-1][2]
-        elif length > 1:
-            terms.append((period, length, stride))
-        period, stride = period * full, stride * length
-    return terms
+
+def _access(form: Form, shape: Shape, lanes: int) -> tuple[Access, list[int]]:
+    """How a kernel finds element n of `shape` in an array, and the numbers that it takes for that."""
+    is_view, selection = isinstance(form, ViewForm), broadcast(selection_of(form), shape)
+    axes, first = selection.merged(), [selection.first] * is_view
+    if form.size == math.prod(shape) and not is_view:
+        return Access(form.layout), []
+    if is_view and len(axes) == 1 and (step := axes[0][1]) and (lanes == 1 or step > 0):
+        return Access(form.layout, view=True, step=step if lanes > 1 else 1), [*first, step % 2**32]
+    periods = accumulate((length for length, _ in axes), operator.mul, initial=1)
+    terms = [(period, length, step % 2**32) for period, (length, step) in zip(periods, axes) if step]  # noqa: B905
+    return Access(form.layout, len(terms), is_view), [*first, *chain(*terms)]
+
+
+def takes_view(form: ViewForm) -> bool:
+    """Whether kernels can read and write it where it lies, in less time than a copy would add."""
+    steps = [step for _, step in form.selection.merged()]
+    if form.size * form.dtype.words < LEAST_VIEW_WORDS or not steps:
+        return False
+    if form.runtime.hardware.lanes > 1:
+        return form.layout is not TILED and steps in ([1], [2])
+    return not form.layout.adjacent or abs(steps[0]) <= 2
 
 
 class InRows(IntEnum):
@@ -77,6 +94,7 @@ class Runner:
         """The launch, whose kernels may still have to be built, and the indices of the inputs that it takes.
 
         The outputs have one shape, which is not empty, and all inputs but the tables broadcast to it.
+        A view among them has to be one that `takes_view`.
         """
         runtime, shape, size = outputs[0].runtime, outputs[0].shape, outputs[0].size
         whole = [(form.layout, form.dtype.words) for form in (*inputs, *outputs) if form.size == size]
@@ -86,10 +104,10 @@ class Runner:
             *((inputs[i], i in tables) for i in used),
             *((form, False) for form in outputs),
         ]:
-            terms = [] if is_table else None if form.size == size else _broadcast_terms(form.shape, shape)
-            accesses.append(Access(form.layout, None if terms is None else len(terms)))
-            geometry += [form.pitch, *(number for term in terms or () for number in term)]
-        padded = size >= ALIGNMENT
+            access, numbers = (Access(form.layout, 0), []) if is_table else _access(form, shape, engine.lanes)
+            accesses.append(access)
+            geometry += [form.pitch, *numbers]
+        padded = size >= ALIGNMENT and not any(access.view for access in accesses)
         key = runtime, engine, program.division_words, aliased, padded, *accesses
         if key not in self._compiled:
             places = Places(program, engine, runtime.hardware, tuple(accesses), aliased)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from bigfix._ir._program import Program
 from bigfix._memory._storage import Form, Storage
+from bigfix._memory._views import selection_of
 from bigfix._numbers._marks import Mark
 from bigfix._numbers._sizes import round_up
 from bigfix._numbers._types import Kind
@@ -32,6 +33,7 @@ def plan(
     *reads, add, _ = program.ops
     indices, words = {op.results[0]: op.named["index"] for op in reads}, add.results[0].words
     (a, b), form = (indices[operand] for operand in add.operands), outputs[0]
+    forms = inputs[a], inputs[b], form
     if (
         form.runtime.hardware.gpu
         or words < FEWEST_WORDS
@@ -39,16 +41,18 @@ def plan(
         or add.named["a_shift"]
         or add.named["b_shift"]
         or any((value.kind, value.words) != (Kind.NUMBER, words) for value in add.values)
-        or any((each.size, each.layout) != (form.size, TRANSPOSED) for each in (inputs[a], inputs[b], form))
+        or any((each.size, each.layout) != (form.size, TRANSPOSED) for each in forms)
+        or not all(selection_of(each).contiguous for each in forms)
     ):
         return None
     macros = {"RUN": LONGEST_RUN, "SUBTRACT": add.named["subtract"], "OVERFLOW": f"{Mark.OVERFLOW:d}u"}
     kernel = kernels(form.runtime, "add_rows.cl", **macros)["add_rows"]
     run, part_words = _share(form.size, words, form.runtime.hardware.units, aliased)
     items = -(-form.size // run) * -(-words // part_words)
+    geometry = *(n for each in forms for n in (selection_of(each).first, each.pitch)), form.size, words
 
     def add_rows(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
         buffers = inputs[a].buffer, inputs[b].buffer, outputs[0].buffer
-        kernel(items, *buffers, words, form.pitch, run, part_words, group=1, item_cost=4 * part_words * run)
+        kernel(items, *buffers, *geometry, run, part_words, group=1, item_cost=4 * part_words * run)
 
     return Unchecked(add_rows, [kernel.verdict])

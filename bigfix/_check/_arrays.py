@@ -7,6 +7,7 @@ import numpy as np
 from gmpy2 import mpz
 
 import bigfix as bf
+from bigfix._backend._runner import LEAST_VIEW_WORDS
 
 from ._draw import Draw, awkward
 from ._oracle import nearest
@@ -51,6 +52,20 @@ def moves(draw: Draw) -> None:
     array[key], raws[key] = array[key][::-1].copy(), raws[key][::-1].copy()
     draw.compare(array, raws.ravel())
     draw.compare(bf.from_ints((raws >> 8).ravel().tolist(), bits=array.bits), (raws >> 8).ravel())
+
+
+def views(draw: Draw) -> None:
+    """Large enough for kernels to work on them where they lie."""
+    fmt = draw.format(30_000)
+    raws, step = [raw >> 2 for raw in draw.raws(fmt, 200)], draw.choice([1, 2, -1])
+    picks = draw.picks(
+        (draw.choice([1, 3]), LEAST_VIEW_WORDS * 2 // fmt.words + draw.randint(9, 99)), len(raws)
+    )
+    draw.note(f"shape {picks.shape}, step {step}")
+    array, expected = draw.array(raws, fmt, picks), np.array(raws, object)[picks]
+    for a in array, expected:
+        a[:, 2:-1][:, ::step] += (a[:, 3:] - a[:, 1:-2])[:, ::step]
+    draw.compare(array, expected.ravel())
 
 
 def matrix_product(draw: Draw) -> None:

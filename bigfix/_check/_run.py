@@ -23,6 +23,7 @@ KINDS: dict[str, Callable[[Draw], None]] = {
     "sum": partial(one_of, _elementwise.SUMS, 400_000, 0.01),
     "quotient": partial(one_of, _elementwise.QUOTIENTS, 40_000, 10),
     "move": _arrays.moves,
+    "view": _arrays.views,
     "reduction": _arrays.along_an_axis,
     "sort": _arrays.sort,
     "root": partial(one_of, _elementwise.ROOTS, 40_000, 10),

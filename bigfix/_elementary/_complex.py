@@ -1,6 +1,7 @@
 """The functions of a complex number a + bi, with NumPy's branch cuts. No part of a value is ever a tie."""
 
 from bigfix._numbers._format import narrowest_format
+from bigfix._numbers._operands import with_fraction
 from bigfix._ops._arithmetic import cast, where
 from bigfix._ops._complex_arithmetic import common_format
 from bigfix._ops._division import quotient
@@ -17,7 +18,7 @@ from ._working import Working
 
 
 def _of_one(steps: Steps, z: TracedComplex) -> TracedComplex:
-    fmt = common_format(z)
+    fmt = with_fraction("the result", common_format(z))
     return TracedComplex._from_parts(*record(steps, fmt, cast(z.real, fmt), cast(z.imag, fmt), results=2))
 
 

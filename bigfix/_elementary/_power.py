@@ -1,11 +1,12 @@
-"""x ** y for a real y, as exp(y log |x|). Either can be an exact fraction, beside an array of integers."""
+"""x ** y for a real y, as exp(y log |x|). Either can be an exact fraction from the host."""
 
 from functools import partial
 from typing import Any
 
-from bigfix._numbers._format import integer_format
+from bigfix._numbers._format import integer_format, narrowest_format
 from bigfix._numbers._marks import Mark
-from bigfix._ops._arithmetic import where
+from bigfix._numbers._operands import Reach, with_fraction
+from bigfix._ops._arithmetic import format_of, masked, operand, where
 from bigfix._ops._division import quotient
 from bigfix._ops._exact import Exact, exact_product, exact_sum
 from bigfix._ops._scaled import (
@@ -14,6 +15,7 @@ from bigfix._ops._scaled import (
     low_bits,
     marked,
     product_within,
+    resized,
     shifted,
     whole_bits,
     width,
@@ -36,7 +38,6 @@ from bigfix._tracing._trace import Traced
 from ._exponential import Floating, exponential
 from ._goal import Goal, record
 from ._logarithm import LOG_WHOLE, logarithm
-from ._real import result_format
 from ._working import FAR
 
 
@@ -58,7 +59,8 @@ def _is_tie_of_dyadic(frac_bits: int, x: Traced, y: Exact, halfway: Traced) -> A
     """For x = m * 2**e with an odd m, a tie needs e y = -(frac_bits + 1), and m**y to be an odd integer.
 
     So m is 1, or else y is positive. As frac_bits + 1 is odd, the denominator of y then has every factor 2 of
-    e, and m has to be a square as many times over.
+    e, and m has to be a square as many times over. For the odd part of that denominator, the estimate
+    alone shows that m is such a power: it agrees with the tie in over twice the format's bits.
     """
     trace, integers = x.trace, integer_format(width(x))
     target, zero = Exact(trace.constant(-frac_bits - 1)), is_zero(y.numerator)
@@ -79,11 +81,14 @@ def _is_tie_of_dyadic(frac_bits: int, x: Traced, y: Exact, halfway: Traced) -> A
     return (fits & is_one) | looped(lambda m, e, fits: fits & (e & 1 == 0), take_root, state)[2]
 
 
-def _is_tie_of_fraction(x: Exact, y: Exact, halfway: Traced) -> Any:
-    """y is an integer. In lowest terms a tie has the denominator 2, which is no square or higher power."""
-    one, minus_one = (Exact(halfway.trace.constant(n)) for n in (1, -1))
-    value = Exact(magnitude(halfway))
-    return (_equal(y, one) & _equal(value, x)) | (_equal(y, minus_one) & _equal(value * x, one))
+def _is_tie_of_fraction(frac_bits: int, x: Exact, y: Exact, halfway: Traced) -> Any:
+    """A tie is dyadic, so x has to be for a positive y, and 1 / x for a negative one."""
+    assert x.denominator is not None
+    bits, inverts = max(width(x.numerator), width(x.denominator)), is_negative(y.numerator)
+    p, q = (resized(part, integer_format(bits)) for part in (x.numerator, x.denominator))
+    base = Exact(chosen(inverts, q, p), chosen(inverts, p, q))
+    dyadic = base.rounded(narrowest_format(bits, bits))
+    return _equal(Exact(dyadic), base) & _is_tie_of_dyadic(frac_bits, dyadic, abs(y), halfway)
 
 
 def _power(goal: Goal, x: Exact, y: Exact) -> Traced:
@@ -100,7 +105,7 @@ def _power(goal: Goal, x: Exact, y: Exact) -> Traced:
     if x.denominator is None:
         is_tie = partial(_is_tie_of_dyadic, goal.fmt.frac_bits, base.numerator, y)
     else:
-        is_tie = partial(_is_tie_of_fraction, base, y)
+        is_tie = partial(_is_tie_of_fraction, goal.fmt.frac_bits, base, y)
     # Ties are rare and their test is long, so the first attempt leaves them undecided.
     value = Floating(negated_if(flips, mantissa), exponent)
     return goal.rounded_floating(value, accuracy, is_tie if goal.effort else None)
@@ -119,8 +124,13 @@ def _to_fraction(goal: Goal, x: Traced, above: Traced, below: Traced) -> Traced:
 
 
 def real_power(x: Term, y: Term) -> Traced:
-    fmt = result_format("a power with a real exponent", x, y)
-    a, b = (Exact.operand(term, fmt, clamp=False) for term in (x, y))
+    fmt = format_of(x, y)
+    if fmt and not fmt.frac_bits and all(isinstance(t, Traced) or t.sort.int_bits for t in (x, y)):
+        y = operand(y, fmt, Reach.LARGE)
+        y = masked(y, marked(~is_negative(y), is_negative(y), Mark.DOMAIN))  # as for int64s
+    else:
+        fmt = with_fraction("a power with a real exponent", fmt)
+    a, b = (Exact.of(term, fmt, Reach.ALL) for term in (x, y))
     if a.denominator is not None:
         return record(_of_fraction, fmt, a.numerator, b.numerator, a.denominator)[0]
     if b.denominator is not None:

@@ -5,6 +5,7 @@ None of these values is ever a tie, except where a comment says so: each is an i
 
 from bigfix._numbers._format import narrowest_format
 from bigfix._numbers._marks import Mark
+from bigfix._numbers._operands import Reach, with_fraction
 from bigfix._numbers._types import Format
 from bigfix._ops._arithmetic import cast, format_of
 from bigfix._ops._division import quotient
@@ -24,9 +25,7 @@ from ._working import Working, size
 
 
 def result_format(name: str, *terms: Term) -> Format:
-    if (fmt := format_of(*terms)) is None:
-        raise TypeError(f"{name} takes a fixed-point array; make one with bigfix.array(x, bits=...)")
-    return fmt
+    return with_fraction(f"the result of {name}", format_of(*terms))
 
 
 def _of_one(name: str, steps: Steps, x: Term, results: int = 1) -> list[Traced]:
@@ -136,7 +135,7 @@ def _arctan2(goal: Goal, y: Traced, x: Traced) -> Traced:
 def arctan2(y: Term, x: Term) -> Traced:
     """The angle of the point (x, y), in [-pi, pi]. That of the origin is 0."""
     fmt = result_format("arctan2", y, x)
-    up, across = (Exact.operand(term, fmt, clamp=False) for term in (y, x))
+    up, across = (Exact.of(term, fmt, Reach.LARGE) for term in (y, x))
     return record(_arctan2, fmt, *up.numerators(across))[0]
 
 
@@ -232,8 +231,9 @@ def _root_of_ratio(goal: Goal, above: Traced, below: Traced) -> Traced:
 def hypot(x: Term, y: Term) -> Traced:
     """sqrt(x**2 + y**2), with nothing rounded or out of range on the way."""
     fmt = result_format("hypot", x, y)
-    a, b = Exact.operand(x, fmt), Exact.operand(y, fmt)
+    a, b = Exact.of(x, fmt), Exact.of(y, fmt)
     square = a * a + b * b
-    if square.denominator is None:
+    if square.denominator is None and square.numerator.exponent >= -2 * fmt.frac_bits:
         return root(square.numerator, fmt)
-    return record(_root_of_ratio, fmt, square.numerator, square.denominator)[0]
+    below = x.trace.constant(1) if square.denominator is None else square.denominator
+    return record(_root_of_ratio, fmt, square.numerator, below)[0]

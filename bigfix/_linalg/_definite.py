@@ -6,23 +6,36 @@ Oishi, 2012). From there each of Newton's steps squares the defect. Floats only 
 a defect that was computed.
 """
 
+import itertools
 import math
 from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
 
-from ._dyadic import SLACK, Dyadic, Floats, joined
+from ._dyadic import SLACK, Dyadic, Exponents, Floats, joined
 from ._progress import report
 from ._singular import have_a_zero_minor
+from ._tidying import tidy
 
 FIRST_ACCURACY = 128  # of the defect while floats still lead
 ROUNDS_BEFORE_DOUBT = 3
+ROUNDS_BETWEEN_TIDYING = 8
+UNEVEN_BITS = 96  # between the sizes of two Ys, for which it pays to take the matrices apart
 CONDITION_BITS = 4096  # and twice the operands' bits
 
 
 class NotDefinite(Exception):
     """The argument is the index in the stack of a matrix that is not."""
+
+
+class Uneven(Exception):
+    """The argument is a mask of some matrices of the stack, which need far less work than the others."""
+
+
+def _largest(m: Dyadic) -> Exponents:
+    """The size of each matrix's largest entry."""
+    return np.asarray(m.floating()[1].max(axis=(1, 2)))
 
 
 def _factors(matrices: Floats, shift: float) -> Floats | None:
@@ -68,13 +81,27 @@ class Definite:
         """The exact defect is at most 2**-gain in norm."""
         return min(-self.defect.norm, self._accuracy) - 1
 
+    def _require_even(self) -> None:
+        """All matrices of a stack work as wide as the worst. Parts of it start over, so this is asked only
+        after 1, 2, 4, ... rounds, and at the end.
+        """
+        if self.gain >= 4:
+            sizes = _largest(self.y.diagonal())
+            easy = sizes < np.median(sizes) + UNEVEN_BITS
+        else:
+            easy = _largest(self.defect) + self.defect.norm - self.defect.size < -5
+        if easy.any() and not easy.all():
+            raise Uneven(easy)
+
     def rounds(self) -> Iterator[Dyadic]:
         """Gives Y^H G Y after each round of floats, for as long as another is needed."""
         accuracy = 64 + self.root
         self.y = _guess(self.gram, self.gram.exponent, accuracy)
-        while True:
+        for count in itertools.count(1):
             congruent = self._congruent()
             self.defect = congruent.from_identity()
+            if self.gram.shape[0] > 1 and (self.gain >= 4 or count.bit_count() == 1):
+                self._require_even()
             if self.gain >= 4:
                 return
             yield congruent
@@ -83,6 +110,8 @@ class Definite:
                     f"the matrix is singular, or its condition number is over 2**{self._limit}, "
                     "the limit at this width"
                 )
+            if count % ROUNDS_BETWEEN_TIDYING == 0:
+                tidy(self.y.device)
             report("working wider for an ill-conditioned matrix")
             self.y = self.y.times(_guess(congruent, -64, 64), accuracy + 1).within(accuracy + 1)
 

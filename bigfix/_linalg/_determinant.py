@@ -4,6 +4,7 @@ So the determinant of A is the phase of that of A Y, over the product of Y's dia
 """
 
 import math
+from bisect import bisect
 from typing import Any
 
 import gmpy2
@@ -12,10 +13,14 @@ from numpy.typing import NDArray
 
 from bigfix._numbers._types import Format
 
-from ._definite import FIRST_ACCURACY, Definite
+from ._definite import FIRST_ACCURACY, ROUNDS_BEFORE_DOUBT, Definite, Uneven
 from ._dyadic import SLACK, Dyadic, Objects
 from ._progress import report
 from ._rounding import nearest
+from ._singular import have_a_zero_minor
+from ._systems import LeastSquares
+
+MOST_BITS_BY_ROUNDS = 1000  # of which each gains about 20
 
 
 def _logarithms(row: Dyadic, least: float = -math.inf) -> NDArray[np.float64]:
@@ -78,24 +83,40 @@ def _rounded(a: Dyadic, definite: Definite, fmt: Format) -> list[Objects]:
     return [part.ravel() for part in nearest(approximate, fmt.frac_bits).integers()]
 
 
+def _has_dependent_column(a: Dyadic, gram: Dyadic, fmt: Format) -> bool:
+    """Whether one matrix has a column so near to the span of the earlier ones that the result is 0.
+
+    Residues only suggest the column. The proof is Hadamard's inequality, with its residual in its place.
+    """
+    order = a.shape[2]
+    k = bisect(range(1, order + 1), False, key=lambda n: have_a_zero_minor(gram.take(np.s_[:, :n, :n]))[0])
+    if k == order:
+        return False
+    size = max(a.norm, 0)
+    accuracy, residual = fmt.frac_bits + 3 + (order - 1) * size, a.take(np.s_[:, :, k : k + 1])
+    if k:
+        before = a.take(np.s_[:, :, :k])
+        residual -= before.times(LeastSquares(before, fmt.bits).solve(residual, accuracy + size + SLACK))
+    return residual.norm <= -accuracy
+
+
 def determinants(a: Dyadic, fmt: Format) -> Dyadic:
     """Rounded. If one part is out of the format's range, so is the other."""
-    result = np.zeros((len(a.parts), a.shape[0]), object)
-    left = np.arange(a.shape[0])
-    while len(left):
-        report("factoring")
-        matrices = a if len(left) == a.shape[0] else a.take(left)
-        definite = Definite(matrices.H.times(matrices), fmt.bits)
-        for congruent in definite.rounds():
-            # By Hadamard's inequality, which is all that can show that a singular matrix gives 0.
-            y_sizes = _logarithms(definite.y.diagonal())
-            bounds = _logarithms(congruent.diagonal(), 32 - FIRST_ACCURACY) / 2 - y_sizes
-            if (vanishing := bounds < -fmt.frac_bits - 3).any():
-                left = left[~vanishing]
-                break
-        else:
-            result[:, left] = _rounded(matrices, definite, fmt)
+    report("factoring")
+    result, definite = np.zeros((len(a.parts), a.shape[0]), object), Definite(a.H.times(a), fmt.bits)
+    for count, congruent in enumerate(definite.rounds(), 1):
+        # By Hadamard's inequality, these are the bits that are left to show that a determinant rounds to 0.
+        y_sizes = _logarithms(definite.y.diagonal())
+        left = _logarithms(congruent.diagonal(), 32 - FIRST_ACCURACY) / 2 - y_sizes + fmt.frac_bits + 3
+        for k in np.flatnonzero(left > MOST_BITS_BY_ROUNDS) if count == ROUNDS_BEFORE_DOUBT else ():
+            if _has_dependent_column(a.take(np.s_[k : k + 1]), definite.gram.take(np.s_[k : k + 1]), fmt):
+                left[k] = -1
+        if (left < 0).all():
             break
+        if (left < 0).any():
+            raise Uneven(left < 0)
+    else:
+        result[:] = _rounded(a, definite, fmt)
     top = 1 << fmt.bits - 1
     result[:, ((result < -top) | (result >= top)).any(axis=0)] = top
     return Dyadic.from_integers(a.device, list(result[..., None, None]), -fmt.frac_bits)

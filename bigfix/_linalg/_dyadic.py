@@ -132,7 +132,7 @@ class Dyadic:
     def take(self, key: Any) -> Self:
         """What NumPy's `matrices[key]` gives, which must have three axes."""
         parts = self.plain().parts
-        selection = _selection.select(self.shape, key)
+        selection = _selection.select(_selection.whole(self.shape), key)
         return type(self)(tuple(strided(_move.gather(part, selection)) for part in parts), self.exponent)
 
     def diagonal(self) -> Self:

@@ -1,7 +1,9 @@
 """What a way to multiply by residues has to supply."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from functools import lru_cache
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from bigfix._memory._storage import Storage
 from bigfix._numbers._sizes import round_up
@@ -11,6 +13,9 @@ from ._launching import described, vector
 from ._moduli import Moduli, Rounding
 
 KEPT_TABLES = 32
+
+T = TypeVar("T")
+_kept: list[Any] = []
 
 
 class Sizes(NamedTuple):
@@ -83,3 +88,14 @@ class Method:
     def rebuild(self, sums: Any, tile: Sizes, rounding: Rounding, piece: Piece) -> None:
         """Stores the rounded sums in a piece of the result, with marks where they overflow."""
         raise NotImplementedError
+
+
+def kept(function: Callable[..., T]) -> Callable[..., T]:
+    """For a function that uploads tables."""
+    _kept.append(cached := lru_cache(KEPT_TABLES)(function))
+    return cached
+
+
+def forget_tables() -> None:
+    for cached in _kept:
+        cached.cache_clear()

@@ -1,7 +1,6 @@
 """Residues of 23 bits, on any device. cl/matrix/portable.cl has the kernels."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from bigfix._numbers._marks import Mark
 from bigfix._runtime._kernels import kernels
 
 from ._launching import launch, plain_group
-from ._method import KEPT_TABLES, Method, Piece, Sizes
+from ._method import Method, Piece, Sizes, kept
 from ._moduli import Rounding, centred
 
 PASS = 4  # as in the kernel
@@ -100,12 +99,12 @@ class Portable(Method):
         )
 
 
-@lru_cache(KEPT_TABLES)
+@kept
 def _primes(method: Portable) -> Any:
     return method.uploaded(method.moduli.primes)
 
 
-@lru_cache(KEPT_TABLES)
+@kept
 def _forward_tables(method: Portable, words: int, left: bool) -> tuple[Any, Any]:
     moduli, primes = method.moduli, method.moduli.primes
     powers, starts = moduli.powers(
@@ -116,7 +115,7 @@ def _forward_tables(method: Portable, words: int, left: bool) -> tuple[Any, Any]
     return method.uploaded(np.pad(tables[0], padding)), method.uploaded(np.pad(tables[1], padding))
 
 
-@lru_cache(KEPT_TABLES)
+@kept
 def _backward_tables(method: Portable, rounding: Rounding) -> tuple[Any, Any]:
     digits = method.moduli.cofactors(rounding.up, rounding.total + PASS).view("<u2")
     return method.uploaded((1 << 40) // method.moduli.primes), method.uploaded(digits)

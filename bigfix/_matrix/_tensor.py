@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from bigfix._runtime._compile import Refused
 from bigfix._runtime._kernels import Kernel, kernels
 
 from ._launching import launch, slices, vector
-from ._method import KEPT_TABLES, Method, Piece, Sizes
+from ._method import Method, Piece, Sizes, kept
 from ._moduli import Rounding, centred
 
 SIDE, STEP, SLAB = 128, 64, 8192  # a slab's lines, depth and bytes
@@ -124,7 +123,7 @@ def _padded(table: NDArray[Any], *multiples: int) -> NDArray[Any]:
     return np.pad(table, [(0, -length % each) for length, each in zip(table.shape, multiples, strict=True)])
 
 
-@lru_cache(KEPT_TABLES)
+@kept
 def _forward_tables(method: Tensor, words: int, left: bool) -> tuple[Any, Any]:
     moduli, primes = method.moduli, method.moduli.primes
     scales = WEIGHTS[2] * moduli.over_cofactors() if left else np.ones_like(primes)
@@ -137,7 +136,7 @@ def _forward_tables(method: Tensor, words: int, left: bool) -> tuple[Any, Any]:
     return method.uploaded(reducers.astype(np.uint32)), method.uploaded(table)
 
 
-@lru_cache(KEPT_TABLES)
+@kept
 def _ratios(method: Tensor) -> Any:
     """As in cl/matrix/folding.cl."""
     primes = method.moduli.primes[:, None]
@@ -157,7 +156,7 @@ def _in_registers(slots: NDArray[np.uint8], each_pass: int) -> NDArray[np.uint8]
     return table.transpose(5, 0, 6, 7, 9, 1, 8, 2, 3, 4).ravel()
 
 
-@lru_cache(KEPT_TABLES)
+@kept
 def _backward_tables(method: Tensor, rounding: Rounding, each_pass: int) -> tuple[Any, int, Any]:
     moduli = method.moduli
     rows = moduli.cofactors(rounding.up, rounding.total)

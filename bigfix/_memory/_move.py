@@ -16,7 +16,8 @@ from bigfix._runtime._layout import ROWS, TRANSPOSED, Layout
 from . import _selection
 from ._selection import Listed, Selection, Strided
 from ._side import Side, rows_side
-from ._storage import Form, Storage, empty, form_of
+from ._storage import Form, Storage, clone, empty, form_of
+from ._views import ViewForm, selection_of
 
 CHUNK = 12  # words that one work-item of a direct move copies
 ABREAST = 32  # work-items that share a long number, if both sides keep it in one piece
@@ -237,6 +238,22 @@ def gather(storage: Storage, selection: Selection) -> Storage:
     return picked
 
 
+def dense(storage: Storage) -> Storage:
+    """A copy of a view's elements, and any other storage itself."""
+    return gather(storage, storage.form.selection) if isinstance(storage.form, ViewForm) else storage
+
+
+def copy_of(storage: Storage) -> Storage:
+    return dense(storage) if isinstance(storage.form, ViewForm) else clone(storage)
+
+
+def copy_into(target: Storage, source: Storage) -> None:
+    """They have one shape, and share no memory."""
+    if target.form is source.form and target.size and not isinstance(target.form, ViewForm):
+        return target.runtime.copy(target.buffer, source.buffer, target.form.nbytes)
+    copy_selected(target, selection_of(target.form), source, selection_of(source.form))
+
+
 def gather_by(storage: Storage, index: Any, selection: Strided) -> Storage:
     """A copy of the elements whose flat indices are selected from a buffer of uint32."""
     picked = empty(storage.device, selection.shape, storage.dtype)
@@ -251,11 +268,11 @@ def gather_by(storage: Storage, index: Any, selection: Strided) -> Storage:
 
 def assign(target: Storage, selection: Selection, source: Storage) -> None:
     """target[selection] = source, which is broadcast, and shares no memory with the target."""
-    shape = source.shape
-    while len(shape) > len(selection.shape) and shape[0] == 1:
-        shape = shape[1:]
+    own = selection_of(source.form)
+    while len(own.shape) > len(selection.shape) and own.shape[0] == 1:
+        own = Strided(own.shape[1:], own.first, own.steps[1:])
     try:
-        values: Selection = _selection.broadcast(shape, selection.shape)
+        values: Selection = _selection.broadcast(own, selection.shape)
     except ValueError:
         raise ValueError(
             f"cannot assign shape {source.shape} to a selection of shape {selection.shape}"

@@ -12,6 +12,7 @@ from bigfix._numbers._types import Dtype, Format
 
 from . import _move, _selection, _transfer
 from ._storage import Storage
+from ._views import selection_of
 
 DIGITS = 20  # significant ones
 # NumPy's defaults suit short numbers, so these stand in for each that the user has not changed.
@@ -102,7 +103,7 @@ def _body(name: str, parts: tuple[Storage, ...], options: Options) -> str:
     # Of a long axis only the ends are fetched, and one element between them for NumPy to leave out.
     long, shape, edge = parts[0].size > options["threshold"], parts[0].shape, options["edgeitems"]
     axes = [np.r_[: edge + 1, n - edge : n] if long and n > 2 * edge else np.arange(n) for n in shape]
-    index = _selection.select(shape, np.ix_(*axes))
+    index = _selection.select(selection_of(parts[0].form), np.ix_(*axes))
     texts = map(_joined, *(_texts(_move.gather(part, index), options) for part in parts))
     return np.array2string(
         _values.shaped(texts, index.shape),

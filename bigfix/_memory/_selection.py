@@ -1,7 +1,9 @@
 """Which elements an index or a rearrangement selects, in time and memory that follow the result."""
 
 import math
+import operator
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -31,7 +33,44 @@ class Strided(NamedTuple):
     def at(self, places: Indices) -> Indices:
         """Some of `indices().ravel()`."""
         along = np.unravel_index(places, self.shape or (1,))
-        return np.asarray(self.first + np.dot(self.steps or (0,), along))
+        return np.asarray(self.first + np.tensordot(self.steps or (0,), along, 1))
+
+    def merged(self) -> list[tuple[int, int]]:
+        """The length and the step of the fewest axes that give the same elements in order, from the last."""
+        axes: list[tuple[int, int]] = []
+        for length, step in zip(self.shape[::-1], self.steps[::-1], strict=True):
+            if axes and step == math.prod(axes[-1]):
+                axes[-1] = axes[-1][0] * length, axes[-1][1]
+            elif length != 1:
+                axes.append((length, step))
+        return axes
+
+    @property
+    def contiguous(self) -> bool:
+        return [step for _, step in self.merged()] in ([], [1]) or 0 in self.shape
+
+    def axes_by_step(self) -> list[int]:
+        """From the longest step to the shortest. As in NumPy, a step of 0 compares with no other."""
+        sizes = [abs(step) * (n > 1) for n, step in zip(self.shape, self.steps, strict=True)]
+        axes: list[int] = []
+        for axis in reversed(range(len(sizes))):
+            longer = [k for k, other in enumerate(axes, 1) if sizes[other] > sizes[axis] > 0]
+            axes.insert(max(longer, default=0), axis)
+        return axes
+
+    def reshaped(self, shape: Shape) -> "Strided | None":
+        """None if no steps give the same elements in that shape."""
+        if 0 in shape:
+            return whole(shape)
+        axes, steps, (left, step) = self.merged(), [], (1, 1)
+        for length in reversed(shape):
+            if left == 1 and axes:
+                left, step = axes.pop(0)
+            if left % length:
+                return None
+            steps.append(step)
+            left, step = left // length, step * length
+        return Strided(shape, self.first, tuple(steps[::-1]))
 
 
 class Listed(NamedTuple):
@@ -55,37 +94,54 @@ def whole(shape: Shape) -> Strided:
 
 
 @lru_cache(maxsize=1024)
-def _model(shape: Shape) -> tuple[NDArray[Any], int]:
-    """An array of elements of no bytes, one byte apart, and its address. So no view of it touches memory."""
-    model = as_strided(np.empty(1, "V0"), shape, whole(shape).steps)
+def _model(shape: Shape, steps: tuple[int, ...]) -> tuple[NDArray[Any], int]:
+    """An array of elements of no bytes, and its address. So no view of it touches memory."""
+    model = as_strided(np.empty(1, "V0"), shape, steps)
     return model, model.ctypes.data
 
 
-def by_view(shape: Shape, view: Callable[[NDArray[Any]], Any]) -> Strided:
-    """What a NumPy function that returns a view selects. NumPy checks the arguments."""
-    model, address = _model(shape)
-    seen = view(model)
-    if not isinstance(seen, np.ndarray):  # of a 0-d array, some functions give the element
-        return whole(())
-    return Strided(seen.shape, seen.ctypes.data - address, seen.strides)
+def by_views(source: Strided, views: Callable[[NDArray[Any]], Any]) -> list[Strided]:
+    """What a NumPy function that returns a sequence of views selects. NumPy checks the arguments."""
+    model, address = _model(source.shape, source.steps)
+    return [
+        Strided(seen.shape, source.first + seen.ctypes.data - address, seen.strides)
+        if isinstance(seen, np.ndarray)
+        else source  # of a 0-d array, some functions give the element
+        for seen in views(model)
+    ]
 
 
-def broadcast(own: Shape, shape: Shape) -> Strided:
-    return whole(shape) if own == shape else by_view(own, lambda model: np.broadcast_to(model, shape))
+def by_view(source: Strided, view: Callable[[NDArray[Any]], Any]) -> Strided:
+    return by_views(source, lambda model: [view(model)])[0]
 
 
-def select(shape: Shape, key: Any) -> Selection:
-    """What `array[key]` selects, by NumPy's rules."""
-    if type(key) is slice and shape:  # the commonest key, without the microseconds that NumPy takes
-        (start, stop, step), steps = key.indices(shape[0]), whole(shape).steps
-        length = len(range(start, stop, step))
-        return Strided((length, *shape[1:]), start * steps[0], (step * steps[0], *steps[1:]))
-    parts = key if isinstance(key, tuple) else (key,)
-    if not all(type(part) in _BASIC or isinstance(part, np.integer) for part in parts):
-        return _listed(shape, parts)
+def broadcast(source: Strided, shape: Shape) -> Strided:
+    return source if source.shape == shape else by_view(source, lambda model: np.broadcast_to(model, shape))
+
+
+def _basic(part: Any) -> Any:
+    """An int for any integer of another type."""
+    if type(part) not in _BASIC and not isinstance(part, bool | np.bool_ | np.ndarray):
+        with suppress(TypeError):
+            return operator.index(part)
+    return part
+
+
+def select(source: Strided, key: Any) -> Selection:
+    """What `source[key]` selects, by NumPy's rules."""
+    shape, first, steps = source
+    # The commonest keys, without the microseconds that NumPy takes.
+    if type(key) is int and shape and 0 <= key < shape[0]:
+        return Strided(shape[1:], first + key * steps[0], steps[1:])
+    if type(key) is slice and shape and (span := range(shape[0])[key]):
+        step = span.step * steps[0] * (len(span) > 1)
+        return Strided((len(span), *shape[1:]), first + span.start * steps[0], (step, *steps[1:]))
+    parts = tuple(map(_basic, key if isinstance(key, tuple) else (key,)))
+    if not all(type(part) in _BASIC for part in parts):
+        return _listed(source, parts)
     if Ellipsis not in parts:
         parts += (Ellipsis,)  # so that a single element is a view too
-    return by_view(shape, lambda model: model[parts])
+    return by_view(source, lambda model: model[parts])
 
 
 def _expanded(key: tuple[Any, ...], ndim: int) -> list[Any]:
@@ -103,20 +159,21 @@ def _expanded(key: tuple[Any, ...], ndim: int) -> list[Any]:
     return parts[:at] + missing + parts[at:]
 
 
-def _listed(shape: Shape, key: tuple[Any, ...]) -> Listed:
+def _listed(source: Strided, key: tuple[Any, ...]) -> Listed:
     """For a key with an array of indices or a mask in it."""
     key = tuple(np.asarray(part) if hasattr(part, "__array__") else part for part in key)
+    shape = source.shape
     selected = np.shape(skeleton(shape)[key])  # NumPy checks the key
     if not math.prod(selected):
         return Listed(np.zeros(selected, np.int64))
     parts = _expanded(key, len(shape))
 
     # `sliced` has an axis for each slice and new axis. The index arrays combine into `picked`.
-    sliced, picked, axis = np.zeros((), np.int64), np.zeros((), np.int64), 0
+    sliced, picked, axis = np.array(source.first, np.int64), np.zeros((), np.int64), 0
     arrays: list[int] = []
     axes_before_arrays = 0
     for position, part in enumerate(parts):
-        stride = math.prod(shape[axis + 1 :])
+        stride = source.steps[axis] if axis < len(shape) else 0
         if isinstance(part, slice):
             sliced = sliced[..., None] + np.arange(*part.indices(shape[axis])) * stride
         elif part is None:

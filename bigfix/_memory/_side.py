@@ -12,6 +12,7 @@ from bigfix._runtime._device import Runtime
 from bigfix._runtime._layout import ROWS, TILED, TRANSPOSED, Layout
 
 from ._storage import Form, Storage
+from ._views import ViewForm
 
 GAP_BYTES = 64 << 10  # cross to the host in the time that starting another copy takes
 STRETCH_BYTES = 16 << 20  # that one copy takes, roughly
@@ -80,4 +81,6 @@ def rows_side(words: int) -> Side:
 
 
 def elements_of(storage: Storage, indices: Any) -> list[Element]:
+    if isinstance(storage.form, ViewForm):
+        indices = storage.form.selection.at(np.ravel(indices))
     return Side.of(storage.form).read(storage.runtime, storage.buffer, indices)

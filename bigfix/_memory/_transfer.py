@@ -10,6 +10,7 @@ from bigfix._numbers._convert import Words
 from bigfix._numbers._marks import MARK_ERRORS
 from bigfix._numbers._types import Dtype
 from bigfix._numbers._values import element_name
+from bigfix._runtime import _options
 from bigfix._runtime._checks import try_out
 from bigfix._runtime._choice import Device
 from bigfix._runtime._kernels import kernels
@@ -20,6 +21,10 @@ from ._storage import Shape, Storage, empty
 
 PIECE_BYTES = 64 << 20  # rows of words cross to and from the device in pieces of this size
 FEW_MARKS = 1 << 17  # cross to the host in less time than a launch takes
+_FINDING_MARKS = (
+    'under bigfix.options(marks="raise") the operation that makes a mark raises at once, '
+    "and bigfix.isvalid gives the mask of usable elements"
+)
 
 
 def from_rows(storage: Storage, piece: range, rows: Any, words: int, signed: bool) -> None:
@@ -113,10 +118,12 @@ def refuse_marked(marks: NDArray[np.uint8], dtype: Dtype, shape: Shape, first: i
     if marks.any():
         index = int((marks != 0).argmax())
         error, cause = MARK_ERRORS[int(marks.flat[index])]
-        name, advice = element_name(first + index, shape), ""
-        if error is OverflowError:
-            advice = "the operands need a larger int_bits, which .astype(bits=..., int_bits=...) gives; "
-        raise error(f"{name} {cause} ({dtype}); {advice}bigfix.isvalid gives the mask of usable elements")
+        advice = [
+            *["the operands need a larger int_bits, which .astype(bits=..., int_bits=...) gives"]
+            * (error is OverflowError),
+            *[_FINDING_MARKS] * (not _options.current().raises),
+        ]
+        raise error("; ".join([f"{element_name(first + index, shape)} {cause} ({dtype})", *advice]))
 
 
 def download_valid(storage: Storage) -> Words:

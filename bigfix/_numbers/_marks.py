@@ -13,15 +13,16 @@ class Mark(IntEnum):
 
 Element = tuple[int, int]  # a raw integer and its status byte. A marked one has the raw integer 0.
 
-# The status byte of an element that has to be computed again, with more effort. No array keeps it.
-UNDECIDED = 4
+# Status bytes that no array keeps: of an integer that stands for a fraction, which makes the call raise, and
+# of an element that has to be computed again, with more effort.
+FRACTION, UNDECIDED = 4, 5
 
 MARK_ERRORS: dict[int, tuple[type[Exception], str]] = {
     Mark.OVERFLOW: (OverflowError, "overflowed"),
     Mark.DIVISION_BY_ZERO: (ZeroDivisionError, "comes from a division by zero, or the logarithm of zero"),
     Mark.DOMAIN: (
         ValueError,
-        "comes from a negative shift count or int64 power, an index out of range, "
+        "comes from a negative shift count or power of an integer, an index out of range, "
         "or an argument outside a function's domain, as in the root of a negative number",
     ),
 }

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from bigfix._numbers import _convert, _operands, _values
+from bigfix._numbers import _convert, _values
 from bigfix._numbers._format import integer_format, narrowest_format, with_headroom
 from bigfix._numbers._marks import Mark
+from bigfix._numbers._operands import NEEDS_A_FRACTION, Reach, Reading, are_whole
 from bigfix._numbers._sizes import GROUP_BITS, within_limit
 from bigfix._numbers._types import BOOL, INT64, Dtype, Format, promote
 from bigfix._tracing._hosted import Hosted
@@ -51,27 +52,28 @@ def as_bool(term: Term, what: str) -> Traced:
     return value
 
 
-def operand(term: Term, fmt: Format, clamp: bool = True) -> Traced:
-    """What `term` counts as beside a number of format `fmt`: an integer exactly, another scalar rounded.
-
-    Either may be of any size. Without `clamp`, even a huge one keeps its value.
-    """
+def operand(term: Term, fmt: Format, reach: Reach = Reach.NEAR) -> Traced:
+    """A term of any size beside a number of format `fmt`. A host value is rounded to its last place."""
     if isinstance(term, Traced) and term.type.fixed:
         return term
     if isinstance(term, Traced) or term.sort.small:
         return as_int64(term)
-    if term.sort.int_bits:
+    if bits := term.sort.int_bits:
         # Any wider integer overflows a sum, and a product with anything but zero, just as the clamped one.
-        bits = min(term.sort.int_bits, fmt.bits + GROUP_BITS) if clamp else term.sort.int_bits
+        bits = min(bits, fmt.bits + GROUP_BITS) if reach is Reach.NEAR else bits
         return term.as_number(integer_format(bits), _convert.bounded)
-    own = term.assume(lambda values: _operands.format_beside(values, fmt, clamp))
-    if own is fmt:
-        return term.as_number(fmt, _convert.rounded)
-    return term.as_number(own, _operands.raw_beside, fmt, clamp)
+    reading = Reading(fmt, reach)
+    return term.as_number(term.assume(reading.rounded_format), reading.rounded)
+
+
+def _require_held(term: Term, fmt: Format) -> None:
+    if not fmt.frac_bits and isinstance(term, Hosted) and not (term.sort.int_bits or term.assume(are_whole)):
+        raise TypeError(f"this {type(term.sample).__name__} has a fraction; {NEEDS_A_FRACTION}")
 
 
 def cast(term: Term, fmt: Format) -> Traced:
     """The nearest number of format `fmt`."""
+    _require_held(term, fmt)
     return resized(operand(term, fmt), fmt, nearest=True)
 
 
@@ -203,7 +205,7 @@ def _bitwise(name: str, kind: int | None) -> Callable[..., Traced]:
         trace = terms[0].trace
         require_integers("each of & | ^ ~", *terms)
         if fmt := format_of(*terms):
-            numbers = [operand(term, fmt, clamp=False) for term in terms]
+            numbers = [operand(term, fmt, Reach.LARGE) for term in terms]
             if kind is None:
                 return sum_in(trace.constant(-1), numbers[0], fmt, subtract=True)
             return resized(bitwise(kind, *(resized(a, integer_format(whole_bits(a))) for a in numbers)), fmt)
@@ -242,6 +244,7 @@ def _extreme(second_wins: Traced, x: Term, y: Term) -> Traced:
     def side(term: Term) -> Term:
         if fmt is None or isinstance(term, Traced) or term.sort.int_bits:
             return term
+        _require_held(term, fmt)
         return resized(term.as_number(with_headroom(fmt), _convert.saturated), fmt)
 
     return where(second_wins, side(y), side(x))

@@ -6,6 +6,7 @@ import numpy as np
 
 from bigfix._numbers import _values
 from bigfix._numbers._format import integer_format
+from bigfix._numbers._operands import Reach
 from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._trace import Traced, TracedComplex
 
@@ -46,7 +47,7 @@ def _within(x: Any, y: Any, rtol: Any, atol: Any) -> Traced:
     fmt = format_of(*parts_of(x), *parts_of(y), rtol, atol) or integer_format(64)
 
     def exact(*terms: Any) -> list[Exact]:
-        return [Exact.of(term, fmt, clamp=False) for term in terms]
+        return [Exact.of(term, fmt, Reach.LARGE) for term in terms]
 
     r, t = exact(rtol, atol)
     if not isinstance(x, TracedComplex) and not isinstance(y, TracedComplex):

@@ -6,6 +6,7 @@ An operand here is a TracedComplex or a real term. The operators on terms leave 
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from bigfix._numbers._operands import Reach, with_fraction
 from bigfix._numbers._types import Format, promote
 from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._operand import pair_of
@@ -136,14 +137,14 @@ def divide(z: Any, w: Any) -> TracedComplex:
     """Each part is that of the exact quotient, rounded once."""
     if not isinstance(w, TracedComplex):
         return _paired(z.real / w, z.imag / w)
-    fmt = common_format(z, w)
-    a, b, c, d = (Exact.operand(part, fmt, clamp=False) for part in (*parts_of(z), *w._parts))
+    fmt = with_fraction("a quotient", common_format(z, w))
+    a, b, c, d = (Exact.of(part, fmt, Reach.ALL) for part in (*parts_of(z), *w._parts))
     norm = c * c + d * d
     return _paired((a * c + b * d).over(norm, fmt), (b * c - a * d).over(norm, fmt))
 
 
 def absolute(z: TracedComplex) -> Traced:
     """The exact magnitude, rounded once."""
-    fmt = common_format(z)
+    fmt = with_fraction("a magnitude", common_format(z))
     a, b = (cast(part, fmt) for part in z._parts)
     return _sqrt.root(_sum_of_products(a, a, b, b), fmt)

@@ -1,6 +1,7 @@
 """Quotients and remainders. Each is recorded by two ways, of which the engine takes the faster."""
 
 from bigfix._numbers._marks import Mark
+from bigfix._numbers._operands import Reach, with_fraction
 from bigfix._numbers._types import INT64, Format
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
@@ -34,15 +35,12 @@ def quotient(a: Traced, b: Traced, fmt: Format) -> Traced:
 
 
 def _operands(x: Term, y: Term, fmt: Format) -> tuple[Traced, Traced]:
-    return operand(x, fmt, clamp=False), operand(y, fmt)
+    return operand(x, fmt, Reach.LARGE), operand(y, fmt)
 
 
 def divide(x: Term, y: Term) -> Traced:
     """x / y, rounded to nearest with ties to even."""
-    if (fmt := format_of(x, y)) is None:
-        raise TypeError(
-            "a quotient of integers has no precision; write //, or convert one with .astype(bits=...)"
-        )
+    fmt = with_fraction("a quotient", format_of(x, y))
     if (exponent := literal_exponent(y)) is not None:
         return resized(scaled(operand(x, fmt), -exponent), fmt, nearest=True)
     return quotient(*_operands(x, y, fmt), fmt)

@@ -1,14 +1,17 @@
 """Values that are never rounded: each sum and product is as wide as it has to be."""
 
-from bigfix._numbers import _operands
 from bigfix._numbers._format import integer_format, narrowest_format
+from bigfix._numbers._marks import FRACTION
+from bigfix._numbers._operands import Reach, Reading
 from bigfix._numbers._types import Format
 from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
 from . import _arithmetic, _division
-from ._scaled import compare, product_within, resized, sum_in, whole_bits
+from ._scaled import compare, marked, product_within, resized, scaled, sum_in, unmarked, whole_bits
+
+FLOAT_BITS = 50  # that a result in float64 is good to
 
 
 def exact_product(a: Traced, b: Traced) -> Traced:
@@ -31,23 +34,15 @@ class Exact:
         self.numerator, self.denominator = numerator, denominator
 
     @classmethod
-    def of(cls, term: Term, fmt: Format, clamp: bool = True) -> "Exact":
-        """Beside numbers of format `fmt`. `clamp` is as for `_arithmetic.operand`."""
+    def of(cls, term: Term, fmt: Format, reach: Reach = Reach.NEAR) -> "Exact":
+        """Beside numbers of format `fmt`."""
         if not isinstance(term, Hosted) or term.sort.int_bits:
-            return cls(_arithmetic.operand(term, fmt, clamp))
-        widths = term.assume(lambda values: _operands.ratio_bits(values, fmt, clamp))
-        return cls(
-            *(
-                term.as_number(integer_format(bits), _operands.term_beside, fmt, clamp, which)
-                for which, bits in enumerate(widths)
-                if bits
-            )
-        )
-
-    @classmethod
-    def operand(cls, term: Term, fmt: Format, clamp: bool = True) -> "Exact":
-        """What a term counts as in arithmetic: itself beside integers, and else rounded to the format."""
-        return cls(_arithmetic.operand(term, fmt, clamp)) if fmt.frac_bits else cls.of(term, fmt, clamp)
+            return cls(_arithmetic.operand(term, fmt, reach))
+        reading = Reading(fmt, reach)
+        if own := term.assume(reading.exact_format):
+            return cls(term.as_number(own, reading.rounded))
+        widths = enumerate(term.assume(reading.ratio_bits))
+        return cls(*(term.as_number(integer_format(bits), reading.term, which) for which, bits in widths))
 
     def common_denominator(self, other: "Exact") -> Traced | None:
         return other.denominator if self.denominator is None else _times(self.denominator, other.denominator)
@@ -83,3 +78,15 @@ class Exact:
         if self.denominator is None:
             return resized(self.numerator, fmt, nearest=True)
         return _division.quotient(self.numerator, self.denominator, fmt)
+
+    def as_result(self, fmt: Format) -> Traced:
+        """Rounded once. In a format of integers, the call raises if that loses more than float64 would.
+
+        So `n * 1.4` is 14 for 10, although the float is not quite 1.4, and an error for 11.
+        """
+        result, trace = self.rounded(fmt), self.numerator.trace
+        if fmt.frac_bits or (self.denominator is None and self.numerator.exponent >= 0):
+            return result
+        near = abs(self - Exact(result)) <= abs(Exact(scaled(result, -FLOAT_BITS)))
+        trace.may_have_fractions = True
+        return sum_in(result, marked(trace.constant(0), ~near & unmarked(result), FRACTION), fmt)

@@ -31,7 +31,9 @@ def _checked(index: Any, length: int) -> Traced:
 
 def _position(trace: Trace, shape: tuple[int, ...], key: tuple[Any, ...]) -> Traced:
     """The flat index. The axes that the key leaves broadcast like any array in the function."""
-    rest = _selection.select(shape, tuple(0 if isinstance(part, Symbolic) else part for part in key))
+    rest = _selection.select(
+        _selection.whole(shape), tuple(0 if isinstance(part, Symbolic) else part for part in key)
+    )
     if not isinstance(rest, _selection.Strided):
         raise TypeError(_ONLY_INTEGERS)
     position = as_int64(Hosted.fixed(trace, rest.indices() if rest.shape else rest.first))

@@ -1,5 +1,6 @@
 """Records loops, which then run on the device."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -42,12 +43,13 @@ def record_while_loop(
         current = list(initial)
         for (i, term), value in zip(known, values, strict=True):
             current[i] = Traced(trace, value, term.type)
+        # The functions get copies, which they may update in place.
         if all(dtypes):
-            condition = lift(trace, cond(_tree.unflatten(structure, iter(current))))
+            condition = lift(trace, cond(_tree.unflatten(structure, map(copy.copy, current))))
             builder.exit_unless(_arithmetic.as_bool(condition, "a loop's condition").value, values)
 
         results: list[Any] = []
-        if _tree.flatten(body(_tree.unflatten(structure, iter(current))), results) != structure:
+        if _tree.flatten(body(_tree.unflatten(structure, map(copy.copy, current))), results) != structure:
             raise TypeError("the body of a loop must return a state with the same parts as it was given")
         following = [lift(trace, result) for result in results]
         settled = [_settled(i, dtypes[i], _type_of(term)) for i, term in enumerate(following)]

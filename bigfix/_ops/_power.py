@@ -6,6 +6,7 @@ import numpy as np
 
 from bigfix._numbers import _values
 from bigfix._numbers._marks import Mark
+from bigfix._numbers._operands import NEEDS_A_FRACTION
 from bigfix._numbers._types import INT64
 from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._operand import FUNCTIONS
@@ -16,16 +17,16 @@ from ._loops import record_fori_loop
 from ._scaled import length, marked
 
 
-def _is_number(x: Any) -> bool:
-    return not isinstance(x, Hosted) and bool(x._dtype.fixed)
+def _has_fraction(x: Any) -> bool:
+    return not isinstance(x, Hosted) and bool(x._dtype.frac_bits)
 
 
 def fixed_power(x: Any, n: int) -> Any:
     """For an array or a traced value, and an exponent that is known."""
     if n == 0:
         return x * 0 + 1  # which keeps the marks
-    if n < 0 and not _is_number(x):
-        raise ValueError("an int64 cannot be raised to a negative power; convert it with .astype(bits=...)")
+    if n < 0 and not _has_fraction(x):
+        raise ValueError(f"a negative power has a fraction; {NEEDS_A_FRACTION}")
     result = base = 1 / x if n < 0 else x
     for bit in f"{abs(n):b}"[1:]:
         result = result * result
@@ -42,7 +43,7 @@ def varying_power(x: Any, n: Any) -> Any:
         )
     where = FUNCTIONS["where"]  # which also takes complex values
     base = x = x if isinstance(x, TracedComplex) else _arithmetic.small(x)
-    if not _is_number(x):
+    if not _has_fraction(x):
         exponent = marked(exponent, exponent < 0, Mark.DOMAIN)
     elif not isinstance(n, Hosted) or n.assume(lambda value: bool(np.any(_values.objects(value) < 0))):
         base = where(exponent < 0, 1 / x, x)

@@ -2,6 +2,7 @@
 
 from bigfix._numbers._format import narrowest_format
 from bigfix._numbers._marks import Mark
+from bigfix._numbers._operands import with_fraction
 from bigfix._numbers._types import Format
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
@@ -58,6 +59,5 @@ def root(a: Traced, fmt: Format) -> Traced:
 
 def sqrt(x: Term) -> Traced:
     """The square root, rounded to nearest. That of a negative number is marked."""
-    if (fmt := format_of(x)) is None:
-        raise TypeError("sqrt takes a fixed-point array; make one with bigfix.array(x, bits=...)")
+    fmt = with_fraction("a root", format_of(x))
     return root(cast(x, fmt), fmt)

@@ -82,6 +82,14 @@ class Runtime:
     def bytes_in_use(self) -> int:
         return int(self._pool.active_bytes)
 
+    @property
+    def bytes_taken(self) -> int:
+        """From the device: those in use, and those that the pool holds for later."""
+        return int(self._pool.managed_bytes)
+
+    def give_back_unused(self) -> None:
+        self._pool.free_held()
+
     def allocate(self, size: int, what: str, *details: object) -> Any:
         """A buffer. An error says that it is for `what`, with the details formatted into that."""
         refuse_after_fork()

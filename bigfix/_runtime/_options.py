@@ -1,4 +1,4 @@
-"""The per-thread choice of device, engine and layout."""
+"""The per-thread choice of device, engine and layout, and of what a mark does."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +13,7 @@ class Options(NamedTuple):
     device: Device | None = None
     engine: str = "auto"
     layout: Layout | None = None  # None leaves it to the width and the device
+    raises: bool = False  # whether an operation that makes a mark raises its error
     tuning: tuple[tuple[str, Any], ...] = ()  # fields of Engine to override, for tests and benchmarks
 
 

@@ -17,7 +17,7 @@ from bigfix._numbers._sizes import GROUP_BITS, LIMB_BITS, round_up, signed_lengt
 from bigfix._numbers._types import Dtype, Format
 from bigfix._runtime._choice import Device
 
-from ._operand import Operand
+from ._operand import IN_PLACE, Operand
 from ._trace import Arguments, Symbolic, Trace, Traced, scalar_bytes
 
 T = TypeVar("T")
@@ -51,7 +51,10 @@ def _low_zeros(raw: int, frac_bits: int) -> int | None:
 
 
 def _on_host(trace: Trace, function: Callable[..., Any], operands: tuple[Any, ...]) -> "Hosted":
-    computes = [(x if isinstance(x, Hosted) else Hosted.fixed(trace, x)).compute for x in operands]
+    terms = [x if isinstance(x, Hosted) else Hosted.fixed(trace, x) for x in operands]
+    for term in terms:
+        term.require_current()
+    computes = [term.compute for term in terms]
     return Hosted(trace, lambda arguments: function(*(compute(arguments) for compute in computes)))
 
 
@@ -86,6 +89,11 @@ class Hosted(Symbolic):
         if not self.constant:
             self.trace.guards.append((lambda arguments: question(compute(arguments)), answer))
         return answer
+
+    def outdate(self) -> None:
+        """A number never changes in place."""
+        if not self.sort.single:
+            super().outdate()
 
     def mapped(self, function: Callable[[Any], Any]) -> "Hosted":
         compute = self.compute
@@ -172,7 +180,7 @@ class Hosted(Symbolic):
         return f"<traced {type(self.sample).__name__}>"
 
 
-for _name in "add sub mul truediv floordiv mod pow lshift rshift and or xor".split():  # noqa: SIM905
+for _name in IN_PLACE:
     _function = pow if _name == "pow" else getattr(operator, f"__{_name}__")
     setattr(Hosted, f"__{_name}__", _in_python(_function, f"__{_name}__"))
     setattr(Hosted, f"__r{_name}__", _in_python(_function, f"__r{_name}__", reflected=True))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bigfix._memory import _storage
+from bigfix._memory import _move
 
 from . import _tree
 from ._hosted import Hosted
@@ -27,6 +27,7 @@ def lift(trace: Trace, value: Any) -> Term:
     require_operand(value)
     if isinstance(value, Traced | Hosted):
         _require_own(value, trace)
+        value.require_current()
         return value
     if not isinstance(value, Stored):
         return Hosted.fixed(trace, value)
@@ -40,7 +41,7 @@ def table_of(trace: Trace, array: Stored) -> Traced:
 
 def _captured(trace: Trace, array: Stored, operation: str) -> Traced:
     if (id(array), operation) not in trace.seen:
-        storage = _storage.clone(array._storage) if trace.copy_captured else array._storage
+        storage = _move.copy_of(array._view) if trace.copy_captured else array._storage
         trace.captured.append(storage)
         value = trace.input(storage.dtype, lambda arguments, device: storage, operation)
         trace.seen[id(array), operation] = array, value

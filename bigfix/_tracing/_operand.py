@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from bigfix._memory._host import HOST_TYPES
+from bigfix._memory._move import dense
 from bigfix._memory._storage import Storage
 from bigfix._numbers._format import requested_format
 from bigfix._numbers._types import Dtype, Format
@@ -15,6 +16,13 @@ from bigfix._numbers._values import is_foreign
 # What the operators and methods call, by name. Those functions are built on the classes here, so
 # bigfix/_api/_table.py fills this in.
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
+
+# The function behind each operator that works in place.
+IN_PLACE = {
+    **{"add": "add", "sub": "subtract", "mul": "multiply", "truediv": "divide", "floordiv": "floor_divide"},
+    **{"mod": "remainder", "pow": "power", "lshift": "left_shift", "rshift": "right_shift"},
+    **{"and": "bitwise_and", "or": "bitwise_or", "xor": "bitwise_xor"},
+}
 
 
 def is_operand(value: Any) -> bool:
@@ -142,7 +150,12 @@ class Operand:
 class Stored(Operand):
     """A real array: an operand whose values are on a device, and not only known when a program runs."""
 
-    _storage: Storage
+    _view: Storage  # its elements where they lie, which may be in another array's buffer
+
+    @property
+    def _storage(self) -> Storage:
+        """Its elements in a buffer of their own, for reading. For a view, this is a new copy."""
+        return dense(self._view)
 
 
 class Pair(Operand):

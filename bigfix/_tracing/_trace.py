@@ -1,5 +1,6 @@
 """The recording of what a function does, and the stand-ins for the values of its program."""
 
+import operator
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, NoReturn
@@ -11,7 +12,7 @@ from bigfix._numbers._types import INT64, Dtype
 from bigfix._runtime._choice import Device
 from bigfix._runtime._hardware import Hardware
 
-from ._operand import Operand, Pair
+from ._operand import IN_PLACE, Operand, Pair
 
 Arguments = list[Any]  # the flattened arguments of a call
 Producer = Callable[[Arguments, Device], Storage]
@@ -40,6 +41,7 @@ class Trace:
         self.scalars: list[ScalarProducer] = []
         self.guards: list[tuple[Callable[[Arguments], Any], Any]] = []  # each with the answer it gave
         self.deferred: list[Any] = []  # see _deferred.py
+        self.may_have_fractions = False  # whether a result can have the status FRACTION
         self.captured: list[Storage] = []
         self.seen: dict[Any, tuple[Any, Traced]] = {}
         self.depth = 0  # how many of bigfix's own operations are being recorded, one inside another
@@ -114,6 +116,20 @@ class Symbolic(Operand):
 
     _pair = TracedComplex
     trace: Trace
+    outdated = False  # whether an operator such as += has worked on it
+
+    def outdate(self) -> None:
+        """An array would have changed under all its names, and a scalar only under one. The program is the
+        same for both, so it must not use the others.
+        """
+        self.outdated = not self.trace.depth
+
+    def require_current(self) -> None:
+        if self.outdated:
+            raise TypeError(
+                "a fused function uses a value that it has changed in place under another name; "
+                "write x = x + y for x += y"
+            )
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
@@ -153,3 +169,18 @@ class Traced(Symbolic):
 
     def __repr__(self) -> str:
         return f"<traced value, {self.type}>"
+
+
+def _in_place(name: str) -> Callable[..., Any]:
+    def method(self: Symbolic | TracedComplex, other: Any) -> Any:
+        result = getattr(operator, f"__{name}__")(self, other)
+        for part in self._parts if isinstance(self, TracedComplex) else [self]:
+            part.outdate()
+        return result
+
+    return method
+
+
+for _name in IN_PLACE:
+    for _class in Symbolic, TracedComplex:
+        setattr(_class, f"__i{_name}__", _in_place(_name))

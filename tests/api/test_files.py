@@ -159,7 +159,9 @@ def test_short_writes_and_reads():
 def test_the_names_in_released_pickles_are_found():
     names, fused = pickle.loads((DATA / "version1-names.pickle").read_bytes())
     assert len(names) > 50
-    assert [name for name, found in names.items() if found is not pkgutil.resolve_name(name)] == []
+    # Those pickles hold `flatten` under the name of `ravel`.
+    resolved = {name: pkgutil.resolve_name(name.replace(".flatten", ".ravel")) for name in names}
+    assert [name for name, found in names.items() if found is not resolved[name]] == []
     for same in fused, pickle.loads(pickle.dumps(fused)):
         assert same.run_or_inline((bf.array(3, bits=96), 5), {}).to_ints() == 15
 

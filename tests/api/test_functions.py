@@ -116,5 +116,5 @@ def test_a_power_is_a_new_array_and_keeps_marks():
 def test_powers_of_int64():
     n = bf.fuse(lambda counter: counter)([0, 62, 63, -1])
     assert outcomes(2**n) == [1, 2**62, "OVERFLOW", "DOMAIN"]
-    with pytest.raises(ValueError, match="int64 cannot be raised to a negative power"):
+    with pytest.raises(ValueError, match="a negative power has a fraction"):
         n**-1

@@ -126,7 +126,6 @@ def test_ufuncs_take_out_and_work_in_fused_functions():
         "np.add(a, a, out=np.zeros((2, 3)))",
         "np.isclose(a, a, equal_nan=True)",
         "np.sum(a, initial=1)",
-        "np.copyto(a > 0, False)",
     ],
 )
 def test_the_rest_is_refused(expression):
@@ -152,7 +151,6 @@ def test_numpy_may_have_bools_and_counters():
         "np.diff(n)",
         "np.diag(n)",
         "np.round(n, -1)",
-        "np.ravel(n, order='C')",
         "np.append(n, 0.5)",
         "np.searchsorted([0, 5], n)",
         "np.polyval(n, 3)",
@@ -252,13 +250,6 @@ def test_joining_promotes_and_keeps_marks():
     joined = bf.concatenate([a * a, n])
     assert (joined.bits, joined.int_bits, bf.isvalid(joined).tolist()) == (192, 96, [True, False, True])
     assert joined[::2].to_fractions() == [0.25, -(2**90)]
-
-
-def test_a_reshaped_array_is_a_copy():
-    a = bf.array([1, 2], bits=96)
-    column = a.reshape(2, 1)
-    column[0] = 5
-    assert (a.to_ints(), column.to_ints()) == ([1, 2], [[5], [2]])
 
 
 def test_shapes_that_do_not_fit():

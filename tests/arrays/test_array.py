@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import bigfix as bf
-from bigfix._memory._selection import select
+from bigfix._memory._selection import select, whole
 
 SHAPE = (4, 3, 5, 2)
 MODEL = np.arange(120).reshape(SHAPE)
@@ -29,13 +29,13 @@ def test_keys_select_what_numpy_selects(keys):
             expected = np.asarray(MODEL[key])
         except IndexError:
             with pytest.raises(IndexError):
-                select(SHAPE, key)
+                select(whole(SHAPE), key)
         else:
-            np.testing.assert_array_equal(select(SHAPE, key).indices(), expected, strict=True)
+            np.testing.assert_array_equal(select(whole(SHAPE), key).indices(), expected, strict=True)
 
 
 def test_a_key_costs_no_more_than_its_result():
-    assert select((10**12, 10**3), (slice(-2, None), [7])).indices().tolist() == [
+    assert select(whole((10**12, 10**3)), (slice(-2, None), [7])).indices().tolist() == [
         [10**15 - 1993],
         [10**15 - 993],
     ]
@@ -44,13 +44,13 @@ def test_a_key_costs_no_more_than_its_result():
 @given(arrays.basic_indices(SHAPE, allow_newaxis=True) | arrays.integer_array_indices(SHAPE))
 def test_indexing_and_assignment(key):
     a, model = bf.from_ints(MODEL), MODEL.copy()
-    picked = a[key]
+    picked, expected = a[key], model[key]
     assert picked.shape == model[key].shape
     assert picked.to_ints() == model[key].tolist()
     model[key] = values = -np.arange(model[key].size).reshape(model[key].shape)
     a[key] = values
     assert a.to_ints() == model.tolist()
-    assert picked.to_ints() == MODEL[key].tolist()
+    assert picked.to_ints() == expected.tolist()
 
 
 def test_assigning_arrays():

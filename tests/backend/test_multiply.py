@@ -213,12 +213,12 @@ def test_python_ints_are_exact_at_any_size(k):
 @pytest.mark.parametrize(
     "scalar", [0.5, -0.75, 3, 2**-168, 1e-9, -1e-30, 2**23 - 0.25, 0.1, Fraction(1, 3), "-1e-20"]
 )
-def test_scalars_are_rounded_first_whether_fixed_or_passed(scalar):
+def test_scalars_count_exactly_whether_fixed_or_passed(scalar):
     xs = factors(192, count=12)[0]
     a, raw = bf.from_raw(xs, bits=192), nearest(Fraction(scalar) * 2**168)
     fixed_times, fixed_plus = bf.fuse(lambda a: (scalar * a, a + scalar))(a)
     for times, plus in [(a * scalar, a + scalar), (fixed_times, fixed_plus)]:
-        assert_same(times, [product(x, raw, 168, 192) for x in xs])
+        assert_same(times, [fit(nearest(x * Fraction(scalar)), 192) for x in xs])
         assert_same(plus, [fit(x + raw, 192) for x in xs])
 
 

@@ -19,8 +19,7 @@ from bigfix._ops import _scaled
 from bigfix._ops._exact import Exact
 from bigfix._tracing._operand import pair_of
 
-# The default whole part, a long one, and one with no fraction.
-FORMATS = [Format(192, 24), Format(96, 72), Format(96, 96)]
+FORMATS = [Format(192, 24), Format(96, 72)]
 
 
 def steps(function, *formats):
@@ -63,7 +62,7 @@ def test_functions_of_a_complex_number(name, fmt):
     check(interpreted(parts, fmt, fmt, ways=[math.inf]), lambda a, b: of_complex(name, fmt, a, b), cases)
 
 
-@pytest.mark.parametrize("fmt", [Format(96, 72), Format(192, 48), Format(96, 96)], ids=str)
+@pytest.mark.parametrize("fmt", [Format(96, 72), Format(192, 48)], ids=str)
 def test_powers_that_are_ties(fmt):
     assert max(check_real("power", fmt, power_ties(fmt))) == 1
 
@@ -152,15 +151,15 @@ def test_long_series_and_products_by_halves(name, monkeypatch):
 @pytest.mark.parametrize(
     ("function", "values"),
     [
-        (lambda n: n ** Fraction(1, 3), {26: 3, 27: 3, 42: 3, 43: 4, 0: 0, -8: "DOMAIN"}),
-        (lambda n: n ** Fraction(-1, 3), {7: 1, 8: 0, 9: 0, 0: "DIVISION_BY_ZERO"}),
-        (lambda n: Fraction(5, 2) ** n, {1: 2, 2: 6, -1: 0, 50: round(Fraction(5, 2) ** 50), 80: "OVERFLOW"}),
-        (lambda n: Fraction(-2, 3) ** n, {-1: -2, -2: 2, -3: -3, 0: 1, 1: -1}),
-        (lambda n: bf.hypot(n, 1.5), {0: 2, 2: 2, -2: 2, 3: 3}),
-        (lambda n: bf.hypot(Fraction(7, 3), n), {0: 2, 1: 3}),
-        (lambda n: bf.arctan2(Fraction(1, 3), n), {0: 2, 1: 0, -1: 3}),
+        (lambda x: x ** Fraction(1, 3), {27: 3, 0.125: 0.5, 0: 0, -8: "DOMAIN"}),
+        (lambda x: x ** Fraction(-25, 3), {8: 0, 1: 1, 0: "DIVISION_BY_ZERO"}),  # 2**-25 is a tie
+        (lambda x: Fraction(5, 3) ** x, {1: Fraction(5, 3), -1: Fraction(3, 5), 200: "OVERFLOW"}),
+        (lambda x: Fraction(-2, 3) ** x, {-1: -1.5, -25: Fraction(-3, 2) ** 25, 0: 1, 0.5: "DOMAIN"}),
+        (lambda x: bf.hypot(x, Fraction(4, 3)), {0: Fraction(4, 3), -1: Fraction(5, 3)}),
+        (lambda x: bf.hypot(3 * 2.0**-25, x), {0: 2.0**-23, 2.0**-23: 2.0**-23}),
     ],
 )
-def test_a_host_fraction_beside_integers_is_exact(function, values):
-    run = steps(function, Format(96, 96))
-    assert {n: run(n)[0] for n in values} == values
+def test_a_host_fraction_is_exact(function, values):
+    run = steps(function, Format(96, 72))
+    for x, value in values.items():
+        assert run(int(x * 2**24)) == [value if isinstance(value, str) else round(Fraction(value) * 2**24)], x

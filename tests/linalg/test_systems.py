@@ -5,6 +5,7 @@ import math
 import pickle
 from fractions import Fraction
 
+import flint
 import mpmath
 import numpy as np
 import pytest
@@ -62,6 +63,7 @@ def test_solve(hard):
 
 
 def test_inv(hard):
+    hard = hard if hard.frac_bits else hard.astype(bits=2 * hard.bits)
     assert_rounded(linalg.inv(hard), rational(hard).inv())
 
 
@@ -86,9 +88,9 @@ def test_ties_go_to_even():
 @pytest.mark.parametrize("beyond", [0, 1])
 def test_the_edges_of_what_counts_as_a_tie(side, beyond):
     """These quotients are within 2**-200 of an edge, so the first bounds cannot settle them."""
-    a, distance = bf.from_ints([[2**200]], bits=288), int(mpmath.pi * 2**166) + beyond
-    b = bf.from_ints([[2**199 + side * distance, 3 * 2**199 + side * distance]], bits=288)
-    assert linalg.solve(a, b).to_ints() == [[0, 2] if not beyond else [1, 2] if side > 0 else [0, 1]]
+    a, distance = bf.array([[2**200]], bits=288, int_bits=216), int(mpmath.pi * 2**166) + beyond
+    b = bf.from_raw([[2**199 + side * distance, 3 * 2**199 + side * distance]], bits=288, int_bits=216)
+    assert linalg.solve(a, b).to_raw() == [[0, 2] if not beyond else [1, 2] if side > 0 else [0, 1]]
 
 
 def test_complex_systems():
@@ -314,3 +316,64 @@ def test_progress_shows_only_on_a_terminal(monkeypatch, terminal):
 
 def test_the_functions_can_be_pickled():
     assert pickle.loads(pickle.dumps(linalg.solve)) is bf.linalg.solve
+
+
+def test_host_operands_count_exactly():
+    a, b = [[1.4, "1e-30"], [Fraction(1, 3), "2e-30"]], bf.array([1, 2], bits=96, int_bits=72)
+    exact = flint.fmpq_mat([[flint.fmpq(*Fraction(x).as_integer_ratio()) for x in row] for row in a])
+    column = b.astype(bits=192, int_bits=120)[:, None]
+    assert_rounded(linalg.solve(a, column), exact.solve(rational(column)))
+    x, _, _, singular = linalg.lstsq([["0.3", 0], [0, "0.7"]], b)
+    assert x.to_raw() == bf.array(["10/3", "20/7"], bits=96, int_bits=72).to_raw()
+    assert singular.to_raw() == bf.array(["0.7", "0.3"], bits=96, int_bits=72).to_raw()
+    assert raws(linalg.lstsq(b[:, None], ["1/3", 0])[1]) == raws(bf.array(["4/45"], bits=96, int_bits=72))
+
+
+def test_a_list_of_arrays_and_host_values_counts_exactly():
+    def nearest(values):
+        return bf.array(values, bits=96).to_raw()
+
+    a = [[bf.array(4, bits=96), 0], [0, "1/9000000"]]
+    assert linalg.inv(a, int_bits=120).tolist() == [[0.25, 0], [0, 9_000_000]]
+    assert linalg.det(a).to_raw() == nearest("4/9000000")
+    assert linalg.cholesky(a).to_raw() == nearest([[2, 0], [0, "1/3000"]])
+    assert linalg.eigvalsh(a).to_raw() == linalg.eigh(a)[0].to_raw() == nearest(["1/9000000", 4])
+    assert linalg.norm(a, 1).to_raw() == nearest(4)
+
+
+def test_integers_take_whole_answers():
+    a, b = [[1.4, 0], [0, 1.4]], bf.from_ints([140, 1400])
+    x, _, _, singular = linalg.lstsq(a, b)
+    assert (linalg.solve(a, b).to_ints(), x.to_ints(), singular.tolist()) == (
+        [100, 1000],
+        [100, 1000],
+        [1.4] * 2,
+    )
+    assert linalg.inv(bf.from_ints([[2, 1], [1, 1]])).to_ints() == [[1, -1], [-1, 2]]
+    with pytest.raises(TypeError, match="has a fraction"):
+        linalg.inv(bf.from_ints([[2**90]]))
+
+
+def test_the_determinant_of_a_singular_matrix_of_wide_integers():
+    assert linalg.det(bf.diag(bf.from_ints([2**1000] * 7 + [0]))).item() == 0
+    a = np.stack([uniform(6, seed) * 2**199 * 3**500 for seed in range(3)])
+    a[0, :, 3] = a[0, :, 0] - 5 * a[0, :, 2]
+    a[1, 4], a[1, 5] = a[1, 0], a[1, 1]
+    exact = [int(flint.fmpz_mat([list(map(int, row)) for row in matrix]).det()) for matrix in a]
+    assert linalg.det(bf.array(a, bits=1056, int_bits=1056), int_bits=6144).to_ints() == exact
+
+
+def test_only_the_ill_conditioned_matrix_of_a_stack_works_wider(monkeypatch):
+    a = bf.random((2, 3, 4, 4), bits=384, seed=1)
+    a[1, 0, 1] = a[1, 0, 0]
+    a[1, 0, 1, 0] += 2.0**-300
+    a[0, 2, :, 1] >>= 200
+    sizes, guess = [], _definite._guess
+    monkeypatch.setattr(_definite, "_guess", lambda m, *rest: sizes.append(m.shape[0]) or guess(m, *rest))
+    inverses = linalg.inv(a, int_bits=384)
+    assert (sorted(size for size in sizes if size > 1), sizes.count(1) > 5) == ([4, 5, 6], True)
+    for index in np.ndindex(2, 3):
+        assert_rounded(inverses[index], rational(a[index]).inv())
+    a[1, 2] = 0
+    with pytest.raises(np.linalg.LinAlgError, match=r"matrix \[1, 2\] of the stack is singular"):
+        linalg.inv(a)

@@ -172,7 +172,7 @@ def test_errors_name_their_cause():
         (a / a).to_raw()
     with pytest.raises(ValueError, match=r"element \[2\] .* the root of a negative number"):
         bf.sqrt(a).to_raw()
-    with pytest.raises(TypeError, match="quotient of integers has no precision"):
+    with pytest.raises(TypeError, match="a quotient takes a fixed-point array"):
         (a > 0) / 2
-    with pytest.raises(TypeError, match="sqrt takes a fixed-point array"):
+    with pytest.raises(TypeError, match="a root takes a fixed-point array"):
         bf.sqrt(2)

@@ -5,6 +5,7 @@ import operator
 from decimal import Decimal
 from fractions import Fraction
 
+import gmpy2
 import mpmath
 import numpy as np
 import pytest
@@ -20,92 +21,134 @@ OPERATORS = [operator.add, operator.sub, operator.mul, operator.truediv, operato
 
 def expected(function, x, y, fmt):
     try:
-        raw = fit(nearest(mpq(function(Fraction(x), Fraction(y))) * 2**fmt.frac_bits), fmt.bits)
+        exact = Fraction(function(Fraction(x), Fraction(y)))
     except ZeroDivisionError:
         return "DIVISION_BY_ZERO"
-    return "OVERFLOW" if raw is None else raw
+    if (raw := fit(nearest(mpq(exact) * 2**fmt.frac_bits), fmt.bits)) is None:
+        return "OVERFLOW"
+    return raw if fmt.frac_bits or abs(exact - int(raw)) * 2**50 <= abs(raw) else "FRACTION"
 
 
-def check(function, value, counts_as, fmt, elements):
-    run = interpreted(lambda x: (function(x, value), function(value, x)), fmt)
-    for raw in elements:
-        x = Fraction(raw, 2**fmt.frac_bits)
-        assert run(raw) == [expected(function, x, counts_as, fmt), expected(function, counts_as, x, fmt)], raw
-
-
-@pytest.mark.parametrize("function", OPERATORS)
-@pytest.mark.parametrize(
-    "value",
-    [
+VALUES = [
+    *(
+        0.1,
         1.4,
         -1.5,
-        0.5,
         2.0,
-        1e-40,
-        1e40,
-        Fraction(-7, 3),
-        Fraction(3**90, 7**40),
-        Decimal("0.1"),
-        Decimal("-1e-60"),
-        Decimal("1e400"),
-    ],
-)
-def test_beside_integers_it_is_exact(function, value):
-    elements = [0, 1, -1, 2, 5, 10, 100, -21, 3**50, 2**95 - 1, -(2**95)]
-    check(function, value, Fraction(value), Format(96, 96), elements)
-
-
-@pytest.mark.parametrize("function", OPERATORS)
-@pytest.mark.parametrize(
-    "value",
-    [
-        0.1,
+        1e-22,
+        -1e-40,
+        1e-300,
         1e7,
         -1e7 - 0.25,
         2.0**23,
         1e25,
         -1e300,
-        Decimal("12345678.9"),
-        10**400 + Fraction(1, 3),
-        Fraction(10**30, 7),
-    ],
-)
-def test_beside_a_fraction_it_is_rounded_at_any_size(function, value):
-    elements = [0, 1, -1, 3 << 72, -(3**40), 3**59, 2**95 - 1, -(2**95)]
-    check(function, value, Fraction(round(Fraction(value) * 2**72), 2**72), Format(96, 24), elements)
+        2.0**-73,
+        -3 * 2.0**-73,
+    ),
+    *(Fraction(-7, 3), Fraction(3**90, 7**40), 10**400 + Fraction(1, 3), Fraction(10**30, 7)),
+    *map(Decimal, ("0.1", "12345678.9", "-1e-60", "3e-36", "1e-500", "1e400")),
+]
 
 
-def test_integers_on_the_device():
-    n = bf.from_ints([100, 10])
-    assert [(n * 1.4).to_ints(), (n / 1.5).to_ints(), (n + np.array([0.5, 1.5])).to_ints()] == [
-        [140, 14],
-        [67, 7],
-        [100, 12],
-    ]
-    assert [x.to_ints() for x in divmod(n, "1.75")] == [[57, 5], [0, 1]]
+@pytest.mark.parametrize("function", OPERATORS)
+@pytest.mark.parametrize("value", VALUES, ids=range(len(VALUES)))
+def test_it_counts_exactly(function, value):
+    elements = [0, 1, -1, 2, 5, 10, -21, 3 << 72, -(3**40), 3**59, 2**95 - 1, -(2**95)]
+    for fmt in [Format(96, 24), Format(96, 96)][: 1 if function is operator.truediv else 2]:
+        run = interpreted(lambda x: (function(x, value), function(value, x)), fmt)
+        for raw in elements:
+            x = Fraction(raw, 2**fmt.frac_bits)
+            assert run(raw) == [expected(function, x, value, fmt), expected(function, value, x, fmt)], (
+                fmt,
+                raw,
+            )
+
+
+def rounded(values, frac_bits=72):
+    return np.frompyfunc(lambda x: int(nearest(mpq(x) * 2**frac_bits)), 1, 1)(np.array(values, object))
+
+
+def test_every_kind_of_value_on_the_device():
+    a, small = bf.array([8e6, -3], bits=96), Fraction(1e-22)
+    for factor in 1e-22, np.array([1e-22] * 2), [small, mpfr(1e-22)], mpmath.mpf(1e-22):
+        assert raws(a * factor) == rounded([8_000_000 * small, -3 * small]).tolist()
     times = bf.fuse(operator.mul)
-    assert [times(n, value).to_ints() for value in (2.0, 1.4, Fraction(1, 3**70), 0.25)] == [
-        [200, 20],
-        [140, 14],
-        [0, 0],
-        [25, 2],
-    ]
+    for factor in 0.5, "1e-22", 1e-22, Fraction(1, 3), 0.25:
+        assert (
+            raws(times(a, factor)) == rounded([8_000_000 * Fraction(factor), -3 * Fraction(factor)]).tolist()
+        )
+    assert raws((a * 1e-22j).imag) == raws(a * 1e-22)
+
+
+@pytest.mark.parametrize("p", [[1e-22, 0], ["1e-22", Fraction(1, 3)], np.array([2e-21, -1e-30])], ids=str)
+def test_sums_of_products(p):
+    a, exact = bf.array([8e6, 1], bits=96), [Fraction(c) for c in p]
+    value = rounded(exact[0] * 8_000_000 + exact[1])
+    assert (a @ p).to_raw() == bf.dot(p, a).to_raw() == np.polyval(p, a[0]).to_raw() == value
+    assert bf.fuse(lambda x, p: np.polyval(p, x))(a[0], p).to_raw() == value
+    assert (a @ [p[0], a[1]]).to_raw() == rounded(exact[0] * 8_000_000 + 1)
+
+
+def test_a_difference_with_an_end_from_the_host():
+    a = bf.from_raw([1], bits=96)
+    assert bf.diff(a, prepend=2.0**-73).to_raw() == [0]  # half a last place, which is a tie
+
+
+def test_functions_of_two_operands():
+    x = 2**72 * 3_000_000
+    with gmpy2.context(precision=400):
+        cases = {
+            lambda x: x ** Fraction(1, 3): gmpy2.cbrt(mpfr(3_000_000)),
+            lambda x: x**1e-22: mpfr(3_000_000) ** mpfr(1e-22),
+            lambda x: bf.power("1e-500", x >> 32): mpfr("1e-500") ** (mpfr(3_000_000) / 2**32),
+            lambda x: bf.hypot(x, "1000000.1"): gmpy2.hypot(3_000_000, mpfr("1000000.1")),
+            lambda x: bf.arctan2("1e-30", (x >> 90)): gmpy2.atan2(mpfr("1e-30"), mpfr(x >> 90) / 2**72),
+        }
+    for function, value in cases.items():
+        assert interpreted(lambda x, f=function: [f(x)], Format(96, 24))(x) == [rounded(value)]
+
+
+def test_integers_take_whole_results():
+    n, z = bf.from_ints([100, 10]), bf.Complex(bf.from_ints(100), 10)
+    assert (n * 1.4).to_ints() == np.outer(n, [1.4]).ravel().to_ints() == [140, 14]
+    assert (n // "1.75").to_ints() == [57, 5]
     assert (bf.from_ints(2**90) * mpmath.pi).to_ints() == nearest(mpq(const_pi(300)) * 2**90)
-    assert (n @ [0.25, Fraction(1, 3)]).to_ints() == np.dot([0.25, "1/3"], n).to_ints() == 28
-    assert np.outer(n, [1.4]).to_ints() == [[140], [14]]
-    assert np.polyval(n, 0.25).to_ints() == 35
-    with pytest.raises(TypeError, match="would round these coefficients"):
-        np.polyval([0.5, 1], n)
+    assert (n @ [0.25, Fraction(3, 10)]).to_ints() == np.dot([0.25, "3/10"], n).to_ints() == 28
+    assert (np.polyval(n, 0.25).to_ints(), np.polyval([0.5, 1], n).to_ints()) == (35, [51, 6])
+    assert [w.item() for w in (z * 1.4, z * 0.5j, bf.dot(z, 0.5j))] == [140 + 14j, -5 + 50j, -5 + 50j]
+    n[:] = bf.array([3, 4], bits=96)
+    assert (n ** bf.from_ints([2, 0])).to_ints() == [9, 1]
+    assert (
+        bf.isvalid(n ** bf.from_ints([2, -1])).tolist()
+        == bf.isvalid(n ** np.array([2, -1])).tolist()
+        == [1, 0]
+    )
 
 
-def test_complex_integers():
-    z = bf.Complex(bf.from_ints(100), 10)
-    assert [w.item() for w in (z * 1.4, z * 0.5j, z / (0.5 + 0.5j), bf.dot(z, 0.25j))] == [
-        140 + 14j,
-        -5 + 50j,
-        110 - 90j,
-        -2 + 25j,
-    ]
+FRACTIONS = """
+n / 2; 2 / n; n / 1.5; n /= n; np.reciprocal(n); z / z; z / 2; n * 0.5; n + [0.5, 1]
+n %= 1.75; n *= 1.5; z * 0.5j; n @ [0.25, 1]; np.polyval([0.5, 1], n)
+np.sqrt(n); np.exp(n); np.hypot(n, n); n ** 0.5; abs(z); np.sqrt(z); n.mean()
+n[0] = 1.5; n[:] = n.astype(bits=192, int_bits=96) / 2; np.where(n > 1, n, 0.5); np.maximum(n, 1.5)
+np.append(n, 0.5); np.full_like(n, 0.5); bf.Complex(n, 0.5); np.diff(n, prepend=0.5)
+np.linalg.inv(np.diag(n)); np.linalg.solve(np.diag(n), [1, 1]); np.linalg.norm(n)
+np.linalg.cholesky(np.diag(n))
+"""
+
+
+@pytest.mark.parametrize("program", FRACTIONS.strip().replace("\n", "; ").split("; "))
+def test_integers_take_no_fraction(program):
+    n = bf.from_ints([1, 5])
+    with pytest.raises(TypeError, match=r"has a fraction.*\.astype\(.* // "):
+        exec(program, {"np": np, "bf": bf, "n": n, "z": bf.Complex(n, n)})
+    assert n.to_ints() == [1, 5]
+
+
+def test_coefficients_that_are_traced():
+    a, b, x = (bf.array(values, bits=96) for values in ([1, 2], [3, -4], [5, 0.5]))
+    assert bf.fuse(lambda a, b, x: np.polyval([a, 7, b * 2], x))(a, b, x).tolist() == [66, -4]
+    assert bf.fuse(lambda a, c, x: np.polyval((a, c), x))(a, 1j, x).tolist() == [5 + 1j, 1 + 1j]
 
 
 def test_large_floats_on_the_device():

@@ -1,0 +1,47 @@
+"""Host values as arrays with nothing rounded, for the functions that are not elementwise."""
+
+from typing import Any
+
+from bigfix._memory import _host, _transfer
+from bigfix._numbers import _convert, _values
+from bigfix._numbers._format import narrowest_format
+from bigfix._numbers._operands import Reach, Reading
+from bigfix._numbers._sizes import GROUP_BITS
+from bigfix._numbers._types import Format
+from bigfix._tracing import _tree
+from bigfix._tracing._operand import Operand
+
+from ._array import Array
+from ._complex import Complex, split
+from ._lists import device_among, dtype_among, has_complex, on_host, packed
+
+
+def _parts(values: Any) -> list[Any]:
+    return [_values.objects(part) for part in (split(values) if has_complex(values) else [values])]
+
+
+def _has_host_fractions(values: Any) -> bool:
+    return any(not (isinstance(x, Operand) or _host.sort_of(x).int_bits) for x in _tree.leaves(values))
+
+
+def over_denominators(operands: list[Any], reach: Reach) -> list[tuple[Any, int]]:
+    """Each as an array, and an integer to divide that by. Integers stay on the host."""
+    fmt = dtype.fixed if (dtype := dtype_among(*operands)) else None
+
+    def read(values: Any) -> tuple[Any, int]:
+        if not (fmt and _has_host_fractions(values)):
+            return packed(values, beside=operands), 1
+        raws, own, common = Reading(fmt, reach).over_one_denominator(_parts(on_host(values)))
+        words = (_convert.raw_words(part, own.bits) for part in raws)
+        storages = [_transfer.upload(device_among(*operands), part, own) for part in words]
+        return (Complex if storages[1:] else Array)._of(*storages), common
+
+    return list(map(read, operands))
+
+
+def working_format(fmt: Format, values: Any) -> Format:
+    """For a few steps on host values: `fmt` if it holds them all, and else one with over twice the bits."""
+    hosts = [x for x in _tree.leaves(values) if not isinstance(x, Operand) and _has_host_fractions(x)]
+    if all(Reading(fmt).are_multiples(part) for host in hosts for part in _parts(host)):
+        return fmt
+    return narrowest_format(fmt.int_bits, fmt.frac_bits + fmt.bits + GROUP_BITS)
