@@ -35,9 +35,9 @@ class Rendering:
 
     view: View  # with the limit that was used
     supersample: int
-    iterations: NDArray[np.int64]  # the least n with |z_n| > 25, or -1
+    iterations: NDArray[np.int64]  # the least n with |z_n| past the escape radius, or -1
     distance: NDArray[np.complex64]  # from the set, in samples: right + down * 1j; 0 with no escape
-    smooth: NDArray[np.float32]  # in [0, 1); iterations + smooth varies smoothly across the image
+    smooth: NDArray[np.float32]  # the count's fraction; iterations + smooth varies smoothly across the image
     interior: NDArray[np.bool_]  # found to be inside the set, and not merely out of iterations
     jitter: bool = False
     # Its method, its tolerance, and the colours of the file that it came from.
@@ -109,14 +109,13 @@ class Colours(TypedDict, total=False):
     scale: "Rendering | PathLike"  # locks the colour scale to that of another rendering, or of a saved image
 
 
-def _styled(recipe: Recipe, colours: Colours) -> Recipe:
+def _styled(recipe: Recipe, colours: Colours, counted: bool = True) -> Recipe:
     if unknown := colours.keys() - Colours.__annotations__.keys():
         raise TypeError(
             f"there is no colour setting {min(unknown)!r}; there are {', '.join(Colours.__annotations__)}"
         )
-    style = (
-        _palette_files.chosen(recipe.style, colours["palette"])[0] if "palette" in colours else recipe.style
-    )
+    if "palette" in colours:
+        recipe = _palette_files.chosen(recipe, colours["palette"], counted)[0]
     changes: dict[str, Any] = {name: value for name, value in colours.items() if name in LOOKS}
     if isinstance(other := colours.get("scale"), Rendering):
         changes |= {
@@ -127,7 +126,7 @@ def _styled(recipe: Recipe, colours: Colours) -> Recipe:
         if not (stored := _location.read(Path(other))[0].style.scale):
             raise ValueError(f"{other} has no colour scale; it takes an image that bigfix has saved")
         changes |= {"scale": stored, "lock_scale": True}
-    return replace(recipe, style=replace(style, **changes))
+    return replace(recipe, style=replace(recipe.style, **changes))
 
 
 def colour(
@@ -135,17 +134,16 @@ def colour(
 ) -> NDArray[Any]:
     """The picture, as RGB[height, width, 3]."""
     recipe, (grid, tiles) = _styled(rendering._recipe(), colours), rendering._tiles()
+    deep = replace(recipe, bit_depth=bit_depth).bit_depth == 16
     with bf.options(device=device):
-        return np.concatenate(
-            list(_colour.coloured(recipe, tiles, _counts.survey(grid, tiles), _outputs.is_deep(bit_depth)))
-        )
+        return np.concatenate(list(_colour.coloured(recipe, tiles, _counts.survey(grid, tiles), deep)))
 
 
 def save(
     path: PathLike,
     rendering: Rendering,
     *,
-    bit_depth: int = 8,
+    bit_depth: int | None = None,
     device: DeviceLike = None,
     **colours: Unpack[Colours],
 ) -> None:
@@ -153,18 +151,18 @@ def save(
     _outputs.check(Path(path), "path")
     recipe, (grid, tiles) = _styled(rendering._recipe(), colours), rendering._tiles()
     with bf.options(device=device):
-        _outputs.write(
-            Path(path), recipe, tiles, _counts.survey(grid, tiles), _outputs.is_deep(bit_depth, [Path(path)])
-        )
+        recipe = _outputs.with_bit_depth(recipe, bit_depth, [Path(path)])
+        _outputs.write(Path(path), recipe, tiles, _counts.survey(grid, tiles))
 
 
 def load(path: PathLike, *, device: DeviceLike = None) -> Rendering:
-    """The rendering in a .npz file, with its colours. Any other file with a location is rendered."""
-    if not zipfile.is_zipfile(path):
+    """The rendering in a .npz or an EXR, with its colours. Any other file with a location is rendered."""
+    path = Path(path)
+    if not (zipfile.is_zipfile(path) or (_data.is_exr(path) and _location.is_ours(path))):
         with bf.options(device=device):
-            return _rendered(_location.read(Path(path))[0])
-    tiles = _data.Stored(Path(path))
-    result = _blank(tiles.recipe)
+            return _rendered(_location.read(path)[0])
+    recipe, tiles = _data.read(path)
+    result = _blank(recipe)
     for own, stored in zip(result._tiles()[1], tiles, strict=True):
         own.fill(stored)
     return result
@@ -178,6 +176,9 @@ def film(
     fps: float = 30,
     hold: float = 0,
     start_zoom: Number | None = None,
+    ease: float | None = None,
+    spin: float = 0,
+    cycle: float = 0,
     supersample: int = 1,
     crf: int = 21,
     work: PathLike | None = None,
@@ -188,12 +189,12 @@ def film(
     from ._jobs import _zoom
 
     recipe = (
-        _styled(place._recipe(), {"scale": place, **colours})
+        _styled(place._recipe(), {"scale": place, **colours}, counted=False)
         if isinstance(place, Rendering)
-        else _styled(Recipe(place), colours)
+        else _styled(Recipe(place), colours, counted=False)
     )
     cut, machines = (
-        _zoom.Cut(seconds, fps, crf, hold, start_zoom),
+        _zoom.Cut(seconds, fps, crf, hold, start_zoom, ease, spin, cycle),
         Machines(work=Path(work) if work else None),
     )
     with bf.options(device=device):

@@ -31,7 +31,7 @@ def test_colours():
         assert abs(np.asarray(mb.colour(mb.render(VIEW))) - expected).max() <= 1
 
 
-@pytest.mark.parametrize(("old", "new"), [("sum / 4", "sum / 3"), ("atan2(-down,", "atan2(down,")])
+@pytest.mark.parametrize(("old", "new"), [("sum / 4", "sum / 3"), ("atan2(down,", "atan2(-down,")])
 def test_frames(old, new):
     with miscompiling(old, new, also_unoptimised=True), pytest.raises(WrongResults, match=r"film\.cl"):
         _opencl.try_out(

@@ -26,11 +26,9 @@ from ._options import PATH, SHARED, Command, overridden, recipe_from, shared
 
 WRONG_PIXELS = 3  # the exit status
 ANY_OUTPUT = "A .png, .jpg, .npz, .exr, .kfr or .f3.toml file. May be repeated."
-ABOUT_FILE = (
-    "FILE is a .kfr, .f3.toml or .toml location, or a PNG, JPEG or EXR with one. Options override it."
-)
+ABOUT_FILE = "FILE is a location, such as a .kfr or a .f3.toml, or an image with one. Options override it."
 
-bit_depth = click.option("--bit-depth", default=8, metavar="N", help="8 or 16 bits a channel, in a PNG.")
+bit_depth = click.option("--bit-depth", type=int, metavar="N", help="8 or 16 bits a channel, in a PNG.")
 file_argument = click.argument("file", type=PATH, required=False)
 
 
@@ -69,19 +67,17 @@ app.add_command(explore)
 @click.option("--verify", type=click.IntRange(1), metavar="N", help="Check N pixels in full precision.")
 @bit_depth
 def render(
-    output: tuple[Path, ...], data: Path | None, verify: int | None, bit_depth: int, **options: Any
+    output: tuple[Path, ...], data: Path | None, verify: int | None, bit_depth: int | None, **options: Any
 ) -> None:
     with errors_reported():
-        recipe = recipe_from(options)
+        recipe = _outputs.with_bit_depth(recipe_from(options), bit_depth, output)
         for path in output:
             _outputs.check(path)
         if data:
             check_writable("--data", data, ".npz")
         with _opencl.using(options["device"]):
             paths = [*output, data] if data else [*output]
-            verdict = _render.render(
-                recipe, paths, verify, _machines(options), Terminal(), _outputs.is_deep(bit_depth, output)
-            )
+            verdict = _render.render(recipe, paths, verify, _machines(options), Terminal())
     if verdict:
         _announce(verdict)
 
@@ -93,6 +89,11 @@ def render(
 @click.option("--seconds", default=30.0, show_default=True, help="The length of the film.")
 @click.option("--hold", default=0.0, metavar="SECONDS", help="Shows the last frame for that much longer.")
 @click.option("--start-zoom", metavar="Z", help="That of the first frame, in place of the whole set.")
+@click.option(
+    "--ease", type=float, metavar="SECONDS", help="To speed up and to slow down. By default a tenth."
+)
+@click.option("--spin", default=0.0, metavar="DEGREES", help="Turns the picture anticlockwise on the way.")
+@click.option("--cycle", default=0.0, metavar="TURNS", help="Turns the palette so often a second.")
 @click.option("--fps", default=30.0, show_default=True, help="Frames a second.")
 @click.option(
     "--crf",
@@ -118,20 +119,20 @@ def film(output: Path, **options: Any) -> None:
 @click.argument("data", type=PATH)
 @_output(ANY_OUTPUT)
 @bit_depth
-def colour(data: Path, output: tuple[Path, ...], bit_depth: int, **options: Any) -> None:
+def colour(data: Path, output: tuple[Path, ...], bit_depth: int | None, **options: Any) -> None:
     """Colour stored counts, without iterating.
 
-    DATA is the .npz file of a render.
+    DATA is the .npz or the EXR of a render.
     """
     with errors_reported():
-        tiles = _data.Stored(data)
-        recipe = overridden(tiles.recipe, options)
+        recipe, tiles = _data.read(data)
+        recipe = _outputs.with_bit_depth(overridden(recipe, options, counted=True), bit_depth, output)
         for path in output:
             _outputs.check(path)
-        deep, survey = _outputs.is_deep(bit_depth, output), _counts.survey(recipe.grid(), tiles)
+        survey = _counts.survey(recipe.grid(), tiles)
         with _opencl.using(options["device"]):
             for path in output:
-                _outputs.write(path, recipe, tiles, survey, deep)
+                _outputs.write(path, recipe, tiles, survey)
 
 
 @shared("View", "--device", but=("--iterations",))

@@ -42,6 +42,8 @@ SHARED: dict[str, list[tuple[str, Any, str | None, str]]] = {
             None,
             "Moves each sample a little, which turns moire into fine grain.",
         ),
+        ("--escape-radius", float, "R", "The size of z at which a count ends: 25, or a .kfr's own."),
+        ("--smoothing", str, "NAME", "logarithmic or linear: the fraction of a count."),
         ("--tolerance", float, "PIXELS", "How far approximation may move a point."),
     ],
     "Colour": [
@@ -101,7 +103,7 @@ def _note_unapplied(path: Path, unapplied: list[str]) -> None:
 
 def _moved(view: View, options: dict[str, Any]) -> View:
     """The pixel of --at is one of the file's image, or without a file, of the view that the options give."""
-    changes = _given(options, "rotate", "stretch", "stretch_angle", "reflect")
+    changes = _given(options, "rotate", "stretch", "stretch_angle", "reflect", "escape_radius", "smoothing")
     changes |= {
         name: parse_number(f"--{name}", text) for name, text in _given(options, "re", "im", "zoom").items()
     }
@@ -124,13 +126,12 @@ def _given(options: dict[str, Any], *names: str) -> dict[str, Any]:
     return {name: options[name] for name in names if options.get(name) is not None}
 
 
-def overridden(recipe: Recipe, options: dict[str, Any]) -> Recipe:
-    """The recipe with those of a command's options that were given."""
-    style = recipe.style
+def overridden(recipe: Recipe, options: dict[str, Any], counted: bool = False) -> Recipe:
+    """The recipe with those of a command's options that were given. `counted`: it is not iterated again."""
     if (palette := options.get("palette")) is not None:
-        style, unapplied = _palette_files.chosen(style, palette)
+        recipe, unapplied = _palette_files.chosen(recipe, palette, counted)
         _note_unapplied(palette, unapplied)
-    style = replace(style, **_given(options, *LOOKS))
+    style = replace(recipe.style, **_given(options, *LOOKS))
     if options.get("lock_scale") and not style.scale and options.get("file"):
         note(f"{options['file']} has no colour scale, so one is fitted and locked now")
     return replace(

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .._formats import _location, _palette_files
-from .._model._recipe import Recipe, Style
+from .._model._recipe import Recipe
 from ._places import Place, colours_of, place_of
 
 PALETTE_SUFFIXES = ".kfp", ".map"
@@ -21,7 +21,7 @@ KEPT_ORIGINS, KEPT_DOWNLOADS = 16, 4
 class Files:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._origins: OrderedDict[str, str] = OrderedDict()
+        self._origins: OrderedDict[str, tuple[str, str]] = OrderedDict()
         self._downloads: OrderedDict[str, Path] = OrderedDict()
 
     @contextmanager
@@ -33,25 +33,31 @@ class Files:
     def place(self, recipe: Recipe, limit_is_set: bool = False) -> Place:
         """It names the text of the recipe's file, so that a saved location keeps the other settings."""
         key = secrets.token_hex(4) if recipe.origin else ""
-        self._origins[key] = recipe.origin
+        self._origins[key] = recipe.origin, recipe.other_origin
         while len(self._origins) > KEPT_ORIGINS:
             self._origins.popitem(last=False)
         return place_of(recipe, limit_is_set) | {"file": key}
 
     def with_origin(self, recipe: Recipe, place: Place) -> Recipe:
-        return replace(recipe, origin=self._origins.get(str(place.get("file")), ""))
+        origin, other_origin = self._origins.get(str(place.get("file")), ("", ""))
+        return replace(recipe, origin=origin, other_origin=other_origin)
 
     def opened(self, path: Path, as_palette: bool) -> dict[str, Any]:
         """The place or the colours of an uploaded file, and its settings that are not applied."""
         try:
             if as_palette or path.suffix in PALETTE_SUFFIXES:
-                style, unapplied = _palette_files.read(Style(), path)
-                content = {"colours": colours_of(style) if style.kalles else {"palette": style.palette}}
+                recipe, unapplied = _palette_files.read(Recipe(), path)
+                whole = path.suffix == ".kfp"
+                content = {"colours": colours_of(recipe) if whole else {"palette": recipe.style.palette}}
             else:
                 recipe, unapplied = _location.read(path)
                 content = {"place": self.place(recipe)}
         except ValueError as error:
-            raise ValueError(str(error).replace(f"{path}: ", "").replace(str(path), "it")) from None
+            cause = str(error).replace(f"{path}: ", "").replace(str(path), "it")
+            advice = ". To use its colours, choose Load a palette under Colours" * (
+                cause == _location.NO_COMMENT
+            )
+            raise ValueError(cause + advice) from None
         return content | {"unapplied": [name[:60] for name in unapplied[:40]]}
 
     def offer(self, path: Path) -> str:

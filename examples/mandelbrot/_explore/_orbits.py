@@ -90,7 +90,7 @@ class Table:
     def __init__(
         self, reference: Reference, point: tuple[Any, Any], grid: Grid, log_end: float, needed: int
     ) -> None:
-        self.grazes = grazes(reference.points)
+        self.grazes, self._escape = grazes(reference.points, grid), grid.view._escape
         self._perturber = Perturber(reference._replace(origin=0j), grid, TOLERANCE / SPAN)
         self._point, self._log_end, self._steps = point, log_end, reference.steps
         self._needed, self._lingers = needed, reference.lingering > 1
@@ -99,7 +99,8 @@ class Table:
     def serves(self, grid: Grid, limit: int) -> bool:
         """Given that its orbit has the precision."""
         long_enough = self._log_end < log_reach(grid) or self._steps >= limit
-        return long_enough and _spread(grid, self._point) <= self._most_spread
+        alike = grid.view._escape == self._escape
+        return alike and long_enough and _spread(grid, self._point) <= self._most_spread
 
     def _counts(self, grid: Grid, samples: Samples, limit: int, done: Callable[[int], None]) -> Counts:
         moved = samples._replace(shifts=samples.shifts - _offset(grid, self._point))

@@ -20,7 +20,7 @@ from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from .._model._palettes import PALETTES
-from .._model._recipe import SHADINGS, Recipe, Style
+from .._model._recipe import SHADINGS, Recipe
 from .._support import _opencl
 from . import _places
 from ._files import PALETTE_SUFFIXES, Files
@@ -164,7 +164,9 @@ def explorer(recipe: Recipe, limit_is_set: bool, device: str | None, port: int |
         start = {
             "place": files.place(recipe, limit_is_set),
             "defaults": files.place(Recipe()),
-            "default_colours": _places.colours_of(Style()),
+            "default_colours": {
+                name: x for name, x in _places.colours_of(Recipe()).items() if name not in _places.ESCAPE
+            },
             "palettes": {name: swatch(name) for name in PALETTES},
             "shadings": SHADINGS,
             "device": device_name,

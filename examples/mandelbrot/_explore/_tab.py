@@ -8,6 +8,7 @@ Each request is a JSON object with a `type` and an `id`, which its answers repea
     check    ..., pixels                         done, with the verdict
     save     ..., format, supersample            done, with the key of a download
     cancel   stops a find, check or save
+    ping                                         done
 
 Any of them may get progress on the way, or an error instead.
 """
@@ -25,7 +26,7 @@ import pyopencl as cl
 
 from .._model._palettes import stops_of
 from .._support._progress import Report
-from . import _actions, _places
+from . import _actions, _pasted, _places
 from ._files import Files
 from ._places import typed
 from ._scene import Frame, Scene
@@ -78,6 +79,8 @@ class Tab:
             self._start("action", request, partial(actions[kind], request))
         elif kind == "cancel":
             self._stop("action")
+        elif kind == "ping":
+            self._answer(request, "done")
         else:
             raise ValueError(f"there is no request called {kind[:40]!r}")
 
@@ -124,17 +127,15 @@ class Tab:
         recipe, text = _places.on_screen(request), typed(request, "text", str)
         if len(text) > MAX_PASTED:
             raise ValueError(f"the pasted text is longer than {MAX_PASTED:,} characters")
-        # Coordinates take a line each, with perhaps a limit. More lines are those of a file.
-        if len(text.strip().splitlines()) <= 4 and (view := _places.pasted(text, recipe.view)):
-            return {"place": _places.place_of(replace(recipe, view=view))}
-        with self._files.scratch(".txt") as path:
-            path.write_text(text, "utf-8", "replace")
-            try:
-                return self._files.opened(path, as_palette=False)
-            except ValueError as error:
-                if "holds no location" not in str(error):
-                    raise
-        if view := _places.pasted(text, recipe.view):
+        if _pasted.is_a_file(text):
+            with self._files.scratch(".txt") as path:
+                path.write_text(text, "utf-8", "replace")
+                try:
+                    return self._files.opened(path, as_palette=False)
+                except ValueError as error:
+                    if "holds no location" not in str(error):
+                        raise
+        if view := _pasted.view_of(text, recipe.view):
             return {"place": _places.place_of(replace(recipe, view=view))}
         raise ValueError("the pasted text holds no location; paste a file's text, or `re im zoom`")
 

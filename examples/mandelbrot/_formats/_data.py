@@ -17,9 +17,8 @@ from .._model import _counts
 from .._model._counts import Counts
 from .._model._recipe import FIRST_FIELDS, Recipe, Style
 from .._model._view import View
-from . import _images
+from . import _exr, _images, _location, _own
 
-VERSION = 2
 RENAMED = {"interior": "interior_colour"}  # fields of a Style that have the name of an array
 
 
@@ -30,10 +29,8 @@ def write(path: Path, recipe: Recipe, tiles: Iterable[Counts]) -> None:
         name: getattr(recipe, name)
         for name in ("supersample", "method", "tolerance", *["jitter"] * recipe.jitter)
     }
-    settings |= {
-        "format_version": recipe.format_version,
-        **asdict(recipe.view),
-    }
+    settings |= {"format_version": _own.VERSION, **asdict(recipe.view), "bit_depth": recipe.bit_depth}
+    settings["origins"] = _own.origins_text(recipe.origin, recipe.other_origin)
     settings |= {RENAMED.get(name, name): value for name, value in style.settings().items()}
     with (
         replacing(path) as file,
@@ -55,12 +52,10 @@ class Stored:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        if path.suffix.lower() in (*_images.SUFFIXES, ".exr", ".kfr", ".toml") and not zipfile.is_zipfile(
-            path
-        ):
+        if path.suffix.lower() in (*_images.SUFFIXES, ".kfr", ".toml") and not zipfile.is_zipfile(path):
             raise ValueError(
-                f"{path} is not the .npz of a render. To draw a location or an image in other colours, "
-                "use `bigfix-mandelbrot render`"
+                f"{path} is not the .npz or the EXR of a render. To draw a location or an image in other "
+                "colours, use `bigfix-mandelbrot render`"
             )
         with self._opened() as archive:
 
@@ -68,10 +63,11 @@ class Stored:
                 with archive.open(f"{name}.npy") as member:
                     return np.lib.format.read_array(member).item()
 
-            if (version := value("format_version")) > VERSION:
+            if (version := value("format_version")) > _own.VERSION:
                 raise ValueError(f"its format version {version} needs a later bigfix")
-            view = View(**{name: value(name) for name in asdict(View())})
             names = {name.removesuffix(".npy") for name in archive.namelist()}
+            wanted = asdict(View()).keys() - ({"escape_radius", "smoothing"} if version < 3 else set())
+            view = View(**{name: value(name) for name in wanted})
             members = {name: RENAMED.get(name, name) for name in asdict(Style())}
             style = Style(
                 **{
@@ -84,6 +80,11 @@ class Stored:
             self.recipe = Recipe(
                 view, value("supersample"), value("method"), value("tolerance"), style, jitter=jitter
             )
+            if version >= 3:
+                origin, other = _own.origins_of(value("origins"))
+                self.recipe = replace(
+                    self.recipe, bit_depth=value("bit_depth"), origin=origin, other_origin=other
+                )
 
     @contextmanager
     def _opened(self) -> Iterator[zipfile.ZipFile]:
@@ -107,3 +108,17 @@ class Stored:
         with self._opened() as archive, ExitStack() as stack:
             members = [stack.enter_context(archive.open(f"{name}.npy")) for name in Counts._fields]
             yield from map(Counts, *map(self._array, members, _counts.TYPES))
+
+
+def is_exr(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_exr.MAGIC)) == _exr.MAGIC
+
+
+def read(path: Path) -> tuple[Recipe, Iterable[Counts]]:
+    """From a .npz or an EXR."""
+    if is_exr(path):
+        recipe = _location.read(path)[0]
+        return recipe, _exr.tiles(path, recipe)
+    stored = Stored(path)
+    return stored.recipe, stored

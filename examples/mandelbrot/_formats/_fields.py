@@ -33,6 +33,10 @@ class Fields:
         self._used.add(key)
         return self._values.get(key, default)
 
+    def peek(self, key: str, default: Any) -> Any:
+        """Which does not count as a use."""
+        return self._values.get(key, default)
+
     def number(self, key: str, default: Any) -> Decimal:
         return parse_number(key, self.get(key, default))
 

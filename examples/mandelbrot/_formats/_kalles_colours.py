@@ -1,15 +1,22 @@
-"""The colour settings of a .kfr or .kfp file, as a Style and back."""
+"""The colour settings of a .kfr or .kfp file, as a Style and an Escape, and back."""
 
+import math
 import re
+from dataclasses import replace
 from typing import Any
 
-from .._model._kalles import DISTANCE_METHODS, Kalles
+from .._model._kalles import Kalles
 from .._model._palettes import PALETTES, stops_of, text_of
+from .._model._parsing import parse_number
 from .._model._recipe import Style
+from .._model._view import MAX_ESCAPE_RADIUS, SMOOTHINGS, Escape
 from ._fields import Fields
 
-ANALYTIC = 7  # the value of `Differences` for a distance from the derivative, as ours is
-FULL_RATIO = 50  # the SlopeRatio that a light of strength 1 has
+DEFAULTS = Kalles(ColorMethod=7, Differences=3, shift=-1, gain=1)  # it counts from z = c
+FULL_RATIO, USUAL_RATIO = 50, 20  # the SlopeRatio that a light of strength 1 has, and its default
+HIGH, LOW, CUSTOM = 10_000, 2, 3  # the radii of the presets 0 and 1 or 2, and the preset for any other
+NUMBERS = Kalles._fields[: Kalles._fields.index("MultiColors")]
+KEYS = *NUMBERS, "Colors", "InteriorColor", "MultiColor", "MultiColors", "Slopes", "SlopeAngle", "SlopeRatio"
 
 
 def listed(palette: str) -> str:
@@ -28,35 +35,76 @@ def _colours(fields: Fields, key: str) -> str:
     return text_of(bytes(map(int, parts[at : at + 3]))[::-1] for at in range(0, len(parts), 3))
 
 
+def _waves(fields: Fields) -> str:
+    """Each has a period, a number that is not used, and a kind. Without any, all is black."""
+    waves = [wave.split() for wave in fields.get("MultiColors", "").split(",") if wave.strip()]
+    if not all(len(wave) == 3 for wave in waves):
+        raise ValueError("MultiColors must have three numbers for each wave")
+    return ",".join(f"{period}:{kind}" for period, _, kind in waves) or "0:2"
+
+
 def style(fields: Fields) -> Style:
     """A file that has only one of our palettes was written by bigfix, and gets bigfix's look."""
     name = our_palette(fields.get("Colors", None))
     if name and "IterDiv" not in fields and "ColorMethod" not in fields:
         return Style(name)
-    settings = Kalles(*(float(fields.number(*each)) for each in Kalles._field_defaults.items()))
-    if settings.ColorMethod not in DISTANCE_METHODS or fields.is_at("Differences", ANALYTIC):
-        fields.get("Differences", None)
+    numbers: dict[str, Any] = {key: float(fields.number(key, getattr(DEFAULTS, key))) for key in NUMBERS}
+    numbers["IterDiv"] = numbers["IterDiv"] or 1
     return Style(
         _colours(fields, "Colors"),
         "slopes" if fields.number("Slopes", 0) else "none",
         interior=_colours(fields, "InteriorColor"),
         light_angle=180 - float(fields.number("SlopeAngle", 45)),
-        light_strength=float(fields.number("SlopeRatio", FULL_RATIO)) / FULL_RATIO,
-        kalles=settings._replace(IterDiv=settings.IterDiv or 1).text(),
+        light_strength=float(fields.number("SlopeRatio", USUAL_RATIO)) / FULL_RATIO,
+        kalles=DEFAULTS._replace(
+            **numbers, MultiColors=_waves(fields) if fields.number("MultiColor", 0) else ""
+        ).text(),
     )
 
 
 def values(style: Style) -> dict[str, Any]:
     """The keys that say as much of it as they can."""
     found: dict[str, Any] = {"Colors": listed(style.palette)}
-    if style.kalles or style.palette not in PALETTES:
+    if style != Style(style.palette) or style.palette not in PALETTES:
         found["InteriorColor"] = listed(style.interior)
-    if style.kalles:
-        found |= dict(
-            pair.split("=")
-            for pair in Kalles.of(style.kalles).turned(style.density, style.offset).text().split()
-        )
-        found["Slopes"] = int(style.shading == "slopes")
+        found["Slopes"] = int(style.shading in ("slopes", "relief"))
         found["SlopeAngle"] = round(180 - style.light_angle) % 360
         found["SlopeRatio"] = round(FULL_RATIO * style.light_strength)
+    if style.kalles:
+        settings = Kalles.of(style.kalles).turned(style.density, style.offset)
+        found |= {key: text for key, text in settings.texts().items() if key in NUMBERS}
+        found["MultiColor"] = int(bool(settings.waves))
+        if settings.waves:
+            found["MultiColors"] = ",".join(f"{period}\t0\t{kind}" for period, kind in settings.waves)
     return found
+
+
+def escape(fields: Fields) -> Escape:
+    """A custom radius that bigfix cannot draw is left unused, so that it is named."""
+    old = bool(fields.number("SmoothMethod", 0))
+    if "SmoothingMethod" not in fields:
+        return Escape(LOW if old else HIGH, SMOOTHINGS[old])
+    preset, smoothing = (
+        fields.number("BailoutRadiusPreset", 0),
+        SMOOTHINGS[bool(fields.number("SmoothingMethod", 0))],
+    )
+    custom = float(parse_number("BailoutRadiusCustom", fields.peek("BailoutRadiusCustom", LOW)))
+    if preset != CUSTOM or LOW <= custom <= MAX_ESCAPE_RADIUS:
+        fields.get("BailoutRadiusCustom", None)
+    return Escape(
+        min(max(custom, LOW), MAX_ESCAPE_RADIUS) if preset == CUSTOM else LOW if preset else HIGH, smoothing
+    )
+
+
+def escape_values(wanted: Escape) -> dict[str, Any]:
+    preset, linear = {HIGH: 0, LOW: 1}.get(wanted.radius, CUSTOM), SMOOTHINGS.index(wanted.smoothing)  # type: ignore[call-overload]
+    radius = repr(float(wanted.radius)).removesuffix(".0")
+    return {"BailoutRadiusPreset": preset, "BailoutRadiusCustom": radius, "SmoothingMethod": linear}
+
+
+def for_counts(style: Style, wanted: Escape, counted: Escape) -> Style:
+    """The style for counts that were made at another radius. Squaring the radius adds 1 to each."""
+    if not style.kalles:
+        return style
+    shift = DEFAULTS.shift + math.log2(math.log(wanted.radius) / math.log(counted.radius))
+    return replace(style, kalles=Kalles.of(style.kalles)._replace(shift=shift).text())

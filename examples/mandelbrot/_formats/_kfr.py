@@ -1,19 +1,23 @@
 """Kalles Fraktaler's `Key: value` files."""
 
+import json
 import math
 import re
+import zlib
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from .._model._palettes import PALETTES
 from .._model._recipe import Recipe, Style
-from .._model._view import ESCAPE_RADIUS, View
-from . import _kalles_colours
+from .._model._view import Escape, View
+from . import _kalles_colours, _own
 from ._fields import Fields, same_centre, stretch_factor
 
 # Settings that leave the picture as it is when they have this value.
 NEUTRAL = {"real": 1, "imag": 1, "IterDiv": 1, "Smooth": 1, "BailoutNormPreset": 1}
-RADIUS = {"BailoutRadiusPreset": 3, "BailoutRadiusCustom": ESCAPE_RADIUS}  # preset 3 is the custom one
+# A line with a coordinate, and the lines after it that have nothing but pieces of a number.
+WRAPPED = re.compile(r"\b(?:Re|Im|Zoom):[^\r\n]*(?:\r?\n[ \t]*[-+.\deE]+\\?[ \t]*(?=\r?\n|\Z))+")
+OWN_KEY = "Bigfix"  # has the table of _own.py as JSON, with a checksum of the colour keys beside it
 # Settings that count only while another is on.
 SWITCHES = {
     "Slopes": ("SlopePower", "SlopeRatio", "SlopeAngle"),
@@ -22,14 +26,7 @@ SWITCHES = {
     "UseOpenGL": ("GLSL", "UseSRGB"),
     "JitterSeed": ("JitterShape", "JitterScale"),
 }
-COLOURING = (
-    "Differences",
-    "ColorPhaseStrength",
-    "SmoothingMethod",
-    "MultiColor",
-    "TextureEnabled",
-    "UseOpenGL",
-)
+COLOURING = "ColorPhaseStrength", "BailoutRadiusCustom", "BailoutNormPreset", "TextureEnabled", "UseOpenGL"
 # Those that Kalles Fraktaler itself ignores, or that belong to other formulas, or only guide its method.
 HARMLESS = (
     "Rotate",
@@ -44,8 +41,12 @@ HARMLESS = (
 
 
 def _lines(text: str) -> list[tuple[str | None, str, str]]:
-    """The key, the value and the whole of each line. One that sets nothing has no key."""
-    lines = []
+    """The key, the value and the whole of each line. One that sets nothing has no key.
+
+    A coordinate that a mail or a forum has wrapped becomes one line again.
+    """
+    lines: list[tuple[str | None, str, str]] = []
+    text = WRAPPED.sub(lambda found: re.sub(r"\\?[ \t]*[\r\n]\s*", "", found[0]), text)
     for line in re.split("\r\n|\r|\n", text.rstrip("\r\n")) if text else []:
         key, colon, value = (part.strip() for part in line.partition(":"))
         lines.append((key if colon and key.isidentifier() else None, value.strip("\"'"), line))
@@ -60,14 +61,33 @@ def _idle(fields: Fields) -> list[str]:
     return [key for switch, keys in SWITCHES.items() if fields.is_at(switch, 0) for key in keys]
 
 
-def parse_colours(text: str) -> tuple[Style, list[str]]:
-    """Those of a palette file, and its colour settings that are not applied."""
+def parse_colours(text: str) -> tuple[Style, Escape, list[str]]:
+    """Those of a palette file, the escape that they are meant for, and the settings that are not applied."""
     if not (values := _settings(text)).get("Colors"):
         raise ValueError("it holds no palette: Colors is not set")
     fields = Fields(values)
-    return _kalles_colours.style(fields), [
-        key for key in fields.unapplied({}, _idle(fields)) if key in COLOURING
-    ]
+    style, escape = _kalles_colours.style(fields), _kalles_colours.escape(fields)
+    own = _own_recipe(values, View()) or Recipe(style=style)
+    return own.style, escape, [key for key in fields.unapplied(NEUTRAL, _idle(fields)) if key in COLOURING]
+
+
+def _checksum(values: dict[str, str]) -> int:
+    return zlib.crc32(json.dumps([values.get(key) for key in _kalles_colours.KEYS]).encode())
+
+
+def _own_recipe(values: dict[str, str], view: View) -> Recipe | None:
+    """Colour keys that someone has changed since take the place of its style."""
+    if OWN_KEY not in values:
+        return None
+    try:
+        table = dict(json.loads(values[OWN_KEY]))
+    except (RecursionError, TypeError, ValueError):
+        raise ValueError(f"its line {OWN_KEY} is damaged; delete that line") from None
+    recipe = _own.recipe_of(Fields({f"bigfix.{key}": value for key, value in table.items()}), view)
+    exact = recipe.view.stretch if math.isclose(recipe.view.stretch, view.stretch) else view.stretch
+    changed = table.get("checksum") != _checksum(values)
+    style = _kalles_colours.style(Fields(values)) if changed else recipe.style
+    return replace(recipe, view=replace(view, stretch=exact), style=style)
 
 
 def parse(text: str) -> tuple[Recipe, list[str]]:
@@ -100,10 +120,13 @@ def parse(text: str) -> tuple[Recipe, list[str]]:
         stretch_angle=0 if stretch == 1 else sign * (angle - turn),
         reflect=down,
     )
-    idle = _idle(fields)
-    if all(values.get(key) == str(value) for key, value in RADIUS.items()):
-        idle += RADIUS
-    return Recipe(view, style=style, origin=text), fields.unapplied(NEUTRAL, (*HARMLESS, *idle))
+    view, harmless = view._escaping(_kalles_colours.escape(fields)), [*HARMLESS, *_idle(fields), OWN_KEY]
+    if own := _own_recipe(values, view):
+        text = "".join(f"{line}\r\n" for key, _, line in _lines(text) if key != OWN_KEY)
+        return replace(own, origin=text, other_origin=own.origin), fields.unapplied(
+            NEUTRAL, (*harmless, *_kalles_colours.KEYS)
+        )
+    return Recipe(view, style=style, origin=text), fields.unapplied(NEUTRAL, harmless)
 
 
 def _values(view: View) -> dict[str, Any]:
@@ -124,25 +147,29 @@ def _values(view: View) -> dict[str, Any]:
     }
 
 
-def text(recipe: Recipe, origin: Recipe | None) -> str:
-    """The lines of the .kfr file `origin` with the recipe's view, and those that it lacks."""
-    lines, values = _lines(origin.origin if origin else ""), _values(recipe.view)
-    keys = {key for key, _, _ in lines}
-    # Older versions of Kalles Fraktaler refuse a file without colours. Others' colours give way only to
-    # ones that the user has brought.
-    style, ours = (
-        recipe.style,
-        all(_kalles_colours.our_palette(value) for key, value, _ in lines if key == "Colors"),
-    )
-    if (
-        origin is None
-        or _kalles_colours.values(style) != _kalles_colours.values(origin.style)
-        or "Colors" not in keys
-    ):
-        values |= _kalles_colours.values(style) if ours or style.palette not in PALETTES else {}
-    if not keys & {"SmoothMethod", *RADIUS}:  # the first is the old key for the radius
-        values |= RADIUS if "SmoothingMethod" in keys else RADIUS | {"SmoothingMethod": 0}
+def _colour_values(style: Style, origin: Recipe | None, stored: dict[str, str]) -> dict[str, Any]:
+    """Older versions of Kalles Fraktaler refuse a file without colours. Those that a file has give way only
+    to others that somebody has chosen.
+    """
+    values = _kalles_colours.values(style)
+    if origin and "Colors" in stored:
+        is_theirs = not _kalles_colours.our_palette(stored["Colors"])
+        if values == _kalles_colours.values(origin.style) or (is_theirs and style == Style()):
+            return {}
+    return ({"MultiColor": 0} if "MultiColor" in stored else {}) | values
+
+
+def text(recipe: Recipe, origin: Recipe | None, other_origin: str = "") -> str:
+    """The lines of the .kfr file `origin` with the recipe's view and look, and those that it lacks."""
+    lines, stored = _lines(origin.origin if origin else ""), _settings(origin.origin if origin else "")
+    values = _values(recipe.view) | _colour_values(recipe.style, origin, stored)
+    if origin is None or origin.view._escape != recipe.view._escape:
+        values |= _kalles_colours.escape_values(recipe.view._escape)
     stale = {"Period"} if origin and not same_centre(recipe.view, origin.view) else set()
     kept = [f"{key}: {values[key]}" if key in values else line for key, _, line in lines if key not in stale]
-    added = [f"{key}: {value}" for key, value in values.items() if key not in keys]
-    return "".join(f"{line}\r\n" for line in kept + added)
+    added = [f"{key}: {value}" for key, value in values.items() if key not in stored]
+    theirs = "".join(f"{line}\r\n" for line in kept + added)
+    if replace(parse(theirs)[0], view=recipe.view) == recipe and not other_origin:
+        return theirs
+    table = _own.table(recipe, other_origin) | {"checksum": _checksum(_settings(theirs))}
+    return f"{theirs}{OWN_KEY}: {json.dumps(table, separators=(',', ':'))}\r\n"

@@ -10,11 +10,14 @@ from bigfix._support._writing import replacing
 
 from .._model._recipe import Recipe
 from .._model._view import MAX_PIXELS
-from . import _exr, _kfr, _toml
+from . import _exr, _kfr, _plain, _toml
 
 MAX_TEXT_BYTES = 4 * 2**20
 MAX_IMAGE_BYTES = 2 * 2**30
 SUFFIXES = ".kfr", ".f3.toml"
+IMAGINA = b"\xffIMP"  # how its binary files begin
+NO_COMMENT = "it holds no location: only a picture that comes straight from a renderer has one"
+NOT_IMAGINA = "it is a file of Imagina, which bigfix does not read; save the location there as a .kfr"
 
 
 def _png_comment(file: BinaryIO) -> str:
@@ -43,10 +46,14 @@ def _text(path: Path) -> tuple[str, bool]:
         comment = next((reader for magic, reader in IMAGES.items() if start.startswith(magic)), None)
         if start == b"PK\3\4":
             raise ValueError("it is an archive. To draw the .npz of a render, use `bigfix-mandelbrot colour`")
+        if start == IMAGINA or path.suffix.lower() in (".im", ".imt"):
+            raise ValueError(NOT_IMAGINA)
         if comment is None:
             data = file.read(MAX_TEXT_BYTES + 1)
             if b"\0" in data:
-                raise ValueError("it is neither UTF-8 text (UTF-16, perhaps) nor a PNG, JPEG or EXR image")
+                raise ValueError(
+                    "it holds no location: it is not UTF-8 text (UTF-16, perhaps) or a PNG, JPEG or EXR image"
+                )
             text, size = data.decode("utf-8-sig", errors="surrogateescape"), len(data)
         elif path.stat().st_size > MAX_IMAGE_BYTES:
             raise ValueError(f"it is larger than {MAX_IMAGE_BYTES:,} bytes, the limit for an image")
@@ -56,7 +63,7 @@ def _text(path: Path) -> tuple[str, bool]:
             except (OSError, SyntaxError) as error:
                 raise ValueError(f"it is a damaged image: {error}") from None
             if not (size := len(text)):
-                raise ValueError("it holds no location: the image has no comment")
+                raise ValueError(NO_COMMENT)
     if size > MAX_TEXT_BYTES:
         raise ValueError(f"it is larger than {MAX_TEXT_BYTES:,} bytes, the limit for a location")
     return text, comment is not None
@@ -68,17 +75,45 @@ def _is_kfr(text: str) -> bool:
     return bool(first and first[1])
 
 
+def _parsed(text: str, suffix: str) -> tuple[Recipe, list[str]]:
+    if suffix == ".par" or (suffix != ".kfr" and _plain.is_fractint(text)):
+        return _plain.fractint(text)
+    if suffix == ".kfr" or _is_kfr(text):
+        if re.search(r"^\s*Size *:", text, re.M) and not re.search(r"^\s*Zoom *:", text, re.M):
+            raise ValueError(NOT_IMAGINA)
+        return _kfr.parse(text)
+    is_ini = suffix == ".ini" or (
+        suffix != ".toml" and re.search(r"^\s*(location\.)?real *= *[-+.\d]", text, re.M)
+    )
+    return _plain.deepdrill(text) if is_ini and "location" in text else _toml.parse(text)
+
+
 def read(path: Path) -> tuple[Recipe, list[str]]:
     """What the file asks for, and its settings that would change the picture but are not applied."""
     try:
         text, in_image = _text(path)
-        if path.suffix.lower() == ".kfr" or _is_kfr(text):
-            return _kfr.parse(text)
-        recipe, unapplied = _toml.parse(text)
-        # What our own images add to a location is not for location files.
-        return replace(recipe, origin="") if in_image and "\n[bigfix]\n" in text else recipe, unapplied
+        if in_image and not re.search(r"\b(re|im|real|imag|zoom) *[:=]", text, re.I):
+            raise ValueError(NO_COMMENT)
+        recipe, unapplied = _parsed(text, "" if in_image else path.suffix.lower())
+        if in_image and "\n[bigfix]\n" in text and _is_deep_png(path):
+            recipe = replace(recipe, bit_depth=16)  # which version 2 does not store
+        return recipe, unapplied
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+
+
+def is_ours(path: Path) -> bool:
+    """Whether it is an image that bigfix has written."""
+    with suppress(OSError, ValueError):
+        text, in_image = _text(path)
+        return in_image and "\n[bigfix]\n" in text
+    return False
+
+
+def _is_deep_png(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(25)
+    return start.startswith(b"\x89PNG") and start[24] == 16
 
 
 def replaced(path: Path) -> Recipe:
@@ -88,13 +123,24 @@ def replaced(path: Path) -> Recipe:
     return Recipe()
 
 
+def _origins(recipe: Recipe, as_kfr: bool) -> tuple[Recipe | None, str]:
+    """What the recipe's origin in that syntax holds, and the text of the one in the other syntax."""
+    texts = {_is_kfr(text): text for text in (recipe.other_origin, recipe.origin) if text}
+    with suppress(KeyError, ValueError):
+        return (_kfr if as_kfr else _toml).parse(texts[as_kfr])[0], texts.get(not as_kfr, "")
+    return None, texts.get(not as_kfr, "")
+
+
+def kfr_text(recipe: Recipe) -> str:
+    return _kfr.text(recipe, _origins(recipe, as_kfr=True)[0])
+
+
 def write(path: Path, recipe: Recipe) -> None:
-    """Keeps the other settings of the recipe's own file, if that has this syntax, or else of the old one."""
-    syntax, origin = _kfr if path.suffix.lower() == ".kfr" else _toml, None
-    if recipe.origin and _is_kfr(recipe.origin) == (syntax is _kfr):
-        with suppress(ValueError):
-            origin = syntax.parse(recipe.origin)[0]
-    if origin is None and (old := replaced(path)).origin and (syntax is _kfr or not _is_kfr(old.origin)):
-        origin = old
+    """Keeps the other settings of the recipe's origin in this syntax, or else those of the old file."""
+    as_kfr = path.suffix.lower() == ".kfr"
+    origin, other = _origins(recipe, as_kfr)
+    origin = origin or _origins(replaced(path), as_kfr)[0]
+    style = recipe.style if recipe.style.lock_scale else replace(recipe.style, scale="")
+    text = (_kfr if as_kfr else _toml).text(replace(recipe, style=style), origin, other)
     with replacing(path) as file:
-        file.write(syntax.text(recipe, origin).encode(errors="surrogateescape"))
+        file.write(text.encode(errors="surrogateescape"))

@@ -1,6 +1,7 @@
 """Which file name gets which format."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from .._model._counts import Counts
@@ -18,27 +19,25 @@ def check(path: Path, option: str = "--output") -> None:
         _exr.library()
 
 
-def is_deep(bits: int, paths: Iterable[Path] | None = None) -> bool:
-    """Whether PNG files get 16 bits a channel."""
-    if bits not in (8, 16):
-        raise ValueError(f"the bit depth must be 8 or 16, not {bits}")
-    if bits == 16 and paths is not None and not any(path.suffix.lower() == ".png" for path in paths):
+def with_bit_depth(recipe: Recipe, bits: int | None, paths: Iterable[Path]) -> Recipe:
+    """None keeps the recipe's own."""
+    if bits == 16 and not any(path.suffix.lower() == ".png" for path in paths):
         raise ValueError("a bit depth of 16 needs a .png file")
-    return bits == 16
+    return recipe if bits is None else replace(recipe, bit_depth=bits)
 
 
 def is_location(path: Path) -> bool:
     return path.name.lower().endswith(_location.SUFFIXES)
 
 
-def write(path: Path, recipe: Recipe, tiles: Iterable[Counts], survey: Counts, deep: bool = False) -> None:
+def write(path: Path, recipe: Recipe, tiles: Iterable[Counts], survey: Counts) -> None:
     recipe = _colour.with_scale(recipe, survey)
     if is_location(path):
         _location.write(path, recipe)
     elif path.suffix.lower() == ".npz":
         _data.write(path, recipe, tiles)
     elif path.suffix.lower() == ".exr":
-        _exr.write(path, recipe, tiles)
+        _exr.write(path, recipe, tiles, _location.kfr_text(recipe))
     else:
-        deep &= path.suffix.lower() == ".png"
+        deep = recipe.bit_depth == 16 and path.suffix.lower() == ".png"
         _images.write(path, recipe, _colour.coloured(recipe, tiles, survey, deep), deep)

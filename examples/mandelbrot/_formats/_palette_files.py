@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._model._palettes import MOST_COLOURS, text_of
-from .._model._recipe import Style
-from . import _kfr
+from .._model._recipe import Recipe
+from .._model._view import ESCAPE_RADIUS
+from . import _kalles_colours, _kfr
 from ._location import MAX_TEXT_BYTES
 
 MAX_PIXELS = 2**24
+FRACTINT_COLOURS = 256
 KALLES_SUFFIXES = ".kfp", ".kfr"
 
 
@@ -29,14 +31,27 @@ def _text(path: Path) -> str:
 
 
 def _map(text: str) -> str:
-    """Each line has red, green and blue, and then any remark. DOS ended a file with Ctrl-Z."""
-    stops = []
-    for number, line in enumerate(text.partition("\x1a")[0].splitlines(), 1):
-        if line.strip() and line.lstrip()[0] not in ";#":
-            found = re.match(r"\s*(\d{1,3})[\s,]+(\d{1,3})[\s,]+(\d{1,3})(?![\d.])", line, re.ASCII)
-            if not found or max(map(int, found.groups())) > 255:
-                raise ValueError(f"line {number} must begin with red, green and blue, each from 0 to 255")
-            stops.append(bytes(map(int, found.groups())))
+    """Each line has red, green and blue, and then any remark. Text may follow the last, and DOS ended a file
+    with Ctrl-Z.
+    """
+    lines = enumerate(text.partition("\x1a")[0].splitlines(), 1)
+    colours = [
+        (
+            number,
+            re.match(r"\s*(\d{1,3})[\s,]+(\d{1,3})[\s,]+(\d{1,3})(?![\d.])", line, re.ASCII),
+            line.lstrip(),
+        )
+        for number, line in lines
+        if line.strip() and line.lstrip()[0] not in ";#"
+    ]
+    last = max((number for number, found, _ in colours if found), default=len(text))
+    stops: list[bytes] = []
+    for number, found, line in colours:
+        if not found and (len(stops) == FRACTINT_COLOURS or (number > last and not line[0].isdigit())):
+            break
+        if not found or max(map(int, found.groups())) > 255:
+            raise ValueError(f"line {number} must begin with red, green and blue, each from 0 to 255")
+        stops.append(bytes(map(int, found.groups())))
     return text_of(stops)
 
 
@@ -73,31 +88,37 @@ def _array(colours: NDArray[Any]) -> str:
     return text_of(map(bytes, np.round(colours[:, :3] * (255 / top)).astype(np.uint8)))
 
 
-def read(style: Style, path: Path) -> tuple[Style, list[str]]:
-    """The style with that file's colours, and the file's settings that are not applied."""
+def read(recipe: Recipe, path: Path, counted: bool = False) -> tuple[Recipe, list[str]]:
+    """The recipe with that file's colours, and the file's settings that are not applied.
+
+    A file of Kalles Fraktaler also has an escape radius, unless the samples are `counted` already.
+    """
+    style, view = recipe.style, recipe.view
     try:
-        if path.suffix.lower() in KALLES_SUFFIXES:
-            theirs, unapplied = _kfr.parse_colours(_text(path))
-            return replace(theirs, scale=style.scale, lock_scale=style.lock_scale), unapplied
-        return style.with_palette(_map(_text(path)) if path.suffix.lower() == ".map" else _strip(path)), []
+        if path.suffix.lower() not in KALLES_SUFFIXES:
+            palette = _map(_text(path)) if path.suffix.lower() == ".map" else _strip(path)
+            return replace(recipe, style=style.with_palette(palette)), []
+        theirs, escape, unapplied = _kfr.parse_colours(_text(path))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+    style = replace(theirs, scale=style.scale, lock_scale=style.lock_scale)
+    if not counted or escape == view._escape:
+        return replace(recipe, style=style, view=view._escaping(escape)), unapplied
+    if any(each.radius < ESCAPE_RADIUS or each.smoothing == "linear" for each in (escape, view._escape)):
+        unapplied.append("its escape radius and smoothing, which need a new render")
+    return replace(recipe, style=_kalles_colours.for_counts(style, escape, view._escape)), unapplied
 
 
-def applied(style: Style, path: Path) -> Style:
-    return read(style, path)[0]
-
-
-def chosen(style: Style, palette: Any) -> tuple[Style, list[str]]:
+def chosen(recipe: Recipe, palette: Any, counted: bool = False) -> tuple[Recipe, list[str]]:
     """As `read`, for anything that a user may give as a palette."""
     if isinstance(palette, os.PathLike) or (
         isinstance(palette, str) and re.search(r"\.[a-zA-Z]\w*$|[/\\]", palette)
     ):
-        return read(style, Path(palette))
+        return read(recipe, Path(palette), counted)
     if not isinstance(palette, str):
         palette = (
             ",".join(palette)
             if all(isinstance(stop, str) for stop in palette)
             else _array(np.asarray(palette))
         )
-    return style.with_palette(palette), []
+    return replace(recipe, style=recipe.style.with_palette(palette)), []

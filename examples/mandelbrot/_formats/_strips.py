@@ -1,6 +1,7 @@
 """A film's strips in a work folder: a JPEG, or an archive that also has counts to colour again."""
 
 import io
+import math
 import zlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -31,7 +32,9 @@ def _squeezed(band: Counts) -> bytes:
     distance, and one its direction.
     """
     escaped = band.iterations >= 0
-    least = int(band.iterations[escaped].min()) if escaped.any() else 0
+    least = (
+        int(band.iterations[escaped].min()) + math.floor(min(band.smooth.min(), 0)) if escaped.any() else 0
+    )
     level = np.where(escaped, (band.iterations - least).astype(np.float32) + band.smooth, -1).astype("<f4")
     size = (512 * (np.log2(np.clip(abs(band.distance), 2.0**-63, 2.0**63)) + 64)).astype("<u2")
     turn = np.round(np.angle(band.distance) * (128 / np.pi)).astype(np.int16).astype(np.uint8)
@@ -39,7 +42,7 @@ def _squeezed(band: Counts) -> bytes:
         [level.reshape(-1, 1).view("u1").T[1:], size.reshape(-1, 1).view("u1").T, turn.ravel()]
     )
     deflate = zlib.compressobj(strategy=zlib.Z_RLE)
-    return least.to_bytes(8, "little") + deflate.compress(planes.tobytes()) + deflate.flush()
+    return least.to_bytes(8, "little", signed=True) + deflate.compress(planes.tobytes()) + deflate.flush()
 
 
 def _restored(data: bytes, width: int) -> Counts:
@@ -47,7 +50,9 @@ def _restored(data: bytes, width: int) -> Counts:
     level = (128 | planes[0] << 8 | planes[1] << 16 | planes[2] << 24).view(np.float32)
     size, turn = (planes[3] | planes[4] << 8).astype(np.float32), planes[5].astype(np.float32)
     distance = np.exp2(size / 512 - 64) * np.exp(turn * np.complex64(1j * np.pi / 128))
-    iterations = np.where(level < 0, -1, level.astype(np.int64) + int.from_bytes(data[:8], "little"))
+    iterations = np.where(
+        level < 0, -1, level.astype(np.int64) + int.from_bytes(data[:8], "little", signed=True)
+    )
     return Counts(iterations, distance.astype(np.complex64), level % 1, level < 0)
 
 

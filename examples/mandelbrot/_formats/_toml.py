@@ -1,27 +1,34 @@
 """Fraktaler 3's and rust-fractal's TOML files, and the table of our own that images add to the former."""
 
 import math
+import re
 import tomllib
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
 import tomli_w
 
-from .._model._recipe import Recipe, Style
-from .._model._view import ESCAPE_RADIUS, View
+from .._model._recipe import Recipe
+from .._model._view import ESCAPE_RADIUS, Escape, View
+from . import _own
 from ._fields import Fields, another_fractal, same_centre, stretch_factor
 
-OWN_VERSION = 2
 # Settings that leave the picture as it is when they have this value, and those that never change it.
 NEUTRAL = {"image.subframes": 1, "image.subsampling": 1, "image.supersampling": 1}
-NEUTRAL |= {"bailout.escape_radius": ESCAPE_RADIUS}
 HARMLESS = (
     *("program", "version", "reference", "algorithm", "render", "newton", "opencl", "image.dpi"),
     *(f"bailout.maximum_{what}" for what in ("reference_iterations", "perturb_iterations", "bla_steps")),
     "bailout.inscape_radius",
 )
+
+
+# The keys with which rust-fractal's relatives choose a fractal, and their values for ours.
+FRACTAL_KEYS = re.compile(
+    r"(fractal_?)?(type|formula)|fractal|phases|opcodes|(.*_)?(power|exponent)|(julia|hybrid|seed).*"
+)
+PLAIN = "", "0", "false", "mandelbrot", "sqr add"
 
 
 def _flattened(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -42,6 +49,19 @@ def _check_formula(blocks: Any) -> None:
             raise another_fractal(f"formula.opcodes is {opcodes[:40]!r}")
         if others := formula.unapplied({}, ()):
             raise another_fractal(f"{others[0]} is set")
+
+
+def _check_flat_formula(fields: Fields, keys: Iterable[str]) -> None:
+    for key in keys:
+        if FRACTAL_KEYS.fullmatch(key.lower().rpartition(".")[2]) or FRACTAL_KEYS.fullmatch(
+            key.lower().partition(".")[0]
+        ):
+            value = fields.get(key, "")
+            words = re.split(" *, *", ",".join(map(str, value)) if isinstance(value, list) else str(value))
+            if key.lower().endswith(("power", "exponent")):
+                fields.require(key, 2)
+            elif not (fields.is_at(key, 0) or all(word.strip().lower() in PLAIN for word in words)):
+                raise another_fractal(f"{key} is {','.join(words)[:40]!r}")
 
 
 def _fraktaler(fields: Fields) -> View:
@@ -73,26 +93,6 @@ def _rust_fractal(fields: Fields) -> View:
     )
 
 
-def _own(fields: Fields, view: View) -> Recipe:
-    if (version := fields.count("bigfix.format_version", OWN_VERSION)) > OWN_VERSION:
-        raise ValueError(f"it has format version {version}, which needs a later bigfix")
-    read: dict[type, Callable[[str, Any], Any]] = {
-        str: lambda key, usual: str(fields.get(key, usual)),
-        float: lambda key, usual: float(fields.number(key, usual)),
-        bool: lambda key, usual: fields.flag(key),
-    }
-    return Recipe(
-        replace(view, stretch=float(fields.number("bigfix.stretch", view.stretch))),
-        fields.count("bigfix.supersample", Recipe.supersample),
-        str(fields.get("bigfix.method", Recipe.method)),
-        float(fields.number("bigfix.tolerance", Recipe.tolerance)),
-        Style(
-            **{name: read[type(usual)](f"bigfix.{name}", usual) for name, usual in asdict(Style()).items()}
-        ),
-        jitter=fields.flag("bigfix.jitter"),
-    )
-
-
 def parse(text: str) -> tuple[Recipe, list[str]]:
     """The recipe, and the settings that are not applied."""
     try:
@@ -100,10 +100,23 @@ def parse(text: str) -> tuple[Recipe, list[str]]:
     except (ArithmeticError, RecursionError, ValueError) as error:
         raise ValueError(f"it holds no location that can be read; as TOML: {str(error)[:200]}") from None
     _check_formula(table.pop("formula", []))
-    fields = Fields(dict(_flattened(table)))
+    fields = Fields(values := dict(_flattened(table)))
     fields.require_location("location.real", "location.imag", "location.zoom", "real", "imag", "zoom")
-    view = _fraktaler(fields) if "location" in table else _rust_fractal(fields)
-    return replace(_own(fields, view), origin=text), fields.unapplied(NEUTRAL, HARMLESS)
+    _check_flat_formula(fields, (key for key in values if key.partition(".")[0] not in (*HARMLESS, "bigfix")))
+    recipe = _own.recipe_of(fields, _fraktaler(fields) if "location" in table else _rust_fractal(fields))
+    neutral = NEUTRAL | {"bailout.escape_radius": Decimal(repr(recipe.view.escape_radius))}
+    if "bigfix" in table:  # which has any origins but the file itself
+        text = _without_own(text, recipe.view)
+    origins = [origin for origin in (text, recipe.origin, recipe.other_origin) if origin] + ["", ""]
+    return replace(recipe, origin=origins[0], other_origin=origins[1]), fields.unapplied(neutral, HARMLESS)
+
+
+def _without_own(text: str, view: View) -> str:
+    """Nothing, if all that is left is what bigfix would write."""
+    tables = tomllib.loads(text, parse_float=Decimal)
+    del tables["bigfix"]
+    ours = dict(_flattened(_tables(view)))
+    return tomli_w.dumps(tables) if dict(_flattened(tables)).keys() - ours.keys() else ""
 
 
 def _tables(view: View) -> dict[str, dict[str, Any]]:
@@ -113,7 +126,7 @@ def _tables(view: View) -> dict[str, dict[str, Any]]:
         "location": {"real": str(view.re), "imag": str(view.im), "zoom": str(view.zoom)},
         "bailout": {
             **dict.fromkeys(("iterations", *limits), view.limit),
-            "escape_radius": float(ESCAPE_RADIUS),
+            "escape_radius": view.escape_radius,
         },
         "image": {"width": view.width, "height": view.height},
         "transform": {
@@ -125,35 +138,25 @@ def _tables(view: View) -> dict[str, dict[str, Any]]:
     }
 
 
-def _own_table(recipe: Recipe) -> dict[str, Any]:
-    return {
-        "format_version": recipe.format_version,
-        "stretch": recipe.view.stretch,  # Fraktaler's logarithm of it is rounded
-        "supersample": recipe.supersample,
-        "method": recipe.method,
-        "tolerance": recipe.tolerance,
-        **recipe.style.settings(),
-        **({"jitter": True} if recipe.jitter else {}),
-    }
-
-
-def text(recipe: Recipe, origin: Recipe | None) -> str:
+def text(recipe: Recipe, origin: Recipe | None, other_origin: str = "") -> str:
     """As Fraktaler 3 reads it, with the other settings of `origin` if that is a file of that program."""
     view, tables = recipe.view, tomllib.loads(origin.origin, parse_float=Decimal) if origin else {}
+    plain = Recipe(view._escaping(Escape()))
+    own = {"bigfix": _own.table(recipe, other_origin)} if recipe != plain or other_origin else {}
     if origin is None or "location" not in tables:
-        return tomli_w.dumps(_tables(view))
+        return tomli_w.dumps(_tables(view) | own)
     theirs = {name: table for name, table in tables.items() if isinstance(table, dict)}
     flipped = bool(theirs.get("transform", {}).get("vertical_flip"))
     ours = _tables(replace(view, reflect=view.reflect != flipped))
-    if "escape_radius" in theirs.get("bailout", {}):
+    if "escape_radius" in theirs.get("bailout", {}) and view.escape_radius == ESCAPE_RADIUS:
         del ours["bailout"]["escape_radius"]
-    if "bigfix" in tables:
-        ours["bigfix"], theirs["bigfix"] = _own_table(recipe), {}
     if not same_centre(view, origin.view):
         tables.pop("reference", None)
-    return tomli_w.dumps(tables | {name: theirs.get(name, {}) | table for name, table in ours.items()})
+    return tomli_w.dumps(tables | {name: theirs.get(name, {}) | table for name, table in ours.items()} | own)
 
 
 def own_text(recipe: Recipe) -> str:
-    """For an image: its location, and what else it takes to make the very same picture."""
-    return tomli_w.dumps(_tables(recipe.view) | {"bigfix": _own_table(recipe)})
+    """For an image: its location, what else it takes to make the very same picture, and its origins."""
+    return tomli_w.dumps(
+        _tables(recipe.view) | {"bigfix": _own.table(recipe, recipe.origin, recipe.other_origin)}
+    )

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ import bigfix as bf
 
 from .._model import _counts
 from .._model._counts import Counts
-from .._model._view import ESCAPE_RADIUS, FAR, Grid
+from .._model._view import ESCAPE_RADIUS, FAR, Grid, View
+from . import _escaping
 
 BATCH_SECONDS = 0.5
 BATCH_BITS = 2**31  # of one coordinate of all the points that are iterated together
@@ -21,54 +23,62 @@ MARGIN = 2.0**-50
 
 
 @bf.fuse
-def escape(cx: Any, cy: Any, limit: Any) -> tuple[Any, Any]:
-    """The escape count of c = cx + cy i, or -1, and |z|^2 at that step."""
+def escape(cx: Any, cy: Any, limit: Any, norm: Any = ESCAPE_RADIUS**2) -> tuple[Any, Any]:
+    """The least n with |z_n|^2 > norm for c = cx + cy i, or -1, and the leading bits of z at that step."""
     c = bf.Complex(cx, cy)
 
     def inside(state: tuple[Any, Any]) -> Any:
         z, n = state
-        return (bf.abs2(z) <= ESCAPE_RADIUS**2) & (n < limit)
+        return (bf.abs2(z) <= norm) & (n < limit)
 
     def step(state: tuple[Any, Any]) -> tuple[Any, Any]:
         z, n = state
         return z * z + c, n + 1  # the squares of the two parts are shared with `inside`
 
     z, n = bf.while_loop(inside, step, (c, 1))
-    last = bf.abs2(z)
-    return bf.where(last > ESCAPE_RADIUS**2, n, -1), last.astype(bits=96)
+    return bf.where(bf.abs2(z) > norm, n, -1), z.astype(bits=96)
 
 
 @bf.fuse
-def _nearly_escape(cx: Any, cy: Any, limit: Any) -> tuple[Any, Any]:
-    """The count, from two long products a step where `escape` has three, and whether that is sure.
+def _nearly_escape(cx: Any, cy: Any, limit: Any, norm: Any) -> tuple[Any, Any, Any]:
+    """The same from two long products a step where `escape` has three, and whether that is sure.
 
     Only the leading bits of z go into |z|^2, so one that is within MARGIN of the radius stays open.
     """
 
     def excess(x: Any, y: Any) -> Any:
-        return bf.abs2(bf.Complex(x.astype(bits=96), y.astype(bits=96))) - ESCAPE_RADIUS**2
+        return bf.abs2(bf.Complex(x.astype(bits=96), y.astype(bits=96))) - norm
 
     def step(state: tuple[Any, Any, Any]) -> tuple[Any, Any, Any]:
         x, y, n = state
         return (x + y) * (x - y) + cx, (x + x) * y + cy, n + 1
 
     x, y, n = bf.while_loop(lambda z: (excess(*z[:2]) < -MARGIN) & (z[2] < limit), step, (cx, cy, 1))
-    return bf.where(excess(x, y) > 0, n, -1), abs(excess(x, y)) > MARGIN
+    return bf.where(excess(x, y) > 0, n, -1), bf.Complex(x, y).astype(bits=96), abs(excess(x, y)) > MARGIN
 
 
-def counts_of(cx: bf.Array, cy: bf.Array, limit: int) -> NDArray[np.int64]:
+def _norm(view: View) -> Any:
+    norm = Fraction(view._escape.inner_radius) ** 2
+    return int(norm) if norm.denominator == 1 else norm
+
+
+def _finished(counts: bf.Array, z: bf.Complex, c: Any, view: View) -> tuple[NDArray[np.int64], Any]:
+    words = [part.to_words() for part in (z.real, z.imag)]
+    x, y = (
+        part[..., 2].view(np.int32) * 2.0**-8 + part[..., 1] * 2.0**-40 + part[..., 0] * 2.0**-72
+        for part in words
+    )
+    return _escaping.finished(np.asarray(counts), x + 1j * y, c, view)
+
+
+def counts_of(cx: bf.Array, cy: bf.Array, c: Any, view: View) -> NDArray[np.int64]:
+    """`c` has the same points in doubles."""
     if cx.bits >= LONG_BITS:
-        counts, sure = map(np.asarray, _nearly_escape(cx, cy, limit))
+        counts, z, sure = _nearly_escape(cx, cy, view.limit, _norm(view))
         if sure.all():
-            return counts
-    return np.asarray(escape(cx, cy, limit)[0])
-
-
-def _smooth(norms: bf.Array) -> NDArray[np.float32]:
-    words = norms.to_words()
-    norm = np.maximum(words[..., 2] * 2.0**-8 + words[..., 1] * 2.0**-40, ESCAPE_RADIUS**2)
-    fraction = 1 - np.log2(np.log(norm) / np.log(ESCAPE_RADIUS**2))
-    return np.asarray(np.clip(fraction, 0, 1 - 2.0**-24), np.float32)
+            return _finished(counts, z, c, view)[0]
+    counts, z = escape(cx, cy, view.limit, _norm(view))
+    return _finished(counts, z, c, view)[0]
 
 
 def precision(grid: Grid) -> int:
@@ -127,9 +137,14 @@ def render(grid: Grid, rows: range, done: Callable[[int], None] = lambda samples
         started, batch = time.perf_counter(), slice(top, min(top + height, len(rows)))
         terms = [part[:, None] for part in plane.rows(down[batch].tolist())]
         terms = plane.shaken(terms, rows[batch]) if grid.jitter else terms
-        iterations, norms = escape(*plane.points(columns, terms), grid.limit)
-        counts.iterations[batch] = np.asarray(iterations)
-        counts.smooth[batch] = np.where(counts.iterations[batch] < 0, 0, _smooth(norms))
+        iterations, z = escape(*plane.points(columns, terms), grid.limit, _norm(grid.view))
+        moves = (
+            np.divide(grid.shakes(np.arange(grid.width), np.array(rows[batch])[:, None]), 512)
+            if grid.jitter
+            else (0, 0)
+        )
+        c = grid.rough_points(right + moves[0], down[batch, None] + moves[1])
+        counts.iterations[batch], counts.smooth[batch] = _finished(iterations, z, c, grid.view)
         done((batch.stop - top) * grid.width)
         quick = time.perf_counter() - started < BATCH_SECONDS
         top, height = batch.stop, min(2 * height, 8 * fewest, most) if quick else max(height // 2, fewest)

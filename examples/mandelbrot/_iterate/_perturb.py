@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .._model import _counts
 from .._model._counts import Counts
-from .._model._view import ESCAPE_RADIUS, Grid
+from .._model._view import ESCAPE_RADIUS, Escape, Grid
 from .._support import _opencl
 from . import _reals, _scenes
 from ._orbit import log_attraction
@@ -78,7 +78,9 @@ class Perturber:
         # A relative error in an offset acts like the same relative error in the pixel's place.
         epsilon = min(tolerance / (MARGIN * reference.lingering * grid.radius * grid.elongation), 2.0**-8)
         self._doubles = _reals.use_doubles(device, epsilon)
-        macros = {"DOUBLES": self._doubles, "BASE": BASE, "TERMS": TERMS, "ESCAPE_RADIUS": ESCAPE_RADIUS}
+        macros: dict[str, Any] = {"DOUBLES": self._doubles, "BASE": BASE, "TERMS": TERMS}
+        self._escape = grid.view._escape
+        macros |= {"INNER_RADIUS": f"{self._escape.inner_radius:.9e}f", "USUAL_RADIUS": ESCAPE_RADIUS}
         macros |= {"TAIL": bool(len(reference.seeds)), "TAIL_BASE": TAIL_BASE}
         macros |= {"LIMB_BITS": LIMB_BITS, "PORTABLE": hardware.gpu}
         self._kernels, self._group = (
@@ -97,14 +99,15 @@ class Perturber:
         self._reference = self._tabulate(reference, math.log2(epsilon), guess / JOIN_COST)
 
     def _draws_scenes(self, with_tail: bool) -> bool:
-        trial = copy.copy(self)
+        trial, inner = copy.copy(self), self._escape.inner_radius
+        trial._escape = Escape(inner if inner < ESCAPE_RADIUS else 1000)
         for scene in _scenes.SCENES:
             trial._reference = trial._tabulate(scene.reference(with_tail), _scenes.LOG_EPSILON, MAX_FUEL)
             trial._origin, trial._budget = 0j, 0  # so that pixels pause
             samples = Samples(
                 _scenes.COLUMNS, np.ones(len(_scenes.ROWS)), _scenes.ROWS, scene.pitch, np.eye(2)
             )
-            if not scene.agrees(trial.counts(samples, scene.limit)):
+            if not scene.agrees(trial.counts(samples, scene.limit), trial._escape.radius):
                 return False
         return True
 
@@ -188,7 +191,12 @@ class Perturber:
                 for n in (batch * self._pixel_bytes, 4, batch * 4, batch * 4)
             ]
         paused, tally, *lists = self._scratch
-        ending = limit, math.floor(2 * log_attraction(limit))
+        ending = (
+            limit,
+            math.floor(2 * log_attraction(limit)),
+            self._escape.radius,
+            self._escape.smoothing == "linear",
+        )
         fixed = *self._placement(samples), *self._reference, *ending, size, counts
         for first in range(0, size, batch):
             active, waiting = min(batch, size - first), None

@@ -8,7 +8,6 @@ import numpy as np
 from gmpy2 import mpc, mpq
 
 from .._model._counts import Counts
-from .._model._view import ESCAPE_RADIUS
 from ._reference import Reference, thinned
 from ._stepper import POINT, Stepper, log_sizes
 
@@ -37,23 +36,23 @@ class Scene(NamedTuple):
             np.concatenate([points, tail.points]), np.concatenate([stepper.seed_of_c, tail.seeds])
         )
 
-    def _exact(self, place: complex) -> tuple[float, complex] | None:
+    def _exact(self, place: complex, radius: float) -> tuple[float, complex] | None:
         """The smooth count and the distance, if it escapes."""
         with gmpy2.context(precision=self.depth + 64):
             z = c = mpc(self.centre) + mpc(place) * self.pitch
             rough, slope = complex(z), 2.0**-self.depth + 0j
             for n in range(1, self.limit + 1):
-                if (size := abs(rough)) > ESCAPE_RADIUS:
-                    return n + 1 - math.log2(math.log(size, ESCAPE_RADIUS)), rough / slope * math.log(size)
+                if (size := abs(rough)) > radius:
+                    return n + 1 - math.log2(math.log(size, radius)), rough / slope * math.log(size)
                 z, slope = z * z + c, 2 * rough * slope + 2.0**-self.depth
                 rough = complex(z)
         return None
 
-    def agrees(self, counts: Counts) -> bool:
+    def agrees(self, counts: Counts, radius: float) -> bool:
         for place, n, away, fraction in zip(
             (COLUMNS + ROWS[:, None]).flat, *(x.flat for x in counts[:3]), strict=True
         ):
-            smooth, distance = self._exact(place) or (-1, 0)
+            smooth, distance = self._exact(place, radius) or (-1, 0)
             if not (abs(n + fraction - smooth) <= 0.01 and abs(away - distance) <= 0.01 * abs(distance)):
                 return False
         return True

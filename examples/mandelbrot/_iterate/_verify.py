@@ -37,7 +37,8 @@ def _exact(grid: Grid, points: list[tuple[Any, Any]], phase: str, report: Report
         report(phase, first, len(points))
         right, down = zip(*points[first : first + batch], strict=True)
         cx, cy = plane.points(plane.columns(right), plane.rows(down))
-        counts[first : first + batch] = _direct.counts_of(cx, cy, grid.limit)
+        rough = grid.rough_points(np.array(right, float), np.array(down, float))
+        counts[first : first + batch] = _direct.counts_of(cx, cy, rough, grid.view)
         report(phase, first + len(right), len(points))
     return counts
 

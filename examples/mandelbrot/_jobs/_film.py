@@ -101,19 +101,43 @@ class Film:
     def _look(self) -> str:
         return json.dumps(self.recipe.style.settings())
 
+    def _painter(self) -> Painter:
+        style, probe = self.recipe.style, self._probe
+        scale, fit = _scale(probe, style.density), _colour.fit_for(self.recipe, probe)
+        scale = _ending_in(fit, scale, style.density) if style.lock_scale and style.scale else scale
+        return Painter(scale, style, fit[:2], self.rings.grid.width)
+
     def _painting(self) -> Callable[[int, range, Any], NDArray[np.uint8]]:
         """What colours some rows of a strip, from a buffer of their counts."""
-        rings, style, probe = self.rings, self.recipe.style, self._probe
-        scale, shadows = _scale(probe, style.density), _shadows(probe)
-        fit = _colour.fit_for(self.recipe, probe)
-        scale = _ending_in(fit, scale, style.density) if style.lock_scale and style.scale else scale
-        painter = Painter(scale, style, fit[:2], rings.grid.width)
+        rings, shadows, painter = self.rings, _shadows(self._probe), self._painter()
 
         def paint(index: int, rows: range, counts: Any) -> NDArray[np.uint8]:
             near = np.interp([rows.start, rows.stop], [0, rings.rows], shadows[index : index + 2])
             return painter.paint(counts, len(rows), rings.columns, self.recipe.supersample, near)
 
         return paint
+
+    def repainting(self, stored: Callable[[int], bytes | memoryview]) -> Callable[[int, int, float], Any]:
+        """For `_frames.cycling_frames`. The counts of the strips in use stay on the device."""
+        rings, factor = self.rings, self.recipe.supersample
+        shadows, painter = _shadows(self._probe), self._painter()
+        held: dict[int, tuple[int, int, Any]] = {}  # for each slot: its strip, the level and the counts
+
+        def thinned(index: int, step: int) -> Counts:
+            planes = map(
+                np.concatenate, zip(*_strips.bands(stored(index), rings.columns * factor), strict=True)
+            )
+            pixels = (plane.reshape(rings.rows, factor, -1, factor) for plane in planes)
+            return Counts(*(plane[step // 2 :: step, :, step // 2 :: step].copy() for plane in pixels))
+
+        def painted(index: int, level: int, offset: float) -> Any:
+            if held.get(slot := index % rings.slots, ())[:2] != (index, level):
+                held[slot] = index, level, painter.uploaded(thinned(index, 1 << level))
+            painter.turn(offset)
+            size = rings.rows >> level, rings.columns >> level
+            return painter.paint(held[slot][2], *size, factor, shadows[index : index + 2])
+
+        return painted
 
     def start(self) -> Callable[[int, Done], Strip]:
         rings, factor, paint = self.rings, self.recipe.supersample, self._painting()

@@ -10,7 +10,7 @@ from .._model._counts import Counts
 from .._model._recipe import Recipe
 from .._support._progress import Reporter
 from . import _still
-from ._session import Machines, session
+from ._session import Machines, as_begun, session
 from ._work import Work
 
 LARGE = 2**23  # samples; the tiles of a larger render go straight to its work folder
@@ -33,7 +33,6 @@ def render(
     verify: int | None,
     machines: Machines,
     reporter: Reporter,
-    deep: bool = False,
 ) -> _verify.Verdict | None:
     if not verify and all(map(_outputs.is_location, paths)):
         with reporter.progress() as report:
@@ -41,6 +40,7 @@ def render(
         for path in paths:
             _location.write(path, recipe)
         return None
+    recipe = as_begun(recipe, machines.folder(paths[0]), reporter)
     grid = recipe.grid()
     settings = {"command": "render", "supersample": recipe.supersample, "method": recipe.method}
     settings |= {"jitter": True} if recipe.jitter else {}
@@ -51,6 +51,6 @@ def render(
         tiles = _Tiles(job, run.work)
         survey = _counts.survey(grid, tiles)
         for path in paths:
-            _outputs.write(path, job.recipe, tiles, survey, deep)
+            _outputs.write(path, job.recipe, tiles, survey)
         run.advise(_limit.advice(survey, job.grid.limit), _flat.advice(grid, tiles))
         return _verify.verify(job.grid, tiles, verify, run.report) if verify else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,9 +12,10 @@ from .._iterate._orbit import PART
 from .._iterate._reference import Reference
 from .._iterate._stepper import POINT
 from .._model._recipe import Recipe
+from .._model._view import Escape
 from .._support._progress import Report, Reporter
 from . import _cluster, _jobs, _still
-from ._work import Work
+from ._work import Work, settings_in
 
 PACKED = 2**63  # a flag beside the limit
 
@@ -26,6 +27,9 @@ class Machines(NamedTuple):
     workers: int | None = None  # of a local Dask cluster
     scheduler: str | None = None  # the address of a running one
     work: Path | None = None
+
+    def folder(self, output: Path) -> Path:
+        return Path(self.work or f"{output}.work")
 
 
 class Session(NamedTuple):
@@ -69,6 +73,20 @@ class Session(NamedTuple):
         _jobs.finish(job, self.work, self.runner, phase, self.report)
 
 
+def as_begun(recipe: Recipe, folder: Path, reporter: Reporter) -> Recipe:
+    """A folder that names no escape radius is from a release that drew every file at 25, and read a .kfr's
+    colours in another way. It is finished as it was begun.
+    """
+    stored = settings_in(folder)
+    if not stored or "escape_radius" in stored or recipe.view._escape == Escape():
+        return recipe
+    reporter.warn(f"{folder} was begun at an escape radius of 25, so it is finished at that radius")
+    style = recipe.style
+    if "kalles" in stored:
+        style = replace(style, kalles=stored["kalles"], light_strength=stored.get("light_strength", 1))
+    return replace(recipe, view=recipe.view._escaping(Escape()), style=style)
+
+
 @contextmanager
 def session(
     output: Path,
@@ -81,13 +99,15 @@ def session(
     """`settings` are what decides the pieces, beside the view. A folder that the user did not name is
     made next to the output after `patience` seconds, and removed when all has gone well.
     """
-    named = machines.work
+    named, folder = machines.work, machines.folder(output)
     settings = {**asdict(recipe.view), "tolerance": recipe.tolerance, **settings}
+    if (stored := settings_in(folder)) and "escape_radius" not in stored:
+        del settings["escape_radius"], settings["smoothing"]
     with ExitStack() as stack:
         runner = stack.enter_context(
             _cluster.connected(machines.scheduler, machines.workers, machines.device, reporter)
         )
-        work = Work(Path(named or f"{output}.work"), settings, 0 if named else patience)
+        work = Work(folder, settings, 0 if named else patience)
         stack.callback(work.close)
         if work.resumed:
             reporter.note(f"carrying on from {work.folder}")

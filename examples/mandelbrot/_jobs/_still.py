@@ -1,5 +1,6 @@
 """One image, as a job of tiles."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -10,17 +11,19 @@ from .._iterate import _choice, _limit
 from .._iterate._orbit import Shelf
 from .._iterate._perturb import Perturber, band_samples
 from .._iterate._reference import Reference
-from .._iterate._stepper import LOG_RADIUS, log_sizes
+from .._iterate._stepper import log_sizes
 from .._model import _counts
 from .._model._counts import Counts
 from .._model._recipe import Recipe
-from .._model._view import FAR, Grid
+from .._model._view import ESCAPE_RADIUS, FAR, Grid
 from .._support._progress import Report
 
 
-def grazes(points: NDArray[Any]) -> bool:
+def grazes(points: NDArray[Any], grid: Grid) -> bool:
     """Whether the orbit comes so near to the escape circle that doubles cannot tell a pixel's side of it."""
-    return bool((abs(log_sizes(points[-2:]) - LOG_RADIUS) < 2.0**-24).any())
+    radius = grid.view._escape.inner_radius
+    near = points if radius < ESCAPE_RADIUS else points[-2:]  # an orbit ends at that radius
+    return bool((abs(log_sizes(near) - math.log2(radius)) < 2.0**-24).any())
 
 
 def reference(recipe: Recipe, report: Report, shelf: Shelf | None = None) -> tuple[Recipe, Reference | None]:
@@ -49,7 +52,7 @@ class Still:
     def start(self) -> Callable[[int, Callable[[int], None]], Counts]:
         grid = self.grid
         bands = _counts.bands(grid)
-        if self.orbit is None or grazes(self.orbit.points):
+        if self.orbit is None or grazes(self.orbit.points, grid):
             from .._iterate import _direct  # which imports all of bigfix
 
             return lambda index, done: _direct.render(grid, bands[index], done)

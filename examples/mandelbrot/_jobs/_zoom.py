@@ -1,23 +1,28 @@
 """The steps of `zoom`, from a recipe to its film."""
 
+import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._formats import _encode, _images
+import numpy as np
+
+from .._formats import _encode, _images, _location
 from .._model._parsing import parse_number
 from .._model._recipe import Recipe
 from .._model._view import Grid, Number
 from .._picture import _frames
+from .._picture._frames import Shot
 from .._picture._rings import Rings
 from .._support._files import check_writable
 from .._support._progress import Reporter
 from . import _film, _work
-from ._session import Machines, session
+from ._session import Machines, as_begun, session
 
 MAX_FPS, MAX_FRAMES, MAX_CRF = 1000, 10**7, 51
+EASED = 0.1  # the share of a film at each end, by default
 
 
 class Cut(NamedTuple):
@@ -28,6 +33,9 @@ class Cut(NamedTuple):
     crf: int = 21
     hold: float = 0.0  # seconds
     start_zoom: Number | None = None
+    ease: float | None = None  # seconds at each end
+    spin: float = 0.0  # degrees anticlockwise, in all
+    cycle: float = 0.0  # turns of the palette a second
 
     def frames(self) -> tuple[int, int]:
         """Those that move, and those that are held."""
@@ -39,16 +47,53 @@ class Cut(NamedTuple):
             raise ValueError(f"--hold must give 0 to {MAX_FRAMES:,} frames")
         if not 0 <= self.crf <= MAX_CRF:
             raise ValueError(f"--crf must be 0 to {MAX_CRF}")
+        if not 0 <= (self.ease or 0) <= self.seconds / 2:
+            raise ValueError("--ease must be between 0 and half of --seconds")
+        if not abs(self.spin) + abs(self.cycle) < 1e9:
+            raise ValueError("--spin and --cycle must be numbers below 1e9 in size")
         return round(self.seconds * self.fps), round(self.hold * self.fps)
 
+    def shots(self, octaves: float) -> list[Shot]:
+        """The last one that moves is the location as it is. The speed rises and falls as a sine squared."""
+        (count, held), ease = self.frames(), EASED if self.ease is None else self.ease / self.seconds
+        time = (np.arange(count - 1) + 0.5) / max(1, count - 1)
+        speeds = np.sin(np.pi / 2 * np.minimum(1, np.minimum(time, 1 - time) / max(ease, 1e-9))) ** 2
+        shares = np.r_[np.r_[0, np.cumsum(speeds)][:-1] / (speeds.sum() or 1), np.ones(1 + held)].tolist()
+        return [
+            Shot(share * octaves, (1 - share) * self.spin / 360, (number + 1 - count) * self.cycle / self.fps)
+            for number, share in enumerate(shares)
+        ]
 
-def _numbered(path: Path, recipe: Recipe, frames: Iterable[Any], zooms: list[Any]) -> None:
-    """Each has its own location in it."""
-    digits = max(5, len(str(len(zooms))))
-    for number, (frame, zoom) in enumerate(zip(frames, zooms, strict=True), 1):
-        own = replace(recipe, view=replace(recipe.view, zoom=zoom))
-        bands = (frame[top : top + 128] for top in range(0, len(frame), 128))
-        _images.write(path.with_stem(f"{path.stem}-{number:0{digits}}"), own, bands)
+
+def _recipe_of(shot: Shot, recipe: Recipe, rings: Rings) -> Recipe:
+    """Turning the picture turns the direction of its stretch too."""
+    view, style = recipe.view, recipe.style
+    turn = 360 * shot.spin * (-1 if view.reflect else 1)
+    angles = {"rotate": view.rotate + turn, "stretch_angle": view.stretch_angle - turn * (view.stretch != 1)}
+    zoom = view.zoom if shot.depth == rings.octaves else rings.zoom_at(shot.depth)
+    view = replace(view, zoom=zoom, **angles)  # type: ignore[arg-type]
+    return replace(recipe, view=view, style=replace(style, offset=style.offset + shot.offset), bit_depth=8)
+
+
+def _numbered(
+    path: Path, recipes: Iterable[Recipe], frames: Iterable[Any], count: int, reporter: Reporter
+) -> None:
+    """Each has its own location in it. An earlier film's frames go first, or an editor would take them in."""
+    numbered = re.compile(rf"{re.escape(path.stem)}-[0-9]{{5,}}{re.escape(path.suffix)}")
+    digits = max(5, len(str(count)))
+    names = [f"{path.stem}-{number:0{digits}}{path.suffix}" for number in range(1, count + 1)]
+    strangers = []
+    for name in sorted(set(filter(numbered.fullmatch, os.listdir(path.parent))).difference(names)):
+        if _location.is_ours(path.parent / name):
+            (path.parent / name).unlink()
+        else:
+            strangers.append(name)
+    if strangers:
+        reporter.warn(f"{strangers[0]} is named like a frame, but bigfix did not make it, so it stays")
+    for name, recipe, frame in zip(names, recipes, frames, strict=True):
+        _images.write(
+            path.parent / name, recipe, (frame[top : top + 128] for top in range(0, len(frame), 128))
+        )
 
 
 def _settings(recipe: Recipe, start_zoom: Any, keeps_counts: bool) -> dict[str, Any]:
@@ -61,9 +106,9 @@ def _settings(recipe: Recipe, start_zoom: Any, keeps_counts: bool) -> dict[str, 
 
 def film(recipe: Recipe, path: Path, cut: Cut, machines: Machines, reporter: Reporter) -> None:
     check_writable("--output", path, *_encode.CONTAINERS, ".png")
-    (count, held), in_pngs = cut.frames(), path.suffix.lower() == ".png"
+    count, in_pngs = sum(cut.frames()), path.suffix.lower() == ".png"
     start_zoom = None if cut.start_zoom is None else parse_number("the start zoom", cut.start_zoom)
-    recipe = replace(recipe, method="perturbation", jitter=False)
+    recipe = as_begun(replace(recipe, method="perturbation", jitter=False), machines.folder(path), reporter)
     if max(map(abs, recipe.grid().centre)) > 4:
         raise ValueError("the location is far outside the set, so there is nothing to zoom into")
     Rings(Grid(recipe.view), start_zoom)  # which refuses a bad size or start
@@ -71,6 +116,7 @@ def film(recipe: Recipe, path: Path, cut: Cut, machines: Machines, reporter: Rep
         _encode.ffmpeg()
     # A folder that the user named stays, so it is worth the room. An earlier release's has only colours.
     keeps_counts = machines.work is not None and "palette" not in _work.settings_in(machines.work)
+    keeps_counts |= bool(cut.cycle)
     with session(path, recipe, _settings(recipe, start_zoom, keeps_counts), 0, machines, reporter) as run:
         recipe, orbit = run.reference(recipe)
         assert orbit is not None
@@ -79,17 +125,21 @@ def film(recipe: Recipe, path: Path, cut: Cut, machines: Machines, reporter: Rep
         job = _film.Film(recipe, orbit, surveyed, rings, keeps_counts)
         run.advise(*job.advice())
         run.finish(job, "Key frames")
+        shots = cut.shots(rings.octaves)
+
+        def stored(strip: int) -> bytes | memoryview:
+            return run.work.get(str(strip))
 
         def frames() -> Iterator[Any]:
-            moving = _frames.frames(rings, count, job.pictures(lambda strip: run.work.get(str(strip))))
-            frame = None
-            for done, following in enumerate(chain(moving, repeat(None, held)), 1):
-                yield (frame := frame if following is None else following)
-                run.report("Encoding", done, count + held)
+            if cut.cycle:
+                made = _frames.cycling_frames(rings, shots, job.repainting(stored))
+            else:
+                made = _frames.frames(rings, shots, job.pictures(stored))
+            for done, frame in enumerate(made, 1):
+                yield frame
+                run.report("Encoding", done, count)
 
         if in_pngs:
-            _numbered(
-                path, recipe, frames(), [*map(rings.zoom_at, rings.depths(count)), *[recipe.view.zoom] * held]
-            )
+            _numbered(path, (_recipe_of(shot, recipe, rings) for shot in shots), frames(), count, reporter)
         else:
             _encode.encode(path, frames(), recipe.view.width, recipe.view.height, cut.fps, cut.crf)

@@ -13,9 +13,9 @@ SURVEY_POINTS = 2**16
 
 
 class Counts(NamedTuple):
-    iterations: NDArray[np.int64]  # the least n with |z_n| > 25, or -1
+    iterations: NDArray[np.int64]  # the least n with |z_n| past the escape radius, or -1
     distance: NDArray[np.complex64]  # from the set, in samples: right + down * 1j; 0 with no escape
-    smooth: NDArray[np.float32]  # in [0, 1); iterations + smooth varies smoothly across the image
+    smooth: NDArray[np.float32]  # the count's fraction; iterations + smooth varies smoothly across the image
     interior: NDArray[np.bool_]  # found to be inside the set, and not merely out of iterations
 
     def part(self, index: Any) -> "Counts":

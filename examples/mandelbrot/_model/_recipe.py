@@ -87,11 +87,15 @@ class Recipe:
     style: Style = field(default_factory=Style)
     origin: str = field(default="", compare=False)  # the text of its location file, for the other settings
     jitter: bool = False
+    bit_depth: int = 8  # of a PNG's channels
+    other_origin: str = field(default="", compare=False)  # an earlier such text, in the other syntax
 
     def __post_init__(self) -> None:
         _one_of(self, "method", METHODS)
         if not 1e-12 <= self.tolerance <= 1e6:
             raise ValueError("tolerance must be between 1e-12 and 1e6 pixels")
+        if self.bit_depth not in (8, 16):
+            raise ValueError(f"the bit depth must be 8 or 16, not {self.bit_depth}")
         self.grid()
 
     def with_limit(self, limit: int) -> "Recipe":
@@ -99,15 +103,3 @@ class Recipe:
 
     def grid(self) -> Grid:
         return Grid(self.view, self.supersample, self.jitter)
-
-    @property
-    def format_version(self) -> int:
-        """The lowest with which an image or a .npz gives this picture."""
-        style = self.style
-        first = replace(Style(), **{name: getattr(style, name) for name in (*FIRST_FIELDS, "scale")})
-        return 1 + (
-            self.jitter
-            or style != first
-            or style.palette not in PALETTES
-            or style.shading not in SHADINGS[:3]
-        )

@@ -4,7 +4,7 @@ import math
 import operator
 from dataclasses import KW_ONLY, dataclass, replace
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gmpy2 import mpq, mpz, remove
@@ -12,7 +12,11 @@ from numpy.typing import NDArray
 
 from ._parsing import parse_count, parse_number
 
-ESCAPE_RADIUS = 25  # small enough that |z|^2 fits a 24-bit whole part one step after the escape
+# The default, at which |z|^2 fits a 24-bit whole part one step after the escape. The few steps from there
+# to a larger radius need no long numbers.
+ESCAPE_RADIUS = 25
+MAX_ESCAPE_RADIUS = 1e15
+SMOOTHINGS = "logarithmic", "linear"
 GUARD_BITS = 64  # below the size of a pixel, for the rounding errors of the iteration to pile up in
 FAR = 1000  # a coordinate beyond this escapes at once
 MAX_REACH = 100  # the exponent of the largest coordinate, and of the widest view
@@ -33,6 +37,18 @@ def _rotation(degrees: float) -> NDArray[np.float64]:
     return np.array([[turn.real, -turn.imag], [turn.imag, turn.real]])
 
 
+class Escape(NamedTuple):
+    """Those two fields of a View."""
+
+    radius: float = ESCAPE_RADIUS
+    smoothing: str = SMOOTHINGS[0]
+
+    @property
+    def inner_radius(self) -> float:
+        """Up to which points are iterated precisely."""
+        return min(self.radius, ESCAPE_RADIUS)
+
+
 @dataclass(frozen=True)
 class View:
     """An image 4 / zoom high around re + im i. Give long numbers as text; they are kept as Decimal.
@@ -40,7 +56,8 @@ class View:
     With the defaults, pixels are square and the imaginary axis points up. Otherwise a pixel's offset from
     the centre is turned upside down (`reflect`), then lengthened by the factor `stretch` in the direction
     `stretch_angle` and shortened as much across it, then turned anticlockwise by `rotate`. Angles are in
-    degrees. `limit` is the iteration limit; None leaves it to the renderer.
+    degrees. `limit` is the iteration limit; None leaves it to the renderer. A point's count is the least n
+    with |z_n| > `escape_radius`, and `smoothing` says how the fraction of that count follows from z_n.
     """
 
     re: Number = "-0.75"
@@ -54,12 +71,14 @@ class View:
     stretch: float = 1.0
     stretch_angle: float = 0.0
     reflect: bool = False
+    escape_radius: float = ESCAPE_RADIUS
+    smoothing: str = SMOOTHINGS[0]
 
     def __post_init__(self) -> None:
         clean: dict[str, Any] = {"reflect": bool(self.reflect)}
         for name in "re", "im", "zoom":
             clean[name] = parse_number(name, getattr(self, name))
-        for name in "rotate", "stretch", "stretch_angle":
+        for name in "rotate", "stretch", "stretch_angle", "escape_radius":
             clean[name] = float(getattr(self, name)) + 0.0
             if not math.isfinite(clean[name]):
                 raise ValueError(f"{name} must be a finite number")
@@ -74,9 +93,20 @@ class View:
             raise ValueError(f"the centre must be less than 1e{MAX_REACH} from zero")
         if not 1 / MAX_STRETCH <= self.stretch <= MAX_STRETCH:
             raise ValueError(f"stretch must be a factor between {1 / MAX_STRETCH} and {MAX_STRETCH}")
+        if not 2 <= self.escape_radius <= MAX_ESCAPE_RADIUS:
+            raise ValueError(f"the escape radius must be between 2 and {MAX_ESCAPE_RADIUS:g}")
+        if self.smoothing not in SMOOTHINGS:
+            raise ValueError(f"smoothing must be {' or '.join(SMOOTHINGS)}, not {str(self.smoothing)[:40]!r}")
         sides = self.width, self.height
         if min(sides) < 1 or max(sides) > MAX_SIDE or math.prod(sides) > MAX_PIXELS:
             raise ValueError(f"the size must be 1 to {MAX_SIDE:,} a side, and at most {MAX_PIXELS:,} pixels")
+
+    @property
+    def _escape(self) -> Escape:
+        return Escape(self.escape_radius, self.smoothing)
+
+    def _escaping(self, escape: Escape) -> "View":
+        return replace(self, escape_radius=escape.radius, smoothing=escape.smoothing)
 
     def at(self, column: float, row: float) -> "View":
         """With its centre on that pixel of this view's image, to a billionth of a pixel."""
@@ -144,6 +174,13 @@ class Grid:
         """The exact point that is so many samples right of the centre + below it * 1j."""
         re, im = (mpq(a) * mpq(offset.real) + mpq(b) * mpq(offset.imag) for a, b in self.axes.tolist())
         return self.centre[0] + self.pitch * re, self.centre[1] + self.pitch * im
+
+    def rough_points(self, right: Any, down: Any) -> NDArray[np.complex128]:
+        """The same for arrays, in doubles."""
+        across, along = (complex(*axis) * float(self.pitch) for axis in self.axes.T)
+        return np.asarray(
+            complex(*map(float, self.centre)) + across * np.asarray(right) + along * np.asarray(down)
+        )
 
     def from_middle(self, columns: Any, rows: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """How far right of the image's centre those columns are, and how far below it those rows."""

@@ -1,9 +1,8 @@
 """From counts to colours, on a scale that is fitted to the view."""
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,20 +11,13 @@ from numpy.typing import NDArray
 from .._model import _counts, _palettes
 from .._model._counts import Counts
 from .._model._fit import RANKS, Fit
-from .._model._kalles import PLACES, Kalles
-from .._model._recipe import SHADINGS, Recipe, Style
+from .._model._kalles import MOST_WAVES
+from .._model._recipe import Recipe, Style
 from .._model._view import Grid
 from .._support import _opencl
-from . import _trials
+from . import _looks, _trials
 
 TURNS = 1.5  # of the palette, from a picture's lowest counts to its highest
-SHADES = {
-    "relief": (0.8, 0.45),
-    "distance": (0.92, 0.0),
-    "slopes": (0.0, 1.0),
-}  # shadow, and the light's strength
-KALLES_WIDTH = 640
-LOOK = np.dtype("2i8, u8, 12f4, 4i4")  # as in kernels/colour.cl
 
 
 class Scale(NamedTuple):
@@ -80,50 +72,68 @@ def scale_of(fit: Fit, density: float) -> Scale:
     return Scale(fit.least + np.r_[-knots[:0:-1], knots], np.r_[-turns[:0:-1], turns].astype(np.float32))
 
 
-def _look(style: Style, counts: tuple[int, int], width: int, deep: bool) -> NDArray[Any]:
-    kalles, (shadow, strength) = Kalles.of(style.kalles), SHADES.get(style.shading, (0, 0))
-    rate = Fraction(style.density) / Fraction(kalles.IterDiv) / PLACES
-    offset, turn = (style.offset + kalles.ColorOffset / PLACES) % 1, math.radians(style.light_angle - 135)
-    floats = float(rate), offset, kalles.IterDiv, width / KALLES_WIDTH, kalles.SlopePower, shadow
-    light = strength * style.light_strength, math.cos(turn), math.sin(turn)
-    interior = (part / 255 for part in _palettes.stops_of(style.interior)[0])
-    method, blends = (kalles.ColorMethod, kalles.Smooth != 0) if style.kalles else (-1, deep)
-    switches = method, SHADINGS.index(style.shading), kalles.Flat != 0, blends
-    return np.array([(counts, int(rate % 1 * 2**64), (*floats, *light, *interior), switches)], LOOK)
+class Edges(NamedTuple):
+    """The rows above and below a tile, where the image has them."""
+
+    above: Counts | None
+    below: Counts | None
+    limit: int
 
 
 class Painter:
     """For a picture of this width, whose lowest count and span of counts are `counts`. `deep`: in 16 bits."""
 
+    _tables: tuple[Any, ...]
+
     def __init__(
         self, scale: Scale, style: Style, counts: tuple[int, int], width: int, deep: bool = False
     ) -> None:
         self._device = device = _opencl.runtime()
-        self._kernel = _opencl.kernels(device, "colour.cl", STEPS=_palettes.STEPS, DEEP=deep)["colour"]
+        macros: dict[str, Any] = {"STEPS": _palettes.STEPS, "MOST_WAVES": MOST_WAVES, "DEEP": deep}
+        self._kernel = _opencl.kernels(device, "colour.cl", **macros)["colour"]
         self._channel = np.dtype(np.uint16 if deep else np.uint8)
-        _opencl.try_out([self._kernel], lambda: _trials.paints_right(self._paint_trial, *SHADES["relief"]))
-        self._load(
-            scale, _palettes.table(style.palette, bool(style.kalles)), _look(style, counts, width, deep)
+        _opencl.try_out(
+            [self._kernel], lambda: _trials.paints_right(self._paint_trial, *_looks.SHADES["relief"])
         )
+        self._style, self._packed = style, partial(_looks.packed, counts=counts, width=width, deep=deep)
+        self._load(scale, _palettes.table(style.palette, bool(style.kalles)), self._packed(style))
+
+    def turn(self, turns: float) -> None:
+        """Gives the palette so much more offset than the style has."""
+        look = self._packed(replace(self._style, offset=self._style.offset + turns))
+        self._tables = *self._tables[:-1], self._device.upload(look, "a palette")
 
     def _load(self, scale: Scale, palette: NDArray[Any], look: NDArray[Any]) -> None:
         tables: tuple[Any, ...] = *scale, palette, look
-        self._tables = len(scale.knots), *(self._device.upload(table, "a palette") for table in tables)
+        self._tables: tuple[Any, ...] = (
+            len(scale.knots),
+            *(self._device.upload(table, "a palette") for table in tables),
+        )
 
     def _paint_trial(self, tile: Counts) -> NDArray[Any]:
         scale, side = Scale(np.arange(0, 1001, 125), np.linspace(0, 1, 9, dtype=np.float32)), _trials.SIDE
-        self._load(scale, _trials.ramp(), _look(Style(), (0, 1000), side, self._channel == np.uint16))
+        self._load(scale, _trials.ramp(), _looks.packed(Style(), (0, 1000), side, self._channel == np.uint16))
         return self.paint(self.uploaded(tile), side, side, 2, (1, 1))
 
     def uploaded(self, tile: Counts) -> Any:
         return self._device.upload(np.frombuffer(_counts.to_bytes(tile), np.uint8), "a tile")
 
-    def paint(self, counts: Any, height: int, width: int, supersample: int, near: Any) -> NDArray[Any]:
+    def _edge_arguments(self, edges: Edges | None) -> tuple[Any, ...]:
+        if edges is None:
+            return None, 0, 0, 0
+        above, below, limit = edges
+        rows = [row or above or below or _counts.empty(1) for row in (above, below)]
+        planes = [row.iterations for row in rows] + [row.smooth for row in rows]
+        data = np.concatenate([np.ascontiguousarray(plane).view(np.uint8) for plane in planes])
+        return self._device.upload(data, "a tile"), above is not None, below is not None, limit
+
+    def paint(
+        self, counts: Any, height: int, width: int, supersample: int, near: Any, edges: Edges | None = None
+    ) -> NDArray[Any]:
         """Pixels from a buffer with the planes of a Counts. `near` is a pair, for the top and the bottom."""
         rgb = self._device.allocate(3 * width * height * self._channel.itemsize, "a picture")
-        self._kernel(
-            width * height, width, supersample, counts, *self._tables, np.array(near, np.float32), rgb
-        )
+        samples = width * height, width, supersample, counts, *self._edge_arguments(edges)
+        self._kernel(*samples, *self._tables, np.array(near, np.float32), rgb)
         return self._device.download(rgb, (height, width, 3), self._channel)
 
 
@@ -134,6 +144,16 @@ def coloured(
     view, factor, fit = recipe.view, recipe.supersample, fit_for(recipe, survey)
     painter = Painter(scale_of(fit, recipe.style.density), recipe.style, fit[:2], view.width, deep)
     near = fit.near_in(Grid(view).log_pitch, view.height)
-    for tile in tiles:
-        counts = painter.uploaded(tile)
-        yield painter.paint(counts, len(tile.iterations) // factor, view.width, factor, (near, near))
+    above, following = None, iter(tiles)
+    tile = next(following, None)
+    while tile:
+        later = next(following, None)
+        edges = (
+            Edges(above, later and later.part(0), view.limit or 0)
+            if _looks.needs_neighbours(recipe.style)
+            else None
+        )
+        yield painter.paint(
+            painter.uploaded(tile), len(tile.iterations) // factor, view.width, factor, (near, near), edges
+        )
+        above, tile = tile.part(-1), later

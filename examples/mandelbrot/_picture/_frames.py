@@ -2,7 +2,8 @@
 
 import io
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,17 @@ from PIL import Image
 from .._support import _opencl
 from .._support._threads import in_threads
 from . import _trials
-from ._rings import LEVELS, Rings
+from ._rings import FINER, LEVELS, Rings
+
+Pixels = NDArray[np.uint8]
+
+
+class Shot(NamedTuple):
+    """What one frame shows."""
+
+    depth: float  # in octaves from the first
+    spin: float = 0.0  # the turns by which the picture is turned clockwise
+    offset: float = 0.0  # the turns that are added to the palette's offset
 
 
 class _Map:
@@ -19,40 +30,71 @@ class _Map:
 
     def __init__(self, columns: int, rows: int, slots: int) -> None:
         self._device, self._shape = _opencl.runtime(), (columns, rows, slots)
-        self.kernels = _opencl.kernels(self._device, "film.cl", LEVELS=LEVELS)
+        self.kernels = _opencl.kernels(self._device, "film.cl", LEVELS=LEVELS, FINER=f"{FINER}f")
         self._ring = self._device.allocate(4 * columns * rows * slots * 4 // 3, "the strips of a frame")
 
-    def load(self, slot: int, strip: NDArray[np.uint8]) -> None:
-        self._device.write(self._ring, strip, slot * strip.nbytes)
-        for level in range(1, LEVELS):
-            self.kernels["halve"](strip.nbytes // 4 >> 2 * level, level, slot, *self._shape, self._ring)
+    def load(self, slot: int, strip: Pixels, level: int = 0) -> None:
+        """From pixels of four bytes, at the size of that level. The finer levels stay as they are."""
+        first = math.prod(self._shape)
+        before = (first - (first >> 2 * level)) // 3 * 4
+        self._device.write(self._ring, strip, 4 * before + slot * strip.nbytes)
+        for coarser in range(level + 1, LEVELS):
+            pixels = strip.nbytes // 4 >> 2 * (coarser - level)
+            self.kernels["halve"](pixels, coarser, slot, *self._shape, self._ring)
 
-    def frame(self, width: int, height: int, centre: float) -> NDArray[np.uint8]:
-        rgb = self._device.allocate(3 * width * height, "a frame")
-        self.kernels["frame"](width * height, width, height, centre, *self._shape, self._ring, rgb)
+    def frame(self, width: int, height: int, centre: float, spin: float) -> Pixels:
+        soft, rgb = (self._device.allocate(size * width * height, "a frame") for size in (4, 3))
+        self.kernels["frame"](width * height, width, height, centre, spin % 1, *self._shape, self._ring, soft)
+        self.kernels["sharpen"](width * height, width, soft, rgb)
         return self._device.download(rgb, (height, width, 3), np.uint8)
 
 
-def _trial_frame(strips: list[NDArray[np.uint8]], centre: float) -> NDArray[np.uint8]:
+def _trial_frame(strips: list[Pixels], centre: float) -> Pixels:
     small = _Map(_trials.COLUMNS, _trials.ROWS, _trials.SLOTS)
     for slot, strip in enumerate(strips):
         small.load(slot, strip)
-    return small.frame(_trials.FRAME_SIDE, _trials.FRAME_SIDE, centre)
+    return small.frame(_trials.FRAME_SIDE, _trials.FRAME_SIDE, centre, 0)
+
+
+def _resampled(rings: Rings, shots: Iterable[Shot], load: Callable[[_Map, Shot], None]) -> Iterator[Pixels]:
+    held, previous = _Map(rings.columns, rings.rows, rings.slots), None
+    _opencl.try_out(held.kernels.values(), lambda: _trials.resamples_right(_trial_frame))
+    for shot in shots:
+        if shot != previous:
+            load(held, previous := shot)
+            centre = shot.depth % rings.slots + math.log2(rings.radius)
+            frame = held.frame(rings.grid.width, rings.grid.height, centre, shot.spin)
+        yield frame
 
 
 def frames(
-    rings: Rings, count: int, stored: Callable[[int], bytes | memoryview]
-) -> Iterator[NDArray[np.uint8]]:
+    rings: Rings, shots: Iterable[Shot], stored: Callable[[int], bytes | memoryview]
+) -> Iterator[Pixels]:
     """The RGB pixels of each frame. `stored` gives a strip's JPEG."""
-    held = _Map(rings.columns, rings.rows, rings.slots)
-    _opencl.try_out(held.kernels.values(), lambda: _trials.resamples_right(_trial_frame))
 
-    def decoded(index: int) -> tuple[int, NDArray[np.uint8]]:
+    def decoded(index: int) -> tuple[int, Pixels]:
         return index, np.frombuffer(Image.open(io.BytesIO(stored(index))).tobytes("raw", "RGBX"), np.uint8)
 
     strips, loaded = in_threads(decoded, range(rings.strips)), -1
-    for depth in rings.depths(count).tolist():
-        while loaded < math.floor(depth) + rings.slots - 1:
+
+    def load(held: _Map, shot: Shot) -> None:
+        nonlocal loaded
+        while loaded < math.floor(shot.depth) + rings.slots - 1:
             loaded, strip = next(strips)
             held.load(loaded % rings.slots, strip)
-        yield held.frame(rings.grid.width, rings.grid.height, depth % rings.slots + math.log2(rings.radius))
+
+    return _resampled(rings, shots, load)
+
+
+def cycling_frames(
+    rings: Rings, shots: Iterable[Shot], painted: Callable[[int, int, float], Pixels]
+) -> Iterator[Pixels]:
+    """The same with new colours in each. `painted` takes a strip, a level and a shot's offset."""
+
+    def load(held: _Map, shot: Shot) -> None:
+        for index in range(math.floor(shot.depth), math.floor(shot.depth) + rings.slots):
+            level = max(0, rings.finest_level(index - shot.depth) - 1)  # which the next is averaged from
+            rgb = Image.fromarray(painted(index, level, shot.offset))
+            held.load(index % rings.slots, np.frombuffer(rgb.tobytes("raw", "RGBX"), np.uint8), level)
+
+    return _resampled(rings, shots, load)

@@ -12,6 +12,7 @@ from .._iterate._perturb import Samples
 from .._model._view import MAX_REACH, Grid
 
 LEVELS = 6  # sizes of a strip that frames are sampled from
+FINER = 0.5  # levels; see kernels/film.cl
 MAX_SIDE = 4096
 WHOLE_SET = [(-2.2, -1.3), (-2.2, 1.3), (0.7, -1.3), (0.7, 1.3)]  # the corners of a box around it
 
@@ -64,10 +65,7 @@ class Rings:
     def zoom_at(self, depth: float) -> Decimal:
         return Decimal(self.grid.view.zoom) * Context(12).power(2, Decimal(depth - self.octaves))
 
-    def depths(self, frames: int) -> NDArray[np.float64]:
-        """How many octaves in each frame is: a steady zoom that starts and ends gently."""
-        time = (np.arange(frames - 1) + 0.5) / max(1, frames - 1)
-        travelled = np.cumsum(np.minimum(1, np.minimum(time / 0.05, (1 - time) / 0.1)))
-        return (
-            np.append(0, travelled / travelled[-1]) * self.octaves if frames > 1 else np.full(1, self.octaves)
-        )
+    def finest_level(self, depth: float) -> int:
+        """That a frame takes from a strip which begins so many octaves further in than the frame."""
+        size = math.log2(self.columns / (2 * math.pi * self.radius)) + depth - FINER
+        return min(max(math.floor(size - 0.25), 0), LEVELS - 2)  # interpolation reaches a little further

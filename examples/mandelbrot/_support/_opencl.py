@@ -23,7 +23,7 @@ def runtime(wanted: str | None = None) -> Runtime:
     return _choice.runtime(chosen(wanted))
 
 
-def kernels(device: Runtime, name: str, **macros: int) -> dict[str, Kernel]:
+def kernels(device: Runtime, name: str, **macros: object) -> dict[str, Kernel]:
     """Those of a file in kernels/, by name."""
     return _kernels.kernels(device, f"kernels/{name}", "bigfix_mandelbrot", **macros)
 

@@ -1,24 +1,43 @@
 // From the planes of a Counts to RGB. Samples are averaged as squares, which is close to linear light.
-// The host defines STEPS, the colours in a palette; and DEEP, for 16 bits a channel.
+// The host defines STEPS, the colours in a palette; MOST_WAVES; and DEEP, for 16 bits a channel.
 
 enum { RELIEF, DISTANCE, NONE, SLOPES, ESTIMATE };
 // Ours, and then those of Kalles Fraktaler.
 enum { FITTED = -1, STANDARD, SQUARE_ROOT, CUBIC_ROOT, LOGARITHM, STRETCHED, DISTANCE_LINEAR, DISTANCE_AND_STANDARD,
        DISTANCE_LOGARITHM, DISTANCE_SQUARE_ROOT, LOG_LOG, ARCTANGENT, FOURTH_ROOT };
 
-// _colour.py has the same layout.
+// Kalles Fraktaler's ways to a slope.
+enum { TRADITIONAL, FORWARD_3X3, CENTRAL_3X3, DIAGONAL_2X2, LEAST_SQUARES_2X2, LEAST_SQUARES_3X3, LAPLACIAN, ANALYTIC };
+
+// Something that goes round as the value of a method grows: the palette, or a wave. _looks.py has these layouts.
+typedef struct {
+    ulong exact_rate;  // the fraction of `rate`, times 2^64
+    float rate;        // turns for each unit of the value
+    float offset;      // in turns
+    float place;       // the turns for one place of the palette. A wave with 0 has the constant height `offset`.
+    int kind;          // of a wave: 0, 1 and 2 for the hue, the saturation and the brightness
+} Cycle;
+
 typedef struct {
     long least, span;  // of the counts
-    ulong exact_rate;  // the fraction of `rate`, times 2^64
-    float rate;        // turns for each unit of what a method gives
-    float offset;      // in turns
     float divisor;     // IterDiv
     float widening;    // Kalles Fraktaler measures slopes in the pixels of a picture that is 640 wide
+    float shift, gain; // as in _kalles.py
     float slope_power, shadow, strength;
     float light[2];    // the cosine and the sine of the light's angle from the top left
     float interior[3];
-    int method, shading, flat, blends;
+    int method, shading, flat, blends, inverts, differences, waves, blends_waves;
+    Cycle cycles[1 + MOST_WAVES];  // the palette's, and then those of the waves
 } Look;
+
+// The samples of a tile. `edges` has the counts of the rows above and below it, and then their fractions.
+typedef struct {
+    global const long *counts, *edges;
+    global const float *fractions;
+    int width, top, bottom;  // the rows that exist are top .. bottom - 1
+    int height;
+    long limit;
+} Samples;
 
 // Between knots[i] and knots[i + 1] iterations, the palette turns from turns[i] to turns[i + 1].
 float fitted_turns(long count, float fraction, int knot_count, global const long *knots, global const float *turns) {
@@ -29,10 +48,56 @@ float fitted_turns(long count, float fraction, int knot_count, global const long
     return turns[low] + rate * (count - knots[low] + fraction);
 }
 
-// `slope` is how fast the smooth count changes, for each pixel.
-float kalles_turns(long count, float fraction, float slope, global const Look *look) {
-    fraction = look->flat ? 0 : fraction;
-    const float smooth = count + fraction;
+// How much higher the smooth count is at a neighbour. One outside the image continues the slope on the other side.
+float rise(Samples s, int x, int y, int right, int down) {
+    int sign = 1;
+    for (int k = 0; k < 2; k++, sign = -sign) {
+        const int column = x + sign * right, row = y + sign * down, own = y * s.width + x;
+        if (column < 0 || column >= s.width || row < s.top || row >= s.bottom) continue;
+        const bool at_edge = row < 0 || row >= s.height;
+        const int i = (at_edge ? row > 0 : row) * s.width + column;
+        const long count = at_edge ? s.edges[i] : s.counts[i];
+        const float fraction = at_edge ? ((global const float *)(s.edges + 2 * s.width))[i] : s.fractions[i];
+        return sign * ((count < 0 ? s.limit + 1 : count) - s.counts[own] + fraction - s.fractions[own]);
+    }
+    return 0;
+}
+
+// About 2 sqrt(2) times the gradient of the smooth count, from the samples around one.
+float slope_at(Samples s, int x, int y, int differences) {
+    float d[3][3];
+    for (int k = 0; k < 9; k++) d[k / 3][k % 3] = rise(s, x, y, k % 3 - 1, k / 3 - 1);
+    const float4 sides = {d[1][0], d[0][1], d[1][2], d[2][1]}, corners = {d[0][0], d[2][0], d[2][2], d[0][2]};
+    const float2 diagonals = {d[0][0], d[1][0] - d[0][1]};
+    float square;
+    switch (differences) {
+        case TRADITIONAL:
+            return M_SQRT2_F * (fabs(sides.x) + fabs(sides.y)) + fabs(corners.x) + fabs(corners.y);
+        case FORWARD_3X3: square = (dot(sides, sides) + dot(corners, corners) / 2) / 4; break;
+        case CENTRAL_3X3: {
+            const float2 straight = (sides.hi - sides.lo) / 2, slanted = (corners.hi - corners.lo) / 2;
+            square = (dot(straight, straight) + dot(slanted, slanted) / 2) / 2;
+            break;
+        }
+        case LEAST_SQUARES_3X3: {
+            const float2 slanted = corners.hi - corners.lo;
+            const float2 sums = sides.hi - sides.lo + (float2)(slanted.x + slanted.y, slanted.x - slanted.y);
+            square = dot(sums, sums) / 36;
+            break;
+        }
+        // Outside the set, the Laplacian of the smooth count is ln 2 times its squared gradient.
+        case LAPLACIAN: square = fabs(dot(4 * sides + corners, (float4)1)) / 6 * M_LOG2E_F; break;
+        default: square = dot(diagonals, diagonals) / 2;  // least squares give the same for four samples
+    }
+    return sqrt(8 * square);
+}
+
+// The value of a method is `whole + part`, since a float cannot hold a long count.
+typedef struct { long whole; float part; } Value;
+
+Value kalles_value(long count, float fraction, float slope, global const Look *look) {
+    fraction = look->flat ? floor(fraction + look->shift) : fraction + look->shift;
+    const float smooth = fmax(count + fraction, 0);
     float value;
     switch (look->method) {
         case SQUARE_ROOT: value = sqrt(smooth); break;
@@ -41,24 +106,47 @@ float kalles_turns(long count, float fraction, float slope, global const Look *l
         case LOGARITHM: value = log(fmax(smooth, 1)); break;
         case LOG_LOG: value = log1p(log1p(smooth)); break;
         case ARCTANGENT: value = atan(smooth); break;
-        case STRETCHED: value = STEPS * (count - look->least + fraction) / max(look->span, 1L); break;
+        case STRETCHED: value = STEPS * (count - look->least + fraction - look->shift) / max(look->span, 1L); break;
         case DISTANCE_LINEAR: value = fmin(slope, STEPS); break;
         case DISTANCE_LOGARITHM: value = log1p(slope); break;
         default: value = fmin(sqrt(slope), STEPS);
     }
     if (look->method == STANDARD || (look->method == DISTANCE_AND_STANDARD && value > look->divisor))
-        // A float cannot hold a long count. Only the fraction of its turns matters, and that wraps with the integer.
-        return (count * look->exact_rate >> 40) * 0x1p-24f + fraction * look->rate;
-    return value * look->rate;
+        return (Value){count, fraction};
+    return (Value){0, value};
 }
 
-float4 from_palette(global const float4 *palette, float turns, bool blends) {
-    const float place = (turns - floor(turns)) * STEPS;
+// Only the fraction of the turns matters, and that wraps with the integer.
+float turns_of(Value value, global const Cycle *cycle) {
+    return (value.whole * cycle->exact_rate >> 40) * 0x1p-24f + value.part * cycle->rate + cycle->offset;
+}
+
+// `back` is the share of a place by which the waves are stepped.
+float4 from_waves(Value value, float back, global const Look *look) {
+    float sums[3] = {0}, counts[3] = {0};
+    for (global const Cycle *wave = look->cycles + 1; wave <= look->cycles + look->waves; wave++) {
+        const float turns = turns_of(value, wave) - back * wave->place;
+        sums[wave->kind] += wave->place > 0 ? 0.5f + 0.5f * sinpi(2 * turns) : wave->offset;
+        counts[wave->kind]++;
+    }
+    const float hue = 6 * sums[0] / fmax(counts[0], 1), saturation = sums[1] / fmax(counts[1], 1);
+    const float4 sixths = fmod(hue + (float4)(5, 3, 1, 0), 6.0f);
+    const float4 lack = clamp(fmin(sixths, 4 - sixths), 0.0f, 1.0f);
+    return sums[2] / fmax(counts[2], 1) * (1 - saturation * lack);
+}
+
+float4 from_palette(global const float4 *palette, float turns, Value value, global const Look *look) {
+    const float place = (turns - floor(turns)) * STEPS, within = place - floor(place);
     const int step = (uint)(int)place % STEPS;
-    return blends ? mix(palette[step], palette[(step + 1) % STEPS], place - floor(place)) : palette[step];
+    const float share = look->blends ? look->inverts ? 1 - within : within : 0;
+    const float4 tint = mix(palette[step], palette[(step + 1) % STEPS], share);
+    if (!look->waves) return tint;
+    return mix(from_waves(value, look->blends ? 0 : within, look), tint, 0.5f * look->blends_waves);
 }
 
+// Without `edges` there are no neighbours, as on the rings of a film, and the derivative stands in for them.
 kernel void colour(int pixels, int width, int supersample, global const long *counts,
+                   global const long *edges, int above, int below, long limit,
                    int knot_count, global const long *knots, global const float *turns,
                    global const float4 *palette, global const Look *look, float2 nears, global uchar *rgb) {
     int pixel = get_global_id(0), samples = pixels * supersample * supersample;
@@ -67,27 +155,40 @@ kernel void colour(int pixels, int width, int supersample, global const long *co
     global const float *fractions = (global const float *)(distances + samples);
     float near = mix(nears.x, nears.y, (float)(pixel / width * width) / pixels);  // from top to bottom
     const float4 interior = (float4)(look->interior[0], look->interior[1], look->interior[2], 0);
+    const int height = pixels / width * supersample;
+    const Samples tile = {counts, edges, fractions, width * supersample, -above, height + below, height, limit};
     float4 sum = 0;
     for (int row = 0; row < supersample; row++) {
         for (int column = 0; column < supersample; column++) {
-            int i = ((pixel / width * supersample + row) * width + pixel % width) * supersample + column;
+            const int x = pixel % width * supersample + column, y = pixel / width * supersample + row;
+            const int i = y * tile.width + x;
             if (counts[i] < 0) {
                 sum += interior * interior;
                 continue;
             }
             float2 away = distances[i];
             float reach = sqrt(away.x * away.x + away.y * away.y) + 0x1p-60f, distance = reach / supersample;
-            float slope = M_LOG2E_F * look->widening / distance;  // the count falls by one as the distance doubles
-            float at = look->method == FITTED ? fitted_turns(counts[i], fractions[i], knot_count, knots, turns)
-                                              : kalles_turns(counts[i], fractions[i], slope, look);
-            float4 tint = from_palette(palette, at + look->offset, look->blends);
+            // The count falls by one as the distance doubles.
+            const bool analytic = look->differences == ANALYTIC;
+            float2 fall = away / reach * (analytic ? look->gain : M_LOG2E_F) / reach;
+            float slope = (analytic ? look->gain : 2 * M_SQRT2_F * M_LOG2E_F) / reach;
+            if (!analytic && edges) {
+                fall = (float2)(rise(tile, x, y, -1, 0), rise(tile, x, y, 0, -1));
+                slope = slope_at(tile, x, y, look->differences);
+            }
+            slope *= look->widening * supersample, fall *= look->widening * supersample;
+            Value value = {0, 0};
+            if (look->method != FITTED) value = kalles_value(counts[i], fractions[i], slope, look);
+            float at = look->method == FITTED ? fitted_turns(counts[i], fractions[i], knot_count, knots, turns) : 0;
+            float4 tint = from_palette(palette, at + turns_of(value, look->cycles), value, look);
 
             // A hill rises towards the set. It is turned so that the light comes from the top left.
             away = away * look->light[0] + (float2)(-away.y, away.x) * look->light[1];
+            fall = fall * look->light[0] + (float2)(-fall.y, fall.x) * look->light[1];
             if (look->shading == ESTIMATE) {
                 tint = mix(interior, (float4)1, sqrt(tanh(fmin(distance, 10))));
             } else if (look->shading == SLOPES) {
-                float lit = atan(look->slope_power * slope * -M_SQRT1_2_F * (away.x + away.y) / reach);
+                float lit = atan(look->slope_power * -M_SQRT1_2_F * (fall.x + fall.y));
                 tint = mix(tint, (float4)(lit > 0), fmin(fabs(lit) * M_1_PI_F * look->strength, 1));
             } else {
                 // It is flat where it is too fine to see.

@@ -2,6 +2,9 @@
 // further in. The map holds `slots` strips in a ring, at LEVELS sizes that lie one after another, each half as
 // wide and high as the one before. Colours are averaged as squares, which is close to linear light.
 
+#define SHARPEN 0.6f
+#define OVERSHOOT 24
+
 float4 light(uchar4 colour) { return convert_float4(colour) * convert_float4(colour); }
 
 // The pixels before a level: a geometric sum. Both sides of a strip are multiples of 2^(LEVELS - 1).
@@ -33,17 +36,34 @@ float4 sampled(global const uchar4 *map, int level, float turn, float depth, int
     return mix(mix(light(upper[left]), light(upper[right]), x), mix(light(lower[left]), light(lower[right]), x), y);
 }
 
-// `depth` is where the ring is one pixel from the centre. A pixel that is r from the centre covers
-// columns / (2 pi r) samples each way, and takes them from the two levels that are nearest in size.
-kernel void frame(int pixels, int width, int height, float depth, int columns, int rows, int slots,
-                  global const uchar4 *map, global uchar *rgb) {
+// `depth` is where the ring is one pixel from the centre, and the picture is turned clockwise by `spin` turns. A pixel
+// that is r from the centre covers columns / (2 pi r) samples each way. It takes them from the two levels that are
+// nearest to FINER levels below that size, since interpolating blurs too.
+kernel void frame(int pixels, int width, int height, float depth, float spin, int columns, int rows, int slots,
+                  global const uchar4 *map, global uchar4 *soft) {
     int i = get_global_id(0);
     if (i >= pixels) return;
     float right = i % width - 0.5f * (width - 1), down = i / width - 0.5f * (height - 1);
-    float out = 0.5f * log2(right * right + down * down), turn = 0.5f + 0.5f * M_1_PI_F * atan2(-down, -right);
-    float size = clamp(log2(0.5f * M_1_PI_F * columns) - out, 0.0f, LEVELS - 1.001f);
+    float out = 0.5f * log2(right * right + down * down), turn = 0.5f * M_1_PI_F * atan2(down, right) - spin;
+    float size = clamp(log2(0.5f * M_1_PI_F * columns) - out - FINER, 0.0f, LEVELS - 1.001f);
     int level = (int)size;
+    turn -= floor(turn);
     float4 colour = mix(sampled(map, level, turn, depth - out, columns, rows, slots),
                         sampled(map, level + 1, turn, depth - out, columns, rows, slots), size - level);
-    vstore3(convert_uchar3_sat(sqrt(colour.xyz) + 0.5f), i, rgb);
+    soft[i] = convert_uchar4_sat(sqrt(colour) + 0.5f);
+}
+
+// An unsharp mask. A pixel stays within OVERSHOOT of its neighbours' range, so that edges get no halo.
+kernel void sharpen(int pixels, int width, global const uchar4 *soft, global uchar *rgb) {
+    int i = get_global_id(0), x = i % width;
+    if (i >= pixels) return;
+    const int around[] = {i - (x > 0), i + (x < width - 1), i < width ? i : i - width, i + width < pixels ? i + width : i};
+    const float4 own = convert_float4(soft[i]);
+    float4 sum = 0, low = own, high = own;
+    for (int k = 0; k < 4; k++) {
+        const float4 other = convert_float4(soft[around[k]]);
+        sum += other, low = fmin(low, other), high = fmax(high, other);
+    }
+    const float4 sharp = clamp(own + SHARPEN * (own - sum / 4), low - OVERSHOOT, high + OVERSHOOT);
+    vstore3(convert_uchar3_sat(sharp.xyz + 0.5f), i, rgb);
 }

@@ -2,6 +2,7 @@
 //
 // Whenever the pixel's own value Z + z is nearer to zero than z is, or the orbit ends, that value becomes
 // the offset from Z_0 = 0 ("rebasing"). So z never cancels Z, and one orbit serves every pixel.
+// INNER_RADIUS is the escape radius, or USUAL_RADIUS if that is less. A few plain steps lead from there to a larger one.
 #include "kernels/table.cl"
 
 typedef struct {
@@ -80,7 +81,7 @@ INLINE int plain_steps(Pixel *p, Wide c, Wide pitch, Wide reference, int most, O
         rough small = norm(z);
         if (small <= point.gate || taken == most) break;
         Z = point.m, value = add(Z, z), size = norm(value);
-        if (size > ESCAPE_RADIUS * ESCAPE_RADIUS) break;
+        if (size > INNER_RADIUS * INNER_RADIUS) break;
         if (size < small || p->at.m == orbit.last) {
             if (size <= power_of_two(2 * SMALL)) break;
             z = value, Z = (Complex){0}, p->at.m = 0;
@@ -98,6 +99,21 @@ INLINE float2 distance_from_set(Wide value, Wide slope, float log_value, float4 
     float2 gradient = (float)leading(away.x) * axes.s01 + (float)leading(away.y) * axes.s23;
     float scale = M_LN2_F * log_value * (float)norm(value.m) / fmax(dot(gradient, gradient), 0x1p-40f);
     return gradient * scale * (float)power_of_two(clamp(value.e - slope.e, -100, 36));
+}
+
+INLINE bool is_past(Wide value, float radius) {
+    return norm(value.m) * power_of_two(2 * min(value.e, 56)) > (rough)radius * radius;
+}
+
+// Of the count of a point `c` whose orbit has just escaped. _escaping.py does the same.
+INLINE float fraction_of(Wide value, Wide c, float radius, bool linear) {
+    const float log_value = log_size(value);
+    float fraction = 1 - log2(log_value / log2(radius)), least = radius < USUAL_RADIUS ? -2 : 0;
+    if (linear) {  // the value before was the root of value - c
+        const float log_before = 0.5f * log_size(wide_add(value, (Wide){{-c.m.x, -c.m.y}, c.e}));
+        fraction = 1 - (1 - exp2(log2(radius) - log_value)) / (1 - exp2(log_before - log_value)), least = 0;
+    }
+    return clamp(fraction, least, 0x1.fffffep-1f);
 }
 
 // As Grid.shakes, for the sample with this number in the whole image. `steps` are a 512th right, and down.
@@ -120,7 +136,8 @@ kernel void iterate(int count, int first, global const int *waiting, global Pixe
                     long shaken,
                     int last, int head, global Point *points, global const Seed *seeds, global const int *firsts,
                     int tail_table, global const Jump *jumps, global const Bound *bounds,
-                    long limit, int interior_pull_e, int samples, global long *counts) {
+                    long limit, int interior_pull_e, float radius, int linear, int samples,
+                    global long *counts) {
     if (get_global_id(0) >= count) return;
     int slot = waiting ? waiting[get_global_id(0)] : get_global_id(0), index = first + slot;
     Row row = rows[index / width];
@@ -139,7 +156,7 @@ kernel void iterate(int count, int first, global const int *waiting, global Pixe
         while (fuel > 0) {
             Point point = point_at(p.at, orbit);
             reference = wide(point.m, point.e), value = wide_add(reference, p.z);
-            bool outside = norm(value.m) * power_of_two(2 * min(value.e, 8)) > ESCAPE_RADIUS * ESCAPE_RADIUS;
+            bool outside = is_past(value, INNER_RADIUS);
             state = outside && p.n <= limit      ? ESCAPED
                     : p.pull_e < interior_pull_e ? INTERIOR
                     : p.n >= limit               ? OUT_OF_STEPS
@@ -165,10 +182,15 @@ kernel void iterate(int count, int first, global const int *waiting, global Pixe
     global float *fractions = (global float *)(distances + samples);
     global uchar *interior = (global uchar *)(fractions + samples);
     counts[index] = -1, distances[index] = 0, fractions[index] = 0, interior[index] = state == INTERIOR;
-    if (state == ESCAPED) {
-        float log_value = log_size(value);
-        counts[index] = p.n;
-        distances[index] = distance_from_set(value, p.slope, log_value, axes);
-        fractions[index] = clamp(1 - log2(log_value / log2((float)ESCAPE_RADIUS)), 0.0f, 0x1.fffffep-1f);
+    if (state != ESCAPED) return;
+    const Point centre = point_at((Place){1}, orbit);
+    c = wide_add(wide(centre.m, centre.e), c);
+    for (; !is_past(value, radius); p.n++) {
+        p.slope = wide_add(wide_product(doubled(value), p.slope), pitch);
+        value = wide_add(wide_product(value, value), c);
     }
+    if (p.n > limit) return;
+    counts[index] = p.n;
+    distances[index] = distance_from_set(value, p.slope, log_size(value), axes);
+    fractions[index] = fraction_of(value, c, radius, linear);
 }

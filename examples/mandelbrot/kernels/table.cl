@@ -80,7 +80,9 @@ kernel void first_level(int count, int first, int from, int table, float log_eps
         float log_twice = log_size(single.a);
         Bound holds = {(int)floor(log_twice + log_epsilon / (TERMS + 1)), -NOTHING};
         // Where the orbit nears the escape circle a pixel may be past it, and no jump may step over that.
-        if (log_twice > 4 || single.a.e == NOTHING) holds.z = holds.c = NEVER;
+        const float room = INNER_RADIUS - exp2(log_twice - 1);
+        if (INNER_RADIUS < USUAL_RADIUS) holds.z = min(holds.z, (int)floor(log2(fmax(room, 0x1p-16f))) - 3);
+        if (log_twice > 4 || room < 0x1p-16f || single.a.e == NOTHING) holds.z = holds.c = NEVER;
         else single.q[0] = scaled(reciprocal(single.a.m), holds.z - single.a.e);
         if (step == start) jump = single, bound = holds;
         else join(&jump, &bound, single, holds, log_epsilon);

@@ -33,7 +33,7 @@ def test_direct_counts_are_exact(re, im, zoom, limit):
     expected = exact_counts(mb.View(re, im, zoom, 11, 6, limit))
     assert expected.max() > 0
     with np.load("out.npz") as data:
-        assert (data["format_version"], data["limit"], mpq(str(data["zoom"]))) == (1, limit, mpq(zoom))
+        assert (data["format_version"], data["limit"], mpq(str(data["zoom"]))) == (3, limit, mpq(zoom))
         assert data["iterations"].dtype == np.int64
         assert data["iterations"].tolist() == expected.tolist()
     assert np.array_equal(pixels("out.png").any(axis=-1), expected >= 0)
@@ -130,7 +130,7 @@ def test_colour_refuses_other_files():
     command("render", *SPIRALS, "-o", "a.npz")
     Path("cut.npz").write_bytes(Path("a.npz").read_bytes()[:-500])
     np.savez("other.npz", x=1)
-    np.savez("later.npz", format_version=3)
+    np.savez("later.npz", format_version=4)
     for name, cause in ("cut", "not a zip file"), ("other", "format_version"), ("later", "a later bigfix"):
         assert cause in command("colour", f"{name}.npz", "-o", "out.png", status=1)
 
@@ -148,7 +148,7 @@ def test_exr_channels(limit, names):
     data = {name: np.array(value) for name, value in arrays("a.npz").items()}
     with OpenEXR.File("a.exr", separate_channels=True) as file:
         header, channels = dict(file.header()), {name: c.pixels for name, c in file.channels().items()}
-    assert sorted(channels) == ["DEX", "DEY", *names, "NF"]
+    assert sorted(channels) == ["DEX", "DEY", *names, "NF", "bigfix.interior"]
     assert (int(header["Iterations"]), header["IterationsBias"]) == (limit, 1024)
     inside = data["iterations"] < 0
     assert 0 < inside.mean() < 1

@@ -5,11 +5,14 @@ It needs selenium, and Debian's chromium and chromium-driver. BIGFIX_MANDELBROT 
 
 import base64
 import io
+import itertools
 import os
 import shutil
 import signal
 import subprocess
 import sys
+import textwrap
+from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 from urllib.parse import parse_qsl
@@ -17,6 +20,7 @@ from urllib.parse import parse_qsl
 import numpy as np
 import pytest
 from mandelbrot_tools import pixels
+from PIL import Image
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
@@ -29,13 +33,14 @@ DEEP = "#re=0&im=1&zoom=1e100"
 
 
 @pytest.fixture(scope="module")
-def address():
+def server():
     named = os.environ.get("BIGFIX_MANDELBROT")
     line = [named] if named else [sys.executable, "-m", "bigfix_mandelbrot"]
     line += ["explore", "--port", "0", "--no-browser"]
     with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
         try:
-            yield server.stdout.readline().strip() or pytest.fail(server.stderr.read())
+            server.address = server.stdout.readline().strip() or pytest.fail(server.stderr.read())
+            yield server
             server.send_signal(signal.SIGINT)
             assert "Traceback" not in server.communicate(timeout=30)[1]
             assert server.returncode == 0
@@ -51,8 +56,6 @@ def browser():
         options.add_argument(flag)
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
     with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:
-        size = {"width": WIDTH, "height": HEIGHT, "deviceScaleFactor": 0.5, "mobile": False}
-        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
         yield browser
 
 
@@ -69,6 +72,10 @@ class User:
 
     def until(self, condition):
         return WebDriverWait(self.browser, 60, 0.05).until(lambda _: condition())
+
+    def resize(self, width, height):
+        size = {"width": width, "height": height, "deviceScaleFactor": 0.5, "mobile": False}
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
 
     def rest(self):
         self.until(lambda: self["status"].text == "Ready")
@@ -115,9 +122,19 @@ class User:
 
 
 @pytest.fixture
-def user(browser, address):
-    yield User(browser, address)
+def user(browser, server):
+    (user := User(browser, server.address)).resize(WIDTH, HEIGHT)
+    yield user
     assert not [entry for entry in browser.get_log("browser") if "status of 400" not in entry["message"]]
+
+
+@contextmanager
+def suspended(server):
+    server.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        server.send_signal(signal.SIGCONT)
 
 
 def rendered(*place, **colours):
@@ -164,7 +181,115 @@ def test_a_minibrot_and_its_pixels(user):
     user.until(lambda: user.place["re"].startswith("-1.754877666"))
     user["open-location"].click()
     user.type("pixels", "20" + Keys.ENTER)
-    user.reads("20 agree, 0 ill-conditioned, 0 wrong")
+    user.reads("All 20 pixels are right.")
+    user.at(-200, 0).double_click().perform()
+    user.until(lambda: not user["toast"].is_displayed())
+
+
+def test_a_fast_wheel_outward_stops_at_the_whole_set(user):
+    user.visit(DEEP)
+    spin = """
+        for (let turn = 0; turn < arguments[1]; turn++)
+            arguments[0].dispatchEvent(new WheelEvent("wheel", {deltaY: 300, clientX: 100, clientY: 200}));
+    """
+    user.browser.execute_script(spin, user["picture"], 100)
+    user.until(lambda: float(user.place["zoom"]) == pytest.approx(1e100 / 1.5**300))
+    assert abs(float(user.place["re"])) < 4 / float(user.place["zoom"]) * 2
+    user.browser.execute_script(spin, user["picture"], 2000)
+    user.arrives(re="-0.75", im=0, zoom=1)
+    user.sees(rendered("-0.75", 0, 1))
+    assert not user["toast"].is_displayed()
+
+
+def test_pasted_coordinates_do_not_depend_on_the_file_before(user):
+    re, im = "-0." + "7436" * 75, "0." + "1318" * 75
+    user.visit()
+    user.hand_over("drop", "Re: 0\nIm: 1\nZoom: 10\nRotateAngle: 30", "turned.kfr")
+    user.until(lambda: user.place.get("reflect") == "true")
+    user.hand_over(
+        "paste", "\n".join(textwrap.wrap(f"Re: {re}", 72) + textwrap.wrap(f"Im: {im}", 72)) + "\nRadius: 0.01"
+    )
+    user.arrives(re=re, im=im, zoom=200)
+    assert not user.place.keys() & {"reflect", "rotate"}
+    user.hand_over("paste", "Re: 0\nIm: 1\nSize: 1e-5")
+    user.reads("Size means different things")
+    user.hand_over("paste", "Re: 0\nIm: 1\nZoom: 10\nFractalType: 1")
+    user.reads("another fractal (FractalType is 1)")
+
+
+def test_a_typed_limit_stays_and_another_does_not(user):
+    user.visit()
+    user.at(-160, 0).send_keys("m").perform()
+    user.until(lambda: "limit" in user.place)
+    user["open-location"].click()
+    user.type("zoom", "3" + Keys.ENTER)
+    user.until(lambda: user.place["zoom"] == "3" and "limit" not in user.place)
+    user.type("limit", "777" + Keys.ENTER)
+    user.arrives(limit=777)
+    user.press(Keys.ESCAPE, Keys.HOME)
+    user.arrives(zoom=1, limit=777)
+    user.at(-160, 0).send_keys("m").perform()
+    user.until(lambda: user.place["re"].startswith("-1.754877666"))
+    user.hand_over("paste", "0 1 50")
+    user.arrives(zoom=50, limit=777)
+
+
+def test_undo_ends_a_search_and_new_colours_do_not(user, server):
+    user.visit(DEEP)
+    user.press("+", "c")
+    user.arrives(zoom="2e100")
+    for act, goes_on in (
+        (lambda: user["palettes"].find_elements("tag name", "button")[1].click(), True),
+        (user["undo"].click, False),
+    ):
+        user.rest()
+        with suspended(server):
+            user.at(-200, 0).send_keys("m").perform()
+            user.until(user["task"].is_displayed)
+            act()
+            assert user["task"].is_displayed() == goes_on
+        if goes_on:
+            user.reads("Found a minibrot")
+            user.until(lambda: Decimal(user.place["zoom"]) > Decimal("1e150"))
+    user.arrives(zoom="2e100")
+
+
+def test_a_server_that_is_suspended(user, server):
+    user.visit(DEEP)
+    with suspended(server):
+        user.until(lambda: "does not answer" in user["status"].text)
+        user.press("+")
+    user.arrives(zoom="2e100")
+    user.rest()
+    assert not user["toast"].is_displayed()
+
+
+def test_rotating(user):
+    user.visit(DEEP)
+    user.press("r", "r", "l")
+    user.arrives(rotate=30)
+    user["rotate"].send_keys(Keys.RIGHT * 5)
+    user.sees(mb.colour(mb.render(mb.View(0, 1, "1e100", WIDTH // 2, HEIGHT // 2, rotate=35), supersample=2)))
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (660, 400), (560, 320), (360, 640), (320, 480)], ids=str)
+def test_every_control_has_a_name_and_room(user, size):
+    user.resize(*size)
+    user.visit("#re=0&im=1&zoom=1.234567890123456789012345678901234567890E%2B100")
+    user.hand_over("paste", "Re: 0\nIm: 1\nSize: 1e-5")
+    user.reads("Size")
+    for panel in "find", "colours", "save", "help", "location":
+        user[f"open-{panel}"].click()
+        assert all(
+            x.accessible_name for x in user[panel].find_elements("css selector", "input, select, textarea")
+        )
+        boxes = [user[name].rect for name in ("readout", "messages", "tools", panel)]
+        ends = [(box["x"], box["y"], box["x"] + box["width"], box["y"] + box["height"]) for box in boxes]
+        assert all(min(box) >= 0 and box[2] <= size[0] and box[3] <= size[1] for box in ends)
+        for a, b in itertools.combinations(ends, 2):
+            assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1], panel
+    hidden = "const [box] = arguments; return box.scrollHeight - box.scrollTop - box.clientHeight"
+    assert user.browser.execute_script(hidden, user["zoom"]) <= 1
 
 
 def test_colours_and_saving(user, tmp_path):
@@ -184,14 +309,24 @@ def test_colours_and_saving(user, tmp_path):
     user.type("width", "60000")
     user.type("height", "4000" + Keys.ENTER)
     user.until(lambda: "Iterating" in user["task"].text)
+    user.press(Keys.ESCAPE, Keys.ESCAPE)
+    assert (user["save"].is_displayed(), user["task"].is_displayed()) == (False, True)
+    asks = "const leaving = new Event('beforeunload', {cancelable: true}); return !dispatchEvent(leaving)"
+    assert user.browser.execute_script(asks)
     user["task-cancel"].click()
+    assert not user.browser.execute_script(asks)
+    user["open-save"].click()
     user["save-kfr"].click()
     user.until((location := tmp_path / "mandelbrot-1e100.kfr").exists)
     assert mb.read_location(location).zoom == Decimal("1e100")
 
-    user.visit()
-    user["file"].send_keys(str(saved))
-    user.sees(picture)
+    for file in saved, location:
+        user.visit()
+        user["file"].send_keys(str(file))
+        user.sees(picture)
+    Image.new("RGB", (9, 9)).save(photo := tmp_path / "photo.jpg", comment="Lens: 50 mm")
+    user["file"].send_keys(str(photo))
+    user.reads("only a picture that comes straight from a renderer has one. To use its colours")
 
 
 def test_typing_pasting_and_dropping(user):

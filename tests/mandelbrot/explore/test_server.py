@@ -3,6 +3,7 @@
 import http.client
 import json
 import sys
+import textwrap
 from decimal import Decimal
 from pathlib import Path
 
@@ -160,6 +161,9 @@ def test_a_bad_file_is_refused_without_naming_a_path(fetch):
         "{} + {}i @ 1e9",
         "x={}, y={}i, zoom=1000\n000000",
         "Re = {}\nIm = {}\nZoom = 1E+9",
+        "Real: {}\nImag: {}\nMag: 1e9",
+        "Re: {} Im: {} Radius: 2e-9",
+        "Title: Seahorses\nx = {}\ny = {}\nDiameter = 4e-9",
         "Re: {}\r\nIm: {}\r\nZoom: 1e9\r\nIterations: 100\r\nPower: 2\r\n",
         'location.real = "{}"\nlocation.imag = "{}"\nlocation.zoom = "1e9"',
     ],
@@ -167,6 +171,15 @@ def test_a_bad_file_is_refused_without_naming_a_path(fetch):
 def test_pasted_coordinates(page, text):
     place = page.ask("paste", text=text.format(*SEAHORSE))[-1]["place"]
     assert (place["re"], place["im"], float(place["zoom"])) == (*SEAHORSE, 1e9)
+
+
+@pytest.mark.parametrize("form", ["Re: {}\nIm: {}\nZoom: 1e290", "real =\n{}\nimag =\n{}\nzoom = 1e290"])
+def test_pasted_coordinates_that_are_wrapped(page, form):
+    centre = "-1." + "123456789" * 33, "0." + "987654321" * 33
+    text = form.format(*("\n".join(textwrap.wrap(part, 50)) for part in centre))
+    place = page.ask("paste", text=text, place={"reflect": True})[-1]["place"]
+    assert (place["re"], place["im"], float(place["zoom"])) == (*centre, 1e290)
+    assert not place.get("reflect")
 
 
 @pytest.mark.parametrize(
@@ -178,6 +191,9 @@ def test_pasted_coordinates(page, text):
         ("show", {"place": {"palette": "mine.map"}}, "palette"),
         ("show", {"width": 5000, "height": 5000}, "at most 4,194,304 pixels"),
         ("show", {"move": {"right": float("nan"), "down": 0, "factor": 1}}, "too large"),
+        ("paste", {"text": "Re: 0 Im: 1 Size: 1e-9"}, "Size means different things"),
+        ("paste", {"text": "Re: 0\nIm: 1\nZoom: 2\nFractalType: 1"}, "another fractal"),
+        ("paste", {"text": f"0.{'1' * 40}\n{'2' * 40}\n0.5"}, "may be wrapped"),
         ("paste", {"text": "hello"}, "holds no location"),
         ("paste", {"text": "re=0 im=1 zoom=10^50"}, "write 1e50"),
         ("find", {"place": {"re": "10"}, "right": 0, "down": 0, "depth": 1}, "found no minibrot"),

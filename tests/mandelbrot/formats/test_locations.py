@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import OpenEXR
 import pytest
-from mandelbrot_tools import SHARED, command, needs_shared, stretched, turn
+from mandelbrot_tools import SHARED, command, needs_shared, pixels, stretched, turn
 from PIL import Image, PngImagePlugin
 
 import bigfix_mandelbrot as mb
@@ -20,7 +20,7 @@ KFR = "Re: -1.25\nIm: 0.0625\nZoom: 1E14\nIterations: 500\n"
 F3 = '[location]\nreal = "-1.25"\nimag = "0.0625"\nzoom = "1E14"\n[bailout]\niterations = 500\n'
 RUST = 'real = "-1.25"\nimag = "0.0625"\nzoom = "1E14"\niterations = 500\n'
 CLEAN = {
-    "a.kfr": (KFR, View("-1.25", "0.0625", "1e14", limit=500, reflect=True)),
+    "a.kfr": (KFR, View("-1.25", "0.0625", "1e14", limit=500, reflect=True, escape_radius=10_000)),
     "a.f3.toml": (F3, View("-1.25", "0.0625", "1e14", 1024, 576, 500)),
     "a.toml": (RUST, View("-1.25", "0.0625", "1e14", limit=500, reflect=True)),
 }
@@ -52,9 +52,29 @@ def test_files_as_people_save_them(name, habit):
     assert loaded(name, HABITS[habit](text)) == view
 
 
+PLAIN = {
+    "a.par": (
+        "; mine\nDeep { ; deep\n reset=2004 type=mandel\n center-mag=-1.25/0.06\\\n  25/5e13 maxiter=500\n}",
+        View("-1.25", "0.0625", "1e14", 640, 480, 500),
+    ),
+    "b.par": ("b { type=mandel corners=-2/1/-1/1 }", View("-0.5", 0, 2, 640, 480, 150)),
+    "a.ini": (
+        "# mine\n[location]\nreal = -1.25\nimag = 0.0625\nzoom = 1e14\ndepth = 500\n",
+        View("-1.25", "0.0625", "1e14", limit=500, reflect=True),
+    ),
+}
+
+
+@pytest.mark.parametrize("habit", ["clean", "byte order mark", "CRLF", "no final newline"])
+@pytest.mark.parametrize("name", PLAIN)
+def test_plain_locations_of_fractint_and_deepdrill(name, habit):
+    text, view = PLAIN[name]
+    assert loaded(name, HABITS[habit](text)) == view
+
+
 def test_defaults_duplicates_and_old_keys():
     kfr = loaded("a.kfr", b"Re: 1\nRe: 2\nreal: 1\nRotate: 9\nRatio: 100\nTextureFile: caf\xe9\n")
-    assert kfr == View(1, 0, 1, limit=200, reflect=True)
+    assert kfr == View(1, 0, 1, limit=200, reflect=True, escape_radius=10_000)
     assert loaded("a.toml", "location.zoom = 2") == View(0, 0, 2, 1024, 576, 1024)
     assert loaded("a.toml", "zoom = 2") == View("-0.75", 0, 2, limit=1000, reflect=True)
 
@@ -110,8 +130,8 @@ OTHER_LINES = [b"Colors: 1,2,3,4,5,6,", b"SmoothMethod: 1", b"TextureFile: caf\x
 @pytest.mark.parametrize(
     "change",
     [
-        lambda: command("render", "a.kfr", "--zoom", 50, "--palette", "ember", "-o", "a.kfr"),
-        lambda: command("render", "a.kfr", "--zoom", 50, "-o", "b.kfr") and Path("b.kfr").replace("a.kfr"),
+        lambda: command("render", "a.kfr", "--zoom", 50, "-o", "a.kfr"),
+        lambda: (command("render", "a.kfr", "--zoom", 50, "-o", "b.kfr"), Path("b.kfr").replace("a.kfr")),
         lambda: mb.write_location("a.kfr", replace(mb.read_location("a.kfr"), zoom=50)),
     ],
 )
@@ -156,7 +176,7 @@ def test_a_new_kfr_has_its_size_its_radius_and_its_palette():
     assert wanted.items() <= values.items()
     assert values["Colors"].startswith(f"{0x24},{0x0B},{0x1C},")
     assert "not applied" not in command("render", "a.kfr", "-o", "b.png")
-    assert Path("a.png").read_bytes() == Path("b.png").read_bytes()
+    assert np.array_equal(pixels("a.png"), pixels("b.png"))
 
 
 def test_an_exr_has_its_location_where_each_program_looks():
@@ -200,6 +220,14 @@ def test_a_location_longer_than_a_jpeg_comment(name):
         ("a.toml", F3 + "[[formula]]\nneg_y = true", "another fractal (formula.neg_y is set)"),
         ("a.toml", F3 + "[[formula]]\npower = 4", "another fractal (formula.power is 4)"),
         ("a.toml", F3 + '[[formula]]\nopcodes = "sqr sqr add"', "another fractal (formula.opcodes is"),
+        ("a.toml", RUST + 'phases = "mandelbrot,burning_ship"', "another fractal (phases is"),
+        ("a.toml", RUST + "power = 3", "another fractal (power is 3)"),
+        ("a.par", "a { type=julia center-mag=0/0/1 }", "another fractal (Fractint's type is julia)"),
+        ("a.par", "a { center-mag=0/0/1 params=0.5/0 }", "another fractal (Fractint's params is"),
+        ("a.par", "a { center-mag=0/0/1/1/30 }", "not an upright rectangle"),
+        ("a.par", "a { center-mag=0/0/1 }\nb { center-mag=0/0/2 }", "Fractint file with 2 locations"),
+        ("a.im", b"\xffIMPV\r\n\0" + bytes(40), "Imagina"),
+        ("a.kfr", KFR + "Bigfix: {", "its line Bigfix is damaged"),
         ("a.kfr", "Colors: 1,2,3\nreal: 1", "no location"),
         ("a.toml", '[project]\nname = "x"', "no location"),
         ("a.toml", "", "no location"),
@@ -210,7 +238,7 @@ def test_a_location_longer_than_a_jpeg_comment(name):
         ("a.kfr", KFR.replace("1E14", "1E999999999"), "Zoom must be less than 1e470000"),
         ("a.kfr", KFR + "StretchAmount: 1e400", "stretch must be"),
         ("a.toml", F3 + "[image]\nwidth = 1000000", "the size must be"),
-        ("a.toml", F3 + "[bigfix]\nformat_version = 3", "needs a later bigfix"),
+        ("a.toml", F3 + "[bigfix]\nformat_version = 4", "needs a later bigfix"),
         ("a.kfr", KFR + " " * 2**22, "larger than 4,194,304 bytes"),
         ("a.exr", b"v/1\x01rubbish", "damaged image"),
         ("a.toml", 'note = """\nZoom: 1e5\n"""\nzoom = = 2', "as TOML"),
@@ -233,8 +261,8 @@ def test_an_image_without_a_location_is_refused():
     [
         (
             "a.kfr",
-            KFR + "Slopes: 0\nSlopePower: 50\nColors: 1,2,3,\nMultiColor: 1\nreal: 2\nimag: 1\nRatio: 9",
-            "MultiColor, real",
+            KFR + "Slopes: 0\nSlopePower: 50\nColors: 1,2,3,\nUseOpenGL: 1\nreal: 2\nimag: 1\nRatio: 9",
+            "UseOpenGL, real",
         ),
         (
             "a.toml",
@@ -263,5 +291,5 @@ def test_the_shared_files():
     assert views["seahorse.toml"].limit == 10**10
     assert len(str(views["glitch_test_7.toml"].re)) > 4300
     assert (views["1e14.kfr"].zoom, views["x.toml"].rotate) == (Decimal("1e14"), 45)
-    twin = replace(views["03-seahorse-1e6.kfr"], width=1280, height=720, reflect=False)
+    twin = replace(views["03-seahorse-1e6.kfr"], width=1280, height=720, reflect=False, escape_radius=25)
     assert views["03-seahorse-1e6.f3.toml"] == twin

@@ -33,18 +33,24 @@ def test_the_table_in_images(name):
     assert _location.read(DATA / name) == (RECIPE, [])
 
 
+def same_counts(path):
+    released = arrays(DATA / "version1.npz") | {"format_version": 3}
+    return released.items() <= arrays(path).items()
+
+
 def test_images_are_written_with_the_same_settings():
     command("render", DATA / "version1.png", "-o", "a.png")
     with Image.open("a.png") as new, Image.open(DATA / "version1.png") as old:
         tables = tomllib.loads(new.info["Comment"])
         assert tables["bigfix"].pop("scale")
+        tables["bigfix"]["format_version"] = 1
         assert tables == tomllib.loads(old.info["Comment"])
     assert same_picture("a.png")
 
 
 def test_counts():
     command("colour", DATA / "version1.npz", "-o", "a.png", "-o", "a.npz")
-    assert arrays("a.npz") == arrays(DATA / "version1.npz")
+    assert same_counts("a.npz")
     assert same_picture("a.png")
 
 
@@ -59,7 +65,7 @@ def test_work_folders(monkeypatch):
     ):
         monkeypatch.delattr(owner, name)
     command("render", DATA / "version1.png", "--work", "render", "-o", "a.png", "-o", "a.npz")
-    assert arrays("a.npz") == arrays(DATA / "version1.npz")
+    assert same_counts("a.npz")
     assert "carrying on" in command(
         "zoom", DATA / "version1.png", "--work", "zoom", "--seconds", 1, "-o", "a.mp4"
     )
@@ -89,6 +95,23 @@ def test_version_2_with_a_file_s_colours_jitter_and_a_locked_scale():
     pickled = pickle.loads((DATA / "version2-mandelbrot.pickle").read_bytes())
     for rendering in pickled, mb.load(DATA / "version2.png"), mb.load(DATA / "version2.npz"):
         assert abs(mb.colour(rendering).astype(int) - pixels(DATA / "version2.png")).max() <= 1
+
+
+@pytest.mark.parametrize("name", ["version3.png", "version3.npz", "version3.exr", "version3.kfr"])
+def test_version_3_with_an_escape_radius_waves_and_an_origin(name):
+    rendering = mb.load(DATA / name)
+    assert (rendering.view.escape_radius, rendering.view.smoothing) == (2, "linear")
+    assert abs(mb.colour(rendering).astype(int) - pixels(DATA / "version3.png")).max() <= 2
+    mb.save("a.kfr", rendering)
+    assert "Remark: kept" in Path("a.kfr").read_text().splitlines()
+
+
+def test_a_film_of_a_kfr_is_finished_at_the_radius_and_in_the_colours_that_it_began_with(monkeypatch):
+    shutil.copytree(DATA / "version1-kfr.work", "a.png.work")
+    monkeypatch.delattr(_film.Film, "start")
+    film = "zoom", DATA / "version1.kfr", "--start-zoom", 19, "--seconds", 1, "--fps", 1
+    assert "so it is finished at that radius" in command(*film, "-o", "a.png")
+    assert mb.read_location("a-00001.png").escape_radius == 25
 
 
 def test_a_work_folder_with_counts(monkeypatch):

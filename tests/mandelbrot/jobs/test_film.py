@@ -60,7 +60,7 @@ def test_a_film_goes_from_the_whole_set_to_the_location():
     assert (last & inside).sum() / (last | inside).sum() > 0.75
 
 
-def test_every_frame_is_the_still_at_its_zoom_in_one_scale_of_colours(monkeypatch):
+def test_every_frame_is_the_still_at_its_zoom_in_one_scale_of_colours():
     """So nothing flickers. It holds at every radius, and so also where strips meet."""
     recipe = Recipe(replace(VIEW, re=0, im=1, zoom="1e6", stretch=1.2), style=Style(shading="none"))
     recipe, points = _still.reference(recipe, silent)
@@ -70,10 +70,11 @@ def test_every_frame_is_the_still_at_its_zoom_in_one_scale_of_colours(monkeypatc
     ).start()
     strips = [job.pack(make(index, lambda samples: None)) for index in range(rings.strips)]
     depths = np.linspace(2, rings.octaves, 31)
-    monkeypatch.setattr(rings, "depths", lambda count: depths)
     painter = _colour.Painter(_film._scale(job._probe, 1), recipe.style, (0, 1), 96)
     radius = np.hypot(*np.meshgrid(np.arange(96) - 47.5, np.arange(54) - 26.5)).astype(int)
-    for depth, frame in zip(depths, _frames.frames(rings, 0, strips.__getitem__), strict=True):
+    for depth, frame in zip(
+        depths, _frames.frames(rings, map(_frames.Shot, depths), strips.__getitem__), strict=True
+    ):
         still = mb.render(replace(recipe.view, zoom=1e6 * 2 ** (depth - rings.octaves)), supersample=2)
         planes = _counts.to_bytes(
             _counts.Counts(still.iterations, still.distance, still.smooth, still.interior)
@@ -196,3 +197,41 @@ def test_a_film_of_a_rendering_ends_in_its_colours():
     locked, finer, free = (abs(numbered(name)[-1] - wanted) for name in ("locked", "finer", "free"))
     assert np.median(locked) <= 3
     assert finer.mean() < locked.mean() < free.mean() / 3
+
+
+def test_an_earlier_film_s_frames_go_and_other_files_stay():
+    film = "zoom", *OPTIONS, "--start-zoom", 30, "--seconds", 1, "-o", "f.png"
+    command(*film, "--fps", 6)
+    Path("f-00009.png").write_bytes(b"mine")
+    assert "f-00009.png is named like a frame" in command(*film, "--fps", 2)
+    assert sorted(path.name for path in Path().iterdir()) == ["f-00001.png", "f-00002.png", "f-00009.png"]
+
+
+def test_a_frame_is_as_sharp_as_a_still():
+    def contrast(picture):
+        return sum(abs(np.diff(picture @ [0.3, 0.59, 0.11], axis=axis)).mean() for axis in (0, 1))
+
+    still = mb.render(VIEW)
+    mb.film("f.png", still, seconds=1, fps=1, start_zoom=30)
+    assert 0.9 < contrast(numbered("f")[0]) / contrast(mb.colour(still)) < 1.2
+
+
+@pytest.mark.parametrize("reflect", [False, True])
+def test_a_film_that_spins_and_cycles_has_the_location_and_the_colours_of_each_frame(reflect):
+    still = mb.render(replace(VIEW, stretch=1.3, reflect=reflect))
+    mb.film("f.png", still, seconds=1, fps=3, start_zoom=50, spin=70, cycle=0.6, shading="none")
+    first = mb.read_location("f-00001.png")
+    assert first.rotate == pytest.approx(30 - 70 if reflect else 30 + 70)
+    assert mb.read_location("f-00003.png") == still.view
+    for number, frame in enumerate(numbered("f"), 1):
+        own = mb.load(f"f-0000{number}.png")
+        assert np.median(abs(frame - mb.colour(own))) <= 3
+        assert (np.median(abs(frame - mb.colour(own, offset=0))) > 10) == (number < 3)
+
+
+@pytest.mark.parametrize(("options", "slow"), [([], 1), (["--ease", 0], 0), (["--ease", 4], 2)])
+def test_a_film_eases_at_both_ends(options, slow):
+    command("zoom", *OPTIONS, "--size", "8x8", "--seconds", 12, "--fps", 1, *options, "-o", "f.png")
+    steps = np.diff([np.log(float(mb.read_location(path).zoom)) for path in sorted(Path().iterdir())])
+    assert steps == pytest.approx(steps[::-1], abs=1e-6)
+    assert np.sum(steps < 0.5 * steps.max()) == 2 * slow

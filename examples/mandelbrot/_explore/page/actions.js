@@ -2,7 +2,7 @@
 
 import { useColours } from "./colours.js";
 import { placeIn } from "./history.js";
-import { $, complain, dismiss, grouped, note, scientific } from "./messages.js";
+import { $, complain, dismiss, grouped, note, scientific, withdraw } from "./messages.js";
 
 const MAX_PASTED = 4 * 2 ** 20; // characters, as in _tab.py
 const QUIET_MS = 150; // before work is shown as under way
@@ -12,20 +12,27 @@ export class Actions {
   #viewer;
   #start;
   #running = null;
+  #verdict = null; // the text of the last
 
   constructor(line, viewer, start) {
     this.#line = line;
     this.#viewer = viewer;
     this.#start = start;
-    // What was found for one view must not take the user away from another.
-    viewer.addEventListener("place", ({ detail }) => {
-      if (detail.step && this.#running?.type === "find") this.cancel();
+    // What was found for one view must not take the user away from another, or be said of it.
+    viewer.addEventListener("leaving", ({ detail: elsewhere }) => {
+      this.cancel("check", elsewhere && "find");
+      withdraw(this.#verdict);
     });
+    addEventListener("beforeunload", (event) => this.isSaving && event.preventDefault());
   }
 
-  /** Returns whether anything was running. */
-  cancel() {
-    if (!this.#running) return false;
+  get isSaving() {
+    return this.#running?.type === "save";
+  }
+
+  /** Only work of those types, if any are named. Returns whether there was some. */
+  cancel(...types) {
+    if (!this.#running || (types.length && !types.includes(this.#running.type))) return false;
     this.#line.ask({ type: "cancel" });
     this.#running.end(null);
     return true;
@@ -38,7 +45,7 @@ export class Actions {
     const found = await this.#run("Finding a minibrot", { type: "find", ...view, right, down, depth });
     if (!found) return;
     const { re, im, zoom, limit } = found.place;
-    this.#viewer.edit({ re, im, zoom, limit, limit_is_set: false }, {});
+    this.#viewer.edit({ re, im, zoom, ...this.#viewer.withLimit(limit) }, {});
     const what = `minibrot of period ${grouped(found.period)}`;
     note(depth < 1 ? `This is ${Math.round(100 * depth)}% of the way to a ${what}.` : `Found a ${what}.`);
   }
@@ -51,16 +58,22 @@ export class Actions {
     });
     if (!verdict) return;
     const { agree, ill_conditioned: ill, wrong } = verdict;
+    const total = agree + ill + wrong.length;
+    const are = (count) => `${grouped(count)} ${count === 1 ? "is" : "are"}`;
     const lines = [
-      `Checked ${grouped(agree + ill + wrong.length)} pixels in full precision: ` +
-        `${grouped(agree)} agree, ${ill} ill-conditioned, ${wrong.length} wrong.`,
-      ...(ill ? ["An ill-conditioned pixel's exact count changes within a millionth of a pixel."] : []),
+      agree < total
+        ? `Of ${grouped(total)} pixels, ${are(agree)} right${wrong.length ? ` and ${are(wrong.length)} wrong` : ""}.`
+        : total > 1
+          ? `All ${grouped(total)} pixels are right.`
+          : "The pixel is right.",
+      ...(ill ? [`${are(ill)} too chaotic to judge: the true count changes within a millionth of a pixel.`] : []),
       ...wrong
         .slice(0, 5)
         .map(([x, y, had, exact]) => `Column ${x}, row ${y} has ${had}, and should have ${exact}.`),
     ];
-    if (wrong.length) complain(lines.join("\n"));
-    else note(lines.join("\n"), true);
+    this.#verdict = lines.join("\n");
+    if (wrong.length) complain(this.#verdict);
+    else note(this.#verdict, true);
   }
 
   /** With the limit and the colour scale of the screen, so that the file looks the same. */
@@ -108,11 +121,14 @@ export class Actions {
   }
 
   #opened(name, { place, colours, unapplied = [] }) {
+    const limits = place && this.#viewer.withLimit(place.limit);
     if (colours) useColours(this.#viewer, this.#start, colours);
-    else this.#viewer.edit(place, {});
+    else this.#viewer.edit({ ...place, ...limits }, {});
     const lines = [`Opened ${name}.`];
-    if (place?.lock_scale) lines.push("Its colour scale is locked; you can unlock that under Colours.");
     if (unapplied.length) lines.push(`Not applied: ${unapplied.join(", ")}.`);
+    if (place?.limit && place.limit !== limits.limit)
+      lines.push(`Your iteration limit stays, in place of its ${grouped(place.limit)}.`);
+    if (place?.lock_scale) lines.push("Its colour scale is locked; you can unlock that under Colours.");
     note(lines.join("\n"), unapplied.length > 0);
   }
 
@@ -120,7 +136,7 @@ export class Actions {
   #run(name, request) {
     const refusal = !this.#line.isOpen
       ? "there is no connection to the explorer"
-      : this.#running?.type === "save" && "a file is being saved; wait for it, or cancel it";
+      : this.isSaving && "a file is being saved; wait for it, or cancel it";
     if (refusal) return complain(refusal);
     this.cancel();
     dismiss();

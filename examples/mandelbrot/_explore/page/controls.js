@@ -2,12 +2,14 @@
 
 import { listen } from "./gestures.js";
 import { burstOf } from "./history.js";
+import { turn } from "./location.js";
 import { $, dismiss, note } from "./messages.js";
 import { shift, zoomAbout } from "./motion.js";
 import { openPanel, togglePanel } from "./panels.js";
 
 const CENTRE = { x: 0, y: 0 };
 const STRIDE = 0.125; // of the window's height, for an arrow key
+const TURN = 15; // degrees, for the key R
 
 const takesText = (element) => element.matches("textarea, input:is(:not([type]), [type=number])");
 
@@ -79,9 +81,9 @@ export function setUpControls(viewer, actions, travel, { defaults }) {
   setUpSaving(viewer, actions);
   setUpOpening(actions);
 
-  const { re, im, zoom, limit, limit_is_set, rotate, stretch, stretch_angle, reflect } = defaults;
+  const { rotate, stretch, stretch_angle, reflect } = defaults;
   const home = () =>
-    viewer.edit({ re, im, zoom, limit, limit_is_set, rotate, stretch, stretch_angle, reflect }, {});
+    viewer.edit({ ...viewer.wholeSet, ...viewer.withLimit(""), rotate, stretch, stretch_angle, reflect }, {});
   $("home").onclick = home;
   $("undo").onclick = () => travel(-1);
   $("redo").onclick = () => travel(1);
@@ -92,7 +94,7 @@ export function setUpControls(viewer, actions, travel, { defaults }) {
   };
 
   function escape() {
-    if (actions.cancel()) return;
+    if (actions.cancel("find", "check", "paste")) return;
     if (openPanel()) togglePanel();
     document.body.classList.remove("bare");
     dismiss();
@@ -117,6 +119,7 @@ export function setUpControls(viewer, actions, travel, { defaults }) {
     "-": further,
     z: (event) => travel(event.shiftKey ? 1 : -1),
     y: () => travel(1),
+    r: (event) => turn(viewer, (event.shiftKey ? -1 : 1) * TURN),
     m: findAtPointer,
     c: () => togglePanel("colours"),
     l: () => togglePanel("location"),

@@ -1,18 +1,31 @@
 // The WebSocket to the server. _tab.py lists the requests and their answers.
 
 const RETRY_MS = 1500;
+const PING_MS = 1000;
+const MISSED_PINGS = 3; // after which the server counts as silent
 
 export class Line {
   #socket;
   #listeners = new Map(); // by the id of a request
   #lastId = 0;
+  #missed = 0;
 
-  /** `started` gets the server's first message, again after each lost connection. */
-  constructor(started, lost) {
+  /**
+   * `started` gets the server's first message, again after each lost connection.
+   * `silent` is told when the server stops answering on an open connection, and when it answers again.
+   */
+  constructor(started, lost, silent) {
+    setInterval(() => {
+      if (!this.isOpen) return;
+      if (this.#missed === MISSED_PINGS) silent(true);
+      if (this.#missed++ === 0) this.ask({ type: "ping" });
+    }, PING_MS);
     const connect = () => {
       this.#socket = new WebSocket(new URL("line", location.href).href.replace(/^http/, "ws"));
       this.#socket.binaryType = "arraybuffer";
       this.#socket.onmessage = ({ data }) => {
+        if (this.#missed > MISSED_PINGS) silent(false);
+        this.#missed = 0;
         const message = typeof data === "string" ? JSON.parse(data) : frameOf(data);
         if (message.type === "start") started(message);
         else this.#listeners.get(message.id)?.(message);

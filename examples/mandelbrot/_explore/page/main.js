@@ -6,14 +6,16 @@ import { setUpControls } from "./controls.js";
 import { History, fragmentOf, placeIn } from "./history.js";
 import { Line } from "./line.js";
 import { setUpLocation } from "./location.js";
-import { $, complain, dismissError, note, showAdvice, showLimit, showStatus, showZoom } from "./messages.js";
+import { $, complain, dismissError, note, withdraw } from "./messages.js";
+import { showAdvice, showLimit, showOutage, showStatus, showZoom } from "./messages.js";
 import { Screen } from "./screen.js";
 import { Viewer } from "./viewer.js";
 
 const ADDRESS_MS = 200; // browsers limit how often the address may change
+const SILENT = "The server does not answer. It may be suspended or busy, and the page carries on when it is back.";
 
 const screen = new Screen($("picture"));
-const line = new Line(started, lost);
+const line = new Line(started, lost, silent);
 const viewer = new Viewer(line, screen);
 const steps = new History();
 let actions = null;
@@ -30,6 +32,7 @@ function started(start) {
   $("device").textContent = start.device;
   $("picture").focus();
 
+  viewer.whole = start.defaults;
   viewer.size = screen.fit(start.max_pixels);
   addEventListener("resize", () => viewer.resize(screen.fit(start.max_pixels)));
   const addressed = placeIn(location.href, start.defaults);
@@ -38,11 +41,18 @@ function started(start) {
   if (!addressed) note(`${isTouch ? "Pinch" : "Scroll"} to zoom, and drag to move.`);
 }
 
+function silent(isSilent) {
+  showOutage(isSilent);
+  (isSilent ? complain : withdraw)(SILENT);
+}
+
 function lost() {
+  const stopped = actions?.isSaving ? " The file was not saved." : "";
   actions?.cancel();
+  showOutage(false);
   showStatus("Not connected");
   complain(
-    "the connection to the explorer is lost. " +
+    `the connection to the explorer is lost.${stopped} ` +
       "If it was started again, open its new address, and paste this one onto the page",
   );
 }
@@ -53,6 +63,7 @@ function showSteps() {
 }
 
 async function travel(by) {
+  actions.cancel("find");
   await viewer.settled();
   if (steps.can(by)) viewer.edit(steps.go(by));
   showSteps();

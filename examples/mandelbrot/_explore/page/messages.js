@@ -20,6 +20,11 @@ export function dismiss() {
   $("toast").hidden = true;
 }
 
+/** Only if that is still what it says. */
+export function withdraw(text) {
+  if ($("toast-text").textContent === text) dismiss();
+}
+
 export function dismissError() {
   if ($("toast").classList.contains("error")) dismiss();
 }
@@ -53,8 +58,19 @@ export function showLimit(limit, isAuto) {
     $("limit-shown").textContent = limit.length > 9 ? Number(limit).toExponential(1) : grouped(limit);
 }
 
+let status = [""];
+let outage = false;
+
+/** While the server does not answer, that is the status. */
+export function showOutage(isOut) {
+  outage = isOut;
+  showStatus(...status);
+}
+
 /** With no text, the picture is finished. */
 export function showStatus(text, share = null) {
+  status = [text, share];
+  if (outage) [text, share] = ["The server does not answer", null];
   $("status").textContent = text ? text + (share === null ? "…" : ` ${Math.floor(100 * share)}%`) : "Ready";
   $("bar").style.width = `${100 * (share ?? 0)}%`;
   $("picture").setAttribute("aria-busy", Boolean(text));

@@ -1,6 +1,7 @@
 // Keeps the server's view in step with the window. Motions and edits pile up here, and go out together.
 //
-// Its events: "place" when the server has accepted a place, "frame", "progress", "idle" and "error".
+// Its events: "leaving" as soon as the user asks for other pixels, with whether those are somewhere else;
+// "place" when the server has accepted a place, "frame", "progress", "idle" and "error".
 
 import { STILL, followedBy, inverse, isStill } from "./motion.js";
 
@@ -8,11 +9,23 @@ import { STILL, followedBy, inverse, isStill } from "./motion.js";
 const PAUSE_MS = 150;
 const PATIENCE_MS = 1000;
 const WHERE = ["re", "im", "zoom", "rotate", "stretch", "stretch_angle", "reflect"];
+const COUNTING = ["limit", "escape_radius", "smoothing"];
+const MOST_FACTOR = 1e250; // of the motions that wait for the server
+
+/** Of a decimal, which may be far beyond a double. */
+function log10(text) {
+  const [digits, exponent = 0] = text.toLowerCase().split("e");
+  const [whole, fraction = ""] = digits.split(".");
+  const dropped = Math.max(0, whole.length - 15);
+  const leading = dropped ? whole.slice(0, 15) : `${whole}.${fraction}`;
+  return Math.log10(Number(leading)) + dropped + Number(exponent);
+}
 
 export class Viewer extends EventTarget {
   place = null; // the last that the server accepted
   frame = null; // the last of that place
   size = null;
+  whole = null; // the place that shows the whole set
   #line;
   #screen;
   #next = null; // what has not been sent: { edits, motion, step }
@@ -31,10 +44,34 @@ export class Viewer extends EventTarget {
     return { ...this.place, ...(last?.accepted ? {} : last?.edits), ...this.#next?.edits };
   }
 
+  /** A narrow window has to be higher for the set to fit. */
+  get wholeSet() {
+    const zoom = Math.min(1, (4 / 3) * (this.size.width / this.size.height));
+    return { re: this.whole.re, im: this.whole.im, zoom: String(Number(zoom.toPrecision(2))) };
+  }
+
+  /** The edits that go with a jump to a place which has that limit. One that the user has set stays. */
+  withLimit(limit) {
+    const { limit_is_set, limit: own } = this.wanted;
+    return { limit: limit_is_set ? own : limit, limit_is_set };
+  }
+
   /** Changes with the same `step` are one step of the history, and those with none are not recorded. */
   move(motion, step, glide = false) {
     if (!this.place) return;
+    const last = this.#requests.at(-1);
+    const unaccepted = last && !last.accepted && !this.#next?.jumped ? last.motion.k : 1;
+    const waiting = Math.log10(unaccepted * (this.#next?.motion.k ?? 1));
+    if (Math.abs(waiting + Math.log10(motion.k)) > Math.log10(MOST_FACTOR)) return;
+    // Zooming out ends at the whole set.
+    const { re, im, zoom } = this.wholeSet;
+    const room = log10(this.wanted.zoom) + waiting - log10(zoom);
+    if (motion.k < 1 && room + Math.log10(motion.k) < -1e-9) {
+      if (room > -1e-9) this.edit({ re, im, zoom, ...this.withLimit("") }, step);
+      return;
+    }
     const next = this.#unsent(step);
+    this.#emit("leaving", true);
     next.motion = followedBy(next.motion, motion);
     this.#shift(motion, glide);
     this.#send();
@@ -48,6 +85,9 @@ export class Viewer extends EventTarget {
       Object.assign(next, { motion: STILL, jumped: true });
       for (const request of this.#requests) request.stale = true;
       this.#screen.leave();
+      this.#emit("leaving", true);
+    } else if (COUNTING.some((name) => name in edits && edits[name] !== before[name])) {
+      this.#emit("leaving", false);
     }
     Object.assign(next.edits, edits);
     this.#send();

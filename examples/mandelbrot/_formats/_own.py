@@ -1,0 +1,73 @@
+"""bigfix's own settings, which its files carry beside those of the other programs."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, replace
+from typing import Any
+
+from .._model._recipe import Recipe, Style
+from .._model._view import View
+from ._fields import Fields
+
+VERSION = 3
+
+
+def origins_text(*origins: str) -> str:
+    """One line of ASCII, which any format can hold."""
+    return json.dumps([text for text in origins if text], separators=(",", ":"))
+
+
+def origins_of(text: Any) -> tuple[str, str]:
+    with suppress(RecursionError, TypeError, ValueError):
+        texts = list(json.loads(text))
+        first, second, *_ = [*texts, "", ""]
+        if isinstance(first, str) and isinstance(second, str):
+            return first, second
+    raise ValueError("the settings of its origin are damaged")
+
+
+def table(recipe: Recipe, *origins: str) -> dict[str, Any]:
+    """With the texts of location files whose other settings are to outlast this one."""
+    view, usual = recipe.view, Recipe()
+    optional = {
+        "jitter": (recipe.jitter, usual.jitter),
+        "bit_depth": (recipe.bit_depth, usual.bit_depth),
+        "escape_radius": (view.escape_radius, usual.view.escape_radius),
+        "smoothing": (view.smoothing, usual.view.smoothing),
+        "origins": (origins_text(*origins), origins_text()),
+    }
+    return {
+        "format_version": VERSION,
+        "stretch": view.stretch,  # the other programs' logarithm of it is rounded
+        "supersample": recipe.supersample,
+        "method": recipe.method,
+        "tolerance": recipe.tolerance,
+        **recipe.style.settings(),
+        **{name: value for name, (value, default) in optional.items() if value != default},
+    }
+
+
+def recipe_of(fields: Fields, view: View) -> Recipe:
+    """From the keys that begin with `bigfix.`, if there are any."""
+    if (version := fields.count("bigfix.format_version", VERSION)) > VERSION:
+        raise ValueError(f"it has format version {version}, which needs a later bigfix")
+    readers: dict[type, Callable[[str, Any], Any]] = {
+        str: lambda key, usual: str(fields.get(key, usual)),
+        float: lambda key, usual: float(fields.number(key, usual)),
+        int: fields.count,
+        bool: lambda key, usual: fields.flag(key),
+    }
+
+    def read(owner: Any, *names: str) -> dict[str, Any]:
+        usual = {name: getattr(owner, name) for name in names}
+        return {name: readers[type(value)](f"bigfix.{name}", value) for name, value in usual.items()}
+
+    origin, other_origin = origins_of(fields.get("bigfix.origins", "[]"))
+    return Recipe(
+        replace(view, **read(view, "stretch", "escape_radius", "smoothing")),
+        style=Style(**read(Style(), *asdict(Style()))),
+        origin=origin,
+        other_origin=other_origin,
+        **read(Recipe(), "supersample", "method", "tolerance", "jitter", "bit_depth"),
+    )
