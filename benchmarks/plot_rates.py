@@ -1,4 +1,4 @@
-"""Draws docs/images/rates.png from the first table of rates in docs/performance.md."""
+"""Draws docs/images/rates.png from the first table of rates in docs/reference/performance.md."""
 
 from pathlib import Path
 

@@ -11,7 +11,7 @@
 //
 // The host defines, for a whole program:
 //   SCRATCH_LAYOUT   the layout of the scratch, in which each worker counts as one long number
-//   ROOM_STEP        the distance between two words of a room: a worker's part of local memory
+//   SLOT_STEP        the distance between two words of a slot: a worker's part of local memory
 //   UNROLLED         1 where numbers live in registers, so that every index has to be a constant
 //   INLINED          0 where primitives are called, so that a long program compiles sooner
 //   CALLS_PRODUCTS   1 where the products in registers are, in any case
@@ -31,10 +31,10 @@ typedef global word *scratch;
 INLINE word get_scratch(scratch x, int w) { return x[IN_SCRATCH(w)]; }
 INLINE void put_scratch(scratch x, int w, word value) { x[IN_SCRATCH(w)] = value; }
 
-typedef local word *room;
+typedef local word *slot;
 #define DECLARE_LOCAL(name, words) local word name[words] __attribute__((aligned(64)));
-INLINE word get_room(room x, int w) { return x[w * ROOM_STEP]; }
-INLINE void put_room(room x, int w, word value) { x[w * ROOM_STEP] = value; }
+INLINE word get_slot(slot x, int w) { return x[w * SLOT_STEP]; }
+INLINE void put_slot(slot x, int w, word value) { x[w * SLOT_STEP] = value; }
 
 // A 64-bit integer serves as a number of three words.
 INLINE word get_integer(integer x, int w) { return NARROW(AS_WIDE(x >> (w == 0 ? 0 : w == 1 ? 32 : 63))); }
@@ -47,7 +47,7 @@ INLINE word scalar_word(scalar x) { return (word)(0u - x.s0); }
 
 ONE_BY_ONE(registers)
 ONE_BY_ONE(scratch)
-ONE_BY_ONE(room)
+ONE_BY_ONE(slot)
 ONE_BY_ONE(integer)
 ONE_BY_ONE(scalar)
 

@@ -85,7 +85,7 @@ INLINE word JOIN(get_mark_, NAME)(NAME x) {
 
 #if TEAM > 1
 // As in tensor/operands.cl. An array has no gaps to clear, so each read is checked.
-INLINE void JOIN(clear_around_, NAME)(crew team, NAME x, int words, int below, int above) {}
+INLINE void JOIN(clear_around_, NAME)(team_t team, NAME x, int words, int below, int above) {}
 INLINE uint4 JOIN(padded_four_, NAME)(NAME x, int mine, int w) {
     w += mine;
     if (IS_ROWS(LAYOUT) && SPAN % 4 == 0) return (uint)w < WORDS ? *(global const uint4 *)WORD_OF(x, x.n, w) : (uint4)0;

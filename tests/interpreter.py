@@ -9,8 +9,8 @@ from bigfix._memory._transfer import download
 from bigfix._numbers._convert import word_raws
 from bigfix._numbers._marks import FRACTION, UNDECIDED, Mark
 from bigfix._runtime._choice import choose
-from bigfix._tracing._deferred import Outline
 from bigfix._tracing._trace import Trace, active_trace
+from bigfix._tracing._ziv import Outline
 
 
 def _table(raws):
@@ -21,7 +21,7 @@ def _table(raws):
 def interpreted(function, *formats, ways=(0, 3, 12, math.inf), hardware=None):
     """`function` of raw integers. Each of its results is a raw integer, or the name of a mark.
 
-    All the `ways` in which engines divide are run, and have to agree. `run.efforts` has each call's last one.
+    All the `ways` in which engines divide are run, and have to agree. `run.retries` has each call's last one.
     """
     trace = Trace([], copy_captured=False)
     trace.hardware = hardware = hardware or choose(None)._hardware
@@ -34,8 +34,8 @@ def interpreted(function, *formats, ways=(0, 3, 12, math.inf), hardware=None):
         trace.builder.output(result.value, index)
 
     @cache
-    def attempt(effort):
-        filled = Outline(trace).filled_in(effort, hardware)
+    def attempt(retries):
+        filled = Outline(trace).filled_in(retries, hardware)
         scalars = [int.from_bytes(f([]), "little", signed=True) for f in filled.scalars]
         arrays = {i: word_raws(download(f([], choose(None)))) for i, f in enumerate(filled.producers) if f}
         tables = {i: _table(arrays.pop(i)) for i in filled.tables}
@@ -43,19 +43,19 @@ def interpreted(function, *formats, ways=(0, 3, 12, math.inf), hardware=None):
         return list(map(Interpreter, programs)), {i: raws[0] for i, raws in arrays.items()}, tables, scalars
 
     def run(*raws):
-        for effort in itertools.count():
-            assert effort < 4, "no effort decides it"
-            programs, constants, tables, scalars = attempt(effort)
+        for retries in itertools.count():
+            assert retries < 4, "no retry decides it"
+            programs, constants, tables, scalars = attempt(retries)
             inputs = {i: (raw, 0) for i, raw in (*enumerate(raws), *constants.items())}
             first, *others = (program(inputs, tables, scalars) for program in programs)
             agree = all(other == first for other in others)
             assert agree, "the ways of dividing disagree"
             if all(mark != UNDECIDED for _, mark in first):
-                run.efforts.append(effort)
+                run.retries.append(retries)
                 return [
                     "FRACTION" if mark == FRACTION else Mark(mark).name if mark else value
                     for value, mark in first
                 ]
 
-    run.efforts = []
+    run.retries = []
     return run

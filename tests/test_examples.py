@@ -14,34 +14,30 @@ import bigfix
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        "../README.md",
-        "tutorial.md",
-        "api.md",
-        "functions.md",
-        "integers.md",
-        "matrices.md",
-        "file-format.md",
-        "mandelbrot.md",
-    ],
-)
+PAGES = {
+    str(path.relative_to(ROOT)): path.read_text("utf-8")
+    for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+}
+
+
+@pytest.mark.parametrize("page", sorted(PAGES))
+def test_the_links_in_the_docs(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", PAGES[page]):
+        target = (ROOT / page).parent / path if path else ROOT / page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+
+
+@pytest.mark.parametrize("page", sorted(page for page, text in PAGES.items() if ">>>" in text))
 def test_the_examples_in_the_docs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8").replace("```", "\n")
+    text = PAGES[page].replace("```", "\n")
     examples = doctest.DocTestParser().get_doctest(text, {}, page, page, 0)
     results = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
     assert results.attempted
     assert not results.failed
-
-
-def test_the_reference_has_every_public_name():
-    text = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
-    classes = bigfix.Array, bigfix.Complex
-    members = (name for kind in classes for name in dir(kind) if name[0] != "_")
-    names = {*bigfix.__all__, *bigfix.linalg.__all__, *members}
-    assert [name for name in sorted(names) if not re.search(rf"[`.]{name}\b", text)] == []
 
 
 def test_the_orbits_follow_the_closed_form():

@@ -15,7 +15,7 @@ from bigfix._runtime._layout import TRANSPOSED
 HOMES = {
     "global": ("blocked", {"in_place": True}),
     "copied to scratch": ("blocked", {"in_place": False}),
-    "copied to local": ("blocked", {"in_place": False, "temporaries": "room"}),
+    "copied to local": ("blocked", {"in_place": False, "temporaries": "slot"}),
     "private": ("blocked", {"in_place": False, "temporaries": "registers"}),
     "registers, unrolled": ("resident", {}),
 }

@@ -12,10 +12,10 @@ from bigfix._ops import _arithmetic
 from bigfix._runtime import _options
 from bigfix._runtime._choice import Device
 from bigfix._tracing import _tree
-from bigfix._tracing._deferred import Outline
 from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._lift import Term, lift, require_operand
 from bigfix._tracing._trace import Arguments, Trace, active_trace
+from bigfix._tracing._ziv import Outline
 
 from . import _aliasing, _vetting
 from ._array import Array
@@ -78,7 +78,7 @@ class Recording:
         self._guards, self._captured = trace.guards, trace.captured
         self._tables, self._may_have_fractions = trace.tables, trace.may_have_fractions
         self._updated = [index for index, stand_in in enumerate(stand_ins) if stand_in.outdated]
-        self._retries = bool(trace.deferred)
+        self._retries = bool(trace.ziv_steps)
         self.planner = RetryingPlanner(Outline(trace)) if self._retries else Planner(trace.builder.program())
         self._calls: dict[tuple[Any, ...], Call] = {}
 

@@ -1,4 +1,4 @@
-"""Runs a program with deferred operations, and again with more effort for the elements left undecided."""
+"""Runs a program with Ziv steps, and again with a slower method for the elements left undecided."""
 
 from collections.abc import Sequence
 from functools import cache, partial
@@ -14,15 +14,15 @@ from bigfix._numbers._marks import UNDECIDED
 from bigfix._runtime import _options
 from bigfix._runtime._choice import Device
 from bigfix._runtime._hardware import Hardware
-from bigfix._tracing._deferred import Outline
+from bigfix._tracing._ziv import Outline
 
 
 class Attempt:
-    """The program at one effort."""
+    """The program after some number of retries."""
 
-    def __init__(self, outline: Outline, effort: int, hardware: Hardware) -> None:
-        trace = outline.filled_in(effort, hardware)
-        self.effort, self.planner = effort, Planner(trace.builder.program())
+    def __init__(self, outline: Outline, retries: int, hardware: Hardware) -> None:
+        trace = outline.filled_in(retries, hardware)
+        self.retries, self.planner = retries, Planner(trace.builder.program())
         self._tables = trace.producers[len(outline.producers) :]
         self._scalars = [produce([]) for produce in trace.scalars[len(outline.scalars) :]]
 
@@ -61,14 +61,14 @@ class RetryingPlanner:
         self, inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]
     ) -> None:
         device, shape = outputs[0].device, outputs[0].shape
-        indices, effort = _undecided(outputs), 0
+        indices, retries = _undecided(outputs), 0
         while indices.size:
-            effort += 1
+            retries += 1
             some = [x if i in self._tables else _picked(x, shape, indices) for i, x in enumerate(inputs)]
             forms = [form_of(device, indices.shape, output.dtype) for output in outputs]
             results = list(map(Storage, forms))
             with _options.changed(engine="auto", tuning=()):  # a forced engine may not take the width
-                attempt = self.attempt(effort, forms[0].runtime.hardware)
+                attempt = self.attempt(retries, forms[0].runtime.hardware)
                 attempt.plan([x.form for x in some], forms)(some, scalars, results)
             for output, result in zip(outputs, results, strict=True):
                 _move.copy_selected(output, Listed(indices), result, _selection.whole(result.shape))

@@ -119,12 +119,12 @@ def _schoolbook(program: Program, hardware: Hardware, batch: Batch) -> Engine:
     narrow = program.widest <= (cutoffs.dividing_bits if only_divides else multiplying_bits)
     if narrow and (only_divides or not idle) and _code_size(program, hardware) <= cutoffs.resident_code:
         return Resident.fitted(program, hardware, size)
-    if program.has_power:  # which a team would leave to one member
+    if program.has_power:  # which a team would leave to one rank
         return Blocked.fitted(program, hardware, size)
     if _suits_a_warpgroup(program, hardware, size):
         with suppress(Unfit):
             return Warpgroup.fitted(program, hardware, size)
-    # One work-item reads a number in rows slowly, but a team leaves a long divisor to one member.
+    # One work-item reads a number in rows slowly, but a team leaves a long divisor to one rank.
     divisors = [op.operands[1].words for op in program.ops if op.division_words]
     shared = hardware.gpu and wide and batch.in_rows and max(divisors, default=0) <= SHORT_DIVISION_WORDS
     if wide and (program.limb_products or (shared and not idle)):

@@ -59,11 +59,11 @@ class Emitter:
         self.spreader = Spreader(self.statements, self.program, self.engine)
         self.spread = self.spreader.products
         self.checkpoints = _placement.checkpoints(self.program, self.spread, self.engine.cost)
-        # A worker's shelf is in one piece, since each reads other rows of its table.
-        self.shelf_words = round_up(max(op.shelf_words for op in self.program.ops), 32)
+        # A worker's window table is in one piece, since each reads other rows of its table.
+        self.window_table_words = round_up(max(op.window_table_words for op in self.program.ops), 32)
         self.saved_from = self.scratch_words = places.scratch_words  # the temporaries come first
-        bunches = self.engine.moves_in_bunches and self.engine.batch > 1 and padded and not self.checkpoints
-        self.bunched = [
+        bunches = self.engine.coalesces and self.engine.batch > 1 and padded and not self.checkpoints
+        self.coalesced = [
             op
             for op, access in places.accesses.items()
             if bunches and access.layout.adjacent and access.terms is None and op.values[0] in places.offsets
@@ -122,21 +122,21 @@ class Emitter:
                 offset += value.words
         masks = [f"active{start}" for start in self._around(position) if self.engine.lanes > 1]
         for name in [*map(self.places.mark, live), *masks]:
-            save.append(f"if (LEADER) put_scratch(mine, {offset}, {name});")
+            save.append(f"if (IS_RANK_0) put_scratch(mine, {offset}, {name});")
             restore.append(f"{name} = get_scratch(mine, {offset});")
             offset += 1
         self.scratch_words = max(self.scratch_words, round_up(offset, 3))
         return save, restore
 
     def _record(self, at: str | int) -> str:
-        return f"if (LEADER) put_scratch(mine, {self.saved_from}, (word){at});"
+        return f"if (IS_RANK_0) put_scratch(mine, {self.saved_from}, (word){at});"
 
     def _recorded(self) -> str:
         return f"*(global uint *)({in_scratch(self.saved_from)})"
 
     def _pause(self, position: int) -> list[str]:
         cause = WAITING if position in self.spread else OUT_OF_FUEL
-        leave = [f"if (LEADER) atomic_or(unfinished, {cause});", "return;"]
+        leave = [f"if (IS_RANK_0) atomic_or(unfinished, {cause});", "return;"]
         return [*self._kept(position)[0], self._record(position), *leave]
 
     def _checkpoint(self, position: int) -> list[str]:
@@ -157,8 +157,8 @@ class Emitter:
             return self.statements.compute(op)
         if op not in self.places.views:
             return []  # a constant, a scalar or a table is an expression
-        if op in self.bunched:
-            return [self.transfers.mark_in_room(op)]
+        if op in self.coalesced:
+            return [self.transfers.mark_in_slot(op)]
         words = self.transfers.words(op)
         if self.checkpoints and op.results and op.results[0] in self.places.offsets:
             # After its last use, an input's slot may hold a value that a pause has kept.
@@ -189,29 +189,29 @@ class Emitter:
         """All that is done for one element."""
         ops, given = self.program.ops, self.program.given
         lines = [line for position in range(given) for line in self._statements(position, ops[position])]
-        if self.engine.moves_in_bunches and any(
-            each.layout is ROWS for each in self.places.accesses.values()
-        ):
+        if self.engine.coalesces and any(each.layout is ROWS for each in self.places.accesses.values()):
             lines.append("await_copies();")
         if self.checkpoints:
             lines[:0] = [f"uint at = resuming ? {self._recorded()} : 0;", "if (at == UINT_MAX) return;"]
             for position in self.checkpoints:
                 lines += [f"if (at == {position}) {{", *self._kept(position)[1], "}"]
-        if not self.engine.serial:  # all members have read the scalars that the leader may overwrite
+        if not self.engine.serial:  # all ranks have read the scalars that rank 0 may overwrite
             lines.append("team_sync(team);")
         lines += self._block(given, len(ops))
         return lines + [self._record("UINT_MAX")] * bool(self.checkpoints)
 
     def _pointers(self, worker: str) -> list[str]:
-        words, shelf = self.scratch_words, self.shelf_words
-        if self.engine.serial:  # the shelves lie before all other scratch, whatever its layout
-            apart, mine = shelf, f"pool + AT(SCRATCH_LAYOUT, 0, {worker}, {words}, WORKERS)"
-            mine += f" + (size_t)WORKERS * {shelf}" * bool(shelf)
+        words, window_table = self.scratch_words, self.window_table_words
+        if self.engine.serial:  # the window tables lie before all other scratch, whatever its layout
+            apart, mine = window_table, f"pool + AT(SCRATCH_LAYOUT, 0, {worker}, {words}, WORKERS)"
+            mine += f" + (size_t)WORKERS * {window_table}" * bool(window_table)
         else:
-            apart = shelf + words
-            mine = f"pool + AT(SCRATCH_LAYOUT, 0, {worker}, {apart}, WORKERS)" + f" + {shelf}" * bool(shelf)
+            apart = window_table + words
+            mine = f"pool + AT(SCRATCH_LAYOUT, 0, {worker}, {apart}, WORKERS)" + f" + {window_table}" * bool(
+                window_table
+            )
         return [
-            *[f"global word *const shelf = pool + (size_t){worker} * {apart};"] * bool(shelf),
+            *[f"global word *const window_table = pool + (size_t){worker} * {apart};"] * bool(window_table),
             *[f"const scratch mine = {mine};"] * bool(words),
             *self.places.pointers,
         ]
@@ -232,23 +232,25 @@ class Emitter:
     def printed(self) -> Printed:
         engine, places, element = self.engine, self.places, self._element()
         parameters = [*places.buffers, *places.scalars, *places.geometry, "uint first", "uint last"]
-        shelf_alignment = 4 if self.shelf_words else 1  # a table of powers is read 16 bytes at a time
-        self.scratch_words = round_up(self.scratch_words, math.lcm(engine.alignment, shelf_alignment))
+        window_table_alignment = (
+            4 if self.window_table_words else 1
+        )  # a table of powers is read 16 bytes at a time
+        self.scratch_words = round_up(self.scratch_words, math.lcm(engine.alignment, window_table_alignment))
         transforms = [tasks for tasks in map(engine.tasks, self.program.ops) if tasks and tasks.shape]
         shapes = list(dict.fromkeys(tasks.shape for tasks in transforms if tasks.shape))
         tables = [f"global const uint *restrict {tables_name(shape)}" for shape in shapes]
         tile_blocks = max((tasks.tile_blocks for tasks in transforms if not tasks.spread), default=1)
         parameters += tables
-        parameters += ["global word *pool"] * bool(self.scratch_words + self.shelf_words)
+        parameters += ["global word *pool"] * bool(self.scratch_words + self.window_table_words)
         parameters += ["int fuel", "uint resuming", "global uint *unfinished"] * bool(self.checkpoints)
-        local_words = places.rooms.words
-        barrier = ["barrier(CLK_LOCAL_MEM_FENCE);"] * bool(self.bunched)
+        local_words = places.slots.words
+        barrier = ["barrier(CLK_LOCAL_MEM_FENCE);"] * bool(self.coalesced)
         lines = [
-            *[f"#define WHOLE_GROUPS {bool(self.bunched):d}"] * engine.moves_in_bunches,
-            *[f"DECLARE_LOCAL(rooms, {local_words})"] * bool(local_words),
+            *[f"#define WHOLE_GROUPS {bool(self.coalesced):d}"] * engine.coalesces,
+            *[f"DECLARE_LOCAL(slots, {local_words})"] * bool(local_words),
             *[f"DECLARE_TILES({tile_blocks})"] * bool(transforms),
             *["JOIN_TEAM"] * (not engine.serial),
-            *(self.transfers.bunch(op) for op in self.bunched if op.results),
+            *(self.transfers.coalesced(op) for op in self.coalesced if op.results),
             *barrier,
             "FOR_EACH_ELEMENT(n) {",
             *self._pointers("WORKER"),
@@ -256,7 +258,7 @@ class Emitter:
             *element,
             "}",
             *barrier,
-            *(self.transfers.bunch(op) for op in self.bunched if op.operands),
+            *(self.transfers.coalesced(op) for op in self.coalesced if op.operands),
         ]
         steps = self.spreader.steps(tables, self._pointers("worker"), self._recorded())
         lines = self._kernel(parameters, lines) + [line for step in steps for line in step.lines]
@@ -264,7 +266,7 @@ class Emitter:
         return Printed(
             places.source.text(_indented(lines)),
             argument_bytes=sum(8 if "*" in text else 16 if "uint4" in text else 4 for text in parameters),
-            scratch_words=self.shelf_words
+            scratch_words=self.window_table_words
             + (self.scratch_words and LAYOUTS[engine.scratch_layout].span(self.scratch_words)),
             local_bytes=4 * local_words * engine.lanes,
             pauses=bool(self.checkpoints),

@@ -16,7 +16,7 @@ from . import _placement
 from ._transform import Shape
 
 RESIDENT_MAX_BITS = 3168  # past this the registers spill, and compiling takes minutes
-SHORT_DIVISION_WORDS = 3  # up to which long division beats Newton's method even on one member of a team
+SHORT_DIVISION_WORDS = 3  # up to which long division beats Newton's method even on one rank of a team
 
 
 def each_column(count: int) -> str:
@@ -40,7 +40,7 @@ class Tasks(NamedTuple):
     tile_blocks: int = 0  # that those take of a work-group's local memory
 
 
-class Rooms(NamedTuple):
+class Slots(NamedTuple):
     """How a work-group's numbers lie in local memory."""
 
     words: int  # for each lane
@@ -56,9 +56,9 @@ class Engine:
     headers: ClassVar[tuple[str, ...]]
     multiplies_in_blocks: ClassVar[bool] = False
     strides: ClassVar[bool] = True  # a worker can take one element after another
-    moves_in_bunches: ClassVar[bool] = False  # a work-group reads and writes all of its elements together
+    coalesces: ClassVar[bool] = False  # a work-group reads and writes all of its elements together
 
-    temporaries: str  # their place: "registers", "scratch" or "room"; see cl/places.cl
+    temporaries: str  # their place: "registers", "scratch" or "slot"; see cl/places.cl
     group: int  # work-items per work-group
     in_place: bool = False  # it computes straight from and into the arrays, and not on temporary copies
     lanes: int = 1  # numbers per work-item
@@ -135,7 +135,7 @@ class Engine:
         return tasks.words if tasks else 0
 
     def unstaged(self, program: Program) -> list[Value]:
-        """The inputs that it reads straight from their arrays, though it gives other numbers a room."""
+        """The inputs that it reads straight from their arrays, though it gives other numbers a slot."""
         return []
 
     def multiply_template(self, op: Op) -> str:
@@ -144,19 +144,19 @@ class Engine:
     def multiply_macros(self, op: Op) -> dict[str, object]:
         return {}
 
-    def slots(self, program: Program, numbers: list[Value]) -> tuple[dict[Value, int], int]:
+    def offsets(self, program: Program, numbers: list[Value]) -> tuple[dict[Value, int], int]:
         """The offset of each number in one worker's memory, and the words of that memory."""
-        return _placement.slots(program, numbers)
+        return _placement.offsets(program, numbers)
 
-    def rooms(self, program: Program, offsets: dict[Value, int], words: int) -> Rooms:
-        """From the `slots`."""
-        return Rooms(words * self.group_workers, {})
+    def slots(self, program: Program, offsets: dict[Value, int], words: int) -> Slots:
+        """From the `offsets`."""
+        return Slots(words * self.group_workers, {})
 
     def local_memory(self, hardware: Hardware) -> int:
         return hardware.warpgroup_memory if self.large else hardware.local_memory
 
     def _local_bytes(self, program: Program) -> int:
-        return 4 * self.rooms(program, *self.slots(program, program.numbers)).words
+        return 4 * self.slots(program, *self.offsets(program, program.numbers)).words
 
 
 class _Serial(Engine):

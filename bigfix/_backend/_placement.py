@@ -43,7 +43,7 @@ def live_before(program: Program, position: int) -> list[Value]:
     ]
 
 
-def slots(
+def offsets(
     program: Program, values: Iterable[Value], bottom: int = 0, gap: int = 0, alignment: int = 1
 ) -> tuple[dict[Value, int], int]:
     """A word offset for each value, from `bottom` up and with `gap` words after each, and where they end.

@@ -8,7 +8,7 @@ from bigfix._runtime._hardware import Hardware
 from bigfix._runtime._layout import ROWS, Layout
 from bigfix._runtime._source import Source
 
-from ._engines import Engine, Rooms
+from ._engines import Engine, Slots
 
 MOST_SCALAR_PARAMETERS = 8  # more scalars than this come in a buffer
 SCALAR_TYPES = {Kind.INT64: "integer", Kind.BOOL: "word"}
@@ -35,7 +35,7 @@ class Place(NamedTuple):
 
     @property
     def outlasts_launch(self) -> bool:
-        return self.type not in ("registers", "room", *SCALAR_TYPES.values())
+        return self.type not in ("registers", "slot", *SCALAR_TYPES.values())
 
 
 def in_scratch(offset: int) -> str:
@@ -62,10 +62,10 @@ class Places:
         self.scalars: list[str] = []  # those for the scalars,
         self.geometry: list[str] = []  # and each array's pitch and broadcasting terms
         self.declarations = ["word overflow;"]
-        self.pointers: list[str] = []  # the declarations of the numbers in scratch or in a room
+        self.pointers: list[str] = []  # the declarations of the numbers in scratch or in a slot
         self.offsets: dict[Value, int] = {}  # and where they lie
         self.scratch_words = 0  # for each worker
-        self.rooms = Rooms(0, {})
+        self.slots = Slots(0, {})
         with_arrays = [op for op in program.ops if op.name in ("input", "table", "output")]
         accesses = dict(zip(with_arrays, arrays, strict=True))
         self.accesses = {op: access for op, access in accesses.items() if op.name != "table"}
@@ -99,8 +99,8 @@ class Places:
         return "ZERO" if value in self._unmarked else f"m{value.id}"
 
     def _is_direct(self, op: Op) -> bool:
-        """A team writes a row as well as its room, so a result that nothing else reads needs no room."""
-        if not (self.engine.moves_in_bunches and self.accesses[op].layout is ROWS):
+        """A team writes a row as well as its slot, so a result that nothing else reads needs no room."""
+        if not (self.engine.coalesces and self.accesses[op].layout is ROWS):
             return False
         if op.name == "input":
             return op.results[0] in self.engine.unstaged(self.program)
@@ -111,7 +111,7 @@ class Places:
     def _source(self, hardware: Hardware) -> Source:
         engine = self.engine
         # PoCL's compiler crashes on a function, other than the kernel, that uses the kernel's local memory.
-        cannot_call = hardware.pocl and (engine.team > 1 or self.rooms.words > 0)
+        cannot_call = hardware.pocl and (engine.team > 1 or self.slots.words > 0)
         self.calls_body = hardware.pocl and not cannot_call  # see CALLED in cl/basics.cl
         large = ["tensor/sm_90a.cl"] * (engine.large and hardware.ptx)
         own = dict.fromkeys([*large, *engine.headers, *["resident/column.cl"] * self.program.has_power])
@@ -128,11 +128,11 @@ class Places:
             DEPTH=engine.block[1],
             GROUP=engine.group,
             TEAM=engine.team,
-            ROOMS=engine.group_workers,
+            SLOTS=engine.group_workers,
             SCRATCH_LAYOUT=engine.scratch_layout,
-            ROOM_STEP=engine.group if engine.serial else 1,
+            SLOT_STEP=engine.group if engine.serial else 1,
             MOST_REGISTERS=engine.registers,
-            **engine.macros | self.rooms.macros,
+            **engine.macros | self.slots.macros,
         )
 
     def _place_uniform_values(self) -> None:
@@ -165,7 +165,7 @@ class Places:
         if engine.unrolled and engine.inlined:
             self.declarations += [f"word {self[value].code}[{value.words}];" for value in numbers]
             return
-        self.offsets, words = engine.slots(self.program, numbers)
+        self.offsets, words = engine.offsets(self.program, numbers)
         offsets = {self[value].code: offset for value, offset in self.offsets.items()}
         offsets |= {"work": 0} if any(map(engine.work_words, self.program.ops)) else {}
         if engine.unrolled:  # what is passed to a function is in memory after all, so values share that
@@ -175,9 +175,9 @@ class Places:
             self.scratch_words = words
             self.pointers = [f"const scratch {name} = {in_scratch(at)};" for name, at in offsets.items()]
         else:
-            self.rooms = engine.rooms(self.program, self.offsets, words)
+            self.slots = engine.slots(self.program, self.offsets, words)
             self.pointers = [
-                f"const room {name} = rooms + MY_ROOM + {at} * ROOM_STEP;" for name, at in offsets.items()
+                f"const slot {name} = slots + MY_SLOT + {at} * SLOT_STEP;" for name, at in offsets.items()
             ]
 
     def _view(self, op: Op, access: Access) -> Place:

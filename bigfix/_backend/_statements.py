@@ -44,7 +44,7 @@ class Statements:
         more += [f"&{places[value].code}" for value in op.results[1:] if value.kind is not Kind.NUMBER]
         if op.name == "power":
             macros["EACH_COLUMN(f)"] = each_column(2 * op.named["limbs"])
-            more.append("shelf")
+            more.append("window_table")
         if op.name != "multiply":
             return _Primitive(places.instance(f"{engine.family}/{op.name}.cl", roles, **macros), roles, more)
         square = op.operands[0] == op.operands[1]

@@ -29,9 +29,11 @@ class Team(Engine):
         group = min(256, hardware.largest_group, round_up(program.widest // 64, 64)) if hardware.gpu else 1
         engine = cls("scratch", group)
         spreads = any(tasks.spread for tasks in map(engine.tasks, program.ops) if tasks)
-        fits = engine._local_bytes(program) + 8 * group <= hardware.local_memory  # beside the team's board
+        fits = (
+            engine._local_bytes(program) + 8 * group <= hardware.local_memory
+        )  # beside the team's exchange buffer
         if hardware.gpu and fits and not spreads:
-            return replace(engine, temporaries="room")
+            return replace(engine, temporaries="slot")
         return replace(engine, in_place=hardware.gpu and not program.limb_products)
 
     @property
@@ -58,10 +60,10 @@ class Team(Engine):
         assert tasks
         return {**tasks.macros, "SPREAD": tasks.spread, "WORK_PLACE": self.temporaries}
 
-    def slots(self, program: Program, numbers: list[Value]) -> tuple[dict[Value, int], int]:
+    def offsets(self, program: Program, numbers: list[Value]) -> tuple[dict[Value, int], int]:
         """What the tasks work in comes first."""
         work = max(map(self.work_words, program.ops))
-        return _placement.slots(program, numbers, round_up(work, self.alignment), alignment=self.alignment)
+        return _placement.offsets(program, numbers, round_up(work, self.alignment), alignment=self.alignment)
 
 
 @dataclass(frozen=True)
@@ -119,9 +121,9 @@ class Transform(Team):
         words = shape.blocks * (shape.block + 3) + (rows + spare) * (shape.block << shape.levels)
         # A work-item takes four blocks, so a short row leaves enough of a team to do others beside it.
         quarter, fit = 1 << shape.levels - 2, self.tile_blocks >> shape.levels + 1
-        squads = 1 if spread else max(1, min(self.team // quarter, fit, rows))
-        macros: dict[str, object] = {"ROWS": shape.rows, "LEVELS": shape.levels, "SQUADS": squads}
-        return Tasks(shape.blocks, shape.cost, spread, words, macros, shape, squads << shape.levels + 1)
+        subteams = 1 if spread else max(1, min(self.team // quarter, fit, rows))
+        macros: dict[str, object] = {"ROWS": shape.rows, "LEVELS": shape.levels, "SUBTEAMS": subteams}
+        return Tasks(shape.blocks, shape.cost, spread, words, macros, shape, subteams << shape.levels + 1)
 
     def multiply_template(self, op: Op) -> str:
         return "transform/multiply.cl" if self.shape(op) else super().multiply_template(op)

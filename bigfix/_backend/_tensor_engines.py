@@ -9,7 +9,7 @@ from bigfix._numbers._sizes import round_up
 from bigfix._runtime._hardware import Hardware
 
 from . import _placement
-from ._engines import Engine, Rooms, Unfit
+from ._engines import Engine, Slots, Unfit
 
 WARP = 32
 WARPGROUP = 4 * WARP
@@ -22,10 +22,10 @@ def _columns(product: Op) -> int:
 
 
 @dataclass(frozen=True)
-class _InRooms(Engine):
-    """See cl/tensor/rooms.cl."""
+class _InSlots(Engine):
+    """See cl/tensor/slots.cl."""
 
-    family, strides, moves_in_bunches = "parallel", False, True
+    family, strides, coalesces = "parallel", False, True
     gap: ClassVar[int]  # words around each number; see cl/tensor/operands.cl
 
     shortest_cut: int = 40  # the fewest low words that it pays to cut from a square
@@ -46,21 +46,21 @@ class _InRooms(Engine):
         square = op.limb_products and len(set(op.operands)) == 1
         return op.cost + (op.limb_products // (2 if self.cut(op) else 1) if square else 0)
 
-    def slots(self, program: Program, numbers: list[Value]) -> tuple[dict[Value, int], int]:
+    def offsets(self, program: Program, numbers: list[Value]) -> tuple[dict[Value, int], int]:
         work = round_up(max(map(self.work_words, program.ops)), 4)
-        return _placement.slots(program, numbers, work + self.gap, self.gap, alignment=4)
+        return _placement.offsets(program, numbers, work + self.gap, self.gap, alignment=4)
 
-    def rooms(self, program: Program, offsets: dict[Value, int], words: int) -> Rooms:
+    def slots(self, program: Program, offsets: dict[Value, int], words: int) -> Slots:
         if self.batch == 1:
-            return Rooms(words, {"ROOMS_APART": 0, "BUNCHES_APART": 0})
-        at_once, apart = min(4, self.batch), self._rooms_apart(program, offsets, words)
+            return Slots(words, {"SLOT_STRIDE": 0, "VECTOR_STRIDE": 0})
+        at_once, apart = min(4, self.batch), self._slots_apart(program, offsets, words)
         bunch = (at_once - 1) * apart + words
-        # So that cl/tensor/bunch.cl meets no bank twice:
+        # So that cl/tensor/coalesced.cl meets no bank twice:
         bunch += (WARP * at_once // self.batch - bunch) % WARP
         marks = self.batch * len(program.indices("input", "output"))
-        return Rooms(self.batch // at_once * bunch + marks, {"ROOMS_APART": apart, "BUNCHES_APART": bunch})
+        return Slots(self.batch // at_once * bunch + marks, {"SLOT_STRIDE": apart, "VECTOR_STRIDE": bunch})
 
-    def _rooms_apart(self, program: Program, offsets: dict[Value, int], words: int) -> int:
+    def _slots_apart(self, program: Program, offsets: dict[Value, int], words: int) -> int:
         """If one team takes a whole bunch, results can lie where the element before had its inputs."""
         inputs, outputs = (
             {op.values[0] for op in program.ops if op.name == name} for name in ("input", "output")
@@ -70,7 +70,7 @@ class _InRooms(Engine):
         above = all(at >= end for value, at in offsets.items() if value in outputs)
         return end if above and words <= 2 * end and self.batch * self.team >= 4 * self.group else words
 
-    def _no_room(self, program: Program, hardware: Hardware) -> Unfit:
+    def _unfit(self, program: Program, hardware: Hardware) -> Unfit:
         return Unfit(
             f"the {self.name} engine needs {self._local_bytes(program):,} bytes of local memory for this "
             f"work on {program.widest:,} bits, but {hardware.name} has {self.local_memory(hardware):,}"
@@ -78,12 +78,12 @@ class _InRooms(Engine):
 
 
 @dataclass(frozen=True)
-class Tensor(_InRooms):
+class Tensor(_InSlots):
     name, gap = "tensor", 44
     headers: ClassVar[tuple[str, ...]] = (
         "parallel/engine.cl",
         "tensor/warp.cl",
-        "tensor/rooms.cl",
+        "tensor/slots.cl",
         "parallel/columns.cl",
         "tensor/operands.cl",
     )
@@ -102,15 +102,15 @@ class Tensor(_InRooms):
         most = min(warps if _placement.checkpoints(program) else 32, max(1, size // hardware.units))
         # The more neighbours a work-group has, the fewer pieces its part of an array is in.
         for batch in (32, 16) if hardware.ptx and hardware.large_local_memory else ():
-            engine = cls("room", 2 * warps * WARP, batch=batch)
+            engine = cls("slot", 2 * warps * WARP, batch=batch)
             if batch <= most and (needed := engine._local_bytes(program)) <= hardware.warpgroup_memory // 3:
                 return replace(engine, large=needed > hardware.local_memory)
         for batch in (8, 4, 2, 1):
             for shortest_cut in cls.shortest_cut, program.widest:  # a cut square needs more room
-                engine = cls("room", WARP * min(batch, warps), batch=batch, shortest_cut=shortest_cut)
+                engine = cls("slot", WARP * min(batch, warps), batch=batch, shortest_cut=shortest_cut)
                 if batch <= most and engine._local_bytes(program) <= hardware.local_memory:
                     return engine
-        raise engine._no_room(program, hardware)
+        raise engine._unfit(program, hardware)
 
     @property
     def team(self) -> int:
@@ -135,7 +135,7 @@ class Tensor(_InRooms):
 
 
 @dataclass(frozen=True)
-class Warpgroup(_InRooms):
+class Warpgroup(_InSlots):
     """cl/warpgroup/ explains the fields."""
 
     name, gap = "warpgroup", 48
@@ -143,7 +143,7 @@ class Warpgroup(_InRooms):
 
     large: bool = True
     plane_words: int = 0
-    board_words: int = WARPGROUP
+    exchange_words: int = WARPGROUP
     round_blocks: int = 4
     pass_blocks: int = 14
     shortest_unstaged: int = 4000  # words
@@ -154,13 +154,13 @@ class Warpgroup(_InRooms):
             raise Unfit(f"the warpgroup engine needs a GPU and a driver for sm_90a, not {hardware.name}")
         longest = max((op.operands[1].words for op in program.ops if op.limb_products), default=0)
         planes = ((round_up(longest, 4) + 97) // 128 + 2) * 256
-        board = WARPGROUP if hardware.ptx else 4 * WARPGROUP
+        exchange = WARPGROUP if hardware.ptx else 4 * WARPGROUP
         # Four teams share a compute unit's registers, or three if a product has over nine blocks of sums.
         columns = (_columns(op) for op in program.ops if op.limb_products)
         registers = 128 if max(columns, default=0) + 22 <= 9 * WARPGROUP else 168
-        engine = cls("room", WARPGROUP, plane_words=planes, board_words=board, registers=registers)
+        engine = cls("slot", WARPGROUP, plane_words=planes, exchange_words=exchange, registers=registers)
         if engine._local_bytes(program) > hardware.warpgroup_memory:
-            raise engine._no_room(program, hardware)
+            raise engine._unfit(program, hardware)
         return engine
 
     @property
@@ -168,17 +168,17 @@ class Warpgroup(_InRooms):
         return WARPGROUP
 
     @property
-    def _desk_words(self) -> int:
+    def _workspace_words(self) -> int:
         """As JOIN_TEAM lays them out. A round has two parts of each column, of two words each, and gaps."""
         parts = 2 * 2 * (self.round_blocks * WARPGROUP * 18 // 16)
-        return self.plane_words + parts + 32 + self.board_words
+        return self.plane_words + parts + 32 + self.exchange_words
 
     @property
     def macros(self) -> dict[str, object]:
         return {
             "ROUND_BLOCKS": self.round_blocks,
             "PLANE_WORDS": self.plane_words,
-            "DESK_WORDS": self._desk_words,
+            "WORKSPACE_WORDS": self._workspace_words,
         }
 
     def cut(self, op: Op) -> int:
@@ -187,7 +187,7 @@ class Warpgroup(_InRooms):
         return words if words >= self.gap else 0
 
     def unstaged(self, program: Program) -> list[Value]:
-        """A second factor is copied to the planes anyway. Without a room for it, more teams fit at once."""
+        """A second factor is copied to the planes anyway. Without a slot for it, more teams fit at once."""
         uses = Counter(value for op in program.ops for value in op.operands)
         inputs = {op.results[0] for op in program.ops if op.name == "input"}
         seconds = (op.operands[1] for op in program.ops if op.limb_products and not program.loops)
@@ -200,4 +200,4 @@ class Warpgroup(_InRooms):
         return {"CUT": self.cut(op), "PASS_BLOCKS": self.pass_blocks}
 
     def _local_bytes(self, program: Program) -> int:
-        return super()._local_bytes(program) + 4 * self.group // WARPGROUP * self._desk_words
+        return super()._local_bytes(program) + 4 * self.group // WARPGROUP * self._workspace_words

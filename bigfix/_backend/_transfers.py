@@ -49,7 +49,9 @@ class Transfers:
             return self.copy(place, own)
         words = [f"get_integer({own.code}, {w})" for w in range(2)]
         words = words if value.kind is Kind.INT64 else [f"{own.code} & 1"]
-        return [f"if (LEADER) put_{place.type}({place.code}, {w}, {word});" for w, word in enumerate(words)]
+        return [
+            f"if (IS_RANK_0) put_{place.type}({place.code}, {w}, {word});" for w, word in enumerate(words)
+        ]
 
     def lookup(self, target: Value, table: Value, position: Value) -> list[str]:
         """The lanes that only pad an array can have any position, so it is kept inside the table's buffer."""
@@ -68,7 +70,7 @@ class Transfers:
         """Moves the words of an input or an output."""
         places, (value,) = self._places, op.values
         view = places.views[op]
-        if places.engine.moves_in_bunches and places.accesses[op].layout is ROWS and value in places.offsets:
+        if places.engine.coalesces and places.accesses[op].layout is ROWS and value in places.offsets:
             roles = {"R": places[value], "A": view} if op.results else {"R": view, "A": places[value]}
             return [
                 places.call(places.instance("tensor/copy.cl", roles, INWARD=bool(op.results)), roles) + ";"
@@ -79,22 +81,22 @@ class Transfers:
         view, mark = self._places.views[op], self._places.mark(*op.values)
         if op.results:
             return f"{mark} = get_mark_{view.type}({view.code});"
-        return f"if (LEADER) put_mark_{view.type}({view.code}, {mark});"
+        return f"if (IS_RANK_0) put_mark_{view.type}({view.code}, {mark});"
 
-    def _marks_in_rooms(self, op: Op) -> str:
-        return f"MARKS_IN_ROOMS({list(self._places.accesses).index(op)})"
+    def _marks_in_slots(self, op: Op) -> str:
+        return f"MARKS_IN_SLOTS({list(self._places.accesses).index(op)})"
 
-    def mark_in_room(self, op: Op) -> str:
+    def mark_in_slot(self, op: Op) -> str:
         """`mark`, for an array that is moved in bunches."""
-        there, mark = f"{self._marks_in_rooms(op)}[ROOM]", self._places.mark(*op.values)
-        return f"{mark} = {there};" if op.results else f"if (LEADER) {there} = {mark};"
+        there, mark = f"{self._marks_in_slots(op)}[SLOT]", self._places.mark(*op.values)
+        return f"{mark} = {there};" if op.results else f"if (IS_RANK_0) {there} = {mark};"
 
-    def bunch(self, op: Op) -> str:
+    def coalesced(self, op: Op) -> str:
         """The words and the marks, moved by a whole work-group of the tensor engine for all its elements."""
         places, (value,) = self._places, op.values
         array, layout = places.views[op].code, places.accesses[op].layout.name
         move = places.source.instance(
-            "tensor/bunch.cl", LAYOUT=layout, WORDS=value.words, INWARD=bool(op.results)
+            "tensor/coalesced.cl", LAYOUT=layout, WORDS=value.words, INWARD=bool(op.results)
         )
-        rooms = f"rooms + {places.offsets[value]}, {self._marks_in_rooms(op)}"
-        return f"{move}({rooms}, {array}_words, {array}_pitch, first);"
+        slots = f"slots + {places.offsets[value]}, {self._marks_in_slots(op)}"
+        return f"{move}({slots}, {array}_words, {array}_pitch, first);"

@@ -1,1 +1,1 @@
-"""exp, log and their kin, each the exact value rounded once. docs/functions.md has the method."""
+"""exp, log and their kin, each the exact value rounded once. docs/guides/functions.md has the method."""

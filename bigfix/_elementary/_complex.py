@@ -24,7 +24,7 @@ def _of_one(steps: Steps, z: TracedComplex) -> TracedComplex:
 
 def _factor_accuracy(goal: Goal) -> int:
     """A huge factor times a tiny one can fit. The later attempts have the bits to find out."""
-    return goal.mantissa_accuracy + (goal.guard if goal.effort else 0) + 3
+    return goal.mantissa_accuracy + (goal.guard if goal.retries else 0) + 3
 
 
 def _product(goal: Goal, large: Floating, small: Traced, vanishes: Traced | None = None) -> Traced:

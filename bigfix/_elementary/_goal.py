@@ -9,8 +9,8 @@ from bigfix._numbers._sizes import GROUP_BITS
 from bigfix._numbers._types import Format
 from bigfix._ops._scaled import length, marked, resized, scaled, shifted, sum_in, unmarked, whole_bits
 from bigfix._ops._steps import chosen, power_of_two, with_marks_of
-from bigfix._tracing._deferred import defer
 from bigfix._tracing._trace import Traced
+from bigfix._tracing._ziv import ziv_step
 
 from ._exponential import Floating
 from ._working import size
@@ -22,15 +22,15 @@ TieTest = Callable[[Traced], Traced]
 
 
 class Goal(NamedTuple):
-    """Results in a format, at some effort."""
+    """Results in a format, after some number of retries."""
 
     fmt: Format
-    effort: int
+    retries: int
 
     @property
     def guard(self) -> int:
         """Arguments such as 2**-k can need as many bits again as the format has."""
-        return self.fmt.bits + GROUP_BITS << self.effort - 1 if self.effort else GUARD
+        return self.fmt.bits + GROUP_BITS << self.retries - 1 if self.retries else GUARD
 
     @property
     def accuracy(self) -> int:
@@ -43,7 +43,7 @@ class Goal(NamedTuple):
         return self.accuracy + self.fmt.int_bits + 4
 
     def rounded(self, estimate: Traced, is_tie: TieTest | None = None) -> Traced:
-        """Without `is_tie`, the exact value must not be a tie, since no effort would decide it.
+        """Without `is_tie`, the exact value must not be a tie, since no retry would decide it.
 
         Cut to the guard's last place, the estimate is less than 1 of those too high, or 2 too low. With half
         a last place added, the exact value then has the same floor unless the guard is all ones or all zeros.
@@ -81,10 +81,10 @@ class Goal(NamedTuple):
 Steps = Callable[..., Traced | Sequence[Traced]]  # takes a goal and operands
 
 
-def _results(steps: Steps, fmt: Format, effort: int, *operands: Traced) -> list[Traced]:
-    results = steps(Goal(fmt, effort), *operands)
+def _results(steps: Steps, fmt: Format, retries: int, *operands: Traced) -> list[Traced]:
+    results = steps(Goal(fmt, retries), *operands)
     return [with_marks_of(operands, x) for x in ([results] if isinstance(results, Traced) else results)]
 
 
 def record(steps: Steps, fmt: Format, *operands: Traced, results: int = 1) -> list[Traced]:
-    return defer(_results, (steps, fmt), operands, (fmt,) * results)
+    return ziv_step(_results, (steps, fmt), operands, (fmt,) * results)

@@ -108,7 +108,7 @@ def _power(goal: Goal, x: Exact, y: Exact) -> Traced:
         is_tie = partial(_is_tie_of_fraction, goal.fmt.frac_bits, base, y)
     # Ties are rare and their test is long, so the first attempt leaves them undecided.
     value = Floating(negated_if(flips, mantissa), exponent)
-    return goal.rounded_floating(value, accuracy, is_tie if goal.effort else None)
+    return goal.rounded_floating(value, accuracy, is_tie if goal.retries else None)
 
 
 def _of_numbers(goal: Goal, x: Traced, y: Traced) -> Traced:

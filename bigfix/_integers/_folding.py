@@ -28,9 +28,9 @@ from bigfix._runtime._checks import Comparison, checked, sample
 from bigfix._runtime._device import SLICE_SECONDS
 from bigfix._runtime._hardware import Hardware
 from bigfix._runtime._kernels import kernels
-from bigfix._tracing._deferred import defer
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
+from bigfix._tracing._ziv import ziv_step
 
 from . import _montgomery
 from ._basics import WORD_BITS, format_for, in_words, integers, plus
@@ -60,11 +60,11 @@ def _remainder(x: Traced, m: Traced, bits: int, x_bits: int) -> Traced:
     return floor_and_remainder(x, m, format_for(m), max(x_bits - bits, 0) + WORD_BITS + 2)[1]
 
 
-def _base(bits: int, effort: int, x: Traced, e: Traced, m: Traced) -> list[Traced]:
+def _base(bits: int, retries: int, x: Traced, e: Traced, m: Traced) -> list[Traced]:
     """The first attempt leaves negative exponents undecided."""
     size, negative = magnitude(m), is_negative(e)
     base = _remainder(x, size, bits, width(x))
-    if effort:
+    if retries:
         base = chosen(negative, inverse_modulo(x, size, negative), base)
     else:
         base = plus(base, marked(x.trace.constant(0), negative, UNDECIDED))
@@ -74,7 +74,7 @@ def _base(bits: int, effort: int, x: Traced, e: Traced, m: Traced) -> list[Trace
 def prepared(x: Term, e: Term, m: Term, bits: int) -> tuple[Traced, Traced]:
     """A base below |m| and an exponent that give the same power. Neither is negative."""
     operands = integers("powmod", x, e, m)
-    return defer(_base, (bits,), tuple(operands), (_format(bits),))[0], magnitude(operands[1])
+    return ziv_step(_base, (bits,), tuple(operands), (_format(bits),))[0], magnitude(operands[1])
 
 
 def finished(raised: Term, m: Term, bits: int) -> Traced:

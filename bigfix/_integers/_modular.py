@@ -6,9 +6,9 @@ from bigfix._ops._arithmetic import masked
 from bigfix._ops._exact import exact_product
 from bigfix._ops._scaled import marked, resized, sum_in
 from bigfix._ops._steps import chosen, is_negative, is_odd, is_zero, magnitude, with_marks_of
-from bigfix._tracing._deferred import defer
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
+from bigfix._tracing._ziv import ziv_step
 
 from . import _montgomery
 from ._barrett import Residues
@@ -43,11 +43,11 @@ def odd_power(x: Traced, e: Traced, m: Traced, bits: int) -> Traced:
     return masked(result, ~equals(result, m))
 
 
-def _power(bits: int, effort: int, x: Traced, e: Traced, m: Traced) -> list[Traced]:
+def _power(bits: int, retries: int, x: Traced, e: Traced, m: Traced) -> list[Traced]:
     """The first attempt leaves negative exponents undecided, and even moduli if it has a way for odd ones."""
     trace, modulus, negative = x.trace, or_one(m), is_negative(e)
     size = resized(magnitude(modulus), integer_format(bits + 1))
-    if effort:
+    if retries:
         base = chosen(negative, inverse_modulo(x, modulus, negative), resized(x, format_for(x, m)))
         return [_finished(modulo(Residues(size, bits).power(base, magnitude(e)), modulus), x, e, m)]
     left = negative | ~is_odd(size) if _montgomery.method_for(trace.hardware, bits, e) else negative
@@ -59,4 +59,4 @@ def _power(bits: int, effort: int, x: Traced, e: Traced, m: Traced) -> list[Trac
 
 def powmod(x: Term, e: Term, m: Term, measured: int | None) -> Traced:
     operands = integers("powmod", x, e, m)
-    return defer(_power, (magnitude_bits(m, measured),), tuple(operands), (format_for(operands[2]),))[0]
+    return ziv_step(_power, (magnitude_bits(m, measured),), tuple(operands), (format_for(operands[2]),))[0]

@@ -13,9 +13,9 @@ from bigfix._ops._arithmetic import masked, where
 from bigfix._ops._exact import exact_product, exact_sum
 from bigfix._ops._scaled import compare, length, low_bits, marked, resized, scaled, shifted, unmarked
 from bigfix._ops._steps import State, chosen, floor_bits, is_negative, is_odd, is_zero, looped
-from bigfix._tracing._deferred import defer
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
+from bigfix._tracing._ziv import ziv_step
 
 from ._barrett import Residues
 from ._basics import equals, format_for, integers, literal, magnitude_bits, modulo, plus, trailing_zeros
@@ -111,7 +111,7 @@ def is_lucas(n: Traced, bits: int, wanted: Traced) -> Any:
     )
 
 
-def _is_prime(bits: int, effort: int, given: Traced) -> list[Traced]:
+def _is_prime(bits: int, retries: int, given: Traced) -> list[Traced]:
     trace, primes = given.trace, _small_primes(max(bits, 64))
     n = resized(masked(given, ~is_negative(given)), integer_format(bits + 2))
     small = ~compare(trace.constant(primes[-1]), n)
@@ -120,13 +120,13 @@ def _is_prime(bits: int, effort: int, given: Traced) -> list[Traced]:
     n = chosen(~candidate, trace.constant(3), n)
     common = odd_gcd(n, masked(literal(trace, int(gmpy2.primorial(primes[-1]))), candidate))
     passes = candidate & (equals(common, 1) | equals(common, -1))
-    for test in (is_strong, is_lucas)[:effort]:
+    for test in (is_strong, is_lucas)[:retries]:
         passes &= test(n, bits, passes)
     result = (small & listed) | passes
-    result = result if effort >= 2 else marked(result, passes, UNDECIDED)
+    result = result if retries >= 2 else marked(result, passes, UNDECIDED)
     return [where(unmarked(given), result, trace.constant(0, BOOL))]
 
 
 def is_prime(n: Term, measured: int | None) -> Traced:
     operands = tuple(integers("is_prime", n))
-    return defer(_is_prime, (magnitude_bits(n, measured),), operands, (BOOL,))[0]
+    return ziv_step(_is_prime, (magnitude_bits(n, measured),), operands, (BOOL,))[0]

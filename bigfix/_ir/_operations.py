@@ -82,8 +82,8 @@ OPERATIONS = {
     # Two ways to one value. The first uses `divide`, with a divisor or a quotient of only so many words.
     # `Program.resolved` keeps one way, so no engine ever sees this operation.
     "either": Operation(("by_words", "by_products"), ("words",)),
-    # Stands for steps that _tracing/_deferred.py fills in, so no engine sees this one either.
-    "deferred": Operation((), ("index",)),
+    # Stands for steps that _tracing/_ziv.py fills in, so no engine sees this one either.
+    "ziv": Operation((), ("index",)),
     #
     "int_add": _scalar("integer_add({0}, {1}, &overflow)", overflows=True),
     "int_subtract": _scalar("integer_subtract({0}, {1}, &overflow)", overflows=True),

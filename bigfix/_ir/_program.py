@@ -71,7 +71,7 @@ class Op(NamedTuple):
         return min(value.words for value in self.results) if self.name == "divide" else 0
 
     @property
-    def shelf_words(self) -> int:
+    def window_table_words(self) -> int:
         """What a power needs for its table; 0 for any other operation."""
         if self.name != "power":
             return 0

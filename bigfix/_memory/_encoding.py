@@ -1,4 +1,4 @@
-"""Arrays as bytes, in the form that docs/file-format.md describes. Files and pickles both hold it."""
+"""Arrays as bytes, in the form that docs/reference/file-format.md describes. Files and pickles both hold it."""
 
 import math
 import struct

@@ -184,7 +184,7 @@ def plan(
     elif crossed:
         way = transpose
     elif in_order and not listed and ROWS in layouts and any(layout.adjacent for layout in layouts):
-        way = turn if 2 * target.words >= TURN_WIDTH else direct  # see docs/layouts.md
+        way = turn if 2 * target.words >= TURN_WIDTH else direct  # see docs/internals/layouts.md
     sides, selections = (source, target), (from_selection, to_selection)
     arguments = _geometry(runtime, sides, (from_selection.first, to_selection.first), axes, extend)
     return Move(*way(runtime, source, target, axes), arguments, runtime, sides, selections, extend)

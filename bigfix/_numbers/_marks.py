@@ -14,7 +14,7 @@ class Mark(IntEnum):
 Element = tuple[int, int]  # a raw integer and its status byte. A marked one has the raw integer 0.
 
 # Status bytes that no array keeps: of an integer that stands for a fraction, which makes the call raise, and
-# of an element that has to be computed again, with more effort.
+# of an element that has to be computed again, with a slower method.
 FRACTION, UNDECIDED = 4, 5
 
 MARK_ERRORS: dict[int, tuple[type[Exception], str]] = {

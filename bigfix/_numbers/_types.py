@@ -21,7 +21,7 @@ class Kind(Enum):
 
 class ElementType:
     rank: ClassVar[int]  # of two types, the one with the higher rank says what they promote to
-    file_code: ClassVar[int]  # the kind, in docs/file-format.md
+    file_code: ClassVar[int]  # the kind, in docs/reference/file-format.md
     _made: ClassVar[dict[tuple[object, ...], "ElementType"]] = {}
     _fields: tuple[object, ...]
 

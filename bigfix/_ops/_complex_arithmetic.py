@@ -1,4 +1,4 @@
-"""The operations that take complex values, each as a fixed sequence of real ones. docs/api.md lists them.
+"""The operations that take complex values, each as a fixed sequence of real ones. docs/reference/api.md lists them.
 
 An operand here is a TracedComplex or a real term. The operators on terms leave two host values to Python.
 """

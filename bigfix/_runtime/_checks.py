@@ -1,4 +1,4 @@
-"""Compares the first results of each kernel with the host's, since drivers miscompile. See docs/devices.md.
+"""Compares the first results of each kernel with the host's, since drivers miscompile. See docs/guides/devices.md.
 
 A check is a generator of comparisons. It is asked for as many as a small share of the call's time allows.
 """

@@ -51,7 +51,7 @@ def _assembled(context: Any, hardware: Hardware, ptx: bytes, source: str) -> Any
     """Builds amended PTX, but never with `wgmma` serialized.
 
     NVIDIA's assembler falls back on that when it cannot keep the sums in one place, and such code has given
-    wrong bits. More registers can avoid it. See docs/design.md.
+    wrong bits. More registers can avoid it. See docs/internals/design.md.
     """
     if b"wgmma" not in ptx:
         return from_binary(context, hardware, ptx, source)

@@ -10,7 +10,7 @@ from ._hardware import Hardware
 ALIGNMENT = 64
 # On a GPU, tiles keep the many words of a number in one page. A still wider number is shared among
 # work-items, which read it fastest in one piece. Without tensor cores that starts with the transforms.
-# See docs/layouts.md.
+# See docs/internals/layouts.md.
 TILED_BITS, ROWS_BITS, ROWS_BITS_WITHOUT_TENSOR_CORES = 1000, 4000, 9000
 
 

@@ -50,7 +50,7 @@ def _built(runtime: Runtime, macros: dict[str, object]) -> tuple[int, dict[str, 
     wanted = runtime.hardware.warpgroup_memory
     for memory in (wanted, USUAL_LOCAL_MEMORY) if wanted else ():
         with suppress(Refused):
-            return memory, kernels(runtime, "tensor/probe.cl", **macros, ROOM_WORDS=memory // 4)
+            return memory, kernels(runtime, "tensor/probe.cl", **macros, SLOT_WORDS=memory // 4)
     return 0, kernels(runtime, "probe.cl", **macros)
 
 

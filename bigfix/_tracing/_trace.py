@@ -30,7 +30,7 @@ class Trace:
     `built_in` says that the function is one of bigfix's own operations.
     """
 
-    hardware: Hardware  # known only while deferred operations are filled in
+    hardware: Hardware  # known only while Ziv steps are filled in
 
     def __init__(self, arguments: Arguments, copy_captured: bool, built_in: bool = False) -> None:
         self.arguments = arguments
@@ -40,7 +40,7 @@ class Trace:
         self.tables: set[int] = set()  # the producers whose arrays are indexed, and so do not broadcast
         self.scalars: list[ScalarProducer] = []
         self.guards: list[tuple[Callable[[Arguments], Any], Any]] = []  # each with the answer it gave
-        self.deferred: list[Any] = []  # see _deferred.py
+        self.ziv_steps: list[Any] = []  # see _ziv.py
         self.may_have_fractions = False  # whether a result can have the status FRACTION
         self.captured: list[Storage] = []
         self.seen: dict[Any, tuple[Any, Traced]] = {}

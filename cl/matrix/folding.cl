@@ -16,7 +16,7 @@ INLINE uint times(uint x, int2 factor, uint p) {
 #define PRIME_OF(ratios, prime) ((uint)(ratios)[4 * (prime)].s0)
 #define RATIO_OF(ratios, prime, plane) ((ratios)[4 * (prime) + 1 + (plane)])
 
-// Stores a row's 32 columns from four members. Each has two sums of every four in `sums`.
+// Stores a row's 32 columns from four ranks. Each has two sums of every four in `sums`.
 // It adds `sign` times them to `kept` times what is there.
 INLINE void store_sums(global uint4 *out, const uint *sums, uint kept, int sign, int2 one, uint p) {
     uint pairs[4] = {0};

@@ -1,7 +1,7 @@
 // Rebuilds and rounds the numbers that the sums of planes.cl stand for. A number is the sum of its residues, each times
 // the cofactor of its prime, less a multiple of all primes' product. The tensor cores do that sum in bytes.
 //
-// A warp takes 32 columns of a row, and sums PASS slots of four byte columns at a time. Then each member takes one
+// A warp takes 32 columns of a row, and sums PASS slots of four byte columns at a time. Then each rank takes one
 // number, and runs its carries. The first slot sums residue * 2^32 / p, which gives the multiple, and the others are
 // words.
 #include "matrix/planes.cl"
@@ -10,20 +10,20 @@
 #define PITCH 34  // of a slot's 32 sums in local memory
 
 // `tables` has one for the first try of rounder.cl, and `whole` entries further on one with all words.
-// Each is [pass][16 primes][4 slots][member]. `negated` is minus the product of all primes.
+// Each is [pass][16 primes][4 slots][rank]. `negated` is minus the product of all primes.
 kernel __attribute__((reqd_work_group_size(32 * WARPS, 1, 1)))
 void from_sums(ulong items, ulong first, global const ushort *in, ulong4 steps, uint row_tiles, uint column_tiles,
                uint count, global const uint4 *tables, uint whole, global const uint *negated, int low, int total,
                global uint *words, ulong8 form, ulong8 piece) {
     JOIN_TEAM
-    local ulong boards[WARPS][4 * PITCH];
-    local ulong *board_of_slots = boards[get_local_id(0) / 32];
-    const uint task = (first + get_global_id(0)) / 32, g = team.member / 4, q = team.member % 4, tile = task / 512;
+    local ulong exchanges[WARPS][4 * PITCH];
+    local ulong *exchange_of_slots = exchanges[get_local_id(0) / 32];
+    const uint task = (first + get_global_id(0)) / 32, g = team.rank / 4, q = team.rank % 4, tile = task / 512;
     const uint row = tile / column_tiles % row_tiles * 128 + task / 4 % 128;
     const uint column = tile % column_tiles * 128 + task % 4 * 32;
     if (row >= LINES_OF(piece) || column >= DEPTH_OF(piece)) return;
-    const bool inside = column + team.member < DEPTH_OF(piece);
-    const ulong n = ELEMENT_AT(piece, tile / column_tiles / row_tiles, row, column + team.member);
+    const bool inside = column + team.rank < DEPTH_OF(piece);
+    const ulong n = ELEMENT_AT(piece, tile / column_tiles / row_tiles, row, column + team.rank);
     global uint *number = words + NUMBER_AT(form, n);
     in += SUMS_AT(steps, tile, task / 4 % 128, 0) + task % 4 * 32 + 4 * g;
 
@@ -31,7 +31,7 @@ void from_sums(ulong items, ulong first, global const ushort *in, ulong4 steps, 
         rounder r = NEW_ROUNDER;
         ulong carry = 0;
         uint multiple = 0;
-        global const uint4 *table = tables + (start ? 0 : whole) + team.member;
+        global const uint4 *table = tables + (start ? 0 : whole) + team.rank;
         ROLLED for (int base = start - 1; base < total; base += PASS) {
             uint sums[2][PASS / 2][4] = {0};
             _Pragma("unroll 2") for (uint prime = 0; prime < count; prime += 16, table += 8 * PASS) {
@@ -54,13 +54,13 @@ void from_sums(ulong items, ulong first, global const ushort *in, ulong4 steps, 
                 team_sync(team);
                 UNROLL for (uint e = 0; e < 4; e++) {
                     const uint *lower = sums[e / 2][2 * u] + e % 2 * 2, *upper = sums[e / 2][2 * u + 1] + e % 2 * 2;
-                    board_of_slots[q * PITCH + 4 * g + e] =
+                    exchange_of_slots[q * PITCH + 4 * g + e] =
                         lower[0] + ((ulong)lower[1] << 8) + ((ulong)upper[0] << 16) + ((ulong)upper[1] << 24);
                 }
                 team_sync(team);
                 UNROLL for (int slot = 0; slot < 4; slot++) {
                     const int w = base + 4 * u + slot;
-                    const ulong sum = board_of_slots[slot * PITCH + PLACE_OF(team.member)];
+                    const ulong sum = exchange_of_slots[slot * PITCH + PLACE_OF(team.rank)];
                     if (!u && !slot && w < start) multiple = (sum + 0x80000000u) >> 32;
                     else if (w < total) {
                         carry = (carry >> 32) + sum + (ulong)multiple * negated[w] + HALF_AT(w, low);

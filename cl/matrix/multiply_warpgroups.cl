@@ -17,8 +17,8 @@ INLINE void await_barrier(uint at, uint lap) {
                  :: "r"(at), "r"(lap) : "memory");
 }
 
-INLINE void have_read(crew team, uint at) {
-    if (team.member == 0) asm volatile(AMENDED "mbarrier.arrive.shared::cta.b64 _,[%0];" :: "r"(at) : "memory");
+INLINE void have_read(team_t team, uint at) {
+    if (team.rank == 0) asm volatile(AMENDED "mbarrier.arrive.shared::cta.b64 _,[%0];" :: "r"(at) : "memory");
 }
 
 INLINE void copy_slab(uint to, global const uchar *from, uint full) {
@@ -47,7 +47,7 @@ void multiply(PRODUCT_PARAMETERS) {
     JOIN_TEAM
     DECLARE_LOCAL(ring, STAGES * (STAGE + 16) / 4)
     uint warp = (uint)get_local_id(0) / 32;
-    // Tells the assembler that all members agree.
+    // Tells the assembler that all ranks agree.
     asm volatile("shfl.sync.idx.b32 %0,%0,0,31,0xffffffff;" : "+r"(warp));
     if (get_local_id(0) < STAGES)
         asm volatile(AMENDED "mbarrier.init.shared::cta.b64 [%0],1; mbarrier.init.shared::cta.b64 [%0+8],8; fence.proxy.async;"
@@ -62,7 +62,7 @@ void multiply(PRODUCT_PARAMETERS) {
     const uint a_tile = matrix * a_tiles + task % a_tiles, b_tile = task % tiles / a_tiles * 2;
 
     if (warp == 8) {
-        if (team.member == 0) FOR_EACH_TASK {
+        if (team.rank == 0) FOR_EACH_TASK {
             READ_TASK
             ROLLED for (uint plane = 0; plane < 3; plane++) {
                 global const uchar *x = a + SLAB_AT(a_steps, a_tile, 0, prime, plane);
@@ -106,10 +106,10 @@ void multiply(PRODUCT_PARAMETERS) {
             if (plane == 2) break;
             UNROLL for (uint t = 0; t < 128; t++) sums[t] = times(sums[t], ratio, p);
         }
-        global ushort *row = out + SUMS_AT(out_steps, (ulong)a_tile * b_tiles + b_tile, warp * 16 + team.member / 4,
+        global ushort *row = out + SUMS_AT(out_steps, (ulong)a_tile * b_tiles + b_tile, warp * 16 + team.rank / 4,
             prime);
         UNROLL for (uint t = 0; t < 16; t++) {
-            global ushort *at = row + SUMS_AT(out_steps, t / 4 % 2, t / 8 * 8, 0) + t % 4 * 32 + team.member % 4 * 8;
+            global ushort *at = row + SUMS_AT(out_steps, t / 4 % 2, t / 8 * 8, 0) + t % 4 * 32 + team.rank % 4 * 8;
             store_sums((global uint4 *)at, sums + t % 8 * 16 + t / 8 * 2, kept, sign, ratio, p);
         }
     }

@@ -5,7 +5,7 @@
 #include "matrix/folding.cl"
 #include "tensor/slabs.cl"
 
-INLINE void fetch(room to, global const uchar *a, global const uchar *b) {
+INLINE void fetch(slot to, global const uchar *a, global const uchar *b) {
     UNROLL for (uint at = 0; at < SLAB; at += 16 * 32 * WARPS) {
         const uint mine = at + 16 * (uint)get_local_id(0);
         COPY(to + mine / 4, a + mine);
@@ -38,7 +38,7 @@ void multiply(PRODUCT_PARAMETERS) {
                 AWAIT_ALL_BUT_THE_LAST_COPIES;
                 barrier(CLK_LOCAL_MEM_FENCE);
                 FETCH_NEXT(stage ? stage - 1 : 2)
-                const room now = slabs + stage * (2 * SLAB / 4);
+                const slot now = slabs + stage * (2 * SLAB / 4);
                 UNROLL for (uint k = 0; k < 4; k += 2) {
                     uint4 x[4], y[4];
                     UNROLL for (uint t = 0; t < 4; t++) {
@@ -58,8 +58,8 @@ void multiply(PRODUCT_PARAMETERS) {
         }
         const int2 one = RATIO_OF(ratios, prime, 2);
         UNROLL for (uint t = 0; t < 16; t++) {
-            const uint row = warp / 2 * 64 + t / 2 * 8 + team.member / 4;
-            const uint place = warp % 2 * 64 + t % 2 * 32 + team.member % 4 * 8;
+            const uint row = warp / 2 * 64 + t / 2 * 8 + team.rank / 4;
+            const uint place = warp % 2 * 64 + t % 2 * 32 + team.rank % 4 * 8;
             store_sums((global uint4 *)(out + row * out_steps.s1 + place), sums[t / 4] + t % 2 * 16 + t / 2 % 2 * 2,
                 kept, sign, one, p);
         }

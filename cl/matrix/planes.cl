@@ -15,12 +15,12 @@
 #define DECLARE_LOCAL(name, words)                                                                   \
     uint name##_at;                                                                                  \
     asm volatile("{.shared .align 128 .b32 " #name "[%1]; mov.u32 %0," #name ";}" : "=r"(name##_at) : "n"(words)); \
-    const room name = (room)(size_t)name##_at;
+    const slot name = (slot)(size_t)name##_at;
 #else
 #include "tensor/portable.cl"
 #define DECLARE_LOCAL(name, words) local uint name[words] __attribute__((aligned(16)));
 #endif
-typedef local uint *room;
+typedef local uint *slot;
 
 #define SLAB 8192  // bytes
 #define CORE_AT(line_group, depth_group) (((line_group) * 4 + (depth_group)) * 128)

@@ -5,7 +5,7 @@
 #include "matrix/planes.cl"
 
 // Element e of the core is at line e / 16 and depth e % 16. It is column e / 8 % 8 of the matrix e % 8 of its half, so
-// that a member gets the residues of a whole line. The `^` gives the members of a read different banks.
+// that a rank gets the residues of a whole line. The `^` gives the ranks of a read different banks.
 #define STAGED_AT(w, e) ((w) * 128 + (((e) / 64 * 64 + (e) / 4 % 2 * 32 + (e) / 8 % 8 * 4 + (e) % 4) ^ (w) % 4 * 8))
 
 // x modulo p, or that plus p if it is 0 or 1. `prime` has p, and 2^(32 + s) / p with its s.
@@ -14,7 +14,7 @@ INLINE uint nearly_reduced(uint x, uint4 prime) { return x - (mul_hi(x, prime.s1
 INLINE uint packed(const int *x) { return low_halves(picked(x[0], x[1], 0x40), picked(x[2], x[3], 0x40)); }
 #define PACKED_LINE(x) (uint4)(packed(x), packed(x + 4), packed(x + 8), packed(x + 12))
 
-// `powers` is [16 primes][8 words][8 primes][member], with a prime's low bytes in row g and its high bytes in row
+// `powers` is [16 primes][8 words][8 primes][rank], with a prime's low bytes in row g and its high bytes in row
 // g + 8. The bytes are those of x + 2^(bits - 1), which is never negative, and the last word of a prime takes that off
 // again. A sum stays below 384 * 255 * 2^15 + 2^17, and so below 2^32.
 kernel __attribute__((reqd_work_group_size(32 * WARPS, 1, 1)))
@@ -22,7 +22,7 @@ void to_planes(ulong items, ulong first, global const uint *words, ulong8 form, 
                global uchar *out, ulong4 steps, global const uint4 *primes, global const uint4 *powers, uint count) {
     JOIN_TEAM
     DECLARE_LOCAL(staged, 128 * CHUNK)
-    const uint id = get_local_id(0), g = team.member / 4, q = team.member % 4;
+    const uint id = get_local_id(0), g = team.rank / 4, q = team.rank % 4;
     const uint core = first / (32 * WARPS) + get_group_id(0), depth_steps = CEIL_DIV(DEPTH_OF(piece), 64);
     const uint step = core / 64 % depth_steps, tile = core / 64 / depth_steps, line_group = core / 4 % 16;
     const uint first_line = tile % tiles * 128 + line_group * 8, first_k = step * 64 + core % 4 * 16;
@@ -48,7 +48,7 @@ void to_planes(ulong items, ulong first, global const uint *words, ulong8 form, 
 
         for (uint task = id / 32; task < 2 * CEIL_DIV(count, 16); task += WARPS) {
             uint sums[2][8][4] = {0};
-            global const uint4 *row = powers + (task / 2 * rounds + base / 8) * 64 + team.member;
+            global const uint4 *row = powers + (task / 2 * rounds + base / 8) * 64 + team.rank;
             _Pragma("unroll 2") for (int w = 0; w < taken; w += 8, row += 64) {
                 const uint4 x[2] = {row[0], row[32]};
                 UNROLL for (int t = 0; t < 8; t += 4) {

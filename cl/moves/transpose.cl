@@ -8,9 +8,9 @@
 #define ACROSS MIN(GROUP, SIDE)
 #define DOWN (GROUP / ACROSS)
 #define FOR_EACH_CELL(slow, slow_end, fast, fast_end)                                               \
-    UNROLL for (uint i = 0, slow = member / ACROSS; i < SIDE; i += DOWN, slow += DOWN)           \
+    UNROLL for (uint i = 0, slow = rank / ACROSS; i < SIDE; i += DOWN, slow += DOWN)                \
         if (slow < slow_end)                                                                        \
-            for (uint fast = member % ACROSS; fast < fast_end; fast += ACROSS)
+            for (uint fast = rank % ACROSS; fast < fast_end; fast += ACROSS)
 
 // `read` and `write` are places for the numbers at the indices `source` and `target`.
 #define THROUGH_TILE(read, write)                                                                   \
@@ -29,7 +29,7 @@
 
 kernel void transpose(MOVE_PARAMETERS) {
     local uint tile[SIDE][SIDE + 1];  // the odd length spreads a column over the banks
-    const uint member = get_local_id(0);
+    const uint rank = get_local_id(0);
     const uint across = CEIL_DIV(columns, SIDE), down = CEIL_DIV(rows, SIDE);
     const uint tiles = get_num_groups(0) / CEIL_DIV(to_words, CHUNK);
     const uint chunk = get_group_id(0) / tiles, mine = get_group_id(0) % tiles;

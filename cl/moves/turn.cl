@@ -10,17 +10,17 @@
 
 kernel void turn(MOVE_PARAMETERS) {
     local uint tile[HEIGHT][WIDTH + PAD];
-    const uint across = CEIL_DIV(to_words, WIDTH), group = get_group_id(0), members = get_local_size(0);
+    const uint across = CEIL_DIV(to_words, WIDTH), group = get_group_id(0), ranks = get_local_size(0);
     const uint top = group / across * HEIGHT, left = group % across * WIDTH;
 
     // Cells past the edge read the edge, since a branch would make each read wait for the one before.
-    _Pragma("unroll 4") for (uint cell = get_local_id(0); cell < HEIGHT * WIDTH; cell += members) {
+    _Pragma("unroll 4") for (uint cell = get_local_id(0); cell < HEIGHT * WIDTH; cell += ranks) {
         const uint row = ROW(FROM_ADJACENT), column = COLUMN(FROM_ADJACENT), w = left + column;
         const uint x = FROM_WORD(min(w, from_words - 1), from_first + min(top + row, columns - 1));
         tile[row][column] = EXTENDED(w, x);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint cell = get_local_id(0); cell < HEIGHT * WIDTH; cell += members) {
+    for (uint cell = get_local_id(0); cell < HEIGHT * WIDTH; cell += ranks) {
         const uint row = ROW(!FROM_ADJACENT), column = COLUMN(!FROM_ADJACENT), w = left + column, k = top + row;
         if (k >= columns || w >= to_words) continue;
         TO_WORD(w, to_first + k) = tile[row][column];

@@ -1,9 +1,9 @@
 // The sum of serial/add.cl. A difference is A + ~B + 1.
 
 #define SPAN MAX(R_WORDS, MAX(REACH(A, A_SHIFT), REACH(B, B_SHIFT)) + 1)
-#define OWNED MIN(MOST_OWNED, CEIL_DIV(SPAN, TEAM) | 1)  // odd, so that the members do not meet in a bank
+#define OWNED MIN(MOST_OWNED, CEIL_DIV(SPAN, TEAM) | 1)  // odd, so that the ranks do not meet in a bank
 
-PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
+PRIMITIVE word NAME(team_t team, R_PLACE r, A_PLACE a, B_PLACE b) {
     const word a_sign = SIGN_OF(A), b_sign = SIGN_OF(B);
     uint carry = SUBTRACT;
     high_bits high = {0, 0};

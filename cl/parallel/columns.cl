@@ -1,18 +1,18 @@
-// Adds `one`, which is 0 or 1, to a member's `count` neighbouring words.
+// Adds `one`, which is 0 or 1, to a rank's `count` neighbouring words.
 INLINE void add_carry(word *words, int count, uint one) {
     UNROLL for (int k = 0; k < count; k++) words[k] += one, one &= words[k] == 0;
 }
 
-// The upper half of the last column of the member before. The first member gets what the last round left in `upper`.
-INLINE word rising_half(crew team, wide last, uint *upper) {
-    const word high = NARROW(last >> 32), passed = team.member == TEAM - 1 ? *upper : high;
+// The upper half of the last column of the rank before. The first rank gets what the last round left in `upper`.
+INLINE word rising_half(team_t team, wide last, uint *upper) {
+    const word high = NARROW(last >> 32), passed = team.rank == TEAM - 1 ? *upper : high;
     *upper = high;
     return team_rotate(team, passed);
 }
 
-// Each member brings the sums of `count` neighbouring columns, which are a word apart and below 2^63. Gives the
-// member's words of the total. `upper` and `carry` start at zero, and take what one round leaves for the next.
-INLINE void settle_columns(crew team, word *words, const wide *columns, int count, uint *upper, uint *carry) {
+// Each rank brings the sums of `count` neighbouring columns, which are a word apart and below 2^63. Gives the
+// rank's words of the total. `upper` and `carry` start at zero, and take what one round leaves for the next.
+INLINE void settle_columns(team_t team, word *words, const wide *columns, int count, uint *upper, uint *carry) {
     word rising = rising_half(team, columns[count - 1], upper), all = ONES;
     UNROLL for (int k = 0; k < count - 1; k++) {
         const wide sum = columns[k] + rising;

@@ -2,7 +2,7 @@
 
 #define SPAN MAX(REACH(A, A_SHIFT), REACH(B, B_SHIFT))
 
-PRIMITIVE word NAME(crew team, A_PLACE a, B_PLACE b) {
+PRIMITIVE word NAME(team_t team, A_PLACE a, B_PLACE b) {
     const word a_sign = SIGN_OF(A), b_sign = SIGN_OF(B);
     uint verdict = 0;  // twice the position from 1, plus one if A is less there
     FOR_EACH_WORD(w, SPAN) {

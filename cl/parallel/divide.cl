@@ -1,19 +1,19 @@
 // The division of long_division.cl, in which each digit waits for the remainder that the one before leaves.
 //
-// With a short divisor, each of SHARERS members takes a PIECE of the quotient even so. The remainder that it starts
-// from is what lies above that piece, modulo |B|. So each member first finds the remainder of its own piece of X.
+// With a short divisor, each of SHARERS ranks takes a PIECE of the quotient even so. The remainder that it starts
+// from is what lies above that piece, modulo |B|. So each rank first finds the remainder of its own piece of X.
 // Neighbouring stretches are then joined, which doubles their length each time: the upper one's remainder counts
-// `power` times, which is 2^32 to the length of the lower one, modulo |B|. Otherwise one member does it all.
+// `power` times, which is 2^32 to the length of the lower one, modulo |B|. Otherwise one rank does it all.
 #include "long_division.cl"
 
 #define SHARERS (R_WORDS < 3072 ? MIN(TEAM, 32) : TEAM)
 #if B_WORDS > 3 || R_WORDS < 96 || SHARERS == 1
-PRIMITIVE void NAME(crew team, R_PLACE r, S_PLACE s, A_PLACE a, B_PLACE b, integer count) {
-    if (LEADER) OWN(divide)(r, s, a, b, count);
+PRIMITIVE void NAME(team_t team, R_PLACE r, S_PLACE s, A_PLACE a, B_PLACE b, integer count) {
+    if (IS_RANK_0) OWN(divide)(r, s, a, b, count);
     team_sync(team);
 }
 #else
-#define PIECE (CEIL_DIV(R_WORDS, SHARERS) | 1)  // odd, so that the members do not meet in a bank
+#define PIECE (CEIL_DIV(R_WORDS, SHARERS) | 1)  // odd, so that the ranks do not meet in a bank
 #define PIECES CEIL_DIV(R_WORDS, PIECE)
 
 // sum = (u v + sum) mod |B|, for three numbers below |B|. That is less than |B|^2, so its upper half is a remainder.
@@ -32,22 +32,22 @@ INLINE void OWN(multiply_add)(word *sum, const word *u, const word *v, const wor
     OVER_DIVISOR sum[w] = rest[w];
 }
 
-// Each member that has a piece gets the remainder of the one `distance` above, if there is one. They pass through R.
-INLINE bool OWN(from_above)(crew team, R_PLACE r, word *theirs, const word *mine, int distance) {
-    const bool gets = team.member + distance < PIECES;
-    if (team.member < PIECES) OVER_DIVISOR SET_R(3 * team.member + w, mine[w]);
+// Each rank that has a piece gets the remainder of the one `distance` above, if there is one. They pass through R.
+INLINE bool OWN(from_above)(team_t team, R_PLACE r, word *theirs, const word *mine, int distance) {
+    const bool gets = team.rank + distance < PIECES;
+    if (team.rank < PIECES) OVER_DIVISOR SET_R(3 * team.rank + w, mine[w]);
     team_sync(team);
-    if (gets) OVER_DIVISOR theirs[w] = JOIN(get_, R_PLACE)(r, 3 * (team.member + distance) + w);
+    if (gets) OVER_DIVISOR theirs[w] = JOIN(get_, R_PLACE)(r, 3 * (team.rank + distance) + w);
     team_sync(team);
     return gets;
 }
 
-PRIMITIVE void NAME(crew team, R_PLACE r, S_PLACE s, A_PLACE a, B_PLACE b, integer count) {
+PRIMITIVE void NAME(team_t team, R_PLACE r, S_PLACE s, A_PLACE a, B_PLACE b, integer count) {
     PREPARE_DIVISION
-    const int bottom = PIECE * team.member, top = min(bottom + PIECE, R_WORDS);
+    const int bottom = PIECE * team.rank, top = min(bottom + PIECE, R_WORDS);
     word own[3] = {0}, power[3] = {1}, digit;
-    if (team.member == PIECES - 1) OVER_DIVISOR own[w] = rest[w];
-    if (team.member < PIECES) {
+    if (team.rank == PIECES - 1) OVER_DIVISOR own[w] = rest[w];
+    if (team.rank < PIECES) {
         word *rest = own;
         FETCH(lower, top - 1)
         ROLLED for (int j = top - 1; j >= bottom; j--) {
@@ -72,7 +72,7 @@ PRIMITIVE void NAME(crew team, R_PLACE r, S_PLACE s, A_PLACE a, B_PLACE b, integ
         BRING_DOWN(digit, x)
         SET_R(j, digit ^ ~positive);
     }
-    if (LEADER) OVER_DIVISOR JOIN(put_, S_PLACE)(s, w, rest[w]);
+    if (IS_RANK_0) OVER_DIVISOR JOIN(put_, S_PLACE)(s, w, rest[w]);
     team_sync(team);
 }
 #endif

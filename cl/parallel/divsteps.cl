@@ -1,7 +1,7 @@
-// Every member takes the same steps.
+// Every rank takes the same steps.
 #include "divsteps.cl"
 
-PRIMITIVE integer NAME(crew team, A_PLACE a, B_PLACE b, integer lead, integer *u, integer *v, integer *q,
+PRIMITIVE integer NAME(team_t team, A_PLACE a, B_PLACE b, integer lead, integer *u, integer *v, integer *q,
                        integer *r) {
     lead = OWN(sixty)(a, b, lead, u, v, q, r);
     team_sync(team);

@@ -1,17 +1,17 @@
-// Common to the engines in which a team of TEAM work-items shares one number. Member m has the words
-// m, m + TEAM, ... of it. All members hold the same scalars and marks, so they take the same branches.
+// Common to the engines in which a team of TEAM work-items shares one number. Rank m has the words
+// m, m + TEAM, ... of it. All ranks hold the same scalars and marks, so they take the same branches.
 //
-// The engine's own header supplies the type `crew`, with its field `member`, and these functions, which
-// all members have to call together:
-//   team_sync(team)         what any member wrote before, every member can read after
-//   team_or(team, x)        all members' x combined, and a team_sync
+// The engine's own header supplies the type `team_t`, with its field `rank`, and these functions, which
+// all ranks have to call together:
+//   team_sync(team)         what any rank wrote before, every rank can read after
+//   team_or(team, x)        all ranks' x combined, and a team_sync
 //   team_max(team, x)       likewise
-//   team_rotate(team, x)    the x of the member before, the first getting that of the last
+//   team_rotate(team, x)    the x of the rank before, the first getting that of the last
 //   team_carry(team, generates, propagates, &carry)
-//                           the carry into this member's word, when a sum of TEAM words has `carry`
+//                           the carry into this rank's word, when a sum of TEAM words has `carry`
 //                           coming in; `carry` becomes the one going out
 // It also defines OVER_ROUNDS, how far a loop over rounds is unrolled, and MOST_OWNED, how many neighbouring words
-// a member takes in one round of a sum, to save calls of those functions.
+// a rank takes in one round of a sum, to save calls of those functions.
 // Every primitive ends with a team_sync, so the next one may read its result or overwrite its operands.
 
 #if INLINED
@@ -19,19 +19,19 @@
 #else
 #define PRIMITIVE CALLED
 #endif
-#define LEADER (team.member == 0)
+#define IS_RANK_0 (team.rank == 0)
 
-// Every member takes part in every round, so w runs past the end.
+// Every rank takes part in every round, so w runs past the end.
 #define FOR_EACH_ROUND(w, words)                                                                    \
-    OVER_ROUNDS for (int base = 0, w = team.member; base != FIRST_PAST(0, words, TEAM); base += TEAM, w += TEAM)
+    OVER_ROUNDS for (int base = 0, w = team.rank; base != FIRST_PAST(0, words, TEAM); base += TEAM, w += TEAM)
 #define FOR_EACH_WORD(w, words) FOR_EACH_ROUND(w, words) if (w < (words))
 
-// Members differ in w, so this reads a word that exists and then chooses, without a branch.
+// Ranks differ in w, so this reads a word that exists and then chooses, without a branch.
 #undef EXTENDED
 #define EXTENDED(X, sign, w) extended(X(clamp((int)(w), 0, X##_WORDS - 1)), sign, w, X##_WORDS)
 
 // A value fits `words` words if its bits from that sign bit up are all alike. So it overflows if the
-// members, between them, have seen BOTH_KINDS there.
+// ranks, between them, have seen BOTH_KINDS there.
 #define BOTH_KINDS 3
 typedef struct { word ones, zeros; } high_bits;
 

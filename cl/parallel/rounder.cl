@@ -14,8 +14,8 @@
 // all of U(A). That is too much by less than low^2 can be, and the guard covers an error of either sign.
 //
 // The engine defines:
-//   OWNED            the neighbouring columns that a member has in a round
-//   UNSIGNED(X, w)   word w + OWNED member of X, or zero outside it
+//   OWNED            the neighbouring columns that a rank has in a round
+//   UNSIGNED(X, w)   word w + OWNED rank of X, or zero outside it
 //   MOST_LIFT        see LIFT below; 24 or less
 //   CUT              as above, if it cuts this square
 //   IN_FOURS         if all rounds start at a multiple of four, so that R can be written four words at a time
@@ -25,7 +25,7 @@
 #define B_PLACED (32 * A_WORDS - SHIFT)
 #define ONE_PLACED (32 * (A_WORDS + B_WORDS) - SHIFT)
 
-// Column c + OWNED member of U(X) * 2^(placed - LIFT). Some of the shift can be left to the column's upper half,
+// Column c + OWNED rank of U(X) * 2^(placed - LIFT). Some of the shift can be left to the column's upper half,
 // which saves a read.
 #define LIFT ((A_PLACED & 31) <= MOST_LIFT ? A_PLACED & 31 : 0)
 #define PLACED(X, c, placed)                                                                        \
@@ -35,11 +35,11 @@
 // The columns below this one hold the whole signed product, and all of R.
 #define COLUMNS_END MAX(R_WORDS, A_WORDS + B_WORDS - SHIFT / 32)
 
-// Where the first member has column c, these say whether this one's is `column`, and whether it is that or higher.
+// Where the first rank has column c, these say whether this one's is `column`, and whether it is that or higher.
 // The tests of c alone let the compiler drop what concerns other rounds.
-#define IS_AT(column) ((column) >= c && (column) < c + ROUND && c + OWNED * (int)team.member == (column))
+#define IS_AT(column) ((column) >= c && (column) < c + ROUND && c + OWNED * (int)team.rank == (column))
 #define IS_FROM(column)                                                                             \
-    ((column) <= c || ((column) < c + ROUND && team.member >= CEIL_DIV((uint)((column) - c), OWNED)))
+    ((column) <= c || ((column) < c + ROUND && team.rank >= CEIL_DIV((uint)((column) - c), OWNED)))
 
 #define OVERFLOWED(seen) MASK(((seen) & BOTH_KINDS) == BOTH_KINDS)
 #define UNDECIDED 4
@@ -47,17 +47,17 @@
 
 typedef struct {
     word a_sign, b_sign;
-    word upper;    // half of this member's last column
+    word upper;    // half of this rank's last column
     uint carry;
-    word dropped;  // this member's share of the dropped bits, or of a guard that does not decide
+    word dropped;  // this rank's share of the dropped bits, or of a guard that does not decide
     high_bits high;
 } OWN(rounder);
 
 #define FRESH_ROUNDER {SIGN_OF(A), SIGN_OF(B), 0, 0, 0, {0, 0}}
 
-// Adds the terms above, and half a unit, to `count` of this member's columns. For the first member they start at
+// Adds the terms above, and half a unit, to `count` of this rank's columns. For the first rank they start at
 // `base` and lie `apart`. The product's columns start at `first`. `exact`: nothing of it was skipped.
-INLINE void OWN(complete)(crew team, const OWN(rounder) *state, A_PLACE a, B_PLACE b, wide *columns, int count,
+INLINE void OWN(complete)(team_t team, const OWN(rounder) *state, A_PLACE a, B_PLACE b, wide *columns, int count,
                           int base, int apart, int first, bool exact) {
 #define FOR_EACH_COLUMN UNROLL for (int k = 0, c = base; k < count; k++, c += apart)
     if (state->b_sign) FOR_EACH_COLUMN add_product(columns + k, ~PLACED(A, c, A_PLACED), 1u << LIFT);
@@ -74,9 +74,9 @@ INLINE void OWN(complete)(crew team, const OWN(rounder) *state, A_PLACE a, B_PLA
 }
 
 // Takes the words that the completed columns of a round have settled into. The round starts at `base`.
-INLINE void OWN(take)(crew team, OWN(rounder) *state, R_PLACE r, const word *x, int base, bool exact) {
+INLINE void OWN(take)(team_t team, OWN(rounder) *state, R_PLACE r, const word *x, int base, bool exact) {
 #define FOR_EACH_OWNED(step) UNROLL for (int k = 0, c = base; k < OWNED; k += step, c += step)
-    const int mine = OWNED * team.member;
+    const int mine = OWNED * team.rank;
 #if IN_FOURS
     FOR_EACH_OWNED(4) if (IS_FROM(0) && !IS_FROM(R_WORDS)) JOIN(put_four_, R_PLACE)(r, mine + c, vload4(0, x + k));
 #else
@@ -89,7 +89,7 @@ INLINE void OWN(take)(crew team, OWN(rounder) *state, R_PLACE r, const word *x, 
 }
 
 // All of that for one round.
-INLINE void OWN(round)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, B_PLACE b, wide *columns, int base,
+INLINE void OWN(round)(team_t team, OWN(rounder) *state, R_PLACE r, A_PLACE a, B_PLACE b, wide *columns, int base,
                        int first, bool exact) {
     OWN(complete)(team, state, a, b, columns, OWNED, base, 1, first, exact);
     word x[OWNED];
@@ -98,10 +98,10 @@ INLINE void OWN(round)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, B_P
 }
 
 // Returns what the whole team has seen. Unless that is UNDECIDED, R is complete.
-INLINE uint OWN(finish)(crew team, OWN(rounder) *state, R_PLACE r, bool exact) {
+INLINE uint OWN(finish)(team_t team, OWN(rounder) *state, R_PLACE r, bool exact) {
     const uint seen = team_or(team, kinds(&state->high) | (!state->dropped ? 0 : exact ? ANY_DROPPED : UNDECIDED));
     if (exact && SHIFT > 0) {
-        if (LEADER && !(seen & ANY_DROPPED)) SET_R(0, JOIN(get_, R_PLACE)(r, 0) & ~1u);
+        if (IS_RANK_0 && !(seen & ANY_DROPPED)) SET_R(0, JOIN(get_, R_PLACE)(r, 0) & ~1u);
         team_sync(team);
     }
     return seen;

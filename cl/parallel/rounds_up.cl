@@ -3,7 +3,7 @@
 #define HALF_WORD ((SHIFT - 1) / 32)
 #define HALF_BIT ((SHIFT - 1) % 32)
 
-PRIMITIVE integer NAME(crew team, A_PLACE a) {
+PRIMITIVE integer NAME(team_t team, A_PLACE a) {
     const word at_half = A(HALF_WORD);
     word deciding = (SHIFTED(A, SIGN_OF(A), 0, -SHIFT) & 1) | (at_half & ((1u << HALF_BIT) - 1));
     FOR_EACH_WORD(w, HALF_WORD) deciding |= A(w);

@@ -3,7 +3,7 @@
 
 #define SPAN MAX(R_WORDS, A_WORDS + 2)
 
-PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, integer factor) {
+PRIMITIVE word NAME(team_t team, R_PLACE r, A_PLACE a, integer factor) {
     const word a_sign = SIGN_OF(A), negative = get_integer(factor, 2);
     const word low = NARROW(abs(factor)), high = NARROW(abs(factor) >> 32);
     uint carry = 0, upper = 0;

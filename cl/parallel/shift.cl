@@ -1,6 +1,6 @@
 // R = floor(A * 2^count), cut to R_WORDS, for a count of either sign.
 
-PRIMITIVE void NAME(crew team, R_PLACE r, A_PLACE a, integer count) {
+PRIMITIVE void NAME(team_t team, R_PLACE r, A_PLACE a, integer count) {
     const word sign = SIGN_OF(A);
     const uint up = RAISED(count, R_WORDS);
     FOR_EACH_WORD(w, R_WORDS) {

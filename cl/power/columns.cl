@@ -9,10 +9,10 @@
 
 // Adds column t of q times the modulus to `sum`. In the low half, that finds the word of q which clears the column.
 // The high half is the result. Its words take the places of those of x that no later column needs.
-#define REDUCE(t)                                                                                   \
+#define REDUCE(t)                                                                                    \
     UNROLL for (int i = LOWEST(t); i <= HIGHEST(t - 1); i++) column_add(&sum, q[i], modulus[t - i]); \
-    if (t < LIMBS) column_add(&sum, q[t % LIMBS] = column_word(sum) * NARROW(inverse), modulus[0]);         \
-    else x[t % LIMBS] = column_word(sum);                                                           \
+    if (t < LIMBS) column_add(&sum, q[t % LIMBS] = column_word(sum) * NARROW(inverse), modulus[0]);  \
+    else x[t % LIMBS] = column_word(sum);                                                            \
     carry = column_carry(sum);
 
 INLINE void OWN(fit)(word *x, const word *modulus, wide carry) {

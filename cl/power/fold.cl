@@ -1,4 +1,4 @@
-// Shortens 32 products modulo a number m that they share, on a warp's tensor cores. Each member has one of them.
+// Shortens 32 products modulo a number m that they share, on a warp's tensor cores. Each rank has one of them.
 //
 // The lowest KEPT limbs of a product stay. Byte j of the rest has the weight 2^(LIMB * KEPT + 8 j), and row j of a
 // matrix holds the remainder of that weight by m. So the bytes times the matrix are a number with the same remainder
@@ -6,7 +6,7 @@
 // So a result is below 2^(BITS + 18). That fits the limbs, and the rows reach to the top of its square.
 // A step is 32 rows, and a tile is eight columns.
 //
-// The columns of eight limbs are a slab: seven tiles, which give each of four members the 13 bytes of two limbs.
+// The columns of eight limbs are a slab: seven tiles, which give each of four ranks the 13 bytes of two limbs.
 // A slab comes in pieces of RUN steps. The warps of a work-group read one piece from local memory while the next
 // arrives there. _folding.py stores the matrix in that order.
 #define KEPT (BITS / LIMB)
@@ -15,13 +15,13 @@
 #define PIECE (RUN / 2 * 7 * 32)     // as uint4s
 
 // Each work-item has room for PAIRS pairs of limbs in local memory, and pair k of its number is u[k * PITCH].
-// Its neighbour's begins at u + 1. The 2 puts what eight members write at once in `fold` into different banks.
+// Its neighbour's begins at u + 1. The 2 puts what eight ranks write at once in `fold` into different banks.
 #define PAIRS MAX(4 * SLABS, 2 * STEPS)
 #define PITCH (GROUP + 2)
 #define LIMB_AT(u, k) ((local double *)(u))[(k) / 2 * 2 * PITCH + (k) % 2]
 
 #define MODULUS team, ring, matrix
-#define MODULUS_PARAMETERS crew team, local uint4 *ring, global const uint4 *matrix
+#define MODULUS_PARAMETERS team_t team, local uint4 *ring, global const uint4 *matrix
 
 INLINE void OWN(fetch)(local uint4 *ring, global const uint4 *matrix, uint piece) {
     const uint item = get_local_id(0);
@@ -30,9 +30,9 @@ INLINE void OWN(fetch)(local uint4 *ring, global const uint4 *matrix, uint piece
         if (k + GROUP <= PIECE || k + item < PIECE) COPY(ring + k, matrix + k);
 }
 
-// The part of a product that does not stay becomes the tensor cores' first matrix: high[s][h] is step s of members
+// The part of a product that does not stay becomes the tensor cores' first matrix: high[s][h] is step s of ranks
 // 16 h to 16 h + 15. On the way, u holds that part in whole words.
-INLINE void OWN(spread)(uint4 high[][2], local double2 *u, const double *low, crew team) {
+INLINE void OWN(spread)(uint4 high[][2], local double2 *u, const double *low, team_t team) {
     ulong limbs[2 * LIMBS + 8] = {0};
     UNROLL for (int k = KEPT; k < LIMBS; k++) limbs[k] = as_ulong(low[k]);
     UNROLL for (int k = 0; k < LIMBS / 2; k++) vstore2(as_ulong2(u[k * PITCH]), k, limbs + LIMBS);
@@ -43,7 +43,7 @@ INLINE void OWN(spread)(uint4 high[][2], local double2 *u, const double *low, cr
     team_sync(team);
     UNROLL for (int s = 0; s < STEPS; s++)
         UNROLL for (int h = 0; h < 2; h++)
-            high[s][h] = read_cores(team, (local uint *)(u - team.member + 2 * s * PITCH + 16 * h),
+            high[s][h] = read_cores(team, (local uint *)(u - team.rank + 2 * s * PITCH + 16 * h),
                                     8 * sizeof(double2), PITCH * sizeof(double2));
 }
 
@@ -76,7 +76,7 @@ INLINE void OWN(fold)(local double2 *u, double *low, MODULUS_PARAMETERS) {
             AWAIT_COPIES;
             barrier(CLK_LOCAL_MEM_FENCE);
             if (piece + 1 < SLABS * PIECES) OWN(fetch)(ring, matrix, piece + 1);
-            local const uint4 *const mine = ring + piece % 2 * PIECE + team.member;
+            local const uint4 *const mine = ring + piece % 2 * PIECE + team.rank;
             UNROLL for (int s = 0; s < MIN(RUN, STEPS - p * RUN); s++)
                 UNROLL for (int t = 0; t < 7; t++) {
                     const uint4 tiles = mine[(s / 2 * 7 + t) * 32];
@@ -86,8 +86,8 @@ INLINE void OWN(fold)(local double2 *u, double *low, MODULUS_PARAMETERS) {
         }
         double2 kept[4];
         UNROLL for (int q = 0; q < 4; q++) kept[q] = ((double2 *)low)[4 * slab + q];
-        // Member 4 g + q has pair q of the slab's limbs, for members g, g + 8, g + 16 and g + 24.
-        local double2 *const theirs = u - team.member + team.member % 4 * PITCH + team.member / 4;
+        // Rank 4 g + q has pair q of the slab's limbs, for ranks g, g + 8, g + 16 and g + 24.
+        local double2 *const theirs = u - team.rank + team.rank % 4 * PITCH + team.rank / 4;
         UNROLL for (int n = 0; n < 4; n++) theirs[8 * n] = as_double2(OWN(carried)(sums[n / 2], n % 2));
         team_sync(team);
         UNROLL for (int q = 0; q < 4; q++) {

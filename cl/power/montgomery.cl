@@ -2,7 +2,7 @@
 // A and B fit the limbs, none of the three is negative, and C is not zero. Other operands give any value.
 // A zero may come out as B.
 // Template: LIMB, the bits of a limb; LIMBS; BLOCK, which divides that; WINDOW, as in windows.cl.
-// `shelf` has room for 2^WINDOW - 1 numbers of LIMBS limbs.
+// `window_table` has room for 2^WINDOW - 1 numbers of LIMBS limbs.
 //
 // Montgomery's product of u and v is (u v + q B) / 2^(LIMB * LIMBS), where q makes that a whole number. So the
 // factor in A stays as it is in all products, and a last one with 1 takes it out. None needs a division.
@@ -21,8 +21,8 @@
 #endif
 #include "power/windows.cl"
 
-INLINE void OWN(power)(R_PLACE r, A_PLACE a, B_PLACE b, C_PLACE c, global word *shelf) {
-    global OWN(limb) *const table = (global OWN(limb) *)shelf;
+INLINE void OWN(power)(R_PLACE r, A_PLACE a, B_PLACE b, C_PLACE c, global word *window_table) {
+    global OWN(limb) *const table = (global OWN(limb) *)window_table;
     OWN(limb) u[LIMBS] ALIGNED, v[LIMBS] ALIGNED, m[LIMBS] ALIGNED;
     OVER_WORDS for (int k = 0; k < LIMBS; k++) u[k] = v[k] = table[k] = LIMB_OF(A, k), m[k] = LIMB_OF(B, k);
     // An odd number is its own inverse modulo 8, and each of Newton's steps doubles the bits that are right.

@@ -9,7 +9,7 @@
 #include "tensor/warp.cl"
 #include "tensor/slabs.cl"
 #if PTX
-typedef local uint *room;
+typedef local uint *slot;
 #include "tensor/sm_90a.cl"
 #else
 #define DECLARE_LOCAL(name, words) local uint name[words] __attribute__((aligned(16)));
@@ -25,7 +25,7 @@ typedef struct { global uint *words; uint n, pitch; } element;
 #define OVER_WORDS ROLLED
 
 // Without PTX, a work-group is one team.
-INLINE bool any_in_group(crew team, uint vote) {
+INLINE bool any_in_group(team_t team, uint vote) {
 #if PTX
     asm volatile("{.reg .pred p; setp.ne.u32 p,%0,0; bar.red.or.pred p,0,p; selp.u32 %0,1,0,p;}"
                  : "+r"(vote) :: "memory");

@@ -21,8 +21,8 @@
 // The kernel has its global id as `item`, and its global size as `items`.
 #define WORKER item
 #define WORKERS items
-#define MY_ROOM ((uint)get_local_id(0))
-#define LEADER 1
+#define MY_SLOT ((uint)get_local_id(0))
+#define IS_RANK_0 1
 
 #if IN_RUNS
 #define RUN (CEIL_DIV(last - first, WORKERS * LANES) * LANES)

@@ -1,5 +1,5 @@
 #include "power/montgomery.cl"
 
-PRIMITIVE void NAME(R_PLACE r, A_PLACE a, B_PLACE b, C_PLACE c, global word *shelf) {
-    OWN(power)(r, a, b, c, shelf);
+PRIMITIVE void NAME(R_PLACE r, A_PLACE a, B_PLACE b, C_PLACE c, global word *window_table) {
+    OWN(power)(r, a, b, c, window_table);
 }

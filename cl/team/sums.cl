@@ -1,9 +1,9 @@
 // A product as independent tasks. Each leaves a sum in `work`, and the team then adds those up. The product is
 // cut into passes of PASS_WORDS words, and a pass has PARTS tasks.
 //
-// Template: WORK_PLACE, `scratch` or `room`. The method defines SKIPPED_WORDS, the low words that the guard of
+// Template: WORK_PLACE, `scratch` or `slot`. The method defines SKIPPED_WORDS, the low words that the guard of
 // product.cl lets it leave out; SUM_OF(pass, part, k), the place of word k of a task's sum; and OWNED, for the rounder.
-#define UNSIGNED(X, w) EXTENDED(X, ZERO, (w) + OWNED * (int)team.member)
+#define UNSIGNED(X, w) EXTENDED(X, ZERO, (w) + OWNED * (int)team.rank)
 #define MOST_LIFT 24
 #include "parallel/rounder.cl"
 
@@ -20,7 +20,7 @@ INLINE void OWN(leave)(WORK_PLACE work, int pass, int part, const word *words) {
         SUM_OF(pass, part, k) = UP ? funnel(k ? words[k - 1] : ZERO, words[k], 32 - UP) : words[k];
 }
 
-INLINE uint OWN(add_up)(crew team, R_PLACE r, A_PLACE a, B_PLACE b, WORK_PLACE work, bool exact) {
+INLINE uint OWN(add_up)(team_t team, R_PLACE r, A_PLACE a, B_PLACE b, WORK_PLACE work, bool exact) {
     const int first = START(exact) - (SHIFT + UP) / 32, passes = PASSES_FROM(exact);
     OWN(rounder) state = FRESH_ROUNDER;
     FOR_EACH_ROUND(run, CEIL_DIV(COLUMNS_END - first, OWNED)) {

@@ -5,19 +5,19 @@
 // The method defines OWN(task), their number TASKS(exact), the statements PREPARE and BEFORE_TASKS, and the
 // MORE_PARAMETERS and MORE_ARGUMENTS that those need.
 
-INLINE void OWN(prepare)(A_PLACE a, B_PLACE b, WORK_PLACE work MORE_PARAMETERS, crew team) { PREPARE }
+INLINE void OWN(prepare)(A_PLACE a, B_PLACE b, WORK_PLACE work MORE_PARAMETERS, team_t team) { PREPARE }
 
 INLINE void OWN(first_task)(A_PLACE a, B_PLACE b, WORK_PLACE work MORE_PARAMETERS, uint task) {
     OWN(task)(a, b, work MORE_ARGUMENTS, SKIPPED_WORDS == 0, task);
 }
 
 // Returns a mask of overflow.
-PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b, WORK_PLACE work MORE_PARAMETERS) {
+PRIMITIVE word NAME(team_t team, R_PLACE r, A_PLACE a, B_PLACE b, WORK_PLACE work MORE_PARAMETERS) {
     if (!SPREAD) { PREPARE BEFORE_TASKS }
     ROLLED for (bool again = false;; again = true) {
         const bool exact = again || SKIPPED_WORDS == 0;
         if (!SPREAD || (again && SKIPPED_WORDS > 0)) {
-            ROLLED for (int task = team.member; task < TASKS(exact); task += TEAM)
+            ROLLED for (int task = team.rank; task < TASKS(exact); task += TEAM)
                 OWN(task)(a, b, work MORE_ARGUMENTS, exact, task);
             team_sync(team);
         }

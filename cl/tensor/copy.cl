@@ -1,4 +1,4 @@
-// parallel/copy.cl between a room and an array in the layout `rows`, as many words at once as its alignment allows.
+// parallel/copy.cl between a slot and an array in the layout `rows`, as many words at once as its alignment allows.
 // Template: INWARD if the array is the source. The words have then arrived only after await_copies and a team_sync.
 
 #if R_WORDS % 4 == 0
@@ -14,21 +14,21 @@
 #define PIECE uint
 #define COPY "cp.async.ca.shared.global [%0],[%1],4;"
 #endif
-#define PIECES_OF(view) ((global PIECE *)(view.p + AT(rows, 0, view.n, R_WORDS, 0)) + team.member)
+#define PIECES_OF(view) ((global PIECE *)(view.p + AT(rows, 0, view.n, R_WORDS, 0)) + team.rank)
 #define FOR_EACH_PIECE(k)                                                                           \
     _Pragma("unroll 8") FOR_STEPS(k, 0, R_WORDS / AT_A_TIME, TEAM)                                  \
-        if (k + TEAM <= R_WORDS / AT_A_TIME || k + team.member < R_WORDS / AT_A_TIME)
+        if (k + TEAM <= R_WORDS / AT_A_TIME || k + team.rank < R_WORDS / AT_A_TIME)
 
-INLINE void NAME(crew team, R_PLACE r, A_PLACE a) {
+INLINE void NAME(team_t team, R_PLACE r, A_PLACE a) {
 #if INWARD
-    local PIECE *to = (local PIECE *)r + team.member;
+    local PIECE *to = (local PIECE *)r + team.rank;
 #if PTX
     FOR_EACH_PIECE(k) asm volatile(COPY :: "r"((uint)(size_t)(to + k)), "l"(PIECES_OF(a) + k) : "memory");
 #else
     FOR_EACH_PIECE(k) to[k] = PIECES_OF(a)[k];
 #endif
 #else
-    FOR_EACH_PIECE(k) PIECES_OF(r)[k] = ((local const PIECE *)a + team.member)[k];
+    FOR_EACH_PIECE(k) PIECES_OF(r)[k] = ((local const PIECE *)a + team.rank)[k];
     team_sync(team);
 #endif
 }

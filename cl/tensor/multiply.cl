@@ -2,12 +2,12 @@
 //
 // A tile is 128 neighbouring byte columns, laid out as a 16 x 8 matrix. The entry in row m and column n
 // is byte column f(m) + h(n) of the tile, where f = 16 (m % 8) + 2 (m / 8) and h = 4 (n / 2) + n % 2.
-// So a member's four sums are the four bytes of one word, and neighbours have neighbouring words.
+// So a rank's four sums are the four bytes of one word, and neighbours have neighbouring words.
 //
 // One step adds STEP products to each entry: for k in [0, STEP), byte STEP step + f(m) + k of A times
 // byte ORIGIN + STEP slide + h(n) - k of B, where slide = PHASES tile - step. The tiles share A's matrices
 // of a step, and B's serve the next tile PHASES steps later. Local memory is what limits the speed, so a
-// member has RUN words' worth of neighbouring k, which it gets from RUN + 1 words of each operand.
+// rank has RUN words' worth of neighbouring k, which it gets from RUN + 1 words of each operand.
 //
 // A square with a CUT has its high words as B, and as A a copy in `work` whose low words are doubled.
 //
@@ -15,8 +15,8 @@
 
 // A round that touches a number at all stays within the zeros around it.
 #define UNSIGNED(X, w) ((w) > -32 && (w) < X##_WORDS ? UNSIGNED_##X(w) : 0)
-#define UNSIGNED_A(w) JOIN(padded_, A_PLACE)(a, team.member, w)
-#define UNSIGNED_B(w) JOIN(padded_, B_PLACE)(b, team.member, w)
+#define UNSIGNED_A(w) JOIN(padded_, A_PLACE)(a, team.rank, w)
+#define UNSIGNED_B(w) JOIN(padded_, B_PLACE)(b, team.rank, w)
 #define OWNED 1
 #define MOST_LIFT 0  // see `settle`
 #include "parallel/rounder.cl"
@@ -54,8 +54,8 @@
 
 // Half of A's words serve as they are. The assembler would copy such a word from its load again and again.
 // So it is multiplied by a one that the assembler cannot see, which also spares the busier unit for shifts.
-INLINE void OWN(a_matrices)(crew team, uint4 *x, A_PLACE a, int step) {
-    const int mine = team.member / 4 * 4 + team.member % 4 * RUN;
+INLINE void OWN(a_matrices)(team_t team, uint4 *x, A_PLACE a, int step) {
+    const int mine = team.rank / 4 * 4 + team.rank % 4 * RUN;
     uint w[RUN + 1];
     UNROLL for (int k = 0; k < RUN; k += 4) {
         const uint4 four = JOIN(padded_four_, A_PLACE)(a, mine, 4 * RUN * step + k);
@@ -67,10 +67,10 @@ INLINE void OWN(a_matrices)(crew team, uint4 *x, A_PLACE a, int step) {
             funnel(w[k + 1], w[k + 2], 16));
 }
 
-INLINE void OWN(b_matrices)(crew team, uint2 *y, B_PLACE b, int first, int slide) {
-    const uint n = team.member / 4, top = (ORIGIN(first) & 3) + n / 2 * 4 + n % 2;
+INLINE void OWN(b_matrices)(team_t team, uint2 *y, B_PLACE b, int first, int slide) {
+    const uint n = team.rank / 4, top = (ORIGIN(first) & 3) + n / 2 * 4 + n % 2;
     const uint downward = 0x1234 + 0x1111 * (top % 4);
-    const int mine = top / 4 + (3 - team.member % 4) * RUN;
+    const int mine = top / 4 + (3 - team.rank % 4) * RUN;
     uint w[RUN + 1];
     UNROLL for (int k = 0; k <= RUN; k++)
         w[k] = JOIN(padded_, B_PLACE)(b, mine, (ORIGIN(first) >> 2) + 4 * RUN * slide - 3 * RUN - k);
@@ -80,7 +80,7 @@ INLINE void OWN(b_matrices)(crew team, uint2 *y, B_PLACE b, int first, int slide
 
 // Takes a step for sums[t], which is tile `low + t`, and whose matrices of B are window[t]. The first tile
 // is at `slide`. `inside` says that all the tiles meet B; otherwise `slide` is a constant.
-INLINE void OWN(step)(crew team, uint (*sums)[4], uint2 (*window)[RUN / 2], A_PLACE a, B_PLACE b, int low,
+INLINE void OWN(step)(team_t team, uint (*sums)[4], uint2 (*window)[RUN / 2], A_PLACE a, B_PLACE b, int low,
                       int slide, bool inside) {
 #define MEETS_B(slide) (inside || ((slide) >= FIRST_SLIDE(FIRST) && (slide) <= LAST_SLIDE(FIRST)))
     const int step = PHASES * low - slide;
@@ -103,7 +103,7 @@ INLINE void OWN(step)(crew team, uint (*sums)[4], uint2 (*window)[RUN / 2], A_PL
 #define OTHER_STEPS                                                                                 \
     MIN(CEIL_DIV(SLIDES, PHASES) + PASS_TILES - 1 - STRETCHES * PASS_TILES,                         \
         (LAST_OF_A + LAST_SLIDE(FIRST)) / PHASES + 1)
-INLINE void OWN(sum_phase)(crew team, uint (*sums)[4], A_PLACE a, B_PLACE b, int low, int phase) {
+INLINE void OWN(sum_phase)(team_t team, uint (*sums)[4], A_PLACE a, B_PLACE b, int low, int phase) {
 #define TAKE_STEP(i, inside) OWN(step)(team, sums, window, a, b, low, LAST_SLIDE(FIRST) - phase - PHASES * (i), inside)
     uint2 window[PASS_TILES][RUN / 2];
     UNROLL for (int i = 0; i < MIN(PASS_TILES, OTHER_STEPS); i++) TAKE_STEP(i, false);
@@ -114,7 +114,7 @@ INLINE void OWN(sum_phase)(crew team, uint (*sums)[4], A_PLACE a, B_PLACE b, int
 
 // settle_columns for a pass. The upper half of a column is small, so adding it to the next seldom carries, and one vote
 // shows whether any did. At the top of a product the signs cancel, and carries are common.
-INLINE void OWN(settle)(crew team, OWN(rounder) *state, word *x, const wide *columns, int low) {
+INLINE void OWN(settle)(team_t team, OWN(rounder) *state, word *x, const wide *columns, int low) {
 #define AT_THE_TOP(t) (STRAIGHT && FIRST + 32 * (low + t + 1) > A_WORDS + B_WORDS - SHIFT / 32 - 3)
 #define CARRY_THROUGH(t) \
     x[t] += team_carry(team, x[t] < rising[t] * (AT_THE_TOP(t) ? 1 : UNSEEN_ONE), x[t] == ONES, &state->carry)
@@ -130,7 +130,7 @@ INLINE void OWN(settle)(crew team, OWN(rounder) *state, word *x, const wide *col
 }
 
 // Sums the tiles from `low` on, and hands them to the rounder. `left` is what stands for A in the matrices.
-INLINE void OWN(pass)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, A_PLACE left, B_PLACE b, int low) {
+INLINE void OWN(pass)(team_t team, OWN(rounder) *state, R_PLACE r, A_PLACE a, A_PLACE left, B_PLACE b, int low) {
     uint sums[PASS_TILES][4] = {{0}};
     WITHOUT_LOW_WORDS(a, 32,
         UNROLL for (int phase = 0; phase < PHASES; phase++) OWN(sum_phase)(team, sums, left, b, low, phase))
@@ -146,7 +146,7 @@ INLINE void OWN(pass)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, A_PL
 }
 
 // The whole product, with no column skipped. This is rare, so it goes one tile at a time.
-INLINE uint OWN(repair)(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
+INLINE uint OWN(repair)(team_t team, R_PLACE r, A_PLACE a, B_PLACE b) {
     OWN(rounder) state = FRESH_ROUNDER;
     ROLLED for (int tile = 0; tile < TILES(LOWEST); tile++) {
         uint sums[4] = {0, 0, 0, 0};
@@ -164,13 +164,13 @@ INLINE uint OWN(repair)(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
 }
 
 #if CUT
-PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b, room work) {
-    const room left = work + 32;
-    clear_around_room(team, left, A_WORDS, 32, 28 + 4 * RUN);
-    _Pragma("unroll 8") for (int base = 0, w = team.member; base != FIRST_PAST(0, A_WORDS, 32); base += 32, w += 32)
+PRIMITIVE word NAME(team_t team, R_PLACE r, A_PLACE a, B_PLACE b, slot work) {
+    const slot left = work + 32;
+    clear_around_slot(team, left, A_WORDS, 32, 28 + 4 * RUN);
+    _Pragma("unroll 8") for (int base = 0, w = team.rank; base != FIRST_PAST(0, A_WORDS, 32); base += 32, w += 32)
         if (w < A_WORDS) left[w] = base < CUT && w < CUT ? funnel(w ? a[w - 1] : 0, a[w], 31) : a[w];
 #else
-PRIMITIVE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
+PRIMITIVE word NAME(team_t team, R_PLACE r, A_PLACE a, B_PLACE b) {
     const A_PLACE left = a;
     JOIN(clear_around_, B_PLACE)(team, b, B_WORDS, 32, 32);
 #endif

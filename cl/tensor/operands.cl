@@ -4,40 +4,40 @@
 // padded_T(x, mine, w) is word mine + w. The parts stay apart so that a constant w ends up in the
 // instruction, and not in arithmetic on addresses. padded_four_T reads four words from a multiple of four.
 
-INLINE void clear_around_room(crew team, room x, int words, int below, int above) {
-    const room mine = x + team.member;
+INLINE void clear_around_slot(team_t team, slot x, int words, int below, int above) {
+    const slot mine = x + team.rank;
     UNROLL for (int w = 0; w < below; w += TEAM)
-        if (team.member < below - w) mine[w - below] = 0;
+        if (team.rank < below - w) mine[w - below] = 0;
     UNROLL for (int w = 0; w < above; w += TEAM)
-        if (team.member < above - w) mine[words + w] = 0;
+        if (team.rank < above - w) mine[words + w] = 0;
 }
-INLINE uint padded_room(room x, int mine, int w) { return (x + mine)[w]; }
-INLINE uint4 padded_four_room(room x, int mine, int w) { return ((local const uint4 *)(x + mine))[w / 4]; }
+INLINE uint padded_slot(slot x, int mine, int w) { return (x + mine)[w]; }
+INLINE uint4 padded_four_slot(slot x, int mine, int w) { return ((local const uint4 *)(x + mine))[w / 4]; }
 
 // What reaches past the end of the number falls in the gap.
-INLINE void put_four_room(room x, int w, uint4 four) { *(local uint4 *)(x + w) = four; }
+INLINE void put_four_slot(slot x, int w, uint4 four) { *(local uint4 *)(x + w) = four; }
 
 // For a square with a CUT (see parallel/rounder.cl), the `count` words of x below it are zeros during the statement.
-// A member keeps one each meanwhile, and others may read them again after the next team_sync.
+// A rank keeps one each meanwhile, and others may read them again after the next team_sync.
 #define WITHOUT_LOW_WORDS(x, count, statement)                                                      \
     {                                                                                               \
-        const room hidden = CUT ? JOIN(address_, A_PLACE)(x) + (CUT - count) + team.member : 0;     \
+        const slot hidden = CUT ? JOIN(address_, A_PLACE)(x) + (CUT - count) + team.rank : 0;       \
         word kept = 0;                                                                              \
-        if (CUT && team.member < count) kept = *hidden, *hidden = 0;                                \
+        if (CUT && team.rank < count) kept = *hidden, *hidden = 0;                                  \
         if (CUT) team_sync(team);                                                                   \
         statement;                                                                                  \
         if (CUT) team_sync(team);                                                                   \
-        if (CUT && team.member < count) *hidden = kept;                                             \
+        if (CUT && team.rank < count) *hidden = kept;                                               \
     }
-INLINE room address_room(room x) { return x; }
+INLINE slot address_slot(slot x) { return x; }
 
 // The places of three words that are not in memory.
-#define PADDED_WITHOUT_MEMORY(T)                                                                    \
-    INLINE void clear_around_##T(crew team, T x, int words, int below, int above) {}                \
-    INLINE room address_##T(T x) { return 0; }                                                      \
+#define PADDED_WITHOUT_MEMORY(T)                                                                             \
+    INLINE void clear_around_##T(team_t team, T x, int words, int below, int above) {}                       \
+    INLINE slot address_##T(T x) { return 0; }                                                               \
     INLINE uint padded_##T(T x, int mine, int w) { return (uint)(mine + w) < 3 ? get_##T(x, mine + w) : 0; } \
-    INLINE uint4 padded_four_##T(T x, int mine, int w) {                                            \
-        return mine + w ? (uint4)(0, 0, 0, 0) : (uint4)(get_##T(x, 0), get_##T(x, 1), get_##T(x, 2), 0); \
+    INLINE uint4 padded_four_##T(T x, int mine, int w) {                                                     \
+        return mine + w ? (uint4)(0, 0, 0, 0) : (uint4)(get_##T(x, 0), get_##T(x, 1), get_##T(x, 2), 0);     \
     }
 PADDED_WITHOUT_MEMORY(integer)
 PADDED_WITHOUT_MEMORY(scalar)

@@ -13,17 +13,17 @@
 #define AWAIT_ALL_BUT_THE_LAST_COPIES
 #endif
 
-// A core is eight rows of 16 bytes. This gives a member's word of the core at `cores`, and of those `near`, `far` and
+// A core is eight rows of 16 bytes. This gives a rank's word of the core at `cores`, and of those `near`, `far` and
 // both of these bytes further on.
-INLINE uint4 read_cores(crew team, local const uint *cores, uint near, uint far) {
+INLINE uint4 read_cores(team_t team, local const uint *cores, uint near, uint far) {
 #if PTX
     uint4 x;
-    const uint row = (uint)(size_t)cores + team.member / 8 % 2 * near + team.member / 16 * far + team.member % 8 * 16;
+    const uint row = (uint)(size_t)cores + team.rank / 8 % 2 * near + team.rank / 16 * far + team.rank % 8 * 16;
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3},[%4];"
                  : "=r"(x.s0), "=r"(x.s1), "=r"(x.s2), "=r"(x.s3) : "r"(row));
     return x;
 #else
-    cores += team.member;
+    cores += team.rank;
     return (uint4)(cores[0], cores[near / 4], cores[far / 4], cores[(near + far) / 4]);
 #endif
 }

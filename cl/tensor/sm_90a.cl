@@ -7,4 +7,4 @@
     uint name##_at;                                                                                 \
     asm volatile(AMENDED "{.shared .align 128 .b32 " #name "[%1]; mov.u32 %0," #name ";}"           \
                  : "=r"(name##_at) : "n"(words));                                                   \
-    const room name = (room)(size_t)name##_at;
+    const slot name = (slot)(size_t)name##_at;

@@ -12,12 +12,12 @@
 // A work-group holds its rows in local memory, at places that keep its work-items from meeting in a bank.
 typedef local block *tile;
 #define DECLARE_TILES(blocks) DECLARE_LOCAL(tile_words, blocks * BLOCK) const tile tiles = (tile)tile_words;
-#define SLOT(i) ((i) ^ ((i) >> 3 & 3) ^ ((i) >> 2 & 4))
+#define SWIZZLED(i) ((i) ^ ((i) >> 3 & 3) ^ ((i) >> 2 & 4))
 #define WAIT_FOR_ALL barrier(CLK_LOCAL_MEM_FENCE)
 #else
 typedef global block *tile;
 #define DECLARE_TILES(blocks) const tile tiles = 0;
-#define SLOT(i) (i)
+#define SWIZZLED(i) (i)
 #define WAIT_FOR_ALL
 #endif
 
@@ -85,26 +85,26 @@ INLINE void fold(block *v, global const block *number, int blocks, int t, int le
     QUARTERS(k) v[k] = over_word(sums + k, m);
 }
 
-// Work-item `member` of `members` does its part of row `index` of the 3 s.rows that there are, in the tiles x
+// Work-item `rank` of `ranks` does its part of row `index` of the 3 s.rows that there are, in the tiles x
 // and y. It leaves 2^(levels - 96) times that row in `out`. Past the last row it only keeps the others company.
 PRIMITIVE void multiply_row(global block *out, global const block *a, int a_blocks, global const block *b,
-                            int b_blocks, shape s, int index, tile x, tile y, int member, int members) {
+                            int b_blocks, shape s, int index, tile x, tile y, int rank, int ranks) {
     const int levels = s.levels, quarter = 1 << (levels - 2), row = index / 3, operands = a == b ? 1 : 2;
     global const uint *table = TABLE(s, index % 3);
     const prime m = PRIME_OF(table);
     node_roots w;
     block v[4], u[4];
-#define FOR_MY_TURNS(t) ROLLED for (int t = row < s.rows ? member : quarter; t < quarter; t += members)
+#define FOR_MY_TURNS(t) ROLLED for (int t = row < s.rows ? rank : quarter; t < quarter; t += ranks)
 // The node of turn t, and its block k, where a quarter of a node is 2^size blocks.
 #define NODE(t, size) ((row << (levels - 2 - (size))) + ((t) >> (size)))
-#define BLOCK_AT(t, size, k) SLOT((t) + 3 * ((t) >> (size) << (size)) + ((k) << (size)))
+#define BLOCK_AT(t, size, k) SWIZZLED((t) + 3 * ((t) >> (size) << (size)) + ((k) << (size)))
 
     FOR_MY_TURNS(t) {
         read_roots(&w, FORWARD_ROOTS(s, table), row);
         ROLLED for (int second = 0; second < operands; second++) {
             fold(v, second ? b : a, second ? b_blocks : a_blocks, t, levels, POWERS(s, table, row), m);
             forward(v, &w, m.p);
-            QUARTERS(k) (second ? y : x)[SLOT(t + k * quarter)] = v[k];
+            QUARTERS(k) (second ? y : x)[SWIZZLED(t + k * quarter)] = v[k];
         }
     }
     WAIT_FOR_ALL;

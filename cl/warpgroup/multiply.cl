@@ -3,8 +3,8 @@
 //
 // Step s adds to sum (m, n), for k in [0, 64), byte 4 A_ORIGIN + 128 s + f(m) + k of A times byte
 // B_ORIGIN - 128 s + h(n) - k of B. So the sum belongs to byte column f(m) + h(n), counted from the first. Here
-// h is 64 (n / 2) + 2 (n % 2). For a member's two rows, f is 4 WORD and 4 WORD + 1, and WORD takes each value in
-// [0, 32). So the member's four sums for eight values of n are the bytes of a word column, and each column has two
+// h is 64 (n / 2) + 2 (n % 2). For a rank's two rows, f is 4 WORD and 4 WORD + 1, and WORD takes each value in
+// [0, 32). So the rank's four sums for eight values of n are the bytes of a word column, and each column has two
 // such parts: one in the first two warps, and one in the others.
 //
 // Sixteen values of n are a block of 128 word columns. Block c meets B in the SPAN stretches of four steps from
@@ -18,7 +18,7 @@
 #define FOUR_OF(X, x, w) JOIN(padded_four_, X##_PLACE)(x, clamp((int)(w), -4, (X##_WORDS + 3) & -4), 0)
 #define FOUR_A(w) FOUR_OF(A, a, w)
 #define FOUR_B(w) FOUR_OF(B, b, w)
-#define UNSIGNED(X, w) component(FOUR_##X(((w) & -4) + OWNED * team.member), (w) & 3)
+#define UNSIGNED(X, w) component(FOUR_##X(((w) & -4) + OWNED * team.rank), (w) & 3)
 #include "parallel/rounder.cl"
 
 // R starts UP bits below byte column UNIT. Word columns are counted from there, as in rounder.cl. The first sixteen
@@ -39,16 +39,16 @@
 #define FIRST_STEP(first) ((((first) == FIRST ? CUT : 0) - 16 - A_ORIGIN(first)) >> 5)
 #define END_STEP(first) ((A_WORDS + 31 - A_ORIGIN(first)) >> 5)
 
-// A member has the sixteen k from 16 (member % 4) up, and plane p has word p of those for all rows of B's matrix. Each
+// A rank has the sixteen k from 16 (rank % 4) up, and plane p has word p of those for all rows of B's matrix. Each
 // step starts four rows lower, and step 0 at word ROW_0. Around B there are zeros for the rest of each block.
 #define SPAN ((B_TOP + 97) / 128 + 1)
 #define ROW_0 (64 * SPAN)
 #define PLANE (ROW_0 + 64)
 
 // The words of B below `cut` are doubled.
-INLINE void OWN(fill_planes)(crew team, B_PLACE b, int cut) {
+INLINE void OWN(fill_planes)(team_t team, B_PLACE b, int cut) {
     _Pragma("unroll 4") FOR_STEPS(base, 0, PLANE / 2, TEAM) {
-        const int i = base + team.member, from = B_TOP - 20 + 16 * (i / 4 - ROW_0 / 8) - 4 * (i % 4);
+        const int i = base + team.rank, from = B_TOP - 20 + 16 * (i / 4 - ROW_0 / 8) - 4 * (i % 4);
         word w[8];
         vstore4(FOUR_B(from), 0, w), vstore4(FOUR_B(from + 4), 1, w);
         if (from < cut && cut) {
@@ -67,13 +67,13 @@ INLINE void OWN(fill_planes)(crew team, B_PLACE b, int cut) {
 
 // Takes `count` steps from s on: one or four. The sums are those of the blocks from `low` on. The first `gone` of them
 // have left B, and the next `blocks` meet it. A step is two matrix products.
-INLINE void OWN(steps)(crew team, uint *sums, A_PLACE a, int first, int low, int gone, int blocks, int s, int count) {
+INLINE void OWN(steps)(team_t team, uint *sums, A_PLACE a, int first, int low, int gone, int blocks, int s, int count) {
     uint x[8][4], lent[8 * AT_A_TIME];
     int rows[8];
     UNROLL for (int i = 0; i < count; i++) {
         uint w[5];
         UNROLL for (int k = 0; k < 5; k++)
-            w[k] = JOIN(padded_, A_PLACE)(a, WORD + team.member % 4 * 4 + A_ORIGIN(first) + 32 * s, 32 * i + k);
+            w[k] = JOIN(padded_, A_PLACE)(a, WORD + team.rank % 4 * 4 + A_ORIGIN(first) + 32 * s, 32 * i + k);
         UNROLL for (int k = 0; k < 4; k++)
             x[2 * i + k / 2][k % 2 * 2] = w[k], x[2 * i + k / 2][k % 2 * 2 + 1] = funnel(w[k], w[k + 1], 8);
         UNROLL for (int k = 0; k < 2; k++)
@@ -85,7 +85,7 @@ INLINE void OWN(steps)(crew team, uint *sums, A_PLACE a, int first, int low, int
 }
 
 // The same for the steps of stretch n that meet A. Only at an `edge` can that be some and not others.
-INLINE void OWN(stretch)(crew team, uint *sums, A_PLACE a, int first, int low, int gone, int blocks, int n, bool edge) {
+INLINE void OWN(stretch)(team_t team, uint *sums, A_PLACE a, int first, int low, int gone, int blocks, int n, bool edge) {
     if (4 * n >= FIRST_STEP(first) && 4 * n + 4 <= END_STEP(first))
         OWN(steps)(team, sums, a, first, low, gone, blocks, 4 * n, 4);
     else if (edge)
@@ -93,18 +93,18 @@ INLINE void OWN(stretch)(crew team, uint *sums, A_PLACE a, int first, int low, i
             OWN(steps)(team, sums, a, first, low, gone, blocks, s, 1);
 }
 
-// Posts this member's parts of block t of a round. Those of the last two warps reach sixteen columns into the next
+// Posts this rank's parts of block t of a round. Those of the last two warps reach sixteen columns into the next
 // block, so the last one is `held` for the next round.
-INLINE void OWN(post)(crew team, const uint *sums, int t, wide *held) {
-    local wide *mine = team.parts + team.member / 64 * PARTS_APART + PART_AT(WORD + team.member % 4 * 16);
-    if (t == 0 && team.member >= 64 && team.member % 4 == 3) mine[-PART_AT(64)] = *held;
+INLINE void OWN(post)(team_t team, const uint *sums, int t, wide *held) {
+    local wide *mine = team.parts + team.rank / 64 * PARTS_APART + PART_AT(WORD + team.rank % 4 * 16);
+    if (t == 0 && team.rank >= 64 && team.rank % 4 == 3) mine[-PART_AT(64)] = *held;
     UNROLL for (int j = 0; j < 2; j++, sums += 4)
         mine[PART_AT(64) * (2 * t + j)] = *held = word_column(sums[0], sums[2], sums[1], sums[3]) << UP;
 }
 
 // Hands the posted round to the rounder.
-INLINE void OWN(collect)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, B_PLACE b, int first, int block) {
-    local const ulong2 *mine = (local const ulong2 *)(team.parts + PART_AT(OWNED * team.member));
+INLINE void OWN(collect)(team_t team, OWN(rounder) *state, R_PLACE r, A_PLACE a, B_PLACE b, int first, int block) {
+    local const ulong2 *mine = (local const ulong2 *)(team.parts + PART_AT(OWNED * team.rank));
     wide columns[OWNED];
     team_sync(team);
     UNROLL for (int k = 0; k < OWNED / 2; k++) vstore2(mine[k] + mine[PARTS_APART / 2 + k], k, columns);
@@ -112,7 +112,7 @@ INLINE void OWN(collect)(crew team, OWN(rounder) *state, R_PLACE r, A_PLACE a, B
 }
 
 // Sums the blocks from `low` on. They come to meet B one by one, all meet it for a while, and then they leave it.
-INLINE void OWN(sum_blocks)(crew team, uint *sums, A_PLACE a, int low) {
+INLINE void OWN(sum_blocks)(team_t team, uint *sums, A_PLACE a, int low) {
 #define HAS_EDGE(step, i) ((step) % 4 && (((step) >> 2) - (i)) % AT_A_TIME == 0)
 #define TAKE_STRETCH(i)                                                                             \
     if (4 * (i) < END_STEP(FIRST))                                                                  \
@@ -134,7 +134,7 @@ INLINE void OWN(sum_blocks)(crew team, uint *sums, A_PLACE a, int low) {
 }
 
 // The whole product, with no column skipped. This is rare, so it goes one block at a time.
-INLINE uint OWN(repair)(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
+INLINE uint OWN(repair)(team_t team, R_PLACE r, A_PLACE a, B_PLACE b) {
     if (CUT) OWN(fill_planes)(team, b, 0);
     locate_planes(&team);
     OWN(rounder) state = FRESH_ROUNDER;
@@ -152,7 +152,7 @@ INLINE uint OWN(repair)(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
 }
 
 // Inlined even in a long program, since the assembler serializes `wgmma` in a called function.
-INLINE word NAME(crew team, R_PLACE r, A_PLACE a, B_PLACE b) {
+INLINE word NAME(team_t team, R_PLACE r, A_PLACE a, B_PLACE b) {
     JOIN(clear_around_, A_PLACE)(team, a, A_WORDS, 48, 48);
     JOIN(clear_around_, B_PLACE)(team, b, B_WORDS, 4, 8);
     team_sync(team);

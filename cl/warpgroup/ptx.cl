@@ -1,6 +1,6 @@
 // The team of team.cl, on an NVIDIA card of sm_90.
 
-// Says to the assembler that all members have the same x. What `wgmma` is told of the planes has to be so.
+// Says to the assembler that all ranks have the same x. What `wgmma` is told of the planes has to be so.
 INLINE uint shared_by_all(uint x) {
     asm volatile("shfl.sync.idx.b32 %0,%0,0,31,0xffffffff;" : "+r"(x));
     return x;
@@ -8,22 +8,22 @@ INLINE uint shared_by_all(uint x) {
 
 INLINE uint team_number(void) { return GROUP > TEAM ? shared_by_all((uint)get_local_id(0) / TEAM) : 0; }
 
-INLINE void team_sync(crew team) {
+INLINE void team_sync(team_t team) {
     if (GROUP == TEAM) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     else asm volatile("bar.sync %0,128;" :: "r"(1 + (uint)get_local_id(0) / TEAM) : "memory");
 }
 
-INLINE void planes_written(crew team) {
+INLINE void planes_written(team_t team) {
     asm volatile(AMENDED "fence.proxy.async.shared::cta;" ::: "memory");
     team_sync(team);
 }
 
 // If the assembler saw that this never changes, it would work out all places in the planes ahead, and spill them.
-INLINE void locate_planes(crew *team) {
-    team->planes_at = shared_by_all(((uint)(size_t)team->planes & 0x3ffff) / 16 + team->member % 32);
+INLINE void locate_planes(team_t *team) {
+    team->planes_at = shared_by_all(((uint)(size_t)team->planes & 0x3ffff) / 16 + team->rank % 32);
 }
 
-INLINE bool never(crew team) { return team.planes_at == ONES; }
+INLINE bool never(team_t team) { return team.planes_at == ONES; }
 
 // The assembler wants each name of the PTX in the same position among the sums of all products. Otherwise it
 // serializes them, and _runtime/_compile.py refuses the kernel. These two give a sum a second name and then its own
@@ -94,7 +94,7 @@ INLINE void take_back(uint *sum, uint lent) { asm volatile("mov.b32 %0,%1;" : "+
     ADD_IF(n, 6, 96) ADD_IF(n, 7, 112) ADD_IF(n, 8, 128) ADD_IF(n, 9, 144) ADD_IF(n, 10, 160)       \
     ADD_IF(n, 11, 176) ADD_IF(n, 12, 192) ADD_IF(n, 13, 208) ADD_IF(n, 14, 224)
 
-INLINE void add_products(crew team, uint *sums, int blocks, int count, const uint *x, const int *first, int plane) {
+INLINE void add_products(team_t team, uint *sums, int blocks, int count, const uint *x, const int *first, int plane) {
     ADD(2)
     ADD(8)
 }

@@ -11,29 +11,29 @@
 //       sums += x y^T, `count` times: two or eight. Product p has the four words from x + 4 p, and first[p].
 //       These are matrices of bytes with 32 columns: x has 64 rows, and y has 16 for each block. The
 //       planes are counted in fours of words. Row n of y is four number first + n, and the one `plane` later.
-//       With g = 16 (member / 32) + member % 32 / 4 and q = member % 4, a member has words q and q + 4 of row g
+//       With g = 16 (rank / 32) + rank % 32 / 4 and q = rank % 4, a rank has words q and q + 4 of row g
 //       of x (in x[0] and x[2]) and of row g + 8 (x[1] and x[3]). sums[4 j + 2 e + i] is row g + 8 e with row
 //       8 j + 2 q + i of y.
 //
 // The host defines ROUND_BLOCKS, the blocks in a round of parallel/rounder.cl; PLANE_WORDS, which the planes of any
-// of the program's products fit; and DESK_WORDS, for all that a team has beside the rooms.
+// of the program's products fit; and WORKSPACE_WORDS, for all that a team has beside the slots.
 
 #define OVER_ROUNDS ROLLED
 #define MOST_OWNED 7
 #define EACH_BLOCK(f) f(0) f(1) f(2) f(3) f(4) f(5) f(6) f(7) f(8) f(9) f(10) f(11) f(12)
 
-// A round's columns are posted in two parts. With this order of the members' words, and a gap after every sixteen
+// A round's columns are posted in two parts. With this order of the ranks' words, and a gap after every sixteen
 // columns, neither those that write nor those that read meet in a bank.
-#define WORD ((team.member >> 2 & 1) + (team.member >> 3 & 6) + (team.member & 8) + team.member / 64 * 16)
+#define WORD ((team.rank >> 2 & 1) + (team.rank >> 3 & 6) + (team.rank & 8) + team.rank / 64 * 16)
 #define PART_AT(column) ((column) + (column) / 16 * 2)
 #define PARTS_APART PART_AT(ROUND_BLOCKS * TEAM)
 
-typedef struct { uint member; local uint *board, *planes; local wide *parts; uint planes_at; } crew;
-#define JOIN_TEAM                                                                                   \
-    DECLARE_LOCAL(desks, GROUP / TEAM * DESK_WORDS)                                                 \
-    const room desk = desks + team_number() * DESK_WORDS;                                           \
-    const crew team = {get_local_id(0) % TEAM, desk + PLANE_WORDS + 4 * PARTS_APART + 32, desk,     \
-                       (local wide *)(desk + PLANE_WORDS)};
+typedef struct { uint rank; local uint *exchange, *planes; local wide *parts; uint planes_at; } team_t;
+#define JOIN_TEAM                                                                                           \
+    DECLARE_LOCAL(workspaces, GROUP / TEAM * WORKSPACE_WORDS)                                               \
+    const slot workspace = workspaces + team_number() * WORKSPACE_WORDS;                                    \
+    const team_t team = {get_local_id(0) % TEAM, workspace + PLANE_WORDS + 4 * PARTS_APART + 32, workspace, \
+                       (local wide *)(workspace + PLANE_WORDS)};
 
 INLINE uint component(uint4 x, int k) { return k == 0 ? x.s0 : k == 1 ? x.s1 : k == 2 ? x.s2 : x.s3; }
 
@@ -42,4 +42,4 @@ INLINE uint component(uint4 x, int k) { return k == 0 ? x.s0 : k == 1 ? x.s1 : k
 #else
 #include "warpgroup/portable.cl"
 #endif
-#include "team/board.cl"
+#include "team/exchange.cl"

@@ -77,7 +77,7 @@ def test_every_flipped_bit_is_refused():
 
 
 def written(version=1, kind=0, bits=96, length=1, body=bytes(13)):
-    """A file by the letter of docs/file-format.md."""
+    """A file by the letter of docs/reference/file-format.md."""
     header = b"\x89bigfix\n" + struct.pack("<5IQ", version, kind, bits, 24, 1, length)
     return b"".join(piece + struct.pack("<I", zlib.crc32(piece)) for piece in (header, body))
 

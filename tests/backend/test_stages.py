@@ -8,7 +8,7 @@ from bigfix._backend import _crowding, _cutoffs, _for_compiler, _plan, _stages
 from bigfix._check._oracle import of_raws
 from bigfix._ir._program import count_products
 from bigfix._numbers._types import Format
-from bigfix._tracing._deferred import Outline
+from bigfix._tracing._ziv import Outline
 
 
 def divide(a, b):
@@ -81,7 +81,7 @@ def as_on_a_card(card, hardware, monkeypatch):
     monkeypatch.setattr(
         _stages, "stages", lambda whole, _, size, aliased: stages(whole, card, 2**17, aliased)
     )
-    monkeypatch.setattr(Outline, "filled_in", lambda outline, effort, _: filled_in(outline, effort, card))
+    monkeypatch.setattr(Outline, "filled_in", lambda outline, retries, _: filled_in(outline, retries, card))
     monkeypatch.setattr(bf.zeros(1, bits=96)._storage.runtime, "events", launches := [])
     return launches
 

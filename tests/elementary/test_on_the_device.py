@@ -35,12 +35,12 @@ def spread(count, fmt=FMT):
 
 
 @pytest.fixture
-def efforts(monkeypatch):
+def attempts(monkeypatch):
     """That of each attempt which is planned, with its number of elements."""
     seen, plan = [], _retrying.Attempt.plan
 
     def recorded(self, inputs, outputs):
-        seen.append((self.effort, outputs[0].size))
+        seen.append((self.retries, outputs[0].size))
         return plan(self, inputs, outputs)
 
     monkeypatch.setattr(_retrying.Attempt, "plan", recorded)
@@ -53,12 +53,12 @@ def gpu(hardware):
         pytest.skip("a CPU takes minutes to compile all of these")
 
 
-def test_hard_arguments_through_numpy_s_names(efforts):
+def test_hard_arguments_through_numpy_s_names(attempts):
     raws = hard_arguments(FMT)
     x = numbers(raws)
     assert outcomes(np.exp(x)) == wanted("exp", raws)
-    assert [effort for effort, _ in efforts] == [0, 1]
-    assert efforts[1][1] < 8
+    assert [retries for retries, _ in attempts] == [0, 1]
+    assert attempts[1][1] < 8
 
 
 @pytest.mark.usefixtures("gpu")
@@ -98,7 +98,7 @@ def test_loops_of_levels_and_of_blocks_on_a_team(monkeypatch):
         assert outcomes(bf.fuse(bf.log)(numbers(raws))) == wanted("log", raws)
 
 
-def test_undecided_elements_of_a_loop_run_again_without_a_second_trace(monkeypatch, efforts):
+def test_undecided_elements_of_a_loop_run_again_without_a_second_trace(monkeypatch, attempts):
     monkeypatch.setattr(_goal, "GUARD", 4)
     starts, table, calls = spread(40), spread(3), []
     lookup = numbers(table)
@@ -117,8 +117,8 @@ def test_undecided_elements_of_a_loop_run_again_without_a_second_trace(monkeypat
     assert outcomes(results) == [by_mpfr(x, shift) for x in starts for shift in (0, ONE)]
     assert steps.to_numpy().tolist() == [[3, 3]] * 40
     assert len(calls) == 1
-    assert [effort for effort, _ in efforts] == [0, 1]
-    assert 10 < efforts[1][1] < 50
+    assert [retries for retries, _ in attempts] == [0, 1]
+    assert 10 < attempts[1][1] < 50
 
 
 def test_out_may_be_the_operand_of_an_undecided_element():

@@ -34,7 +34,7 @@ def check(run, oracle, cases):
 def check_real(name, fmt, cases):
     run = steps(getattr(bf, name), *[fmt] * len(cases[0]))
     check(run, lambda *raws: of_raws(name, fmt, *raws), cases)
-    return run.efforts
+    return run.retries
 
 
 @pytest.mark.parametrize("fmt", FORMATS, ids=str)
@@ -88,7 +88,7 @@ def test_a_huge_exponential_times_a_tiny_sine_fits():
     fmt, one = Format(192, 24), 1 << 168
     run = interpreted(lambda a, b: bf.exp(pair_of(a, b))._parts, fmt, fmt)
     check(run, lambda a, b: of_complex("exp", fmt, a, b), [(120 * one, 1), (133 * one, 1), (10**6 * one, 0)])
-    assert run.efforts == [1, 1, 0]
+    assert run.retries == [1, 1, 0]
     assert run(120 * one, 1)[1] != "OVERFLOW"
 
 
@@ -96,8 +96,8 @@ def test_a_huge_exponential_times_a_tiny_sine_fits():
 def test_a_short_guard_sends_many_to_the_next_attempt(name, monkeypatch):
     monkeypatch.setattr(_goal, "GUARD", 2)
     fmt, rng = Format(192, 24), random.Random(1)
-    efforts = check_real(name, fmt, [(rng.getrandbits(171),) for _ in range(60)])
-    assert 15 < efforts.count(1) < 45
+    attempts = check_real(name, fmt, [(rng.getrandbits(171),) for _ in range(60)])
+    assert 15 < attempts.count(1) < 45
 
 
 def test_a_power_of_two_needs_the_next_attempt():

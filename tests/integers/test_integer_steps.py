@@ -11,7 +11,7 @@ import bigfix as bf
 from bigfix._integers import _modular, _montgomery, _primes
 from bigfix._numbers._format import integer_format
 from bigfix._numbers._types import BOOL
-from bigfix._tracing._deferred import defer
+from bigfix._tracing._ziv import ziv_step
 
 WAYS = 3, float("inf")
 
@@ -57,7 +57,7 @@ def test_a_card_s_powers(card, bits):
 
 def test_only_even_moduli_and_negative_exponents_take_a_second_attempt():
     run = check("powmod", [96] * 3, [(2, 9, 7), (-2, 0, -7), (2, 9, 0), (2, 9, 8), (2, -9, 7)])
-    assert run.efforts == [0, 0, 0, 1, 1]
+    assert run.retries == [0, 0, 0, 1, 1]
 
 
 @pytest.mark.parametrize("bits", [32, 64, 96, 160, 192])
@@ -83,10 +83,10 @@ LUCAS_PSEUDOPRIMES = [989, 3239, 5777, 10877, 27971, 29681, 30739, 31631, 39059,
 
 
 def stage(test):
-    def steps(effort, n):
+    def steps(retries, n):
         return [test(n, 96, n > 0)]
 
-    run = interpreted(lambda n: defer(steps, (), (n,), (BOOL,)), integer_format(96), ways=WAYS[:1])
+    run = interpreted(lambda n: ziv_step(steps, (), (n,), (BOOL,)), integer_format(96), ways=WAYS[:1])
     return lambda n: bool(run(n)[0])
 
 
@@ -101,8 +101,8 @@ def test_each_stage_lets_its_own_pseudoprimes_pass_and_stops_the_other_s():
 def test_primes_and_the_attempts_that_they_take():
     run = interpreted(lambda n: [bf.is_prime(n)], integer_format(192), ways=WAYS[:1])
     assert [n for n in range(-5, 400) if run(n)[0]] == [n for n in range(2, 400) if gmpy2.is_prime(n)]
-    run.efforts.clear()
+    run.retries.clear()
     product = int(gmpy2.next_prime(2**80) * gmpy2.next_prime(2**90))
     numbers = [3 * (2**127 - 1), product, 3825123056546413051, 2**127 - 1, -(2**191)]
     assert [bool(run(n)[0]) for n in numbers] == [False, False, False, True, False]
-    assert run.efforts == [0, 1, 2, 2, 0]
+    assert run.retries == [0, 1, 2, 2, 0]

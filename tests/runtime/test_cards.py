@@ -66,8 +66,8 @@ def test_an_older_driver_loses_only_what_it_refuses_and_is_asked_once(most, kept
     opened = _choice.runtime(faulty_device("nothing at all", ""))
     hardware, build = opened.hardware, _probe.kernels
 
-    def built(runtime, path, ROOM_WORDS=0, **macros):
-        if most < 4 * ROOM_WORDS:
+    def built(runtime, path, SLOT_WORDS=0, **macros):
+        if most < 4 * SLOT_WORDS:
             raise Refused("uses too much shared data")
         return build(runtime, "probe.cl", **macros)
 
