@@ -29,7 +29,10 @@ def _restore(storage: Storage, backup: Storage) -> None:
 
 
 def _agree(got: Element, expected: Element) -> bool:
-    """Steps on a marked value work on any bits, so which further marks they add is not defined."""
+    """Compares the values, and whether they are marked.
+
+    Steps on a marked value work on any bits, so which further marks they add is not defined.
+    """
     return UNDECIDED in (got[1], expected[1]) or (got[0], not got[1]) == (expected[0], not expected[1])
 
 
@@ -75,7 +78,7 @@ class _Checked:
     def _attempt(
         self, plan: Unchecked, inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]
     ) -> bool:
-        """Unless it succeeds, the inputs are left as they were."""
+        """Runs the plan and says whether its results can be trusted. If not, the inputs are restored."""
         if not (due := [verdict for verdict in plan.verdicts if verdict.is_due(outputs[0].size)]):
             plan.run(inputs, scalars, outputs)
             return True
@@ -94,5 +97,5 @@ class _Checked:
 
 
 def checked_plan(first: Unchecked, others: Iterator[Unchecked], host: OnHost) -> Plan:
-    """The host does the work if all of them fail."""
+    """Returns a plan that runs `first` unless that fails its check, then the `others`, and last the host."""
     return first.run if all(verdict.passed for verdict in first.verdicts) else _Checked(first, others, host)

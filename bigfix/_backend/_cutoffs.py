@@ -1,4 +1,4 @@
-"""Which engine runs a program, by device, width and batch size."""
+"""Chooses the engine of a kernel from the device, the width and the batch size, by measured cut-offs."""
 
 import math
 from collections.abc import Sequence
@@ -21,15 +21,19 @@ ENGINES: dict[str, type[Engine]] = {
 
 
 class Batch(NamedTuple):
-    size: int  # roughly
+    """What the choice of engine knows of the arrays."""
+
+    size: int  # rounded down to a power of two
     in_rows: bool  # its widest arrays keep each number in one piece
 
 
 class Cutoffs(NamedTuple):
+    """The thresholds for one class of device."""
+
     resident_bits: int  # the widest value that the resident engine takes
     dividing_bits: int  # the same for a long division with no product beside it
     squaring_bits: int  # the same for a square with nothing beside it
-    stepping_bits: int  # the same for the steps of a gcd, with no product or division beside them
+    gcd_bits: int  # the same for the steps of a gcd, with no product or division beside them
     resident_code: int  # the longest code that it takes, in limb products, since it unrolls them all
     blocked_cost: int  # the longest operation that one work-item finishes within a short launch
     few: int  # fewer elements for each compute unit leave the device idle; below 2,112 bits, in proportion
@@ -46,13 +50,13 @@ CUTOFFS = {
     "cpu": Cutoffs(864, 864, 864, 864, 8_000, 2**28, few=1, few_bits=98_304, inlined_ops=24),
 }
 # The shorter factor from which a warpgroup is faster than a warp. Then the same for a loop over few numbers,
-# or one that a warp has no room for.
+# or for one whose values do not fit a warp's local memory.
 WARPGROUP_BITS, WARPGROUP_BITS_IN_LOOPS = 25_000, 10_000
 # A warpgroup's products cannot share code, and a loop cannot be cut up. More in one take minutes to compile.
 WARPGROUP_LOOP_PRODUCTS = 12
-# How many limb products each engine does while the transform engine does one unit of its own cost.
-PACES = {"blocked": 0.7, "team": 0.7, "tensor": 5.5, "warpgroup": 12}
-CPU_PACE, CPU_PACE_IN_ONE_LANE = 2.1, 0.3
+# The limb products that each engine does in the time that the NTT engine takes for one unit of its own cost.
+RATES = {"blocked": 0.7, "team": 0.7, "tensor": 5.5, "warpgroup": 12}
+CPU_RATE, CPU_RATE_IN_ONE_LANE = 2.1, 0.3
 INLINED_REPEATS, LONG_PRODUCT = 60_000, 700  # limb products
 INLINED_BLOCKS = 4  # products of the blocked and team engines, each of which has a long unrolled block
 
@@ -62,26 +66,26 @@ def _cutoffs(hardware: Hardware) -> Cutoffs:
 
 
 def _is_long(program: Program, hardware: Hardware) -> bool:
-    """What a counted loop repeats is worth inlining in any case."""
+    """Says whether the primitives should be called. The body of a counted loop is always worth inlining."""
     once = (op for op, repeats in zip(program.ops, program.repeats, strict=True) if repeats == 1)
     on_numbers = [op for op in once if Kind.NUMBER in (v.kind for v in op.operands)]
     return len(on_numbers) > _cutoffs(hardware).inlined_ops
 
 
 def repeats_a_product(ops: Sequence[Op]) -> bool:
-    """Whether two of one length would take too long to compile in registers, unless they share code."""
+    """Says whether two long products have one length, and so should share their code to compile sooner."""
     lengths = [op.limb_products for op in ops if op.limb_products > LONG_PRODUCT]
     return len(set(lengths)) < len(lengths)
 
 
-def only_steps(ops: Sequence[Op]) -> bool:
-    """Whether they are the steps of a gcd, and what else takes time in proportion to the width."""
+def only_gcd_steps(ops: Sequence[Op]) -> bool:
+    """Says whether the operations are divsteps of a gcd, with nothing but linear-time work beside them."""
     others = any(op.limb_products or op.division_words or op.name == "power" for op in ops)
     return not others and any(op.name == "divsteps" for op in ops)
 
 
 def _code_size(program: Program, hardware: Hardware) -> int:
-    """Where primitives are called, the operations that are alike have one piece of code between them."""
+    """Estimates the unrolled code, in limb products. Equal operations share a primitive that is called."""
     if not _is_long(program, hardware) and not program.has_counted_loops:
         return sum(op.code_size for op in program.ops)
     computed = (op for op in program.ops if op.operation.role is Role.COMPUTE)
@@ -108,14 +112,15 @@ def _suits_a_warpgroup(program: Program, hardware: Hardware, size: int) -> bool:
 
 
 def _schoolbook(program: Program, hardware: Hardware, batch: Batch) -> Engine:
+    """Returns the fastest of the engines whose products take quadratic time."""
     cutoffs, size = _cutoffs(hardware), batch.size
     only_divides = program.division_words > SHORT_DIVISION_WORDS and not program.limb_products
     wide = program.widest >= cutoffs.few_bits
     idle = wide and size < cutoffs.few * hardware.units * min(1, program.widest / 2112)
     only_squares = [op.name for op in program.ops] == ["input", "multiply", "output"]
     multiplying_bits = cutoffs.squaring_bits if only_squares else cutoffs.resident_bits
-    if only_steps(program.ops):
-        multiplying_bits = cutoffs.stepping_bits
+    if only_gcd_steps(program.ops):
+        multiplying_bits = cutoffs.gcd_bits
     narrow = program.widest <= (cutoffs.dividing_bits if only_divides else multiplying_bits)
     if narrow and (only_divides or not idle) and _code_size(program, hardware) <= cutoffs.resident_code:
         return Resident.fitted(program, hardware, size)
@@ -134,29 +139,30 @@ def _schoolbook(program: Program, hardware: Hardware, batch: Batch) -> Engine:
     return (Team if idle or long or shared else Blocked).fitted(program, hardware, size)
 
 
-def _pace(engine: Engine, hardware: Hardware, size: int) -> float:
+def _relative_rate(engine: Engine, hardware: Hardware, size: int) -> float:
     if not hardware.gpu:
-        return CPU_PACE if engine.lanes > 1 else CPU_PACE_IN_ONE_LANE
-    # The transforms of very few numbers are spread over compute units that would otherwise be idle.
-    return PACES[engine.name] * (0.6 if 8 * size <= hardware.units else 1)
+        return CPU_RATE if engine.lanes > 1 else CPU_RATE_IN_ONE_LANE
+    # The NTTs of very few numbers are spread over compute units that would otherwise be idle.
+    return RATES[engine.name] * (0.6 if 8 * size <= hardware.units else 1)
 
 
 def _automatic(program: Program, hardware: Hardware, batch: Batch) -> Engine:
+    """Returns that engine or the NTT engine, whichever the cost model expects to be faster."""
     plain, transform = _schoolbook(program, hardware, batch), Transform.fitted(program, hardware, batch.size)
     if plain.unrolled or program.has_power or not any(map(transform.shape, program.ops)):
         return plain
-    pace = _pace(plain, hardware, batch.size)
-    faster = pace * program.total(transform.cost) < program.total(plain.cost)
+    rate = _relative_rate(plain, hardware, batch.size)
+    faster = rate * program.total(transform.cost) < program.total(plain.cost)
     return transform if faster else plain
 
 
 def rough_size(size: int) -> int:
-    """The power of two at or below a batch size. Engines are chosen by it, so that choices can be kept."""
+    """Rounds a batch size down to a power of two, so that similar batches share a cached choice."""
     return 1 << size.bit_length() >> 1
 
 
 def select(name: str, program: Program, hardware: Hardware, batch: Batch) -> Engine:
-    """For a program without `either`."""
+    """Returns the engine of that name, or the best for "auto", fitted to a program that has no `either`."""
     if name == "auto":
         engine = _automatic(program, hardware, batch)
     else:
@@ -165,13 +171,13 @@ def select(name: str, program: Program, hardware: Hardware, batch: Batch) -> Eng
     # Several long products on the tensor cores overflow the instruction cache, unless they share code.
     lengths = [op.limb_products for op in program.ops]
     repeated = sum(lengths) - sum(set(lengths))
-    crowded = blocks > INLINED_BLOCKS or (isinstance(engine, Tensor) and repeated > INLINED_REPEATS)
+    too_large = blocks > INLINED_BLOCKS or (isinstance(engine, Tensor) and repeated > INLINED_REPEATS)
     shared = engine.unrolled and program.has_counted_loops and repeats_a_product(program.ops)
-    return replace(engine, inlined=not crowded and not _is_long(program, hardware), calls_products=shared)
+    return replace(engine, inlined=not too_large and not _is_long(program, hardware), calls_products=shared)
 
 
 def resolve(name: str, program: Program, hardware: Hardware, batch: Batch) -> tuple[Program, Engine]:
-    """The program with long division wherever the engine that would then run it prefers that."""
+    """Settles each `either` as long division or Newton's method, as the engine prefers, and returns both."""
     by_words = program.resolved(math.inf)
     engine = select(name, by_words, hardware, batch)
     if by_words.division_words <= engine.division_words(hardware):

@@ -26,8 +26,10 @@ OUT_OF_FUEL, WAITING = 1, 2  # why an element has paused, as bits of `unfinished
 
 
 class Printed(NamedTuple):
-    """The kernel `run` takes a buffer for each array, the scalars, each array's geometry, and the range of
-    elements. Then come the tables of its transforms, the scratch if there is any, and if it pauses the fuel,
+    """A program as OpenCL source, and what its launches need to know.
+
+    The kernel `run` takes a buffer for each array, the scalars, each array's geometry, and the range of
+    elements. Then come the tables of its NTTs, the scratch if there is any, and if it pauses the fuel,
     `resuming` and a flag.
     """
 
@@ -36,9 +38,9 @@ class Printed(NamedTuple):
     scratch_words: int  # for each lane of each worker
     local_bytes: int
     pauses: bool
-    shapes: list[Shape]  # of its transforms
+    shapes: list[Shape]  # of its NTTs
     spread: list[Step]  # the kernels that do the products which a team waits for
-    waits: int | None  # how often each element does, unless it can also pause for another reason
+    waits: int | None  # how often each element waits for those, or None if it can also pause otherwise
 
 
 def _indented(lines: list[str]) -> str:
@@ -51,7 +53,7 @@ def _indented(lines: list[str]) -> str:
 
 
 class Emitter:
-    """`padded` says that the arrays have room for a whole number of work-groups."""
+    """Prints one kernel. `padded` says that the arrays are padded to a whole number of work-groups."""
 
     def __init__(self, places: Places, padded: bool) -> None:
         self.places, self.program, self.engine = places, places.program, places.engine
@@ -62,11 +64,14 @@ class Emitter:
         # A worker's window table is in one piece, since each reads other rows of its table.
         self.window_table_words = round_up(max(op.window_table_words for op in self.program.ops), 32)
         self.saved_from = self.scratch_words = places.scratch_words  # the temporaries come first
-        bunches = self.engine.coalesces and self.engine.batch > 1 and padded and not self.checkpoints
+        coalesces = self.engine.coalesces and self.engine.batch > 1 and padded and not self.checkpoints
         self.coalesced = [
             op
             for op, access in places.accesses.items()
-            if bunches and access.layout.adjacent and access.terms is None and op.values[0] in places.offsets
+            if coalesces
+            and access.layout.adjacent
+            and access.terms is None
+            and op.values[0] in places.offsets
         ]
 
     # Loops. With several lanes, `active` has those that are still in the loop; the others keep their state.
@@ -111,7 +116,7 @@ class Emitter:
     # Pausing
 
     def _kept(self, position: int) -> tuple[list[str], list[str]]:
-        """The statements that save what is live at a checkpoint, and those that restore it."""
+        """Returns the statements that save the live values at a checkpoint, and those that restore them."""
         save, restore, offset = [], [], self.saved_from + 3  # numbers start at a multiple of 3
         live = _placement.live_before(self.program, position)
         for value in live:
@@ -166,7 +171,7 @@ class Emitter:
         return [*words, self.transfers.mark(op)]
 
     def _block(self, start: int, stop: int) -> list[str]:
-        """The operations in [start, stop). Those before a checkpoint of the block are skipped to reach it."""
+        """Prints the operations in [start, stop). An element that resumes skips ahead to its checkpoint."""
         pieces: list[tuple[bool, list[str]]] = []
         position = start
         while position < stop:
@@ -186,7 +191,7 @@ class Emitter:
         return lines
 
     def _element(self) -> list[str]:
-        """All that is done for one element."""
+        """Prints all that is done for one element."""
         ops, given = self.program.ops, self.program.given
         lines = [line for position in range(given) for line in self._statements(position, ops[position])]
         if self.engine.coalesces and any(each.layout is ROWS for each in self.places.accesses.values()):

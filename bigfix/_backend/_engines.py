@@ -20,7 +20,7 @@ SHORT_DIVISION_WORDS = 3  # up to which long division beats Newton's method even
 
 
 def each_column(count: int) -> str:
-    """The body of a macro that writes out a loop over columns, so that the loops inside have fixed bounds."""
+    """Returns the body of a macro that unrolls a loop over columns, so that inner loops have fixed bounds."""
     return " ".join(f"f({t})" for t in range(count))
 
 
@@ -29,15 +29,15 @@ class Unfit(ValueError):
 
 
 class Tasks(NamedTuple):
-    """How a team cuts a product up; see cl/team/sums.cl."""
+    """How a team divides a product into independent tasks; see cl/team/sums.cl."""
 
-    most: int
+    most: int  # tasks, when no column is skipped
     cost: int  # of the whole product
     spread: bool  # over the whole device, by kernels of their own
-    words: int  # that they work in
+    words: int  # of their working memory
     macros: dict[str, object]
-    shape: Shape | None = None  # of the transforms, if there are any
-    tile_blocks: int = 0  # that those take of a work-group's local memory
+    shape: Shape | None = None  # of the NTT, if there is one
+    tile_blocks: int = 0  # the local memory of the NTT, in blocks of residues
 
 
 class Slots(NamedTuple):
@@ -49,7 +49,7 @@ class Slots(NamedTuple):
 
 @dataclass(frozen=True)
 class Engine:
-    """The fields are what tests and the lab can tune."""
+    """A way to arrange work-items and numbers, with its own multiply. The lab tunes the fields."""
 
     name: ClassVar[str]  # also the folder in cl/ with its multiply
     family: ClassVar[str]  # the folder with its other primitives
@@ -58,7 +58,7 @@ class Engine:
     strides: ClassVar[bool] = True  # a worker can take one element after another
     coalesces: ClassVar[bool] = False  # a work-group reads and writes all of its elements together
 
-    temporaries: str  # their place: "registers", "scratch" or "slot"; see cl/places.cl
+    temporaries: str  # where intermediate numbers live: "registers", "scratch" or "slot"; see cl/places.cl
     group: int  # work-items per work-group
     in_place: bool = False  # it computes straight from and into the arrays, and not on temporary copies
     lanes: int = 1  # numbers per work-item
@@ -73,11 +73,11 @@ class Engine:
 
     @classmethod
     def fitted(cls, program: Program, hardware: Hardware, size: int) -> Self:
-        """The engine for a batch of about this size. Raises Unfit if there is none."""
+        """Configures the engine for a program and a batch of about this size, or raises Unfit."""
         raise NotImplementedError
 
     def for_rows(self) -> Self:
-        """The engine for arrays that keep each number in one piece."""
+        """Reconfigures the engine for arrays that keep each number in one piece."""
         return self
 
     @property
@@ -99,16 +99,16 @@ class Engine:
         return self.group if self.serial else self.batch
 
     @property
-    def elements_in_reach(self) -> float:
-        """How many elements a work-group can keep next to its multipliers. More hide more waiting."""
+    def elements_on_chip(self) -> float:
+        """How many elements a work-group holds in registers or local memory. More hide more latency."""
         return 0
 
     def division_words(self, hardware: Hardware) -> float:
-        """Up to how many words of divisor or quotient long division is faster here than Newton's method."""
+        """Returns the words of divisor or quotient up to which long division beats Newton's method."""
         return SHORT_DIVISION_WORDS
 
     def compile_seconds(self, op: Op) -> float:
-        """A rough guess, for NVIDIA's compiler."""
+        """Estimates roughly how long NVIDIA's compiler takes for the operation."""
         return 0.4 if op.name in ("multiply", "divide", "power") else 0.01
 
     @property
@@ -118,24 +118,25 @@ class Engine:
 
     @property
     def macros(self) -> dict[str, object]:
-        """For its own headers."""
+        """The macros that the engine's own headers expect."""
         return {}
 
     def cost(self, op: Op) -> int:
-        """In limb products."""
+        """Estimates the work of an operation on this engine, in limb products."""
         tasks = self.tasks(op)
         return op.cost + (tasks.cost - op.limb_products if tasks else 0)
 
     def tasks(self, op: Op) -> Tasks | None:
+        """Returns how a product is divided into tasks, or None if it is not."""
         return None
 
     def work_words(self, op: Op) -> int:
-        """What a product needs beside its numbers, at the start of its worker's memory."""
+        """Returns the working memory of a product, which lies at the start of its worker's memory."""
         tasks = self.tasks(op)
         return tasks.words if tasks else 0
 
     def unstaged(self, program: Program) -> list[Value]:
-        """The inputs that it reads straight from their arrays, though it gives other numbers a slot."""
+        """Returns the inputs that are read straight from their arrays, and get no slot in local memory."""
         return []
 
     def multiply_template(self, op: Op) -> str:
@@ -145,11 +146,11 @@ class Engine:
         return {}
 
     def offsets(self, program: Program, numbers: list[Value]) -> tuple[dict[Value, int], int]:
-        """The offset of each number in one worker's memory, and the words of that memory."""
+        """Returns the offset of each number in one worker's memory, and the size of that memory in words."""
         return _placement.offsets(program, numbers)
 
     def slots(self, program: Program, offsets: dict[Value, int], words: int) -> Slots:
-        """From the `offsets`."""
+        """Lays out a work-group's local memory, given the result of `offsets`."""
         return Slots(words * self.group_workers, {})
 
     def local_memory(self, hardware: Hardware) -> int:
@@ -174,6 +175,8 @@ class _Serial(Engine):
 
 
 class Resident(_Serial):
+    """Each work-item or SIMD lane keeps its number in registers, and all loops are unrolled."""
+
     name, headers = "resident", ("serial/engine.cl", "resident/column.cl")
 
     @classmethod
@@ -183,7 +186,7 @@ class Resident(_Serial):
         return cls._with("registers", False, hardware, size)
 
     @property
-    def elements_in_reach(self) -> float:
+    def elements_on_chip(self) -> float:
         return math.inf
 
     def division_words(self, hardware: Hardware) -> float:
@@ -197,6 +200,8 @@ class Resident(_Serial):
 
 
 class Blocked(_Serial):
+    """Each work-item or lane keeps its number in global memory, and multiplies blocks of 24-bit limbs."""
+
     name, headers, multiplies_in_blocks = "blocked", ("serial/engine.cl",), True
 
     @classmethod
@@ -208,6 +213,6 @@ class Blocked(_Serial):
 
     def division_words(self, hardware: Hardware) -> float:
         """A remainder that does not fit registers is read and written for each digit, which needs a CPU's
-        caches. There only transforms make Newton's method faster, and they take no lanes.
+        caches. There only NTTs make Newton's method faster, and they take no lanes.
         """
         return 2 * SHORT_DIVISION_WORDS if hardware.gpu else 1280 if self.lanes > 1 else 288

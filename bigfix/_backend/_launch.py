@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bigfix._ir._program import Program
+from bigfix._ir._program import Program, count_products
 from bigfix._numbers._sizes import round_up
 from bigfix._runtime._device import SLICE_SECONDS, Call, Runtime
 from bigfix._runtime._hardware import Hardware
@@ -23,7 +23,7 @@ from ._transform import tables
 MAX_SCRATCH_BYTES = 1 << 30  # or twice that, for the tables of powers
 MAX_FUEL = 1 << 30
 SLOW_COMPILE_SECONDS = 4
-POWER_GROUPS = 2  # that keep a compute unit of a GPU busy with powers
+POWER_GROUPS = 2  # so many work-groups keep a GPU's compute unit busy with modular powers
 
 
 def most_scratch_bytes(hardware: Hardware, powers: bool) -> int:
@@ -31,7 +31,7 @@ def most_scratch_bytes(hardware: Hardware, powers: bool) -> int:
 
 
 def pieces(size: int, most: int, multiple: int) -> list[tuple[int, int]]:
-    """Ranges of about equal length, each of at most `most` elements unless that is less than `multiple`."""
+    """Cuts range(size) into about equal parts, of at most `most` elements but at least `multiple`."""
     count = -(-size // max(multiple, most // multiple * multiple))
     step = round_up(-(-size // count), multiple)
     return [(first, min(first + step, size)) for first in range(0, size, step)]
@@ -40,7 +40,7 @@ def pieces(size: int, most: int, multiple: int) -> list[tuple[int, int]]:
 class Compiled:
     """A program printed for one device, engine and arrangement of its arrays. `build` adds its kernels."""
 
-    verdict: Verdict  # on all of them
+    verdict: Verdict  # of the check on all its kernels
 
     def __init__(self, runtime: Runtime, engine: Engine, printed: Printed, program: Program) -> None:
         hardware = runtime.hardware
@@ -51,7 +51,7 @@ class Compiled:
         self.runtime, self.engine, self.printed, self.program = runtime, engine, printed, program
         self.kernels: dict[str, Any] = {}
         self.scratch_bytes = 4 * printed.scratch_words * engine.lanes  # for one worker
-        self.one_each = printed.pauses or not engine.strides  # a worker has only one element
+        self.one_each = printed.pauses or not engine.strides  # whether each worker takes only one element
         self.most_workers = self._most_workers()
         self.compile_seconds = sum(map(engine.compile_seconds, program.ops))
         self.scalar_indices = program.indices("scalar")
@@ -59,14 +59,26 @@ class Compiled:
 
     @property
     def subject(self) -> str:
-        """Its name in a warning."""
+        """The kernel's name in a warning: its costliest operations, its width and its engine."""
         names = dict.fromkeys(op.name for op in sorted(self.program.ops, key=lambda op: -op.cost))
         work = ", ".join([name for name in names if name not in ("input", "output")][:3]) or "copy"
         return f"{work} at {self.program.widest:,} bits, by the {self.engine.name} engine"
 
+    @property
+    def description(self) -> str:
+        """The kernel's line in `bigfix.explain`."""
+        printed, products = self.printed, count_products(self.program.ops)
+        details = [
+            *[f"{products} product{'s' * (products > 1)}"] * bool(products),
+            *[f"{printed.local_bytes:,} bytes of local memory"] * bool(printed.local_bytes),
+            *["long products are spread over the device"] * bool(printed.spread),
+            *["pauses between launches"] * (printed.pauses and not printed.spread),
+        ]
+        return "; ".join([self.subject, *details])
+
     def _most_workers(self) -> int:
         hardware = self.runtime.hardware
-        if self.one_each:  # many even out the work
+        if self.one_each:  # many workers even out the work
             most = hardware.units * (16_384 if hardware.gpu else 1024)
         elif not hardware.gpu:
             most = hardware.units * 8
@@ -84,11 +96,11 @@ class Compiled:
 
     @cached_property
     def tables(self) -> list[Any]:
-        """The buffers for its transforms."""
+        """The device buffers with the roots of unity of its NTTs."""
         return [self.runtime.upload(tables(shape), "a table of roots") for shape in self.printed.shapes]
 
     def scalar_arguments(self, scalars: Sequence[bytes]) -> list[Any]:
-        """A buffer of them is kept for as long as they stay the same."""
+        """Returns the arguments for the scalars. Many go into a buffer, which is kept until they change."""
         used = [scalars[index] for index in self.scalar_indices]
         if len(used) <= MOST_SCALAR_PARAMETERS:
             return used
@@ -99,7 +111,7 @@ class Compiled:
 
 
 def build(*programs: Compiled) -> None:
-    """Compiles, side by side, those that have no kernels yet. They are for one device."""
+    """Compiles in parallel the programs that have no kernels yet. All are for one device."""
     if missing := [program for program in programs if not program.kernels]:
         missing.sort(key=lambda program: -program.compile_seconds)
         slow = missing[0].compile_seconds > SLOW_COMPILE_SECONDS
@@ -150,7 +162,7 @@ class Launch:
                 runtime.launch(compiled.kernels["run"], items, self._group, buffers + fixed + rest, cost)
 
     def _run_to_the_end(self, items: int, arguments: list[Any], elements: int) -> None:
-        """Launches one element a worker again and again, until none has paused.
+        """Relaunches a kernel with one element for each worker, until no element has paused.
 
         Elements only ever drop out, so a launch that used up its fuel is a safe guide to the next one's.
         A launch does nothing to an element that has ended. So while teams only wait for products, the host
@@ -191,7 +203,7 @@ class Launch:
                 rounds = max(1, min(int(rounds * min(4, spare)), 32 + done // 8))
 
     def _spread(self, teams: int, scratch: Any) -> Iterator[Call]:
-        """The launches that do the products that the teams wait for."""
+        """Yields the launches that compute the products which the paused teams wait for."""
         compiled, runtime = self.compiled, self._runtime
         for step in compiled.printed.spread:
             kernel, cost = compiled.kernels[step.name], teams * step.cost / step.parts

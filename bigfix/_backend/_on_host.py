@@ -3,11 +3,10 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial
-from typing import Any
 
 import numpy as np
 
-from bigfix._ir._interpreter import Interpreter
+from bigfix._ir._interpreter import Interpreter, Table
 from bigfix._ir._program import Program
 from bigfix._memory import _move, _transfer
 from bigfix._memory._selection import Indices, broadcast, whole
@@ -16,10 +15,10 @@ from bigfix._memory._storage import Shape, Storage, empty
 from bigfix._numbers._marks import Element
 from bigfix._numbers._types import Kind
 
-PAGE_WORDS = 4096  # of a table, that are read at once
+PAGE_WORDS = 4096  # so much of a table is read at once
 PIECE = 4096  # elements
 
-# The hash of an element's operands, and what computes its outputs unless a deadline comes first.
+# The hash of an element's operands, and a function that computes its outputs unless a deadline comes first.
 Task = tuple[int, Callable[[float], list[Element] | None]]
 
 
@@ -36,6 +35,8 @@ def _table(storage: Storage) -> Callable[[int], Element]:
 
 
 class OnHost:
+    """Runs a program in the interpreter, to check a kernel or to stand in for one."""
+
     def __init__(self, program: Program) -> None:
         self._whole = program
 
@@ -50,7 +51,7 @@ class OnHost:
     def tasks(
         self, inputs: Sequence[Storage], scalars: Sequence[bytes], shape: Shape
     ) -> Callable[[Indices], Iterator[Task]]:
-        """For flat indices into results of this shape."""
+        """Returns a function that gives a task for each flat index into results of this shape."""
         tables = {index: _table(inputs[index]) for index in self._program.indices("table")}
         arrays = {index: inputs[index] for index in self._program.indices("input")}
         numbers = tuple(int.from_bytes(scalar, "little", signed=True) for scalar in scalars)
@@ -66,12 +67,14 @@ class OnHost:
 
         return of
 
-    def _run(self, *arguments: Any) -> list[Element] | None:
-        """So that the program is printed only when an element has to be computed."""
-        return self._interpreter(*arguments)
+    def _run(
+        self, inputs: dict[int, Element], tables: dict[int, Table], scalars: Sequence[int], deadline: float
+    ) -> list[Element] | None:
+        """Calls the interpreter, which is thus made only when an element has to be computed."""
+        return self._interpreter(inputs, tables, scalars, deadline)
 
     def run(self, inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
-        """The plan that is left when no kernel is right."""
+        """Computes all elements. This is the plan that is left when no kernel is right."""
         size, tasks = outputs[0].size, self.tasks(inputs, scalars, outputs[0].shape)
         words = [np.empty((size, output.dtype.words), np.uint32) for output in outputs]
         marks = np.empty((len(outputs), size), np.uint8)

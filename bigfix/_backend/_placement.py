@@ -1,4 +1,4 @@
-"""Planning a kernel: where a program may pause, and which numbers can share memory."""
+"""Decides where a kernel may pause between launches, and which of its numbers can share memory."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
@@ -14,9 +14,9 @@ PAUSE_COST = 1 << 24
 def checkpoints(
     program: Program, stops: Collection[int] = (), cost: Callable[[Op], int] = lambda op: op.cost
 ) -> dict[int, int]:
-    """The positions before which a launch may end, each with the cost of going on from there.
+    """Returns the positions before which a launch may end, each with the cost up to the next one.
 
-    They include `stops`, where it always ends.
+    They include `stops`, where a launch always ends.
     """
     costs: dict[int, int] = defaultdict(int)
     latest = [-1]  # the last checkpoint of each open loop, which pays for what follows it
@@ -35,7 +35,7 @@ def checkpoints(
 
 
 def live_before(program: Program, position: int) -> list[Value]:
-    """The computed values that a paused element has to keep."""
+    """Returns the computed values that an element has to save if it pauses before this position."""
     return [
         value
         for value, (made, needed) in program.lifetimes.items()
@@ -46,9 +46,9 @@ def live_before(program: Program, position: int) -> list[Value]:
 def offsets(
     program: Program, values: Iterable[Value], bottom: int = 0, gap: int = 0, alignment: int = 1
 ) -> tuple[dict[Value, int], int]:
-    """A word offset for each value, from `bottom` up and with `gap` words after each, and where they end.
+    """Allocates memory by first fit, and returns each value's offset in words and the end of the highest.
 
-    Each value takes the lowest place that is free throughout its life.
+    The offsets start at `bottom`, and `gap` words follow each value.
     """
     offsets: dict[Value, int] = {}
     taken: list[tuple[int, int, int]] = []  # start, end, and until when

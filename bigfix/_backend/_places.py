@@ -29,6 +29,8 @@ class Access(NamedTuple):
 
 
 class Place(NamedTuple):
+    """Where a kernel keeps a value: a type of cl/places.cl, and an expression of that type."""
+
     type: str
     code: str
     words: int
@@ -49,9 +51,10 @@ def _constant(value: Value, number: int) -> str:
 
 
 class Places:
-    """`arrays` has the program's inputs and tables in order, then its outputs.
+    """The places of a program's values, with the parameters and declarations that they need.
 
-    `aliased` says that an output is one of the inputs.
+    `arrays` has the program's inputs and tables in order, then its outputs. `aliased` says that an output
+    is one of the inputs.
     """
 
     def __init__(
@@ -99,7 +102,10 @@ class Places:
         return "ZERO" if value in self._unmarked else f"m{value.id}"
 
     def _is_direct(self, op: Op) -> bool:
-        """A team writes a row as well as its slot, so a result that nothing else reads needs no room."""
+        """Says whether an input or output is used in its array, without a slot in local memory.
+
+        A team writes a row as quickly as its slot, so a result that nothing else reads needs none.
+        """
         if not (self.engine.coalesces and self.accesses[op].layout is ROWS):
             return False
         if op.name == "input":
@@ -136,7 +142,7 @@ class Places:
         )
 
     def _place_uniform_values(self) -> None:
-        """Constants and scalars are expressions, and never have a mark."""
+        """Places the constants and scalars, which are expressions and never have a mark."""
         scalars = [op.results[0] for op in self.program.ops if op.name == "scalar"]
         listed = len(scalars) > MOST_SCALAR_PARAMETERS
         names = [f"scalars[{k}]" if listed else f"scalar{k}" for k in range(len(scalars))]
@@ -209,7 +215,7 @@ class Places:
     # The primitives take places.
 
     def instance(self, path: str, places: dict[str, Place], **macros: object) -> str:
-        """The instance of a template for these places, by their roles: R, S, A, B and C."""
+        """Instantiates a template for places in the roles R, S, A, B and C, and returns its name."""
         for role, place in places.items():
             macros |= {f"{role}_PLACE": place.type, f"{role}_WORDS": place.words}
         return self.source.instance(path, **macros)

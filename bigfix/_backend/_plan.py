@@ -1,8 +1,18 @@
-"""Plans how a program runs on arrays of given forms: whole or in stages, and with which kernels."""
+"""Plans how a program runs on arrays of given forms. The steps are these, in order:
+
+1. Cut the program into stages, if a rule of _stages.py asks for that. Otherwise it is one stage.
+2. Choose a kernel for each stage: the adder of _row_sums.py, or else an engine by _cutoffs.py.
+3. Print each engine's kernel as OpenCL, with _emit.py.
+4. Compile all kernels in parallel.
+5. Have _checked.py compare the first results with the host's.
+
+If the compiler refuses a kernel or a kernel is wrong, other engines take the whole program in turn.
+`Planner.describe` stops after step 3, and is what `bigfix.explain` prints.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +22,9 @@ from bigfix._numbers._format import integer_format
 from bigfix._numbers._types import BOOL, INT64, Dtype, Kind
 from bigfix._runtime import _options
 from bigfix._runtime._compile import Refused
+from bigfix._runtime._hardware import Hardware
 
-from . import _cutoffs, _launch, _stages, _wide_sums
+from . import _cutoffs, _launch, _row_sums, _stages
 from ._checked import checked_plan
 from ._engines import Blocked, Unfit
 from ._on_host import OnHost
@@ -21,124 +32,135 @@ from ._runner import Runner
 from ._stage import Stage
 from ._teams import Team, Transform
 from ._tensor_engines import Tensor
-from ._unchecked import Plan, Unchecked
+from ._unchecked import Plan, Prepared, Unchecked
 
-BLOCKED_FIRST_BITS = 2208  # up to which it is the fastest engine to fall back on
+BLOCKED_FIRST_BITS = 2208  # up to this width, the blocked engine is the fastest to fall back on
+
+
+class _Call(NamedTuple):
+    """The forms of a call's arrays. `aliased` says that an output is one of the inputs."""
+
+    inputs: Sequence[Form]
+    outputs: Sequence[Form]
+    aliased: bool
+
+
+class _Step(NamedTuple):
+    """A stage, the forms of the arrays that it makes for later stages, and its kernel."""
+
+    stage: Stage
+    temporaries: list[Form]
+    kernel: Prepared
 
 
 def _dtype(value: Value) -> Dtype:
     return {Kind.BOOL: BOOL, Kind.INT64: INT64}.get(value.kind) or integer_format(32 * value.words)
 
 
-def _one_kernel(launch: _launch.Launch, used: list[int]) -> Plan:
-    def run(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
-        buffers = []
-        for index in used:
-            buffers.append(inputs[index].buffer)
-        for output in outputs:
-            buffers.append(output.buffer)
-        launch(buffers, scalars)
-
-    return run
+def _kernel(runner: Runner, call: _Call) -> Prepared:
+    row_sum = _row_sums.prepared(runner.program, *call) if runner.is_automatic else None
+    return row_sum or runner.prepared(*call)
 
 
-def _built(runner: Runner, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool) -> Unchecked:
-    launch, used = runner.launch(inputs, outputs, aliased)
-    _launch.build(launch.compiled)
-    return Unchecked(_one_kernel(launch, used), [launch.compiled.verdict])
+def _built(*kernels: Prepared) -> list[Unchecked]:
+    _launch.build(*(program for kernel in kernels for program in kernel.to_compile))
+    return [kernel.finished() for kernel in kernels]
 
 
 class Planner:
+    """Makes the plans of one program, and remembers how it was cut."""
+
     def __init__(self, program: Program) -> None:
         self.whole, self._host = Runner(program), OnHost(program)
         arrays = [op for op in program.ops if op.name in ("input", "table")]
         self._inputs = {op.results[0]: op.named["index"] for op in arrays}
-        self._stages: dict[tuple[Any, ...], list[Stage]] = {}
-
-    def stages(self, form: Form, aliased: bool) -> list[Stage]:
-        """For results of this form."""
-        hardware, about = form.runtime.hardware, _cutoffs.rough_size(form.size)
-        if _options.current().engine != "auto":
-            return []
-        if (key := (hardware, about, aliased)) not in self._stages:
-            self._stages[key] = _stages.stages(self.whole, hardware, about, aliased)
-        return self._stages[key]
+        self._stages: dict[tuple[Hardware, int, bool], list[Stage]] = {}
 
     def plan(self, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool) -> Plan:
-        """Under the current options, with its kernels built. `aliased`: an output is one of the inputs."""
+        """Returns the plan under the current options, with its kernels compiled."""
+        call = _Call(inputs, outputs, aliased)
         if not outputs[0].size:
             self.whole.choice(outputs[0].runtime.hardware, 0)  # an engine that cannot run it still says so
             return lambda inputs, scalars, outputs: None
-        if _options.current().engine != "auto":
-            try:
-                return self._checked(_built(self.whole, inputs, outputs, aliased), inputs, outputs, aliased)
-            except Refused as error:
-                raise Unfit(f"the {_options.current().engine} engine does not build: {error}") from error
-        if wide_sum := _wide_sums.plan(self.whole.program, inputs, outputs, aliased):
-            return self._checked(wide_sum, inputs, outputs, aliased)
-        if stages := self.stages(outputs[0], aliased):
-            with suppress(Refused):
-                return self._in_stages(stages, inputs, outputs, aliased)
-        return self._whole(inputs, outputs, aliased)
+        with suppress(Refused):
+            if steps := self._steps(call):
+                return self._in_stages(steps, call)
+        return self._in_one_kernel(call)
 
-    def _others(self, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool) -> Iterator[Unchecked]:
-        """For when a kernel is refused or wrong."""
+    def describe(self, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool) -> str:
+        """Returns the plan as text, without compiling it."""
+        call, device = _Call(inputs, outputs, aliased), outputs[0].runtime.hardware.name
+        if not outputs[0].size:
+            return "The result is empty, so no kernel runs."
+        steps = self._steps(call)
+        kernels = [step.kernel for step in steps] or [_kernel(self.whole, call)]
+        count = f"{len(steps)} kernels, {steps[0].stage.reason}" if len(steps) > 1 else "1 kernel"
+        lines = (f"  {number}. {kernel.description}" for number, kernel in enumerate(kernels, 1))
+        return "\n".join([f"Shape {outputs[0].shape} on {device}: {count}", *lines])
+
+    def _steps(self, call: _Call) -> list[_Step]:
+        """Steps 1 to 3. The list is empty if the program stays whole."""
+        if not self.whole.is_automatic:
+            return []
+        first = call.outputs[0]
+        if (
+            key := (first.runtime.hardware, _cutoffs.rough_size(first.size), call.aliased)
+        ) not in self._stages:
+            self._stages[key] = _stages.stages(self.whole, *key)
+        forms, steps = {value: call.inputs[index] for value, index in self._inputs.items()}, []
+        for stage in self._stages[key]:
+            sources = [forms[value] for value in stage.inputs]
+            # A stage has the shape of its own inputs, so a lone divisor is inverted only once.
+            finals = [call.outputs[index] for index in stage.finals]
+            shaped = finals or [sources[i] for i in stage.runner.program.indices("input")]
+            shape = np.broadcast_shapes(*(form.shape for form in shaped))
+            temporaries = [form_of(first.device, shape, _dtype(value)) for value in stage.outputs]
+            forms.update(zip(stage.outputs, temporaries, strict=True))
+            own = _Call(sources, temporaries + finals, call.aliased and bool(finals))
+            steps.append(_Step(stage, temporaries, _kernel(stage.runner, own)))
+        return steps
+
+    def _in_one_kernel(self, call: _Call) -> Plan:
+        try:
+            (first,) = _built(_kernel(self.whole, call))
+        except Refused as error:
+            if not self.whole.is_automatic:
+                raise Unfit(f"the {_options.current().engine} engine does not build: {error}") from error
+            return checked_plan(next(others := self._fallbacks(call)), others, self._host)
+        return checked_plan(first, self._fallbacks(call), self._host)
+
+    def _in_stages(self, steps: list[_Step], call: _Call) -> Plan:
+        built = _built(*(step.kernel for step in steps))
+        runs = [(step.stage, step.temporaries, each.run) for step, each in zip(steps, built, strict=True)]
+
+        def in_turn(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
+            arrays = {value: inputs[index] for value, index in self._inputs.items()}
+            for stage, forms, run_stage in runs:
+                temporaries = [Storage(form) for form in forms]
+                finals = [outputs[index] for index in stage.finals]
+                run_stage([arrays[value] for value in stage.inputs], scalars, temporaries + finals)
+                arrays.update(zip(stage.outputs, temporaries, strict=True))
+                for value in stage.last_used:
+                    del arrays[value]
+
+        verdicts = list(dict.fromkeys(verdict for each in built for verdict in each.verdicts))
+        staged = checked_plan(Unchecked(in_turn, verdicts), self._fallbacks(call), self._host)
+
+        def run(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
+            with suppress(MemoryError):  # only the last stage overwrites an input, so nothing is lost
+                return staged(inputs, scalars, outputs)
+            self._in_one_kernel(call)(inputs, scalars, outputs)
+
+        return run
+
+    def _fallbacks(self, call: _Call) -> Iterator[Unchecked]:
+        """Compiles the whole program for one other engine after another, as they are asked for."""
         program = self.whole.program
         narrow = program.widest <= BLOCKED_FIRST_BITS or program.has_power
         for engine in (Blocked, Team) if narrow else (Tensor, Transform, Blocked):
             try:
                 with _options.changed(tuning=()):
-                    other = _built(Runner(program, engine.name), inputs, outputs, aliased)
+                    (other,) = _built(Runner(program, engine.name).prepared(*call))
             except (Refused, Unfit):
                 continue
             yield other
-
-    def _checked(
-        self, first: Unchecked | None, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool
-    ) -> Plan:
-        others = self._others(inputs, outputs, aliased)
-        return checked_plan(first or next(others), others, self._host)
-
-    def _whole(self, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool) -> Plan:
-        first = None
-        with suppress(Refused):
-            first = _built(self.whole, inputs, outputs, aliased)
-        return self._checked(first, inputs, outputs, aliased)
-
-    def _in_stages(
-        self, stages: list[Stage], input_forms: Sequence[Form], output_forms: Sequence[Form], aliased: bool
-    ) -> Plan:
-        forms = {value: input_forms[index] for value, index in self._inputs.items()}
-        steps, compiled = [], []
-        for stage in stages:
-            sources = [forms[value] for value in stage.inputs]
-            # A stage has the shape of its own inputs, so a lone divisor is inverted only once.
-            finals = [output_forms[index] for index in stage.finals]
-            shaped = finals or [sources[i] for i in stage.runner.program.indices("input")]
-            shape = np.broadcast_shapes(*(form.shape for form in shaped))
-            made = [form_of(output_forms[0].device, shape, _dtype(value)) for value in stage.outputs]
-            forms.update(zip(stage.outputs, made, strict=True))
-            launch, used = stage.runner.launch(sources, made + finals, aliased and bool(finals))
-            steps.append((stage, made, _one_kernel(launch, used)))
-            compiled.append(launch.compiled)
-        _launch.build(*compiled)
-
-        def in_turn(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
-            arrays = {value: inputs[index] for value, index in self._inputs.items()}
-            for stage, forms, run_stage in steps:
-                made = [Storage(form) for form in forms]
-                finals = [outputs[index] for index in stage.finals]
-                run_stage([arrays[value] for value in stage.inputs], scalars, made + finals)
-                arrays.update(zip(stage.outputs, made, strict=True))
-                for value in stage.spent:
-                    del arrays[value]
-
-        verdicts = list(dict.fromkeys(each.verdict for each in compiled))
-        staged = self._checked(Unchecked(in_turn, verdicts), input_forms, output_forms, aliased)
-
-        def run(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
-            with suppress(MemoryError):  # only the last stage overwrites an input, so nothing is lost
-                return staged(inputs, scalars, outputs)
-            self._whole(input_forms, output_forms, aliased)(inputs, scalars, outputs)
-
-        return run

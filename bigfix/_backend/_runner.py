@@ -1,4 +1,4 @@
-"""From a program and the forms of its arrays to its launches."""
+"""Chooses the engine of a program that runs as one kernel, and prints that kernel for its arrays."""
 
 import math
 import operator
@@ -10,7 +10,7 @@ from typing import Any
 
 from bigfix._ir._program import Program
 from bigfix._memory._selection import broadcast
-from bigfix._memory._storage import Form, Shape
+from bigfix._memory._storage import Form, Shape, Storage
 from bigfix._memory._views import ViewForm, selection_of
 from bigfix._runtime import _options
 from bigfix._runtime._hardware import Hardware
@@ -21,12 +21,13 @@ from ._emit import Emitter
 from ._engines import Engine
 from ._launch import Compiled, Launch
 from ._places import Access, Places
+from ._unchecked import Plan, Prepared, Unchecked
 
 LEAST_VIEW_WORDS = 1 << 16  # a smaller view is not worth compiling a kernel for
 
 
 def _access(form: Form, shape: Shape, lanes: int) -> tuple[Access, list[int]]:
-    """How a kernel finds element n of `shape` in an array, and the numbers that it takes for that."""
+    """Returns how a kernel finds element n of `shape` in an array, and the arguments that this needs."""
     is_view, selection = isinstance(form, ViewForm), broadcast(selection_of(form), shape)
     axes, first = selection.merged(), [selection.first] * is_view
     if form.size == math.prod(shape) and not is_view:
@@ -39,7 +40,7 @@ def _access(form: Form, shape: Shape, lanes: int) -> tuple[Access, list[int]]:
 
 
 def takes_view(form: ViewForm) -> bool:
-    """Whether kernels can read and write it where it lies, in less time than a copy would add."""
+    """Says whether kernels can read and write this view in place, in less time than a copy would add."""
     steps = [step for _, step in form.selection.merged()]
     if form.size * form.dtype.words < LEAST_VIEW_WORDS or not steps:
         return False
@@ -48,16 +49,30 @@ def takes_view(form: ViewForm) -> bool:
     return not form.layout.adjacent or abs(steps[0]) <= 2
 
 
+def _runs(launch: Launch, used: list[int]) -> Plan:
+    """Makes the plan of one kernel, which takes the inputs with the indices in `used`."""
+
+    def run(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
+        buffers = []  # plain loops are quickest for so few
+        for index in used:
+            buffers.append(inputs[index].buffer)
+        for output in outputs:
+            buffers.append(output.buffer)
+        launch(buffers, scalars)
+
+    return run
+
+
 class InRows(IntEnum):
     """Which of a kernel's arrays keep each number in one piece."""
 
     FEW = 0
     WIDEST = 1
-    ALL = 2  # but for much narrower ones
+    ALL = 2  # apart from much narrower arrays
 
     @classmethod
     def of(cls, arrays: list[tuple[Layout, int]]) -> "InRows":
-        """From their layouts and words."""
+        """Takes the layout of each array, and the words of its numbers."""
         widest = max(words for _, words in arrays)
         others = max((words for layout, words in arrays if layout is not ROWS), default=0)
         return cls.ALL if 4 * others <= widest else cls.WIDEST if others < widest else cls.FEW
@@ -66,16 +81,21 @@ class InRows(IntEnum):
 class Runner:
     """A program that runs as one kernel, with the engines chosen and the kernels printed for it."""
 
-    def __init__(self, program: Program, engine: str | None = None, **tuning: Any) -> None:
-        """`engine` names one, whatever the options say. Of the fields in `tuning` it takes those it has."""
+    def __init__(self, program: Program, engine: str | None = None, **tuning: int) -> None:
+        """`engine` overrides the options. `tuning` sets fields of the engine, where it has them."""
         self.program, self._engine, self._tuning = program, engine, tuning
-        self._choices: dict[tuple[Any, ...], tuple[Program, Engine]] = {}
-        self._compiled: dict[tuple[Any, ...], Compiled] = {}
+        self._choices: dict[tuple[object, ...], tuple[Program, Engine]] = {}
+        self._compiled: dict[tuple[object, ...], Compiled] = {}
+
+    @property
+    def is_automatic(self) -> bool:
+        """Whether the choice of engine is left to the planner."""
+        return self._engine is None and _options.current().engine == "auto"
 
     def choice(self, hardware: Hardware, size: int, in_rows: InRows | None = None) -> tuple[Program, Engine]:
-        """The engine under the current options, and the program as that runs it.
+        """Returns the program with its way of dividing settled, and its engine under the current options.
 
-        `in_rows` is None before its arrays are known.
+        `in_rows` is None while the arrays are not known.
         """
         options, about = _options.current(), _cutoffs.rough_size(size)
         key = hardware, about, in_rows, options.engine, options.tuning
@@ -84,14 +104,14 @@ class Runner:
             batch = _cutoffs.Batch(about, likely if in_rows is None else in_rows >= InRows.WIDEST)
             program, engine = _cutoffs.resolve(self._engine or options.engine, self.program, hardware, batch)
             engine = engine.for_rows() if in_rows is InRows.ALL else engine
-            own = {name: value for name, value in self._tuning.items() if hasattr(engine, name)}
+            own: dict[str, Any] = {
+                name: value for name, value in self._tuning.items() if hasattr(engine, name)
+            }
             self._choices[key] = program.renumbered(), replace(engine, **own | dict(options.tuning))
         return self._choices[key]
 
-    def launch(
-        self, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool
-    ) -> tuple[Launch, list[int]]:
-        """The launch, whose kernels may still have to be built, and the indices of the inputs that it takes.
+    def prepared(self, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool) -> Prepared:
+        """Prints the kernel for these arrays, and works out its launches.
 
         The outputs have one shape, which is not empty, and all inputs but the tables broadcast to it.
         A view among them has to be one that `takes_view`.
@@ -112,4 +132,6 @@ class Runner:
         if key not in self._compiled:
             places = Places(program, engine, runtime.hardware, tuple(accesses), aliased)
             self._compiled[key] = Compiled(runtime, engine, Emitter(places, padded).printed(), program)
-        return Launch(self._compiled[key], size, geometry), used
+        compiled = self._compiled[key]
+        run = _runs(Launch(compiled, size, geometry), used)
+        return Prepared(compiled.description, [compiled], lambda: Unchecked(run, [compiled.verdict]))

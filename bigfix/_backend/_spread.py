@@ -1,4 +1,7 @@
-"""Prints the kernels that spread a team's long products over the whole device, while the team is paused."""
+"""Prints the kernels that spread a team's long products over the whole device, while the team is paused.
+
+This is how one huge product uses every compute unit: its tasks become the work-items of another launch.
+"""
 
 from typing import NamedTuple
 
@@ -14,7 +17,7 @@ TASK_GROUP = 128
 class Step(NamedTuple):
     """A kernel that does `count` parts from `first` on, for each of `teams`.
 
-    It takes `teams`, `first`, `count`, the tables of the program's transforms, and the scratch.
+    It takes `teams`, `first`, `count`, the tables of the program's NTTs, and the scratch.
     """
 
     name: str
@@ -26,6 +29,8 @@ class Step(NamedTuple):
 
 
 class Spreader:
+    """`products` has the tasks of each product that is spread, by its position in the program."""
+
     def __init__(self, statements: Statements, program: Program, engine: Engine) -> None:
         self._statements, self._ops, self._engine = statements, program.ops, engine
         self.products: dict[int, Tasks] = {
@@ -35,8 +40,10 @@ class Spreader:
         }
 
     def steps(self, tables: list[str], pointers: list[str], waits_at: str) -> list[Step]:
-        """`tables` has their parameters. `pointers` declares the numbers of team `worker`, and `waits_at` is
-        the position at which it has paused.
+        """Prints the kernels.
+
+        `tables` has the parameters for the tables of roots. `pointers` declares the numbers of team `worker`,
+        and `waits_at` is an expression for the position at which that team has paused.
         """
         if not self.products:
             return []

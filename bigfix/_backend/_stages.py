@@ -1,42 +1,143 @@
-"""Cuts a wide program into stages: kernels of their own, with arrays in between.
+"""Decides where a program is cut into stages: kernels of their own, with arrays in between.
 
-An engine that gives a whole warp or work-group to each number spends nearly as long on a narrow operation
-as on a wide one, and Newton's method begins with many of them. In registers they cost next to nothing.
-What follows them has many wide values alive at once, and is cut up where those would crowd local memory.
-A program with many wide products is cut up too, since stages compile much faster, and side by side.
+A cut costs a launch and a trip through global memory, so each rule has a reason. `RULES` lists them in the
+order in which they are asked, and the first one that gives stages decides.
 """
 
-from collections.abc import Iterator
-from itertools import groupby, pairwise
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise, takewhile
 
 from bigfix._ir._operations import Role
-from bigfix._ir._program import Program, count_products
+from bigfix._ir._program import Op, Program, count_products
 from bigfix._runtime._hardware import Hardware
 
-from . import _crowding, _for_compiler
-from ._cutoffs import only_steps
-from ._engines import SHORT_DIVISION_WORDS, Engine
+from ._cutoffs import only_gcd_steps, repeats_a_product
+from ._engines import SHORT_DIVISION_WORDS, Blocked, Engine, Resident
 from ._runner import Runner
-from ._stage import Stage, stage_of
+from ._stage import Stage, crossing_words, peak_live_words, stage_of, with_early_outputs
 from ._teams import Transform
 from ._tensor_engines import Warpgroup
 
-NARROW_BITS = 1728
-LEAST_PRODUCTS = 8  # in a stretch that repays two more launches, and a trip through memory
-LEAST_BATCH = 8  # numbers that a work-group of the tensor engine should have room for
-LONGEST = 64  # operations that are tried as one stage, once a program has to be cut up
+# Times are in seconds of NVIDIA's compiler, as `Engine.compile_seconds` estimates them.
+POWER_REGISTERS = 255
+STAGE_SECONDS, WHOLE_SECONDS = 1.9, 2.6  # a stage's budget, and that of a program which stays whole
+MOST_SECONDS = 40  # a longer program is not cut, since its primitives are called and not inlined
+FORMULA_PRODUCTS, FORMULA_OPS = 8, 64  # the most in a short formula
+REGISTER_WORDS = 200  # of the 255 that a work-item can have on NVIDIA's cards
+LEAST_WORK = 1 << 27  # limb products; less takes no longer than another launch
+NARROW_BITS = 1728  # numbers up to this width are worth keeping in registers
+LEAST_PRODUCTS = 8  # so many narrow ones repay two more launches and a trip through memory
+LEAST_BATCH = 8  # numbers that a work-group of the tensor engine should hold at once
+LONGEST = 64  # operations that are tried as one wide stage
 # With this much code, a product on the tensor cores compiles in about a second. The longest products of a
 # program may have more, since they decide its speed.
 SHORT_CODE = {"straight_code": 5500, "looped_tiles": 5}
 LONGER_CODE = {"straight_code": 29_000, "looped_tiles": 7}
-MOST_COMPILE_SECONDS = 0.85  # for the products of a stage
-MOST_PAUSING_SECONDS = 3.5  # the same in a program with loops that can pause, unless one loop takes longer
-# With more products a program is cut up in any case: one with loops that can pause, and one for a warpgroup.
-MOST_PAUSING_PRODUCTS, MOST_WARPGROUP_PRODUCTS = 40, 8
+WIDE_STAGE_SECONDS = 0.85  # the budget for the products of a wide stage
+LOOP_STAGE_SECONDS = 3.5  # the same in a program with open-ended loops, unless one loop takes longer
+MOST_LOOP_PRODUCTS, MOST_WARPGROUP_PRODUCTS = 40, 8  # such programs, and a warpgroup's, are cut above these
 
 
-def narrow_stretches(program: Program) -> list[range]:
-    """The runs of narrow operations and whole narrow loops that are worth a kernel of their own."""
+@dataclass(frozen=True)
+class Job:
+    """A program, and the batch that it is to run on. `aliased` says that an output is one of the inputs."""
+
+    whole: Runner
+    hardware: Hardware
+    size: int
+    aliased: bool
+
+    @property
+    def engine(self) -> Engine:
+        """The engine that would run the program in one kernel."""
+        return self.whole.choice(self.hardware, self.size)[1]
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether the numbers are too wide for registers, and are or may be shared among work-items."""
+        program, engine = self.whole.choice(self.hardware, self.size)
+        shared = not engine.serial or self.hardware.tensor_cores
+        return program.widest > NARROW_BITS and not engine.unrolled and shared
+
+
+def _around_powers(job: Job) -> list[Stage]:
+    """NVIDIA's assembler overlaps the steps of a modular power only if that has all registers to itself."""
+    program = job.whole.program
+    powers = [i for i, op in enumerate(program.ops) if op.name == "power" and i not in program.inside_loops]
+    if not (job.hardware.gpu and powers):
+        return []
+    cuts = sorted({program.given, *powers, *(i + 1 for i in powers), len(program.ops)})
+    return [
+        stage_of(program, start, stop, Blocked.name, registers=POWER_REGISTERS)
+        if start in powers
+        else stage_of(program, start, stop)
+        for start, stop in pairwise(cuts)
+    ]
+
+
+def _compile_seconds(ops: Sequence[Op], engine: Engine) -> float:
+    shared = repeats_a_product(ops)
+    pieces = {op.limb_products if shared and op.limb_products else op: op for op in ops}.values()
+    return sum(engine.compile_seconds(op) for op in pieces if op.operation.role is Role.COMPUTE)
+
+
+def _long_code_in_registers(job: Job) -> list[Stage]:
+    """Cuts a function such as `exp`, since the time to compile grows faster than a kernel's length.
+
+    Each cut is where the fewest words have to go through memory.
+    """
+    engine = job.engine
+    if not (job.hardware.gpu and engine.unrolled and job.whole.program.has_counted_loops):
+        return []
+    program = job.whole.program.resolved(math.inf)
+    ops = program.ops
+
+    def seconds(start: int, stop: int) -> float:
+        return _compile_seconds(ops[start:stop], engine)
+
+    if not WHOLE_SECONDS < seconds(0, len(ops)) < MOST_SECONDS:
+        return []
+    possible = [i for i, op in enumerate(ops) if i not in program.inside_loops and op.name != "output"]
+    cuts = [program.given]
+    while seconds(start := cuts[-1], len(ops)) > STAGE_SECONDS and start < possible[-1]:
+        ends = [end for end in possible if end > start]
+        quick = list(takewhile(lambda end: seconds(start, end) <= STAGE_SECONDS, ends))
+        enough = [end for end in quick if seconds(start, end) > STAGE_SECONDS / 2]
+        cuts.append(
+            min(enough or quick[-1:] or ends[:1], key=lambda end: (crossing_words(program, end), -end))
+        )
+    return [
+        stage_of(program, start, stop, Resident.name, calls_products=repeats_a_product(ops[start:stop]))
+        for start, stop in pairwise([*cuts, len(ops)])
+    ]
+
+
+def _short_formula(job: Job) -> list[Stage]:
+    """Cuts a few products, such as those of a complex one, that overflow the registers or local memory.
+
+    Their operands go through memory once more, which costs less than spilling.
+    """
+    program, engine = job.whole.program, job.engine
+    short = count_products(program.ops) <= FORMULA_PRODUCTS and len(program.ops) <= FORMULA_OPS
+    wide = isinstance(engine, Warpgroup | Transform) and job.size >= job.hardware.units
+    tight = job.hardware.ptx and (engine.unrolled or wide)
+    plain = not (program.loops or program.division_words)
+    if not (short and tight and plain) or job.size * program.limb_products < LEAST_WORK:
+        return []
+    # Where an output is also an input, only the last stage may write it.
+    program = program if job.aliased else with_early_outputs(program)
+    ops, cuts = program.ops, [program.given]
+    starts = [position for position, op in enumerate(ops) if op.limb_products]
+    for end, further in pairwise([*starts[1:], len(ops)]):
+        if not engine.unrolled or peak_live_words(ops[cuts[-1] : further]) > REGISTER_WORDS:
+            cuts.append(end)
+    return [stage_of(program, *pair) for pair in pairwise([*cuts, len(ops)])] if len(cuts) > 1 else []
+
+
+def _narrow_stretches(program: Program) -> list[range]:
+    """Finds the runs of narrow operations and whole narrow loops that are worth a kernel of their own."""
     ops = program.ops
     narrow = [
         op.operation.role in (Role.COMPUTE, Role.FLOW) and all(32 * v.words <= NARROW_BITS for v in op.values)
@@ -44,7 +145,7 @@ def narrow_stretches(program: Program) -> list[range]:
     ]
     for start, end in program.loops.items():  # inner loops come first
         loop = slice(start, end + 1)
-        narrow[loop] = [all(narrow[loop]) or only_steps(ops[loop])] * (end + 1 - start)
+        narrow[loop] = [all(narrow[loop]) or only_gcd_steps(ops[loop])] * (end + 1 - start)
 
     def worthwhile(run: list[int]) -> bool:
         slow = any(ops[i].division_words > SHORT_DIVISION_WORDS or ops[i].name == "divsteps" for i in run)
@@ -54,20 +155,17 @@ def narrow_stretches(program: Program) -> list[range]:
     return [range(run[0], run[-1] + 1) for run in runs if worthwhile(run)]
 
 
-class _Cutter:
-    """Cuts up one program, which has no `either`, for a batch of about `size`."""
+class _WideStages:
+    """Makes the stages of a wide program, which has no `either`, and finds cuts between its products."""
 
-    def __init__(self, program: Program, hardware: Hardware, size: int) -> None:
-        self._program, self._hardware, self._size = program, hardware, size
+    def __init__(self, program: Program, job: Job) -> None:
+        self._program, self._job = program, job
         products = [position for position, op in enumerate(program.ops) if op.limb_products]
         self._longest = max((program.ops[position].limb_products for position in products), default=0)
         self._wide_engine: str | None = None
-        alone = [self._engine(position, position + 1) for position in products]
+        alone = [self.engine(position, position + 1) for position in products]
         # If the tensor cores cannot take the longest products, compiling the others for them does not pay.
-        if (
-            any(engine.multiplies_in_blocks and not engine.serial for engine in alone)
-            and hardware.tensor_cores
-        ):
+        if job.hardware.tensor_cores and any(each.multiplies_in_blocks and not each.serial for each in alone):
             self._wide_engine = Transform.name
 
     def stage(self, start: int, stop: int) -> Stage:
@@ -77,30 +175,29 @@ class _Cutter:
         code = LONGER_CODE if any(op.limb_products > 0.9 * self._longest for op in ops) else SHORT_CODE
         return stage_of(self._program, start, stop, engine, **code)
 
-    def _cut_at(self, cuts: list[int]) -> list[Stage]:
+    def cut_at(self, cuts: list[int]) -> list[Stage]:
         return [self.stage(start, stop) for start, stop in pairwise(sorted(cuts))]
 
-    def _engine(self, start: int, stop: int) -> Engine:
-        return self.stage(start, stop).runner.choice(self._hardware, self._size)[1]
+    def engine(self, start: int, stop: int) -> Engine:
+        return self.stage(start, stop).runner.choice(self._job.hardware, self._job.size)[1]
 
-    def _uncrowded(self, start: int, stop: int) -> Iterator[int]:
-        """Cuts into the longest stages that compile quickly, and leave the tensor engine as much room as
-        their products alone do.
+    def cuts_for_local_memory(self, start: int, stop: int) -> Iterator[int]:
+        """Yields the ends of the longest stages that compile quickly, and in which a work-group holds as
+        many numbers as it would for their products alone.
         """
         ops = self._program.ops
-        alone = {i: self._engine(i, i + 1) for i in range(start, stop) if ops[i].limb_products}
+        alone = {i: self.engine(i, i + 1) for i in range(start, stop) if ops[i].limb_products}
 
         def fits(first: int, last: int) -> bool:
             inside = {i: engine for i, engine in alone.items() if first <= i < last}
             if all(engine.unrolled for engine in inside.values()):
                 return True
-            engine = self._engine(first, last)
-            wanted = min(LEAST_BATCH, *(engine.elements_in_reach for engine in inside.values()))
+            engine = self.engine(first, last)
+            wanted = min(LEAST_BATCH, *(engine.elements_on_chip for engine in inside.values()))
             quick = (
-                len(inside) == 1
-                or sum(engine.compile_seconds(ops[i]) for i in inside) <= MOST_COMPILE_SECONDS
+                len(inside) == 1 or sum(engine.compile_seconds(ops[i]) for i in inside) <= WIDE_STAGE_SECONDS
             )
-            return quick and engine.elements_in_reach >= wanted
+            return quick and engine.elements_on_chip >= wanted
 
         while not fits(start, stop):
             ends = [i for i in range(start + 1, min(stop, start + LONGEST)) if ops[i].name != "output"]
@@ -109,68 +206,76 @@ class _Cutter:
                 return
             yield start
 
-    def _between_loops(self, start: int, stop: int) -> Iterator[int]:
-        """Cuts before a product or a loop that would make a stage too slow to compile. That time grows much
-        faster than the products. Each of a warpgroup's gets a stage, and those that are alike share a kernel.
+    def cuts_for_compile_time(self, start: int, stop: int) -> Iterator[int]:
+        """Yields the position of each product or loop that would make a stage too slow to compile.
+
+        Each product of a warpgroup thus gets a stage, and stages that are alike share a kernel.
         """
-        program, engine, taken = self._program, self._engine(start, stop), 0.0
+        program, engine, taken = self._program, self.engine(start, stop), 0.0
         for at in range(start, stop):
             if at not in program.inside_loops:
                 ops = program.ops[at : program.loops.get(at, at) + 1]
                 seconds = sum(engine.compile_seconds(op) for op in ops if op.limb_products)
-                if taken and seconds and taken + seconds > MOST_PAUSING_SECONDS:
+                if taken and seconds and taken + seconds > LOOP_STAGE_SECONDS:
                     taken = 0
                     yield at
                 taken += seconds
 
-    def for_speed(self) -> list[Stage]:
-        """There are none if the program runs fastest whole."""
-        program = self._program
-        apart = [s for s in narrow_stretches(program) if self._engine(s.start, s.stop).unrolled]
-        inside = {position for stretch in apart for position in stretch}
+
+def _narrow_and_wide(job: Job) -> list[Stage]:
+    """Separates the narrow operations of a wide program, such as the first steps of Newton's method.
+
+    A warp or a work-group spends nearly as long on a narrow operation as on a wide one, while in registers it
+    costs next to nothing. On tensor cores, the wide stretches between are then cut further.
+    """
+    tensor_cores = job.hardware.tensor_cores
+    # A reciprocal starts best from a long division in registers, unless that cannot be a stage.
+    for words in (NARROW_BITS // 32, SHORT_DIVISION_WORDS) if job.is_wide else ():
+        program = job.whole.program.resolved(words)
+        if not ((stretches := _narrow_stretches(program)) or (program.has_counted_loops and tensor_cores)):
+            continue
+        wide = _WideStages(program, job)
+        narrow = [each for each in stretches if wide.engine(each.start, each.stop).unrolled]
+        inside = {position for stretch in narrow for position in stretch}
         outside = (op for position, op in enumerate(program.ops) if position not in inside)
-        if not (apart or program.has_counted_loops) or any(
-            op.division_words > SHORT_DIVISION_WORDS for op in outside
-        ):
-            return []
-        found = sorted({program.given, len(program.ops), *(s.start for s in apart), *(s.stop for s in apart)})
-        if self._hardware.tensor_cores:
-            within = self._between_loops if program.open_ended else self._uncrowded
-            found += [cut for pair in pairwise(found) for cut in within(*pair)]
-        return self._cut_at(found)
-
-    def for_compile_time(self) -> list[Stage]:
-        """There are none if it compiles quickly whole, or has no place for a cut."""
-        ends = self._program.given, len(self._program.ops)
-        cuts = list(self._between_loops(*ends))
-        return self._cut_at([*ends, *cuts]) if cuts else []
+        divides_outside = any(op.division_words > SHORT_DIVISION_WORDS for op in outside)
+        if (narrow or program.has_counted_loops) and not divides_outside:
+            ends = (end for stretch in narrow for end in (stretch.start, stretch.stop))
+            cuts = sorted({program.given, len(program.ops), *ends})
+            further = wide.cuts_for_compile_time if program.open_ended else wide.cuts_for_local_memory
+            return wide.cut_at(
+                cuts + [cut for pair in pairwise(cuts) if tensor_cores for cut in further(*pair)]
+            )
+    return []
 
 
-def _has_too_many_products(program: Program, engine: Engine, hardware: Hardware) -> bool:
+def _many_wide_products(job: Job) -> list[Stage]:
+    """Cuts a program whose products would take minutes to compile together."""
+    if not job.is_wide:
+        return []
+    program = job.whole.program.resolved(SHORT_DIVISION_WORDS)
     products = count_products(program.ops)
-    pausing = hardware.tensor_cores and program.open_ended and products > MOST_PAUSING_PRODUCTS
-    return pausing or (isinstance(engine, Warpgroup) and products > MOST_WARPGROUP_PRODUCTS)
+    with_loops = job.hardware.tensor_cores and program.open_ended and products > MOST_LOOP_PRODUCTS
+    if not (with_loops or (isinstance(job.engine, Warpgroup) and products > MOST_WARPGROUP_PRODUCTS)):
+        return []
+    wide, ends = _WideStages(program, job), (program.given, len(program.ops))
+    cuts = list(wide.cuts_for_compile_time(*ends))
+    return wide.cut_at([*ends, *cuts]) if cuts else []
+
+
+RULES: list[tuple[Callable[[Job], list[Stage]], str]] = [
+    (_around_powers, "so that each modular power has all registers"),
+    (_long_code_in_registers, "which compile in parallel"),
+    (_short_formula, "so that the live values fit on the chip"),
+    (_narrow_and_wide, "so that each width gets its best engine"),
+    (_many_wide_products, "which compile much faster than one"),
+]
 
 
 def stages(whole: Runner, hardware: Hardware, size: int, aliased: bool = False) -> list[Stage]:
-    """Under the automatic choice of engine. There are none if the program is best run whole."""
-    if hardware.gpu and (apart := _for_compiler.around_powers(whole.program)):
-        return apart
-    program, engine = whole.choice(hardware, size)
-    if hardware.gpu and (apart := _for_compiler.side_by_side(whole.program, engine)):
-        return apart
-    if crowded := _crowding.stages(whole.program, engine, hardware, size, aliased):
-        return crowded
-    if program.widest <= NARROW_BITS or engine.unrolled or (engine.serial and not hardware.tensor_cores):
-        return []
-    # A reciprocal starts best from a long division in registers, unless that cannot be a stage.
-    for words in NARROW_BITS // 32, SHORT_DIVISION_WORDS:
-        program = whole.program.resolved(words)
-        if (narrow_stretches(program) or (program.has_counted_loops and hardware.tensor_cores)) and (
-            apart := _Cutter(program, hardware, size).for_speed()
-        ):
-            return apart
-    # Neither has stages for speed. `program` is the second, where wide quotients come from products.
-    if _has_too_many_products(program, engine, hardware):
-        return _Cutter(program, hardware, size).for_compile_time()
+    """Returns the stages for a batch of about `size`, or none if the program is best run whole."""
+    job = Job(whole, hardware, size, aliased)
+    for rule, reason in RULES:
+        if found := rule(job):
+            return [stage._replace(reason=reason) for stage in found]
     return []

@@ -59,7 +59,7 @@ class Statements:
         return _Primitive(places.instance(engine.multiply_template(op), roles, **macros), roles, more)
 
     def marks(self, op: Op) -> list[str]:
-        """The results inherit the marks of the operands, and get those that the operation adds."""
+        """Prints the marks of the results: the highest of the operands', and any that the operation adds."""
         marks = list(map(self._places.mark, op.operands))
         if op.operation.overflows:
             marks.append(f"overflow & {Mark.OVERFLOW:d}")
@@ -68,7 +68,7 @@ class Statements:
         return [f"{self._places.mark(result)} = {_highest(marks)};" for result in op.results]
 
     def _on_copies(self, instance: str, roles: dict[str, Place]) -> list[str]:
-        """What is passed to a function is in memory for all of its life, so a product gets copies."""
+        """Prints a call on copies, since an array that is passed to a function never lives in registers."""
         copies = {role: place._replace(code=f"own_{role}") for role, place in roles.items()}
         copy, square = Transfers(self._places).copy, roles["A"] == roles["B"]
         return [
@@ -103,6 +103,6 @@ class Statements:
         return [f"{code};", *self.marks(op)]
 
     def step(self, op: Op, name: str, *own: str) -> str:
-        """One of the steps of a product that is spread over the device; see cl/team/tasks.cl."""
+        """Prints one step of a product that is spread over the device; see cl/team/tasks.cl."""
         instance, roles, more = self._primitive(op)
         return f"{instance}_{name}({', '.join([roles['A'].code, roles['B'].code, *more, *own])});"

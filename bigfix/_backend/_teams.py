@@ -1,4 +1,4 @@
-"""The engines that give each number a work-group of plain OpenCL, and cut its products into tasks."""
+"""The engines that give each number a work-group of plain OpenCL, and divide its products into tasks."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
@@ -12,11 +12,13 @@ from ._engines import Engine, Tasks
 from ._transform import FEWEST_LEVELS, PRIMES, Shape, cheapest_shape
 
 MOST_PARTS = 16
-ROW_GROUP = 256  # the most work-items that share a row of a transform
+ROW_GROUP = 256  # the most work-items that share a row of an NTT
 
 
 @dataclass(frozen=True)
 class Team(Engine):
+    """A work-group shares the blocks of a schoolbook product of 24-bit limbs."""
+
     name, family, multiplies_in_blocks = "team", "parallel", True
     headers: ClassVar[tuple[str, ...]] = "parallel/engine.cl", "team/group.cl", "parallel/columns.cl"
 
@@ -41,7 +43,7 @@ class Team(Engine):
         return self.group
 
     def tasks(self, op: Op) -> Tasks | None:
-        """See cl/team/multiply.cl."""
+        """Divides a product into passes over its columns, and those into parts; see cl/team/multiply.cl."""
         if not op.limb_products:
             return None
         (columns, depth), (a, b) = self.block, (operand.limbs for operand in op.operands)
@@ -61,22 +63,22 @@ class Team(Engine):
         return {**tasks.macros, "SPREAD": tasks.spread, "WORK_PLACE": self.temporaries}
 
     def offsets(self, program: Program, numbers: list[Value]) -> tuple[dict[Value, int], int]:
-        """What the tasks work in comes first."""
+        """Puts the working memory of the tasks first, and the numbers after it."""
         work = max(map(self.work_words, program.ops))
         return _placement.offsets(program, numbers, round_up(work, self.alignment), alignment=self.alignment)
 
 
 @dataclass(frozen=True)
 class Transform(Team):
-    """A team that multiplies by transforms, unless a factor is short."""
+    """A team that multiplies by number-theoretic transforms (NTTs), unless a factor is short."""
 
     name = "transform"
     headers = *Team.headers, "transform/residues.cl", "transform/rows.cl", "transform/pieces.cl"
 
-    residues: int = 4  # in a block; a CPU fills a register
-    shortest: int = 256  # words in a factor
-    levels: range = range(FEWEST_LEVELS, 13, 2)  # that a row may have; residues.cl has room for twelve
-    tile_blocks: int = 0  # that fit a work-group's local memory
+    residues: int = 4  # in a block; on a CPU they fill a SIMD register
+    shortest: int = 256  # words in the shortest factor that gets an NTT
+    levels: range = range(FEWEST_LEVELS, 13, 2)  # the butterfly levels of a row; residues.cl allows twelve
+    tile_blocks: int = 0  # how many blocks fit a work-group's local memory
 
     @classmethod
     def fitted(cls, program: Program, hardware: Hardware, size: int) -> Self:
@@ -105,14 +107,14 @@ class Transform(Team):
         return {"BLOCK": self.residues}
 
     def shape(self, op: Op) -> Shape | None:
-        """None for all but the products that it transforms."""
+        """Returns the shape of a product's NTT, or None for an operation that gets none."""
         words = [operand.words for operand in op.operands]
         if not op.limb_products or min(words) < self.shortest:
             return None
         return cheapest_shape(sum(words), self.residues, self.levels)
 
     def tasks(self, op: Op) -> Tasks | None:
-        """See cl/transform/multiply.cl."""
+        """Makes a task of each block of the CRT that ends a product; see cl/transform/multiply.cl."""
         if not (shape := self.shape(op)):
             return super().tasks(op)
         spread, rows = shape.cost > self.spread_cost, len(PRIMES) * shape.rows

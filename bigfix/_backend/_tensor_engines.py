@@ -16,33 +16,36 @@ WARPGROUP = 4 * WARP
 
 
 def _columns(product: Op) -> int:
-    """COLUMNS_END of cl/parallel/rounder.cl."""
+    """Returns how many word columns a rounded product sums; this is COLUMNS_END of cl/parallel/rounder.cl."""
     whole = sum(factor.words for factor in product.operands)
     return max(product.results[0].words, whole - int(product.named["shift"]) // 32)
 
 
 @dataclass(frozen=True)
 class _InSlots(Engine):
-    """See cl/tensor/slots.cl."""
+    """An engine that gives each element a slot in local memory, laid out as in cl/tensor/slots.cl."""
 
     family, strides, coalesces = "parallel", False, True
     gap: ClassVar[int]  # words around each number; see cl/tensor/operands.cl
 
-    shortest_cut: int = 40  # the fewest low words that it pays to cut from a square
+    shortest_split: int = 40  # the fewest low words that it pays to split off a square
 
     @property
-    def elements_in_reach(self) -> float:
+    def elements_on_chip(self) -> float:
         return self.batch
 
     def cut(self, op: Op) -> int:
-        """CUT of cl/parallel/rounder.cl, or 0."""
+        """Returns how many low words of a square are split off, or 0; this is CUT of cl/parallel/rounder.cl.
+
+        The square of the low part lies below the guard bits, so high * (high + 2 * low) is enough.
+        """
         if not op.limb_products or op.operands[0] != op.operands[1]:
             return 0
         words = min((op.named["shift"] - 32) // 64, op.operands[0].words - 1)
-        return words if words >= self.shortest_cut else 0
+        return words if words >= self.shortest_split else 0
 
     def cost(self, op: Op) -> int:
-        """A square saves only a quarter of the products, and only if it is cut."""
+        """A square saves only a quarter of the products, and only if it is split."""
         square = op.limb_products and len(set(op.operands)) == 1
         return op.cost + (op.limb_products // (2 if self.cut(op) else 1) if square else 0)
 
@@ -53,15 +56,18 @@ class _InSlots(Engine):
     def slots(self, program: Program, offsets: dict[Value, int], words: int) -> Slots:
         if self.batch == 1:
             return Slots(words, {"SLOT_STRIDE": 0, "VECTOR_STRIDE": 0})
-        at_once, apart = min(4, self.batch), self._slots_apart(program, offsets, words)
-        bunch = (at_once - 1) * apart + words
-        # So that cl/tensor/coalesced.cl meets no bank twice:
-        bunch += (WARP * at_once // self.batch - bunch) % WARP
+        at_once, apart = min(4, self.batch), self._slot_stride(program, offsets, words)
+        stride = (at_once - 1) * apart + words
+        # This padding spares cl/tensor/coalesced.cl any bank conflict.
+        stride += (WARP * at_once // self.batch - stride) % WARP
         marks = self.batch * len(program.indices("input", "output"))
-        return Slots(self.batch // at_once * bunch + marks, {"SLOT_STRIDE": apart, "VECTOR_STRIDE": bunch})
+        return Slots(self.batch // at_once * stride + marks, {"SLOT_STRIDE": apart, "VECTOR_STRIDE": stride})
 
-    def _slots_apart(self, program: Program, offsets: dict[Value, int], words: int) -> int:
-        """If one team takes a whole bunch, results can lie where the element before had its inputs."""
+    def _slot_stride(self, program: Program, offsets: dict[Value, int], words: int) -> int:
+        """Returns the distance between the slots that one vector load fills.
+
+        If one team takes all of them in turn, an element's results can overlap the inputs of the one before.
+        """
         inputs, outputs = (
             {op.values[0] for op in program.ops if op.name == name} for name in ("input", "output")
         )
@@ -79,6 +85,8 @@ class _InSlots(Engine):
 
 @dataclass(frozen=True)
 class Tensor(_InSlots):
+    """Each warp takes one number, and multiplies it with `mma.sync`."""
+
     name, gap = "tensor", 44
     headers: ClassVar[tuple[str, ...]] = (
         "parallel/engine.cl",
@@ -88,7 +96,7 @@ class Tensor(_InSlots):
         "tensor/operands.cl",
     )
 
-    # What bounds the code, so that a product compiles in a few seconds; see cl/tensor/multiply.cl.
+    # These bound the code, so that a product compiles in a few seconds; see cl/tensor/multiply.cl.
     straight_code: int = 39_000
     looped_tiles: int = 10
 
@@ -106,8 +114,8 @@ class Tensor(_InSlots):
             if batch <= most and (needed := engine._local_bytes(program)) <= hardware.warpgroup_memory // 3:
                 return replace(engine, large=needed > hardware.local_memory)
         for batch in (8, 4, 2, 1):
-            for shortest_cut in cls.shortest_cut, program.widest:  # a cut square needs more room
-                engine = cls("slot", WARP * min(batch, warps), batch=batch, shortest_cut=shortest_cut)
+            for shortest_split in cls.shortest_split, program.widest:  # a split square needs more memory
+                engine = cls("slot", WARP * min(batch, warps), batch=batch, shortest_split=shortest_split)
                 if batch <= most and engine._local_bytes(program) <= hardware.local_memory:
                     return engine
         raise engine._unfit(program, hardware)
@@ -117,7 +125,7 @@ class Tensor(_InSlots):
         return WARP
 
     def for_rows(self) -> Self:
-        """Warps that share nothing start and end sooner as work-groups of their own."""
+        """Gives each warp a work-group of its own, which starts and ends sooner when they share no loads."""
         return replace(self, group=WARP, batch=1, large=False)
 
     def work_words(self, op: Op) -> int:
@@ -136,7 +144,7 @@ class Tensor(_InSlots):
 
 @dataclass(frozen=True)
 class Warpgroup(_InSlots):
-    """cl/warpgroup/ explains the fields."""
+    """Four warps take one number, and multiply it with `wgmma`. cl/warpgroup/ explains the fields."""
 
     name, gap = "warpgroup", 48
     headers = "parallel/engine.cl", "warpgroup/team.cl", *Tensor.headers[2:]
@@ -169,7 +177,10 @@ class Warpgroup(_InSlots):
 
     @property
     def _workspace_words(self) -> int:
-        """As JOIN_TEAM lays them out. A round has two parts of each column, of two words each, and gaps."""
+        """A team's local memory beside the slots, as JOIN_TEAM lays it out.
+
+        A round has two partial sums of each column, of two words each, and padding.
+        """
         parts = 2 * 2 * (self.round_blocks * WARPGROUP * 18 // 16)
         return self.plane_words + parts + 32 + self.exchange_words
 
@@ -182,12 +193,12 @@ class Warpgroup(_InSlots):
         }
 
     def cut(self, op: Op) -> int:
-        """In whole fours of words, and with room below for the zeros that a step reads."""
+        """Splits at a multiple of four words, and only if the zeros that a step reads fit below the split."""
         words = super().cut(op) // 4 * 4
         return words if words >= self.gap else 0
 
     def unstaged(self, program: Program) -> list[Value]:
-        """A second factor is copied to the planes anyway. Without a slot for it, more teams fit at once."""
+        """Returns long second factors, which are copied to the planes anyway. More teams then fit at once."""
         uses = Counter(value for op in program.ops for value in op.operands)
         inputs = {op.results[0] for op in program.ops if op.name == "input"}
         seconds = (op.operands[1] for op in program.ops if op.limb_products and not program.loops)

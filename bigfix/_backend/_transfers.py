@@ -54,7 +54,7 @@ class Transfers:
         ]
 
     def lookup(self, target: Value, table: Value, position: Value) -> list[str]:
-        """The lanes that only pad an array can have any position, so it is kept inside the table's buffer."""
+        """Prints a read from a table. The position is clamped, since padding lanes can have any."""
         places = self._places
         whole, entry = places[table], places[table]._replace(code="entry")
         index = f"min(get_integer({places[position].code}, 0), (word)({whole.code}.pitch - 1))"
@@ -67,7 +67,7 @@ class Transfers:
         ]
 
     def words(self, op: Op) -> list[str]:
-        """Moves the words of an input or an output."""
+        """Prints the load of an input's words, or the store of an output's."""
         places, (value,) = self._places, op.values
         view = places.views[op]
         if places.engine.coalesces and places.accesses[op].layout is ROWS and value in places.offsets:
@@ -87,12 +87,12 @@ class Transfers:
         return f"MARKS_IN_SLOTS({list(self._places.accesses).index(op)})"
 
     def mark_in_slot(self, op: Op) -> str:
-        """`mark`, for an array that is moved in bunches."""
+        """Prints the load or store of a mark, for an array that the work-group moves together."""
         there, mark = f"{self._marks_in_slots(op)}[SLOT]", self._places.mark(*op.values)
         return f"{mark} = {there};" if op.results else f"if (IS_RANK_0) {there} = {mark};"
 
     def coalesced(self, op: Op) -> str:
-        """The words and the marks, moved by a whole work-group of the tensor engine for all its elements."""
+        """Prints the coalesced copy with which a work-group moves the words and marks of all its elements."""
         places, (value,) = self._places, op.values
         array, layout = places.views[op].code, places.accesses[op].layout.name
         move = places.source.instance(

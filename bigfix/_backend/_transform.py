@@ -1,4 +1,8 @@
-"""The shape of a product by number-theoretic transforms, and its tables. cl/transform/ has the method."""
+"""Chooses the shape of a product by number-theoretic transforms (NTTs), and computes its tables of roots.
+
+cl/transform/ has the method: three primes, and for each of them several rows, which are NTTs modulo one
+x^L - z.
+"""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -6,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-# They rise, 42 p is below 2**32, and 2**17 divides p - 1. Their product is above 49,152 * 2**64.
+# The primes rise, 42 p is below 2**32, and 2**17 divides p - 1. Their product is above 49,152 * 2**64.
 PRIMES = 99_483_649, 100_139_009, 101_711_873
 MOST_BLOCKS = 1 << 17  # in all rows; the primes have roots of unity for no more
 MOST_ROWS = 256  # the tables grow with the square of this
@@ -15,7 +19,7 @@ WORD = 1 << 32
 
 
 class Shape(NamedTuple):
-    """A row has 2**levels blocks of `block` residues."""
+    """An NTT of `rows` rows for each prime. A row has 2**levels blocks of `block` residues."""
 
     rows: int
     levels: int
@@ -27,23 +31,24 @@ class Shape(NamedTuple):
 
     @property
     def cost(self) -> int:
-        """In limb products. For each residue there are the sums over the pieces and over the rows, the
-        levels of three transforms, and what is done once. A GPU, with its short blocks, waits for memory in
-        those sums.
+        """The work of a product, in limb products.
+
+        Each residue takes the sums over the pieces and over the rows, the levels of three NTTs, and a fixed
+        part. A GPU, with its short blocks, waits for memory in those sums.
         """
         per_row = 9 if self.block == 4 else 3
         return len(PRIMES) * self.blocks * self.block * (per_row * self.rows + 8 * self.levels + 40) // 2
 
 
 def cheapest_shape(words: int, block: int, levels: range) -> Shape | None:
-    """For a product of so many words, if there is one."""
+    """Returns the cheapest shape for a product of so many words, or None if none is long enough."""
     shapes = [Shape(-(-words // (block << each)), each, block) for each in levels]
     possible = [shape for shape in shapes if shape.blocks <= MOST_BLOCKS and shape.rows <= MOST_ROWS]
     return min(possible, key=lambda shape: shape.cost, default=None)
 
 
 def _roots(count: int, p: int, sign: int) -> NDArray[np.int64]:
-    """root[k] of cl/transform/rows.cl, to the power `sign`.
+    """Returns the roots of unity root[k] of cl/transform/rows.cl, to the power `sign`.
 
     root[2**n] has the order 2**(n + 2), and any other is the product of those for the bits of its index.
     """
@@ -54,12 +59,13 @@ def _roots(count: int, p: int, sign: int) -> NDArray[np.int64]:
     return roots[:count]
 
 
-def _known(factors: NDArray[np.int64], p: int) -> NDArray[np.int64]:
+def _shoup_pairs(factors: NDArray[np.int64], p: int) -> NDArray[np.int64]:
+    """Interleaves each factor with floor(factor * 2**32 / p), for Shoup's multiplication."""
     return np.stack([factors, factors * WORD // p], axis=1).ravel()
 
 
 def _interpolation(points: NDArray[np.int64], p: int) -> NDArray[np.int64]:
-    """Element [j, r] is coefficient j of the polynomial that is 1 at point r, and 0 at the other points."""
+    """Returns the Lagrange basis: [j, r] is coefficient j of the polynomial that is 1 only at point r."""
     count, whole = len(points), np.ones(1, np.int64)  # the product of x - z over all points z
     for z in points:
         whole = (np.r_[0, whole] - z * np.r_[whole, 0]) % p
@@ -73,7 +79,7 @@ def _interpolation(points: NDArray[np.int64], p: int) -> NDArray[np.int64]:
 
 
 def _table(shape: Shape, p: int) -> NDArray[np.int64]:
-    """As the macros at the end of cl/transform/residues.cl read it."""
+    """Returns one prime's table, as the macros at the end of cl/transform/residues.cl read it."""
     roots = _roots(shape.blocks // 2, p, 1)
     points = roots[: shape.rows] ** 2 % p
     powers = np.ones((shape.rows, shape.rows), np.int64)
@@ -84,9 +90,9 @@ def _table(shape: Shape, p: int) -> NDArray[np.int64]:
     over_primes = np.array([pow(other, -1, p) if other < p else 0 for other in PRIMES[:2]])
     parts = (
         [p, pow(p, -1, WORD), WORD // p, WORD % p],
-        _known(over_primes, p),
-        _known(roots, p),
-        _known(_roots(len(roots), p, -1), p),
+        _shoup_pairs(over_primes, p),
+        _shoup_pairs(roots, p),
+        _shoup_pairs(_roots(len(roots), p, -1), p),
         powers.ravel(),
         weights.ravel(),
         np.zeros(shape.rows % 2 * 2, np.int64),  # so that the next table starts at a multiple of four words

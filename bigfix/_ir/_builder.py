@@ -24,7 +24,7 @@ class _Scope:
 
 
 class Builder:
-    """An operation that is asked for again gives the values that it gave before."""
+    """Builds a program with common subexpressions shared: a repeated operation gives its earlier values."""
 
     def __init__(self) -> None:
         self._given, self._scopes = _Scope(), [_Scope()]
@@ -45,7 +45,7 @@ class Builder:
     def add(
         self, name: str, results: tuple[Sizes, ...], operands: tuple[Value, ...], **parameters: int
     ) -> tuple[Value, ...]:
-        """An operation without operands comes first in the program, outside every loop."""
+        """Adds an operation and returns its results. One without operands goes first, outside every loop."""
         op = Op.of(name, (), operands, **parameters)
         for scope in self._given, *self._scopes:
             if known := scope.known.get((op, results)):
@@ -99,7 +99,7 @@ class Builder:
 
     @contextmanager
     def apart(self) -> Iterator[None]:
-        """What is added inside is not given again later, which would keep its values alive until then."""
+        """Keeps what is added inside from being shared later, which would keep its values alive."""
         known = dict(self._scopes[-1].known)
         yield
         self._scopes[-1].known = known

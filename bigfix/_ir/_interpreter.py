@@ -1,4 +1,4 @@
-"""Runs a program on the host, one element at a time. It is printed as a Python function for that."""
+"""Runs a program on the host, one element at a time. The program is printed as a Python function for that."""
 
 import math
 import time
@@ -28,7 +28,7 @@ def _highest(marks: list[str]) -> str:
 
 
 def _computed(op: Op) -> Iterator[str]:
-    """The value with the number n is `vn`, and its mark `mn`."""
+    """Prints an arithmetic operation as Python. The value with the id n is `vn`, and its mark is `mn`."""
     operands, marks = ([f"{prefix}{value.id}" for value in op.operands] for prefix in "vm")
     widths = dict(zip(("bits", "a_bits", "b_bits"), map(_bits, (op.results[0], *op.operands)), strict=False))
     expression = _on_host.EXPRESSIONS[op.name].format(*operands, **op.named, **widths)
@@ -80,7 +80,7 @@ def _statements(op: Op) -> Iterator[str]:
 
 
 class Interpreter:
-    """For a program without `either`."""
+    """A program without `either`, compiled to a Python function on gmpy2's integers."""
 
     def __init__(self, program: Program) -> None:
         lines, depth = ["def run(inputs, tables, scalars, deadline):", " outputs = {}"], 1
@@ -99,5 +99,5 @@ class Interpreter:
         scalars: Sequence[int],
         deadline: float = math.inf,
     ) -> list[Element] | None:
-        """The outputs, or None if a loop is still running at the deadline, by `time.perf_counter`."""
+        """Returns one element's outputs, or None if a loop outlasts `deadline`, a `perf_counter` time."""
         return self._run(inputs, tables, scalars, deadline)  # type: ignore[no-any-return]

@@ -3,11 +3,12 @@
 Where a kernel may give any value, these give some value too, and never raise.
 """
 
-from typing import Any
+from typing import TypeAlias
 
 from gmpy2 import mpz, powmod
 
-ANY = mpz(12345)
+Integer: TypeAlias = mpz  # or a Python int
+ANY = mpz(12345)  # stands for a result that is not defined
 
 # Python expressions of the operands {0}, {1}, ... and of the parameters. {bits} is the width of the first
 # result, and {a_bits} and {b_bits} are those of the operands. A result is cut to its width afterwards.
@@ -46,36 +47,36 @@ EXPRESSIONS = {
 }
 
 
-def shifted(x: Any, count: Any) -> Any:
+def shifted(x: Integer, count: Integer) -> Integer:
     return x << count if count >= 0 else x >> -count
 
 
-def nearest(x: Any, shift: int) -> Any:
-    """x / 2**shift, with ties to even."""
+def nearest(x: Integer, shift: int) -> Integer:
+    """Rounds x / 2**shift to the nearest integer, with ties to even."""
     return (x + (mpz(1) << shift - 1) - 1 + (x >> shift & 1)) >> shift if shift else x
 
 
-def length(x: Any) -> Any:
+def length(x: Integer) -> Integer:
     return (~x if x < 0 else x).bit_length() + 1 if x else 0
 
 
-def wrapped(x: Any, bits: int) -> Any:
+def wrapped(x: Integer, bits: int) -> Integer:
     half = mpz(1) << bits - 1
     return (x + half & 2 * half - 1) - half
 
 
-def compare(a: Any, b: Any, equal: bool) -> Any:
+def compare(a: Integer, b: Integer, equal: bool) -> Integer:
     return -(a == b if equal else a < b)
 
 
-def divide(a: Any, b: Any, count: Any, b_bits: int) -> tuple[Any, Any]:
+def divide(a: Integer, b: Integer, count: Integer, b_bits: int) -> tuple[Integer, Integer]:
     if length(b) != b_bits:
         return ANY, ANY
     quotient, remainder = divmod(shifted(a, max(count, -length(a))), abs(b))
     return ~quotient if b < 0 else quotient, remainder
 
 
-def divsteps(a: Any, b: Any, lead: Any) -> tuple[int, ...]:
+def divsteps(a: Integer, b: Integer, lead: Integer) -> tuple[int, ...]:
     f, g, u, v, q, r = int(a & 2**64 - 1), int(b & 2**64 - 1), 1, 0, 0, 1
     for _ in range(60):
         if g & 1:
@@ -86,9 +87,12 @@ def divsteps(a: Any, b: Any, lead: Any) -> tuple[int, ...]:
     return lead, u, v, q, r
 
 
-def power(a: Any, b: Any, c: Any, limb: int, limbs: int) -> Any:
-    """A kernel may give b for a zero. This always does, so that the tests see whether that is allowed for."""
-    room = limb * limbs - 2 * (limb != 32)
-    if not b & 1 or c <= 0 or a >> room or b >> room:
+def power(a: Integer, b: Integer, c: Integer, limb: int, limbs: int) -> Integer:
+    """Takes a in Montgomery form, and returns its plain power.
+
+    A kernel may give b for a zero. This always does, so that the tests see whether callers allow for it.
+    """
+    capacity = limb * limbs - 2 * (limb != 32)
+    if not b & 1 or c <= 0 or a >> capacity or b >> capacity:
         return ANY
     return powmod(a * powmod(2, -limb * limbs, b), c, b) or b

@@ -15,6 +15,8 @@ LONGEST_FACTOR_BITS = 65_536 * 24
 
 
 class Role(Enum):
+    """The part that an operation plays in a program."""
+
     GIVEN = auto()  # its result is there before the program starts
     OUTPUT = auto()
     COMPUTE = auto()
@@ -22,6 +24,8 @@ class Role(Enum):
 
 
 class Operation(NamedTuple):
+    """A row of the table: what an operation takes, and how it is printed."""
+
     operands: tuple[str, ...] = ()  # those called a, b and c are numbers
     parameters: tuple[str, ...] = ()
     role: Role = Role.COMPUTE
@@ -71,7 +75,8 @@ OPERATIONS = {
     "bitwise": Operation(("a", "b"), ("kind",)),
     # How many bits of the words of a are set.
     "count_ones": Operation(("a",)),
-    # Sixty steps towards a gcd. It gives five int64s: the next lead, and a matrix. See cl/divsteps.cl.
+    # Sixty of Bernstein and Yang's divsteps towards a gcd. It gives five int64s: the next lead, and a
+    # matrix. See cl/divsteps.cl.
     "divsteps": Operation(("a", "b", "lead")),
     # A power modulo an odd b, with the exponent c; cl/power/montgomery.cl has the rules.
     "power": Operation(("a", "b", "c"), ("limb", "limbs", "block", "window")),
@@ -82,7 +87,8 @@ OPERATIONS = {
     # Two ways to one value. The first uses `divide`, with a divisor or a quotient of only so many words.
     # `Program.resolved` keeps one way, so no engine ever sees this operation.
     "either": Operation(("by_words", "by_products"), ("words",)),
-    # Stands for steps that _tracing/_ziv.py fills in, so no engine sees this one either.
+    # A function that may need Ziv's iteration. It stands for steps that
+    # _tracing/_ziv.py fills in, so no engine sees this one either.
     "ziv": Operation((), ("index",)),
     #
     "int_add": _scalar("integer_add({0}, {1}, &overflow)", overflows=True),

@@ -11,17 +11,20 @@ from ._operations import OPERATIONS, Operation, Role
 
 
 class Value(NamedTuple):
+    """A value in static single assignment form, with its width in 32-bit words."""
+
     id: int
     kind: Kind
     words: int = 3
 
     @property
     def limbs(self) -> int:
+        """The width in 24-bit limbs."""
         return 4 * self.words // 3
 
 
 def power_cost(limbs: int, exponent_bits: int) -> int:
-    """In limb products: a square and its reduction for each bit, and a product for each fifth."""
+    """Estimates the limb products of a modular power: a square for each bit, and a product for each fifth."""
     return 2 * limbs**2 * exponent_bits
 
 
@@ -58,7 +61,7 @@ class Op(NamedTuple):
 
     @property
     def limb_products(self) -> int:
-        """About how many a multiplication takes; 0 for any other operation."""
+        """About how many products of 24-bit limbs a multiplication takes; 0 for any other operation."""
         if self.name != "multiply":
             return 0
         a, b = self.operands
@@ -67,12 +70,12 @@ class Op(NamedTuple):
 
     @property
     def division_words(self) -> int:
-        """The shorter of a long division's quotient and divisor; 0 for any other operation."""
+        """The words in the shorter of a long division's quotient and divisor; 0 for any other operation."""
         return min(value.words for value in self.results) if self.name == "divide" else 0
 
     @property
     def window_table_words(self) -> int:
-        """What a power needs for its table; 0 for any other operation."""
+        """The words in the window table of a modular power; 0 for any other operation."""
         if self.name != "power":
             return 0
         limb, limbs, _, window = self.parameters
@@ -80,12 +83,12 @@ class Op(NamedTuple):
 
     @property
     def code_size(self) -> int:
-        """How long it is with all but a division's outer loop unrolled, in limb products."""
+        """The length of its code in limb products, with all but a division's outer loop unrolled."""
         return self.limb_products + 4 * sum(v.words if v.kind is Kind.NUMBER else 1 for v in self.values)
 
     @property
     def cost(self) -> int:
-        """Its work, in limb products. A word read or written counts as four."""
+        """The work of the operation, in limb products. A word read or written counts as four."""
         if self.name == "power":
             return self.code_size + power_cost(self.named["limbs"], 32 * self.operands[2].words)
         # A long division multiplies the divisor by each word of the quotient, and has to guess that word
@@ -99,7 +102,7 @@ def count_products(ops: Iterable[Op]) -> int:
 
 
 def without_unused(ops: Iterable[Op]) -> tuple[Op, ...]:
-    """The operations that the outputs depend on."""
+    """Removes dead code, and returns the operations that the outputs depend on."""
     needed: set[Value] = set()
     kept = []
     for op in reversed(list(ops)):
@@ -111,6 +114,8 @@ def without_unused(ops: Iterable[Op]) -> tuple[Op, ...]:
 
 @dataclass(frozen=True)
 class Program:
+    """What is done for each element. A loop is the stretch from a `loop` to its `repeat`."""
+
     ops: tuple[Op, ...]
 
     @cached_property
@@ -119,12 +124,12 @@ class Program:
         return sum(op.operation.role is Role.GIVEN for op in self.ops)
 
     def indices(self, *names: str) -> list[int]:
-        """Those of the inputs, tables, scalars or outputs that the program has, in its order."""
+        """Returns the indices of the inputs, tables, scalars or outputs, in the program's order."""
         return [op.named["index"] for op in self.ops if op.name in names]
 
     @cached_property
     def loops(self) -> dict[int, int]:
-        """From the position of each `loop` to that of its `repeat`."""
+        """Maps the position of each `loop` to that of its `repeat`. Inner loops come first."""
         ends, starts = {}, []
         for position, op in enumerate(self.ops):
             if op.name == "loop":
@@ -135,12 +140,12 @@ class Program:
 
     @cached_property
     def inside_loops(self) -> set[int]:
-        """The positions before which it cannot be cut."""
+        """The positions before which the program cannot be cut."""
         return {position for start, end in self.loops.items() for position in range(start + 1, end + 1)}
 
     @cached_property
     def open_ended(self) -> bool:
-        """Whether it has a loop that is not counted."""
+        """Whether the program has a loop whose number of rounds is not known."""
         return any(not self.ops[start].named["rounds"] for start in self.loops)
 
     @cached_property
@@ -177,18 +182,18 @@ class Program:
 
     @cached_property
     def numbers(self) -> list[Value]:
-        """Those that need memory, which scalars and tables do not."""
+        """The numbers that need memory of their own, which scalars and tables do not."""
         made = (value for op in self.ops if op.name not in ("scalar", "table") for value in op.results)
         return [value for value in made if value.kind is Kind.NUMBER]
 
     @cached_property
     def widest(self) -> int:
-        """In bits."""
+        """The width of the widest value, in bits."""
         return 32 * max((value.words for value in self.lifetimes), default=3)
 
     @cached_property
     def limb_products(self) -> int:
-        """Of one pass over the operations."""
+        """The limb products of one pass over the operations."""
         return sum(op.limb_products for op in self.ops)
 
     @cached_property
@@ -200,12 +205,12 @@ class Program:
         return any(op.name == "power" for op in self.ops)
 
     def renumbered(self) -> "Program":
-        """With the values numbered in order, so that programs that do the same are equal."""
+        """Numbers the values in order, so that programs that do the same compare equal."""
         new = {value: value._replace(id=number) for number, value in enumerate(self.lifetimes)}
         return Program(tuple(op.renamed(new) for op in self.ops))
 
     def resolved(self, division_words: float) -> "Program":
-        """With one way for each `either`: long division if it has at most so many words, or products."""
+        """Keeps one way of each `either`: long division up to so many words, and else Newton's method."""
         chosen: dict[Value, Value] = {}
         ops = []
         for op in self.ops:

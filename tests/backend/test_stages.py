@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from gmpy2 import mpq
 from programs import choices
 from quotients import divisions, hard_pairs, outcomes
 
 import bigfix as bf
-from bigfix._backend import _crowding, _cutoffs, _for_compiler, _plan, _stages
+from bigfix._arrays._fuse import Fused
+from bigfix._backend import _cutoffs, _launch, _plan, _stages
 from bigfix._check._oracle import of_raws
 from bigfix._ir._program import count_products
 from bigfix._numbers._types import Format
@@ -53,19 +55,17 @@ def complex_product(a, b, c, d):
 
 
 @pytest.mark.parametrize(("bits", "count"), [(768, 1), (1536, 2), (6144, 1), (49_152, 4), (393_216, 4)])
-def test_a_crowded_formula_is_cut_up(card, bits, count):
+def test_a_formula_that_would_spill_is_cut_up(card, bits, count):
     assert len(choices(complex_product, bits, card)) == count
     assert len(choices(complex_product, bits, card, size=8)) == 1
 
 
 @pytest.mark.parametrize("aliased", [False, True])
-def test_the_stages_of_a_crowded_formula(card, monkeypatch, aliased):
+def test_the_stages_of_a_formula_that_would_spill(card, monkeypatch, aliased):
     """Planned as for a card with few registers. The first output is ready before the last stage reads `z`."""
-    real = _crowding.stages
-    monkeypatch.setattr(_crowding, "REGISTER_WORDS", 1)
-    monkeypatch.setattr(
-        _crowding, "stages", lambda p, engine, _, size, aliased: real(p, engine, card, 2**30, aliased)
-    )
+    real = _stages.stages
+    monkeypatch.setattr(_stages, "REGISTER_WORDS", 1)
+    monkeypatch.setattr(_stages, "stages", lambda whole, _, size, aliased: real(whole, card, 2**30, aliased))
     xs = np.arange(-40, 37 + aliased) * (1 + 2j) + 3
     z, w = bf.complex_array(xs, bits=288), bf.complex_array(xs[::-1], bits=288)
     monkeypatch.setattr(z.real._storage.runtime, "events", launches := [])
@@ -87,8 +87,8 @@ def as_on_a_card(card, hardware, monkeypatch):
 
 
 def test_a_function_in_stages_of_counted_loops_and_called_products(as_on_a_card, monkeypatch):
-    monkeypatch.setattr(_for_compiler, "WHOLE_SECONDS", 0)
-    monkeypatch.setattr(_for_compiler, "STAGE_SECONDS", 0.6)
+    monkeypatch.setattr(_stages, "WHOLE_SECONDS", 0)
+    monkeypatch.setattr(_stages, "STAGE_SECONDS", 0.6)
     monkeypatch.setattr(_cutoffs, "LONG_PRODUCT", 0)
     raws = [(-3) ** k for k in range(20, 60)]
     x = bf.from_raw(raws, bits=96)
@@ -163,10 +163,27 @@ def test_many_products_before_a_loop_are_cut_up(card, length, whole):
 def test_a_long_chain_of_wide_products(hardware):
     if not hardware.warpgroup_memory:
         pytest.skip("it is for the stages of a Hopper card")
-    a, b = (bf.from_raw([3**30_900 + k, -(5**21_000)], bits=49_152) for k in range(2))
-    b += 0.7
-    expected = chain(60)(a, b).to_raw()
+    expected = xs = [3**30_900, -(5**21_000)]
+    ys = [x + (7 << 49_128) // 10 for x in xs]
+    for _ in range(60):
+        expected = [round(mpq(x * y, 1 << 49_128)) + y for x, y in zip(expected, ys, strict=True)]
+    a, b = bf.from_raw(xs, bits=49_152), bf.from_raw(ys, bits=49_152)
     assert bf.fuse(chain(60))(a, b).to_raw() == expected
+
+
+def test_a_plan_is_described_without_compiling(as_on_a_card, monkeypatch):
+    x = bf.from_raw([5] * 70, bits=96, int_bits=96)
+    form, planner = x._view.form, Fused(lambda x: pow(x, x, x + 2) + x).recording((x,), {})[0].planner
+    attempt = planner.attempt(0, form.runtime.hardware)
+    forms = [form, *(table.form for table in attempt._own_tables(form.device))]
+    monkeypatch.delattr(_launch, "build")
+    title, *kernels = attempt.planner.describe(forms, [form], False).splitlines()
+    assert title.endswith("3 kernels, so that each modular power has all registers")
+    assert [line.startswith("  2. power at") and "blocked" in line for line in kernels] == [
+        False,
+        True,
+        False,
+    ]
 
 
 def no_memory(*args):
@@ -181,7 +198,7 @@ def test_values_and_marks_cross_between_stages(monkeypatch, memory):
 
     def a_stage_for_each_operation(whole, hardware, size, aliased):
         ends = range(whole.program.given, len(whole.program.ops))
-        cutter = _stages._Cutter(whole.program, hardware, size)
+        cutter = _stages._WideStages(whole.program, _stages.Job(whole, hardware, size, aliased))
         return [cutter.stage(at, at + 1 + (at == ends[-2])) for at in ends[:-1]]
 
     monkeypatch.setattr(_stages, "stages", a_stage_for_each_operation)

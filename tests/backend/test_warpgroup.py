@@ -117,7 +117,7 @@ def refused(imitation, monkeypatch):
 
 
 def test_it_gives_way_where_it_does_not_build(refused, monkeypatch):
-    monkeypatch.setattr("bigfix._backend._cutoffs._pace", lambda engine, hardware, size: 100)
+    monkeypatch.setattr("bigfix._backend._cutoffs._relative_rate", lambda engine, hardware, size: 100)
     check_hardest(49_152)
     assert len(refused) == len(set(refused)) > 0
 

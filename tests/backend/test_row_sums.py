@@ -9,8 +9,24 @@ from oracle import assert_same, extremes, fit
 
 import bigfix as bf
 from bigfix._check._draw import awkward
+from bigfix._runtime._kernels import Kernel
 
 
+@pytest.fixture
+def row_sums(hardware, monkeypatch):
+    """Fails a test on a CPU unless that kernel has been launched."""
+    call, names = Kernel.__call__, []
+
+    def noted(kernel, *arguments, **options):
+        names.append(kernel.verdict.subject)
+        call(kernel, *arguments, **options)
+
+    monkeypatch.setattr(Kernel, "__call__", noted)
+    yield
+    assert any("add_rows" in name for name in names) != hardware.gpu
+
+
+@pytest.mark.usefixtures("row_sums")
 @pytest.mark.parametrize("size", [64, 81, 2100])
 @pytest.mark.parametrize(("function", "plain"), [(bf.add, operator.add), (bf.subtract, operator.sub)])
 def test_carries_overflows_and_marks(function, plain, size):
@@ -29,7 +45,9 @@ def test_carries_overflows_and_marks(function, plain, size):
 
 
 @pytest.mark.parametrize(("bits", "size"), [(8256, 2500), (49_152, 300), (196_608, 70), (1_572_864, 1)])
-def test_long_carries(bits, size):
+def test_long_carries(bits, size, request):
+    if size > 1:
+        request.getfixturevalue("row_sums")
     rng = random.Random(bits)
     xs, ys = ([first, *(awkward(rng, bits) for _ in range(size - 1))] for first in (-1, 1))
     a, b = bf.from_raw(xs, bits=bits), bf.from_raw(ys, bits=bits)

@@ -1,4 +1,8 @@
-"""A plain `a + b` or `a - b` of wide numbers on a CPU, by a kernel that reads the arrays along their rows."""
+"""The kernel for a stage that is a plain `a + b` or `a - b` of wide numbers on a CPU.
+
+An engine takes all words of a few numbers, which in the transposed layout is one memory stream for each
+word, and more than a CPU can prefetch. cl/add_rows.cl takes one word of many numbers at a time.
+"""
 
 from collections.abc import Sequence
 
@@ -11,23 +15,23 @@ from bigfix._numbers._types import Kind
 from bigfix._runtime._kernels import kernels
 from bigfix._runtime._layout import ALIGNMENT, TRANSPOSED
 
-from ._unchecked import Unchecked
+from ._unchecked import Prepared, Unchecked
 
-FEWEST_WORDS = 18  # a CPU can follow the streams of narrower numbers
+FEWEST_WORDS = 18  # a CPU can prefetch the streams of narrower numbers
 LONGEST_RUN = 4096
 
 
 def _share(size: int, words: int, cores: int, aliased: bool) -> tuple[int, int]:
-    """How many numbers a work-item takes, and how many words of each."""
+    """Returns how many numbers a work-item takes, and how many words of each."""
     runs = max(-(-size // LONGEST_RUN), cores if aliased else 1)
     parts = 1 if aliased else min(-(-4 * cores // runs), words // FEWEST_WORDS)
     return round_up(-(-size // runs), 16), -(-words // parts)
 
 
-def plan(
+def prepared(
     program: Program, inputs: Sequence[Form], outputs: Sequence[Form], aliased: bool
-) -> Unchecked | None:
-    """None for any other work, and where an engine is as fast."""
+) -> Prepared | None:
+    """Returns None for any other program, and where an engine is as fast."""
     if [op.name for op in program.ops] != ["input", "input", "add", "output"]:
         return None
     *reads, add, _ = program.ops
@@ -46,13 +50,17 @@ def plan(
     ):
         return None
     macros = {"RUN": LONGEST_RUN, "SUBTRACT": add.named["subtract"], "OVERFLOW": f"{Mark.OVERFLOW:d}u"}
-    kernel = kernels(form.runtime, "add_rows.cl", **macros)["add_rows"]
     run, part_words = _share(form.size, words, form.runtime.hardware.units, aliased)
     items = -(-form.size // run) * -(-words // part_words)
     geometry = *(n for each in forms for n in (selection_of(each).first, each.pitch)), form.size, words
 
-    def add_rows(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
-        buffers = inputs[a].buffer, inputs[b].buffer, outputs[0].buffer
-        kernel(items, *buffers, *geometry, run, part_words, group=1, item_cost=4 * part_words * run)
+    def finished() -> Unchecked:
+        kernel = kernels(form.runtime, "add_rows.cl", **macros)["add_rows"]
 
-    return Unchecked(add_rows, [kernel.verdict])
+        def add_rows(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
+            buffers = inputs[a].buffer, inputs[b].buffer, outputs[0].buffer
+            kernel(items, *buffers, *geometry, run, part_words, group=1, item_cost=4 * part_words * run)
+
+        return Unchecked(add_rows, [kernel.verdict])
+
+    return Prepared(f"add at {32 * words:,} bits, along the rows of the arrays", (), finished)
