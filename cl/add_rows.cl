@@ -1,4 +1,5 @@
-// serial/add.cl for a CPU and transposed arrays of one format, or slices of them with a step of 1: r = a + b, or a - b if SUBTRACT.
+// r = a + b, or a - b if SUBTRACT, on a CPU. The arrays are transposed and of one format, or slices of such arrays
+// with a step of 1.
 // Each word of a wide number lies in a page of its own. So a work-item takes a `run` of up to RUN neighbours through
 // one word after another, and reads long stretches of each page. `run` is a multiple of 16.
 // Where there are too few runs for the cores, each is cut into parts of `part_words`. Then r must not be a or b.

@@ -14,7 +14,7 @@
 //   SLOT_STEP        the distance between two words of a slot: a worker's part of local memory
 //   UNROLLED         1 where numbers live in registers, so that every index has to be a constant
 //   INLINED          0 where primitives are called, so that a long program compiles sooner
-//   CALLS_PRODUCTS   1 where the products in registers are, in any case
+//   CALLS_PRODUCTS   1 where products in registers are called even if all else is inlined
 
 // get_three_T(x, w, three) reads the words from a multiple of 3, which hold four limbs.
 #define ONE_BY_ONE(T)                                                                               \

@@ -5,7 +5,7 @@
 // so B is taken off again at word A_WORDS, by adding ~B + 1 there; likewise for a negative B. The
 // carry out of word TOP - 1 is dropped, which leaves the signed product.
 //
-// Rounding. Half a unit is added, and the bits below SHIFT are dropped. If those were all zero, the
+// Rounding. Half an ulp is added, and the bits below SHIFT are dropped. If those were all zero, the
 // product was a tie, and clearing the lowest kept bit gives the even neighbour.
 //
 // Guard. An engine skips low columns whose sum stays below 2^(SHIFT - 24). That sum is not negative,

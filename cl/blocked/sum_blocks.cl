@@ -1,11 +1,11 @@
-// Sums of limb products for COLUMNS neighbouring columns, DEPTH limbs of A at a time (16 x 8).
+// Sums of products of 24-bit limbs, for COLUMNS neighbouring columns, DEPTH limbs of A at a time (16 x 8).
 // Four 24-bit limbs fill three words, so limbs are read in groups of four.
 //
 // A column has at most 65,536 products, each at most 2^48 - 2^25 + 1. That leaves nearly 2^41 below
 // 2^64 for the carry from the column before, which is less than 2^40.
 //
 // Template: A_PLACE, B_PLACE; SQUARE, if A and B are the same number. The widths are arguments, so that where
-// primitives are called, all products have this long code between them.
+// primitives are called, all products share this long code.
 
 // limbs[0 .. count) = the limbs of x from `first`, a multiple of 4. Limbs outside x are zero: they
 // are read from word 0 and masked, since a branch would make each read wait for the one before.

@@ -1,7 +1,7 @@
-// The sum of serial/add.cl. A difference is A + ~B + 1.
+// The shifted sum or difference of serial/add.cl, by a team. A difference is A + ~B + 1.
 
 #define SPAN MAX(R_WORDS, MAX(REACH(A, A_SHIFT), REACH(B, B_SHIFT)) + 1)
-#define OWNED MIN(MOST_OWNED, CEIL_DIV(SPAN, TEAM) | 1)  // odd, so that the ranks do not meet in a bank
+#define OWNED MIN(MOST_OWNED, CEIL_DIV(SPAN, TEAM) | 1)  // odd, which avoids bank conflicts
 
 PRIMITIVE word NAME(team_t team, R_PLACE r, A_PLACE a, B_PLACE b) {
     const word a_sign = SIGN_OF(A), b_sign = SIGN_OF(B);

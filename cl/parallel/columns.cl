@@ -1,3 +1,5 @@
+// Turns the column sums that a team has into words, by resolving the carries within and between its ranks.
+
 // Adds `one`, which is 0 or 1, to a rank's `count` neighbouring words.
 INLINE void add_carry(word *words, int count, uint one) {
     UNROLL for (int k = 0; k < count; k++) words[k] += one, one &= words[k] == 0;

@@ -13,7 +13,7 @@ PRIMITIVE void NAME(team_t team, R_PLACE r, S_PLACE s, A_PLACE a, B_PLACE b, int
     team_sync(team);
 }
 #else
-#define PIECE (CEIL_DIV(R_WORDS, SHARERS) | 1)  // odd, so that the ranks do not meet in a bank
+#define PIECE (CEIL_DIV(R_WORDS, SHARERS) | 1)  // odd, which avoids bank conflicts
 #define PIECES CEIL_DIV(R_WORDS, PIECE)
 
 // sum = (u v + sum) mod |B|, for three numbers below |B|. That is less than |B|^2, so its upper half is a remainder.

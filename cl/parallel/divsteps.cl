@@ -1,4 +1,4 @@
-// Every rank takes the same steps.
+// The divsteps of serial/divsteps.cl. They read only the low words, so every rank takes the same steps.
 #include "divsteps.cl"
 
 PRIMITIVE integer NAME(team_t team, A_PLACE a, B_PLACE b, integer lead, integer *u, integer *v, integer *q,

@@ -1,4 +1,5 @@
-// One rank does it all. A program with this primitive gets a team only if the user asks for one.
+// The modular power of power/montgomery.cl, which rank 0 does alone.
+// A program with this primitive gets a team only if the user asks for one.
 #define OVER_WORDS ROLLED
 #include "power/montgomery.cl"
 

@@ -8,7 +8,7 @@
 // a number off, its complement is added, with ones without end on both sides, and then one unit of the
 // lowest column. An engine that skips columns leaves that unit out with them.
 //
-// Squares. Cut U(A) into the CUT words of `low`, and the rest, `high`. Its square is high (high + 2 low) + low^2,
+// Squares. Split U(A) into the CUT words of `low`, and the rest, `high`. Its square is high (high + 2 low) + low^2,
 // and CUT is so small that the last term is less than a unit of the guard. So an engine may multiply just `high`
 // by A with its low words doubled. The bit that leaves those words owes `high` at word CUT, and is paid here with
 // all of U(A). That is too much by less than low^2 can be, and the guard covers an error of either sign.
@@ -17,7 +17,7 @@
 //   OWNED            the neighbouring columns that a rank has in a round
 //   UNSIGNED(X, w)   word w + OWNED rank of X, or zero outside it
 //   MOST_LIFT        see LIFT below; 24 or less
-//   CUT              as above, if it cuts this square
+//   CUT              as above, if it splits this square
 //   IN_FOURS         if all rounds start at a multiple of four, so that R can be written four words at a time
 
 #define ROUND (OWNED * TEAM)
@@ -55,7 +55,7 @@ typedef struct {
 
 #define FRESH_ROUNDER {SIGN_OF(A), SIGN_OF(B), 0, 0, 0, {0, 0}}
 
-// Adds the terms above, and half a unit, to `count` of this rank's columns. For the first rank they start at
+// Adds the terms above, and half an ulp, to `count` of this rank's columns. For the first rank they start at
 // `base` and lie `apart`. The product's columns start at `first`. `exact`: nothing of it was skipped.
 INLINE void OWN(complete)(team_t team, const OWN(rounder) *state, A_PLACE a, B_PLACE b, wide *columns, int count,
                           int base, int apart, int first, bool exact) {
@@ -88,7 +88,7 @@ INLINE void OWN(take)(team_t team, OWN(rounder) *state, R_PLACE r, const word *x
         FOR_EACH_OWNED(1) state->dropped |= !exact ? IS_AT(-1) && x[k] + 0x100 < 0x200 : IS_FROM(0) ? 0 : x[k];
 }
 
-// All of that for one round.
+// Completes one round of columns, resolves their carries and takes the words.
 INLINE void OWN(round)(team_t team, OWN(rounder) *state, R_PLACE r, A_PLACE a, B_PLACE b, wide *columns, int base,
                        int first, bool exact) {
     OWN(complete)(team, state, a, b, columns, OWNED, base, 1, first, exact);

@@ -1,4 +1,4 @@
-// The rounding step of serial/rounds_up.cl.
+// 1 if A / 2^SHIFT, rounded to nearest with ties to even, lies above its floor, and else 0, by a team.
 
 #define HALF_WORD ((SHIFT - 1) / 32)
 #define HALF_BIT ((SHIFT - 1) % 32)

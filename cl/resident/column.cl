@@ -1,4 +1,4 @@
-// A 96-bit sum of products of whole words. Whole words need 9/16 as many products as 24-bit limbs.
+// A column of a product: a 96-bit sum of products of 32-bit words. Whole words need 9/16 as many products as 24-bit limbs.
 
 #if PTX
 typedef struct { uint low, middle, high; } column;

@@ -1,4 +1,4 @@
-// The team's functions of parallel/engine.cl, for a team_t whose `exchange` has a word of local memory for each rank.
+// The collective functions of parallel/engine.cl, through an `exchange` buffer with a word of local memory for each rank.
 
 INLINE uint team_combine(team_t team, uint x, bool largest) {
     if (team.rank == 0) *team.exchange = 0;

@@ -1,4 +1,4 @@
-// Has the tasks of sums.cl done, and done again exactly if the guard does not decide.
+// Runs the tasks of sums.cl, and runs them again with no column skipped if the guard does not decide the rounding.
 //
 // Template: SPREAD if other kernels do the work first. The team then calls OWN(prepare) before it pauses for
 // them, and NAME afterwards.

@@ -1,5 +1,5 @@
-// Moves the numbers of a work-group between an array and their slots (see slots.cl), so that the array
-// is read or written along its rows. The layout keeps neighbours side by side, and the array is padded
+// Moves the numbers of a work-group between an array and their slots (see slots.cl), with coalesced vector
+// accesses along the rows of the array. The layout keeps neighbours side by side, and the array is padded
 // to whole work-groups. Template: LAYOUT, WORDS; INWARD if the array is the source. The marks go
 // with them, to or from `marks`.
 

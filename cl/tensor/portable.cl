@@ -1,5 +1,5 @@
 // The warp of warp.cl in plain OpenCL 1.2, so that the tensor engine's logic can be tested on any device.
-// It is a whole work-group, whose ranks post their values on an exchange buffer in local memory. It is slow.
+// It is a whole work-group, whose ranks post their values in an exchange buffer in local memory. It is slow.
 
 typedef struct { uint rank; local uint *exchange; } team_t;
 #define JOIN_TEAM local uint exchange[6 * 32]; const team_t team = {get_local_id(0), exchange};
@@ -32,7 +32,7 @@ INLINE uint team_rotate(team_t team, uint x) {
 #define BYTE(x) (uchar)(x)
 #endif
 
-// Entry (row, column) of the product, from the matrices on the exchange buffer: x.s0 to x.s3 and y.s0, y.s1 of each rank.
+// Entry (row, column) of the product, from the exchange buffer, which has x.s0 to x.s3, y.s0 and y.s1 of each rank.
 INLINE uint matrix_entry(local const uint *exchange, uint row, uint column) {
     uint sum = 0;
     ROLLED for (uint q = 0; q < 4; q++)

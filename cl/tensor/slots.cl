@@ -1,7 +1,7 @@
 // A work-group has SLOTS neighbouring elements, each with a slot of its own in local memory, and each of its teams
-// takes a stretch of them, from the top down. A bunch of up to four neighbours is read at once (coalesced.cl).
+// takes a stretch of them, from the top down. One vector load reads a word of up to four neighbours (coalesced.cl).
 //
-// The host defines how far apart the slots of a bunch are, SLOT_STRIDE, and the bunches, VECTOR_STRIDE. A slot may
+// The host defines SLOT_STRIDE, between the slots of one vector, and VECTOR_STRIDE, between vectors. A slot may
 // reach into the one above, if their team is done with that part by then. The marks of each array follow the last
 // slot. The kernel defines WHOLE_GROUPS if the elements that only pad the arrays may be computed with the others.
 
@@ -18,7 +18,7 @@
     ROLLED for (uint turn = TURNS, n; turn--;)                                                      \
         if ((n = first + WORKER) < last || WHOLE_GROUPS)
 
-// Waits for those that this rank has started; see copy.cl.
+// Waits for the asynchronous copies that this rank has started; see copy.cl.
 INLINE void await_copies(void) {
 #if PTX
     asm volatile("cp.async.wait_all;" ::: "memory");

@@ -1,4 +1,4 @@
-// The second step of a product by transforms: from the rows of rows.cl back to words.
+// The second step of a product by NTTs: from the rows of rows.cl back to words, by interpolation and the CRT.
 //
 // Cut the product into pieces of L coefficients. Row r is the sum of piece j times z_r^j, so the rows are the
 // values of a polynomial at distinct points, and a weighted sum of them gives each piece. The weights also undo

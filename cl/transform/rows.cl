@@ -1,4 +1,4 @@
-// The first step of a product by number-theoretic transforms. The words of a number are the coefficients of a
+// The first step of a product by number-theoretic transforms (NTTs). The words of a number are the coefficients of a
 // polynomial in x, and a row is the product of two such polynomials modulo a prime and x^L - z. A row has
 // 2^levels blocks, which make up L residues. pieces.cl gets the whole product from enough rows.
 //
@@ -9,7 +9,7 @@
 // Two levels are taken at a time, by a work-item that has one block from each quarter of a node.
 
 #if TEAM > 1
-// A work-group holds its rows in local memory, at places that keep its work-items from meeting in a bank.
+// A work-group holds its rows in local memory, swizzled to avoid bank conflicts.
 typedef local block *tile;
 #define DECLARE_TILES(blocks) DECLARE_LOCAL(tile_words, blocks * BLOCK) const tile tiles = (tile)tile_words;
 #define SWIZZLED(i) ((i) ^ ((i) >> 3 & 3) ^ ((i) >> 2 & 4))
@@ -86,7 +86,7 @@ INLINE void fold(block *v, global const block *number, int blocks, int t, int le
 }
 
 // Work-item `rank` of `ranks` does its part of row `index` of the 3 s.rows that there are, in the tiles x
-// and y. It leaves 2^(levels - 96) times that row in `out`. Past the last row it only keeps the others company.
+// and y. It leaves 2^(levels - 96) times that row in `out`. Past the last row it only joins the barriers.
 PRIMITIVE void multiply_row(global block *out, global const block *a, int a_blocks, global const block *b,
                             int b_blocks, shape s, int index, tile x, tile y, int rank, int ranks) {
     const int levels = s.levels, quarter = 1 << (levels - 2), row = index / 3, operands = a == b ? 1 : 2;

@@ -1,5 +1,5 @@
 // The team of team.cl in plain OpenCL 1.2, so that the engine's logic can be tested on any device. It is a whole
-// work-group, whose ranks post their words of x on an exchange buffer four times as long. It is slow.
+// work-group, whose ranks post their words of x in an exchange buffer four times as long. It is slow.
 
 INLINE uint team_number(void) { return 0; }
 INLINE void team_sync(team_t team) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }

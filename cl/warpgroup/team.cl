@@ -1,5 +1,6 @@
 // Four warps of an NVIDIA Hopper card as the team of parallel/engine.cl. Together they can use `wgmma`, which
-// is half again as fast as the tensor engine's instruction, and reads one matrix from local memory by itself.
+// is half again as fast as the tensor engine's instruction, and reads one matrix from local memory by itself. That
+// matrix is kept as planes: copies of one factor's bytes in the order that `wgmma` reads; see multiply.cl.
 //
 // ptx.cl and portable.cl each supply team_number(), team_sync, and:
 //   planes_written(team)     a team_sync after which the tensor cores see the planes
@@ -23,7 +24,7 @@
 #define EACH_BLOCK(f) f(0) f(1) f(2) f(3) f(4) f(5) f(6) f(7) f(8) f(9) f(10) f(11) f(12)
 
 // A round's columns are posted in two parts. With this order of the ranks' words, and a gap after every sixteen
-// columns, neither those that write nor those that read meet in a bank.
+// columns, neither the writes nor the reads have bank conflicts.
 #define WORD ((team.rank >> 2 & 1) + (team.rank >> 3 & 6) + (team.rank & 8) + team.rank / 64 * 16)
 #define PART_AT(column) ((column) + (column) / 16 * 2)
 #define PARTS_APART PART_AT(ROUND_BLOCKS * TEAM)
