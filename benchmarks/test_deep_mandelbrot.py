@@ -16,7 +16,7 @@ from gmpy2 import mpq
 
 import bigfix_mandelbrot as mb
 from bigfix_mandelbrot._cli._console import Terminal
-from bigfix_mandelbrot._iterate._leaper import Leaper
+from bigfix_mandelbrot._iterate._gpu_stepper import Leaper
 from bigfix_mandelbrot._iterate._stepper import Stepper
 from bigfix_mandelbrot._jobs import _cluster, _still
 from bigfix_mandelbrot._model._recipe import Recipe

@@ -61,7 +61,7 @@ def page():
         (thread := threading.Thread(target=explorer.run)).start()
         try:
             with connect(
-                explorer.address.replace("http", "ws", 1) + "line", max_size=None, proxy=None
+                explorer.address.replace("http", "ws", 1) + "connection", max_size=None, proxy=None
             ) as line:
                 (page := Page(line)).show("frame")  # which compiles the kernels
                 yield page

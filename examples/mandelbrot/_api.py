@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 import bigfix as bf
 
-from ._formats import _data, _location, _outputs, _palette_files, _png, _toml
+from ._formats import _npz, _location, _outputs, _palette_files, _png, _toml
 from ._iterate import _find, _flat, _limit, _verify
 from ._jobs import _still
 from ._jobs._session import Machines
 from ._model import _counts
 from ._model._counts import Counts
-from ._model._recipe import LOOKS, TOLERANCE, Recipe
+from ._model._recipe import STYLE_OPTIONS, TOLERANCE, Recipe
 from ._model._view import Grid, Number, View
 from ._picture import _colour
 from ._support import _files
@@ -116,7 +116,7 @@ def _styled(recipe: Recipe, colours: Colours, counted: bool = True) -> Recipe:
         )
     if "palette" in colours:
         recipe = _palette_files.chosen(recipe, colours["palette"], counted)[0]
-    changes: dict[str, Any] = {name: value for name, value in colours.items() if name in LOOKS}
+    changes: dict[str, Any] = {name: value for name, value in colours.items() if name in STYLE_OPTIONS}
     if isinstance(other := colours.get("scale"), Rendering):
         changes |= {
             "scale": _colour.fit_for(other._recipe(), _counts.survey(*other._tiles())).text(),
@@ -158,10 +158,10 @@ def save(
 def load(path: PathLike, *, device: DeviceLike = None) -> Rendering:
     """The rendering in a .npz or an EXR, with its colours. Any other file with a location is rendered."""
     path = Path(path)
-    if not (zipfile.is_zipfile(path) or (_data.is_exr(path) and _location.is_ours(path))):
+    if not (zipfile.is_zipfile(path) or (_npz.is_exr(path) and _location.is_ours(path))):
         with bf.options(device=device):
             return _rendered(_location.read(path)[0])
-    recipe, tiles = _data.read(path)
+    recipe, tiles = _npz.read(path)
     result = _blank(recipe)
     for own, stored in zip(result._tiles()[1], tiles, strict=True):
         own.fill(stored)
@@ -193,12 +193,12 @@ def film(
         if isinstance(place, Rendering)
         else _styled(Recipe(place), colours, counted=False)
     )
-    cut, machines = (
-        _zoom.Cut(seconds, fps, crf, hold, start_zoom, ease, spin, cycle),
+    options, machines = (
+        _zoom.FilmOptions(seconds, fps, crf, hold, start_zoom, ease, spin, cycle),
         Machines(work=Path(work) if work else None),
     )
     with bf.options(device=device):
-        _zoom.film(replace(recipe, supersample=supersample), Path(path), cut, machines, Quiet())
+        _zoom.film(replace(recipe, supersample=supersample), Path(path), options, machines, Quiet())
 
 
 def verify(rendering: Rendering, pixels: int = 1000, *, device: DeviceLike = None) -> _verify.Verdict:

@@ -12,7 +12,7 @@ from typing import Any
 import click
 from click.exceptions import Exit
 
-from .._formats import _data, _location, _outputs
+from .._formats import _npz, _location, _outputs
 from .._iterate import _find, _verify
 from .._jobs import _render, _still
 from .._jobs._session import Machines
@@ -109,9 +109,9 @@ def film(output: Path, **options: Any) -> None:
     with errors_reported():
         recipe = recipe_from(options)
         with _opencl.using(options["device"]):
-            cut = _zoom.Cut(*(options[name] for name in _zoom.Cut._fields))
+            film_options = _zoom.FilmOptions(*(options[name] for name in _zoom.FilmOptions._fields))
             recipe = replace(recipe, supersample=recipe.supersample if options["supersample"] else 1)
-            _zoom.film(recipe, output, cut, _machines(options), Terminal())
+            _zoom.film(recipe, output, film_options, _machines(options), Terminal())
 
 
 @shared("Colour", "--device")
@@ -125,7 +125,7 @@ def colour(data: Path, output: tuple[Path, ...], bit_depth: int | None, **option
     DATA is the .npz or the EXR of a render.
     """
     with errors_reported():
-        recipe, tiles = _data.read(data)
+        recipe, tiles = _npz.read(data)
         recipe = _outputs.with_bit_depth(overridden(recipe, options, counted=True), bit_depth, output)
         for path in output:
             _outputs.check(path)

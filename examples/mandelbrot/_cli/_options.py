@@ -11,7 +11,7 @@ import click
 from .._formats import _location, _palette_files
 from .._model._palettes import PALETTES
 from .._model._parsing import parse_count, parse_number, parse_pixel, parse_size
-from .._model._recipe import LOOKS, SHADINGS, Recipe
+from .._model._recipe import STYLE_OPTIONS, SHADINGS, Recipe
 from .._model._view import View
 from ._console import note
 
@@ -131,7 +131,7 @@ def overridden(recipe: Recipe, options: dict[str, Any], counted: bool = False) -
     if (palette := options.get("palette")) is not None:
         recipe, unapplied = _palette_files.chosen(recipe, palette, counted)
         _note_unapplied(palette, unapplied)
-    style = replace(recipe.style, **_given(options, *LOOKS))
+    style = replace(recipe.style, **_given(options, *STYLE_OPTIONS))
     if options.get("lock_scale") and not style.scale and options.get("file"):
         note(f"{options['file']} has no colour scale, so one is fitted and locked now")
     return replace(

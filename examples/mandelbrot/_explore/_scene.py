@@ -17,11 +17,11 @@ from .._model._recipe import Recipe, Style
 from .._model._view import Grid, View
 from .._picture import _colour
 from .._support._progress import Report
-from ._orbits import Orbits, Table
+from ._orbit_cache import OrbitCache, DeviceOrbit
 
 COARSENESS = 2, 4, 8, 16  # pixels of the view to a side of a coarse picture's pixel
 FIRST_SECONDS = 0.08  # that the first picture should take to iterate
-LEAP_SECONDS = 0.5  # if the full picture will take less, none is made between the first and that
+SKIP_SECONDS = 0.5  # if the full picture will take less, none is made between the first and that
 FIRST_RATE = 200_000  # samples a second, until it has been measured
 SUPERSAMPLE, MOST_SAMPLES = 2, 2**23  # of the last picture, which is left out if it would have more
 ONE_LAUNCH = 2**18  # samples that are iterated together, since a band of them would leave a GPU idle
@@ -77,7 +77,7 @@ class Scene:
     """What has been computed for the view on one page. Work that is interrupted carries on from here."""
 
     def __init__(self) -> None:
-        self._orbits, self._rate = Orbits(), float(FIRST_RATE)
+        self._cache, self._rate = OrbitCache(), float(FIRST_RATE)
         self._view: View | None = None
         self._style: Style | None = None
         self._finished: list[Layer] = []
@@ -100,7 +100,7 @@ class Scene:
             if recoloured and quick and quick[-1] is not best:
                 paint(quick[-1])
             paint(best)
-        table = self._orbits.table(finest, origin * finest.supersample, report)
+        table = self._cache.table(finest, origin * finest.supersample, report)
         if begun := self._begun or self.shown(view):
             view = replace(view, limit=begun.grid.limit)
         elif view.limit is None:
@@ -115,7 +115,7 @@ class Scene:
             paint(layer)
 
     def _chosen_limit(
-        self, table: Table, finest: Grid, report: Report, paint: Callable[[Layer], None]
+        self, table: DeviceOrbit, finest: Grid, report: Report, paint: Callable[[Layer], None]
     ) -> int:
         """Where pixels are slow to settle, a picture with too low a limit bridges the wait."""
         due = time.perf_counter() + SLOW_CHOICE
@@ -142,10 +142,10 @@ class Scene:
         last = self._finished[-1].grid
         if last.height >= view.height:
             return Layer(Grid(view, finest.supersample)) if last.height < finest.height else None
-        factor = 1 if full_seconds < LEAP_SECONDS else max(1, round(view.height / last.height) // 2)
+        factor = 1 if full_seconds < SKIP_SECONDS else max(1, round(view.height / last.height) // 2)
         return Layer(Grid(_coarser(view, factor)))
 
-    def _fill(self, layer: Layer, table: Table | None, report: Report) -> None:
+    def _fill(self, layer: Layer, table: DeviceOrbit | None, report: Report) -> None:
         if table and not table.grazes:
             rows = table.rows
         else:

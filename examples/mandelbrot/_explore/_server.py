@@ -52,7 +52,7 @@ class _Outbox:
         self._waiting.append((message, jpeg))
         self._filled.set()
 
-    async def deliver(self, line: WebSocket) -> None:
+    async def deliver(self, websocket: WebSocket) -> None:
         """A frame is one binary message: a line of JSON, and then the JPEG."""
         with suppress(WebSocketDisconnect, RuntimeError):  # the page has gone
             while await self._filled.wait():
@@ -60,7 +60,7 @@ class _Outbox:
                     message, jpeg = self._waiting.pop(0)
                     text = json.dumps(message)
                     await (
-                        line.send_bytes(b"%s\n%s" % (text.encode(), jpeg)) if jpeg else line.send_text(text)
+                        websocket.send_bytes(b"%s\n%s" % (text.encode(), jpeg)) if jpeg else websocket.send_text(text)
                     )
                 self._filled.clear()
 
@@ -74,7 +74,7 @@ class _Site:
             if (suffix := Path(file.name).suffix) in MEDIA_TYPES
         }
         self.routes = [
-            WebSocketRoute("/line", self._line),
+            WebSocketRoute("/connection", self._connection),
             Route("/open", self._open, methods=["POST"]),
             Route("/saved/{key}", self._saved),
             Route("/", self._page_file),
@@ -85,13 +85,13 @@ class _Site:
         name = request.path_params.get("name", "index.html")
         return self._page.get(name) or PlainTextResponse("There is no such page.", 404)
 
-    async def _line(self, line: WebSocket) -> None:
-        await line.accept()
+    async def _connection(self, websocket: WebSocket) -> None:
+        await websocket.accept()
         outbox = _Outbox()
-        tab, delivery = Tab(self._worker, self._files, outbox.send), asyncio.create_task(outbox.deliver(line))
+        tab, delivery = Tab(self._worker, self._files, outbox.send), asyncio.create_task(outbox.deliver(websocket))
         outbox.send({"type": "start", **self._start}, b"")
         try:
-            while (event := await line.receive())["type"] == "websocket.receive":
+            while (event := await websocket.receive())["type"] == "websocket.receive":
                 await run_in_threadpool(tab.receive, event.get("text") or "")
         finally:
             tab.close()

@@ -38,13 +38,13 @@ class Worker:
             self._changed.notify()
         return job
 
-    def close(self, patience: float = 3) -> None:
+    def close(self, timeout: float = 3) -> None:
         with self._changed:
             self._closed = True
             for job in self._jobs:
                 job.cancel()
             self._changed.notify()
-        self._thread.join(patience)
+        self._thread.join(timeout)
 
     def _newest(self) -> Job | None:
         with self._changed:

@@ -10,7 +10,7 @@ from typing import Any
 
 from .._model._recipe import Recipe, Style
 from .._model._view import Escape, View
-from . import _kalles_colours, _own
+from . import _kalles_colours, _own_settings
 from ._fields import Fields, same_centre, stretch_factor
 
 # Settings that leave the picture as it is when they have this value.
@@ -83,7 +83,7 @@ def _own_recipe(values: dict[str, str], view: View) -> Recipe | None:
         table = dict(json.loads(values[OWN_KEY]))
     except (RecursionError, TypeError, ValueError):
         raise ValueError(f"its line {OWN_KEY} is damaged; delete that line") from None
-    recipe = _own.recipe_of(Fields({f"bigfix.{key}": value for key, value in table.items()}), view)
+    recipe = _own_settings.recipe_of(Fields({f"bigfix.{key}": value for key, value in table.items()}), view)
     exact = recipe.view.stretch if math.isclose(recipe.view.stretch, view.stretch) else view.stretch
     changed = table.get("checksum") != _checksum(values)
     style = _kalles_colours.style(Fields(values)) if changed else recipe.style
@@ -171,5 +171,5 @@ def text(recipe: Recipe, origin: Recipe | None, other_origin: str = "") -> str:
     theirs = "".join(f"{line}\r\n" for line in kept + added)
     if replace(parse(theirs)[0], view=recipe.view) == recipe and not other_origin:
         return theirs
-    table = _own.table(recipe, other_origin) | {"checksum": _checksum(_settings(theirs))}
+    table = _own_settings.table(recipe, other_origin) | {"checksum": _checksum(_settings(theirs))}
     return f"{theirs}{OWN_KEY}: {json.dumps(table, separators=(',', ':'))}\r\n"

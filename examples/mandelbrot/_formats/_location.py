@@ -10,7 +10,7 @@ from bigfix._support._writing import replacing
 
 from .._model._recipe import Recipe
 from .._model._view import MAX_PIXELS
-from . import _exr, _kfr, _plain, _toml
+from . import _exr, _kfr, _other_programs, _toml
 
 MAX_TEXT_BYTES = 4 * 2**20
 MAX_IMAGE_BYTES = 2 * 2**30
@@ -76,8 +76,8 @@ def _is_kfr(text: str) -> bool:
 
 
 def _parsed(text: str, suffix: str) -> tuple[Recipe, list[str]]:
-    if suffix == ".par" or (suffix != ".kfr" and _plain.is_fractint(text)):
-        return _plain.fractint(text)
+    if suffix == ".par" or (suffix != ".kfr" and _other_programs.is_fractint(text)):
+        return _other_programs.fractint(text)
     if suffix == ".kfr" or _is_kfr(text):
         if re.search(r"^\s*Size *:", text, re.M) and not re.search(r"^\s*Zoom *:", text, re.M):
             raise ValueError(NOT_IMAGINA)
@@ -85,7 +85,7 @@ def _parsed(text: str, suffix: str) -> tuple[Recipe, list[str]]:
     is_ini = suffix == ".ini" or (
         suffix != ".toml" and re.search(r"^\s*(location\.)?real *= *[-+.\d]", text, re.M)
     )
-    return _plain.deepdrill(text) if is_ini and "location" in text else _toml.parse(text)
+    return _other_programs.deepdrill(text) if is_ini and "location" in text else _toml.parse(text)
 
 
 def read(path: Path) -> tuple[Recipe, list[str]]:

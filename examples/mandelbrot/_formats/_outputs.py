@@ -8,7 +8,7 @@ from .._model._counts import Counts
 from .._model._recipe import Recipe
 from .._picture import _colour
 from .._support._files import check_writable
-from . import _data, _exr, _images, _location
+from . import _npz, _exr, _images, _location
 
 SUFFIXES = *_images.SUFFIXES, ".npz", ".exr", *_location.SUFFIXES
 
@@ -35,7 +35,7 @@ def write(path: Path, recipe: Recipe, tiles: Iterable[Counts], survey: Counts) -
     if is_location(path):
         _location.write(path, recipe)
     elif path.suffix.lower() == ".npz":
-        _data.write(path, recipe, tiles)
+        _npz.write(path, recipe, tiles)
     elif path.suffix.lower() == ".exr":
         _exr.write(path, recipe, tiles, _location.kfr_text(recipe))
     else:

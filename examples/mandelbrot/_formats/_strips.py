@@ -15,7 +15,7 @@ from .._model._counts import Counts
 
 class Strip(NamedTuple):
     pixels: NDArray[np.uint8]
-    look: str  # says which colours those are
+    style_key: str  # says which colours those are
     bands: list[Counts]  # or none
 
 
@@ -25,7 +25,7 @@ def jpeg(pixels: NDArray[np.uint8]) -> bytes:
     return file.getvalue()
 
 
-def _squeezed(band: Counts) -> bytes:
+def _compressed(band: Counts) -> bytes:
     """Only what a colour needs, in six planes of bytes.
 
     Three have the smooth count above the lowest, as the top of a float. Two have the logarithm of the
@@ -45,7 +45,7 @@ def _squeezed(band: Counts) -> bytes:
     return least.to_bytes(8, "little", signed=True) + deflate.compress(planes.tobytes()) + deflate.flush()
 
 
-def _restored(data: bytes, width: int) -> Counts:
+def _decompressed(data: bytes, width: int) -> Counts:
     planes = np.frombuffer(zlib.decompress(data[8:]), np.uint8).reshape(6, -1, width).astype(np.uint32)
     level = (128 | planes[0] << 8 | planes[1] << 16 | planes[2] << 24).view(np.float32)
     size, turn = (planes[3] | planes[4] << 8).astype(np.float32), planes[5].astype(np.float32)
@@ -59,7 +59,7 @@ def _restored(data: bytes, width: int) -> Counts:
 def pack(strip: Strip) -> bytes:
     if not strip.bands:
         return jpeg(strip.pixels)
-    members = strip.look.encode(), jpeg(strip.pixels), *map(_squeezed, strip.bands)
+    members = strip.style_key.encode(), jpeg(strip.pixels), *map(_compressed, strip.bands)
     np.savez(file := io.BytesIO(), *(np.frombuffer(member, np.uint8) for member in members))
     return file.getvalue()
 
@@ -69,13 +69,13 @@ def _members(piece: bytes | memoryview) -> Iterator[Any]:
         yield from (archive[name].tobytes() for name in archive.files)
 
 
-def picture(piece: bytes | memoryview, look: str) -> bytes | memoryview | None:
+def picture(piece: bytes | memoryview, style_key: str) -> bytes | memoryview | None:
     """Its JPEG, unless that has other colours."""
     if piece[:2] != b"PK":
         return piece
     members = _members(piece)
-    return next(members) if next(members) == look.encode() else None
+    return next(members) if next(members) == style_key.encode() else None
 
 
 def bands(piece: bytes | memoryview, width: int) -> list[Counts]:
-    return [_restored(member, width) for member in list(_members(piece))[2:]]
+    return [_decompressed(member, width) for member in list(_members(piece))[2:]]

@@ -12,7 +12,7 @@ import tomli_w
 
 from .._model._recipe import Recipe
 from .._model._view import ESCAPE_RADIUS, Escape, View
-from . import _own
+from . import _own_settings
 from ._fields import Fields, another_fractal, same_centre, stretch_factor
 
 # Settings that leave the picture as it is when they have this value, and those that never change it.
@@ -103,7 +103,7 @@ def parse(text: str) -> tuple[Recipe, list[str]]:
     fields = Fields(values := dict(_flattened(table)))
     fields.require_location("location.real", "location.imag", "location.zoom", "real", "imag", "zoom")
     _check_flat_formula(fields, (key for key in values if key.partition(".")[0] not in (*HARMLESS, "bigfix")))
-    recipe = _own.recipe_of(fields, _fraktaler(fields) if "location" in table else _rust_fractal(fields))
+    recipe = _own_settings.recipe_of(fields, _fraktaler(fields) if "location" in table else _rust_fractal(fields))
     neutral = NEUTRAL | {"bailout.escape_radius": Decimal(repr(recipe.view.escape_radius))}
     if "bigfix" in table:  # which has any origins but the file itself
         text = _without_own(text, recipe.view)
@@ -142,7 +142,7 @@ def text(recipe: Recipe, origin: Recipe | None, other_origin: str = "") -> str:
     """As Fraktaler 3 reads it, with the other settings of `origin` if that is a file of that program."""
     view, tables = recipe.view, tomllib.loads(origin.origin, parse_float=Decimal) if origin else {}
     plain = Recipe(view._escaping(Escape()))
-    own = {"bigfix": _own.table(recipe, other_origin)} if recipe != plain or other_origin else {}
+    own = {"bigfix": _own_settings.table(recipe, other_origin)} if recipe != plain or other_origin else {}
     if origin is None or "location" not in tables:
         return tomli_w.dumps(_tables(view) | own)
     theirs = {name: table for name, table in tables.items() if isinstance(table, dict)}
@@ -158,5 +158,5 @@ def text(recipe: Recipe, origin: Recipe | None, other_origin: str = "") -> str:
 def own_text(recipe: Recipe) -> str:
     """For an image: its location, what else it takes to make the very same picture, and its origins."""
     return tomli_w.dumps(
-        _tables(recipe.view) | {"bigfix": _own.table(recipe, recipe.origin, recipe.other_origin)}
+        _tables(recipe.view) | {"bigfix": _own_settings.table(recipe, recipe.origin, recipe.other_origin)}
     )

@@ -6,11 +6,11 @@ import numpy as np
 
 from .._model._view import Grid
 from .._support._progress import Report
-from ._orbit import REACH, Orbit, Shelf
+from ._orbit import REACH, Orbit, CheckpointStore
 from ._perturb import Perturber, Samples, grid_samples
 
 PROBE_SIDE = 40
-SECOND_THOUGHTS = 2**23, 2**26, 2**28  # lengths of the centre's orbit
+RECONSIDER_AT = 2**23, 2**26, 2**28  # lengths of the centre's orbit
 
 
 def probes(grid: Grid) -> Samples:
@@ -32,13 +32,13 @@ def _better_origin(grid: Grid, orbit: Orbit, tolerance: float) -> complex | None
     return complex(places.flat[(abs(places) * counts.interior).argmax()]) if counts.interior.any() else None
 
 
-def followed(grid: Grid, limit: int, tolerance: float, report: Report, shelf: Shelf | None) -> Orbit:
+def reference_orbit(grid: Grid, limit: int, tolerance: float, report: Report, checkpoints: CheckpointStore | None) -> Orbit:
     """An orbit that is complete, or as long as the limit."""
-    orbit = Orbit(grid, shelf=shelf)
-    for length in (length for length in SECOND_THOUGHTS if length < limit):
+    orbit = Orbit(grid, checkpoints=checkpoints)
+    for length in (length for length in RECONSIDER_AT if length < limit):
         orbit.extend(length, report)
         if not orbit.complete and (origin := _better_origin(grid, orbit, tolerance)):
-            orbit = Orbit(grid, origin, shelf=shelf)
+            orbit = Orbit(grid, origin, checkpoints=checkpoints)
             break
     orbit.extend(limit, report)
     return orbit

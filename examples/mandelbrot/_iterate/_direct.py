@@ -108,12 +108,12 @@ class Plane:
     def rows(self, down: Iterable[Any]) -> list[bf.Array]:
         return self._terms(1, (0, 0), down)
 
-    def shaken(self, terms: list[bf.Array], rows: range) -> list[bf.Array]:
+    def jittered(self, terms: list[bf.Array], rows: range) -> list[bf.Array]:
         """Those terms of the rows, with the jitter of each sample added."""
-        shakes = self._grid.shakes(np.arange(self._grid.width), np.array(rows)[:, None])
-        for axis, shake in enumerate(shakes):
+        jitter_offsets = self._grid.jitter_offsets(np.arange(self._grid.width), np.array(rows)[:, None])
+        for axis, offset in enumerate(jitter_offsets):
             moves = self._terms(axis, (0, 0), (mpq(step, 512) for step in range(-255, 256)))
-            terms = [term + move[shake + 255] for term, move in zip(terms, moves, strict=True)]
+            terms = [term + move[offset + 255] for term, move in zip(terms, moves, strict=True)]
         return terms
 
     def points(self, columns: list[bf.Array], rows: list[bf.Array]) -> list[bf.Array]:
@@ -136,14 +136,14 @@ def render(grid: Grid, rows: range, done: Callable[[int], None] = lambda samples
     while top < len(rows):
         started, batch = time.perf_counter(), slice(top, min(top + height, len(rows)))
         terms = [part[:, None] for part in plane.rows(down[batch].tolist())]
-        terms = plane.shaken(terms, rows[batch]) if grid.jitter else terms
+        terms = plane.jittered(terms, rows[batch]) if grid.jitter else terms
         iterations, z = escape(*plane.points(columns, terms), grid.limit, _norm(grid.view))
         moves = (
-            np.divide(grid.shakes(np.arange(grid.width), np.array(rows[batch])[:, None]), 512)
+            np.divide(grid.jitter_offsets(np.arange(grid.width), np.array(rows[batch])[:, None]), 512)
             if grid.jitter
             else (0, 0)
         )
-        c = grid.rough_points(right + moves[0], down[batch, None] + moves[1])
+        c = grid.points_as_doubles(right + moves[0], down[batch, None] + moves[1])
         counts.iterations[batch], counts.smooth[batch] = _finished(iterations, z, c, grid.view)
         done((batch.stop - top) * grid.width)
         quick = time.perf_counter() - started < BATCH_SECONDS

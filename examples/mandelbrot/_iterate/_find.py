@@ -15,9 +15,9 @@ from .._model._recipe import TOLERANCE
 from .._model._view import FAR, GUARD_BITS, Grid, View
 from .._support._progress import Report, silent
 from . import _limit
-from ._choice import followed, probes
-from ._newton import Nucleus, log2, rough, solve
-from ._orbit import LINGERING, Orbit
+from ._choice import reference_orbit, probes
+from ._newton import Nucleus, log2, low_precision, solve
+from ._orbit import SHORT_ORBIT, Orbit
 from ._perturb import Perturber
 from ._reference import HEAD
 
@@ -47,7 +47,7 @@ class _Search:
         orbit, unit = Orbit(self.grid, start, reach), self.grid.log_pitch + math.log2(self.grid.radius)
         orbit.extend(self.most, self.report)
         # By a parabolic point it only seems to come nearer, and Newton's method would take long to fail.
-        most = max(LINGERING, 2 * orbit.closest) if orbit.lingers and orbit.steps <= HEAD else orbit.steps
+        most = max(SHORT_ORBIT, 2 * orbit.closest) if orbit.near_parabolic and orbit.steps <= HEAD else orbit.steps
         found = [(0, math.inf), *((step, near - unit) for step, near in orbit.approaches if step <= most)]
         return [now for before, now in pairwise(found[:-1]) if now[1] < before[1] - 0.5] + found[1:][-1:]
 
@@ -63,7 +63,7 @@ class _Search:
             return nucleus.c - mpc(*self.grid.centre)
 
     def _in_view(self, nucleus: Nucleus) -> bool:
-        offset = complex(rough.div(self._offset(nucleus), self.grid.pitch))
+        offset = complex(low_precision.div(self._offset(nucleus), self.grid.pitch))
         right, down = np.linalg.solve(self.grid.axes, [offset.real, offset.imag])
         return bool(abs(right) <= self.grid.width / 2 and abs(down) <= self.grid.height / 2)
 
@@ -85,7 +85,7 @@ class _Search:
                     outside.append(nucleus)
                 elif nucleus.is_cardioid():
                     return nucleus
-        orbit = followed(grid, _limit.LONGEST_ORBIT, TOLERANCE, self.report, None)
+        orbit = reference_orbit(grid, _limit.LONGEST_ORBIT, TOLERANCE, self.report, None)
         limit, samples = _limit.choose(grid, orbit, TOLERANCE, self.report), probes(grid)
         self.most = min(limit, self.most)
         counts = Perturber(orbit.reference, grid, TOLERANCE).counts(samples, limit)

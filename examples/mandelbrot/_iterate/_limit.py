@@ -34,16 +34,16 @@ def choose(grid: Grid, orbit: Orbit, tolerance: float, report: Report) -> int:
     if not orbit.complete:  # every pixel is still following it
         return LONGEST_ORBIT
     perturber = Perturber(orbit.reference, grid, tolerance)
-    return probed(partial(perturber.counts, probes(grid)), orbit.steps, orbit.lingers, report)
+    return probed(partial(perturber.counts, probes(grid)), orbit.steps, orbit.near_parabolic, report)
 
 
-def probed(counts_at: Callable[[int], Counts], steps: int, lingers: bool, report: Report) -> int:
+def probed(counts_at: Callable[[int], Counts], steps: int, near_parabolic: bool, report: Report) -> int:
     """Follows a few pixels until nearly all have escaped or proved interior, and goes by the slow ones.
 
     `counts_at` iterates them up to a limit. `steps` and `lingers` are those of the reference orbit.
     """
     # Other points may end long before an orbit that lingers.
-    limit = LEAST if lingers else max(LEAST, 4 * steps)
+    limit = LEAST if near_parabolic else max(LEAST, 4 * steps)
     most, before = MOST_ORBITS * max(LEAST, steps), 1.0
     while (share := _open_share(counts := counts_at(limit))) > UNSETTLED and limit < most:
         # Near a parabolic point the last probes take very long to prove interior, and none of them escapes.

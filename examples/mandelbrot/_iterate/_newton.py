@@ -11,15 +11,15 @@ from gmpy2 import mpc, mpq
 
 from .._model._view import GUARD_BITS
 from .._support._progress import Report
-from ._leaper import Leaper
-from ._slopes import Slopes
+from ._gpu_stepper import Leaper
+from ._derivatives import DerivativeTracker
 from ._stepper import LOG_RADIUS, log_sizes
 
 NEWTON_STEPS = 40
 PHASE = "Newton's method"
 LONG = 10**8  # the period times (bits + 1000), from which a lap goes as a reference orbit does
 
-rough = gmpy2.context(precision=64)
+low_precision = gmpy2.context(precision=64)
 
 
 class Nucleus(NamedTuple):
@@ -44,7 +44,7 @@ class _Lap(NamedTuple):
 
 
 def log2(value: Any) -> float:
-    return float(rough.log2(rough.abs(value)))
+    return float(low_precision.log2(low_precision.abs(value)))
 
 
 def _shape(c: Any, period: int) -> Any:
@@ -68,12 +68,12 @@ def _short_lap(c: Any, period: int, report: Report) -> _Lap | None:
         if period % step == 0:
             divisors.append((step, log2(z) - log2(dc)))
         twice = z + z
-        z, dc, dz = z * z + c, twice * dc + 1, rough.mul(dz, twice)
+        z, dc, dz = z * z + c, twice * dc + 1, low_precision.mul(dz, twice)
     return _Lap(z, dc, dz, divisors, partial(_shape, c, period)) if log2(z) < 16 and dc else None
 
 
 def _polar(log_size: float, factor: complex) -> Any:
-    return rough.mul(rough.exp2(log_size), mpc(factor))
+    return low_precision.mul(low_precision.exp2(log_size), mpc(factor))
 
 
 def _long_lap(c: Any, period: int, report: Report) -> _Lap | None:
@@ -82,7 +82,7 @@ def _long_lap(c: Any, period: int, report: Report) -> _Lap | None:
     With D and S as in `Derivatives`, a step adds w = D S / z to `mixed`, which is (d2z / dc dz) / D. It adds
     w S to `pure`, which is (d2z / dc2) / D.
     """
-    stepper, slopes = Leaper((mpq(c.real), mpq(c.imag)), c.precision[0]), Slopes()
+    stepper, slopes = Leaper((mpq(c.real), mpq(c.imag)), c.precision[0]), DerivativeTracker()
     taken, mixed, pure, divisors = 0, mpc(0), mpc(0), []
     while taken < period:
         points = stepper.advance(min(period - taken, max(256, taken), 2**20), taken, False).points
@@ -126,7 +126,7 @@ def solve(start: tuple[Any, Any], period: int, bits: int, report: Report) -> Nuc
         if shorter := [step for step, distance in lap.divisors if distance <= log2(move) + 1]:
             period = shorter[0]
             continue
-        size = rough.div(1, rough.mul(lap.dc, lap.dz))
+        size = low_precision.div(1, low_precision.mul(lap.dc, lap.dz))
         needed = GUARD_BITS + 16 - math.floor(log2(size))
         if log2(move) < log2(size) - 30 and bits >= needed:
             return Nucleus(c, period, size, lap.shape)

@@ -12,20 +12,20 @@ from .._model._parsing import MAX_ITERATIONS
 from .._model._view import Grid
 from .._support._progress import Report, silent
 from . import _reference
-from ._leaper import Leaper
+from ._gpu_stepper import Leaper
 from ._reference import Reference
-from ._slopes import Slopes
+from ._derivatives import DerivativeTracker
 from ._stepper import LIMB_BITS, LOG_RADIUS, MAX_LIMBS, POINT, SEED, Steps, log_sizes
 
 MAX_STEPS = 2 * 10**9  # the kernels count them in an int
 REACH = 16  # view radii; the orbit ends when a point this near to the centre would have come back to zero
 # An orbit lingers if, after this many steps, dZ / dc is that many times its largest term.
-LINGERING, MANY_TERMS = 2000, 32
+SHORT_ORBIT, MANY_TERMS = 2000, 32
 SAVE_SECONDS = 5
-PART = "orbit-{}"  # the name of a saved part
+CHECKPOINT = "orbit-{}"  # the name of a saved part
 
 
-class Shelf(Protocol):
+class CheckpointStore(Protocol):
     """Where parts of an orbit outlast an interruption."""
 
     def put(self, name: str, data: bytes) -> None: ...
@@ -33,7 +33,7 @@ class Shelf(Protocol):
     def find(self, name: str) -> bytes | memoryview | None: ...
 
 
-def log_attraction(limit: int) -> float:
+def log_interior_threshold(limit: int) -> float:
     """A point counts as interior once log2 |dz_n / dz_1| is below this.
 
     The derivative of an escaping point dips lowest where it squeezes past a parabolic point, and one that
@@ -61,24 +61,24 @@ class Orbit:
         grid: Grid,
         origin: complex = 0j,
         reach: float = REACH,
-        shelf: Shelf | None = None,
+        checkpoints: CheckpointStore | None = None,
         often: bool = False,
     ) -> None:
         """`often`: this process makes many orbits, so the compiled loop pays from the first step."""
-        self._origin, self._shelf = origin, shelf
+        self._origin, self._checkpoints = origin, checkpoints
         self._credit = MAX_STEPS if often and grid.fraction_bits < (MAX_LIMBS - 1) * LIMB_BITS else 0
-        self._stepper, self._slopes = Leaper(grid.point(origin), grid.fraction_bits), Slopes()
+        self._stepper, self._derivatives = Leaper(grid.point(origin), grid.fraction_bits), DerivativeTracker()
         self._log_reach = log_reach(grid, reach)
         self._chunks = [Steps(np.zeros(1, POINT), np.empty(0, SEED))]
         self.steps = 0
         self.complete = False
-        self.lingering = 1.0  # as in Reference
+        self.parabolic_factor = 1.0  # as in Reference
         # Each step at which a zero of Z_n(c) seems nearer to the point than before, with log2 of how near.
         self.approaches: list[tuple[int, float]] = []
 
     def extend(self, limit: int, report: Report = silent) -> None:
         """No chunk depends on the clock, so an orbit that carries on from saved parts has the same bits."""
-        name, unsaved, due = self._part_name(), len(self._chunks), time.monotonic() + SAVE_SECONDS
+        name, unsaved, due = self._checkpoint_name(), len(self._chunks), time.monotonic() + SAVE_SECONDS
         while not self.complete and self.steps < limit:
             if self.steps >= MAX_STEPS:
                 raise ValueError(
@@ -88,9 +88,9 @@ class Orbit:
             if not (restored := self._restore()):
                 self._take(self._next_chunk(min(limit, MAX_STEPS)))
             if restored or time.monotonic() >= due:
-                if self._shelf and not restored:
-                    self._shelf.put(name, self._saved(self._chunks[unsaved:]))
-                name, unsaved, due = self._part_name(), len(self._chunks), time.monotonic() + SAVE_SECONDS
+                if self._checkpoints and not restored:
+                    self._checkpoints.put(name, self._saved(self._chunks[unsaved:]))
+                name, unsaved, due = self._checkpoint_name(), len(self._chunks), time.monotonic() + SAVE_SECONDS
             report("Reference orbit", self.steps, self.steps if self.complete else min(limit, MAX_STEPS))
 
     def _next_chunk(self, limit: int) -> Steps:
@@ -102,66 +102,66 @@ class Orbit:
 
     def _take(self, chunk: Steps) -> None:
         sizes = log_sizes(chunk.points)
-        slopes = self._slopes.take(chunk.points, sizes)
-        excess = slopes.log_sums - slopes.largest
-        excess[: max(0, LINGERING - self.steps)] = 0
+        derivatives = self._derivatives.take(chunk.points, sizes)
+        excess = derivatives.log_sums - derivatives.largest
+        excess[: max(0, SHORT_ORBIT - self.steps)] = 0
         # Mostly the largest term stands for the sum, as it did for the pictures of earlier releases.
         excess[excess < math.log2(MANY_TERMS)] = 0
-        nearness = sizes - (slopes.logs[:-1] + slopes.largest + excess)
-        ends = (nearness < self._log_reach) | (slopes.logs[1:] < log_attraction(MAX_ITERATIONS) - 8)
+        log_distance = sizes - (derivatives.logs[:-1] + derivatives.largest + excess)
+        ends = (log_distance < self._log_reach) | (derivatives.logs[1:] < log_interior_threshold(MAX_ITERATIONS) - 8)
         ends |= sizes > LOG_RADIUS
         self.complete = bool(ends.any())
         count = int(ends.argmax()) + 1 if self.complete else len(sizes)
-        self.lingering = max(self.lingering, 2 ** float(excess[:count].max()) / 8)
+        self.parabolic_factor = max(self.parabolic_factor, 2 ** float(excess[:count].max()) / 8)
         best = self.approaches[-1][1] if self.approaches else math.inf
-        records = np.minimum.accumulate(np.concatenate([[best], nearness[:count]]))
+        records = np.minimum.accumulate(np.concatenate([[best], log_distance[:count]]))
         closer = np.flatnonzero(np.diff(records) < 0)[-64:]
-        self.approaches += [(self.steps + 1 + int(step), float(nearness[step])) for step in closer]
+        self.approaches += [(self.steps + 1 + int(step), float(log_distance[step])) for step in closer]
         if len(chunk.seeds):
-            self._chunks.append(_reference.thinned(chunk, sizes[:count], self.steps - _reference.HEAD))
+            self._chunks.append(_reference.compressed(chunk, sizes[:count], self.steps - _reference.HEAD))
         else:
             self._chunks.append(Steps(chunk.points[:count], chunk.seeds))
         self.steps += count
 
     @property
-    def lingers(self) -> bool:
-        return self.lingering > 1
+    def near_parabolic(self) -> bool:
+        return self.parabolic_factor > 1
 
     @property
     def log_end(self) -> float:
         """Its end does no harm to a view whose `log_reach` is above this."""
-        nearness = self.approaches[-1][1]
-        return nearness if nearness < self._log_reach else -math.inf
+        log_distance = self.approaches[-1][1]
+        return log_distance if log_distance < self._log_reach else -math.inf
 
     @property
     def closest(self) -> int:
         """The step of the head at which it is nearest to zero."""
         return 1 + int(log_sizes(self.reference.points[1 : _reference.HEAD + 1]).argmin())
 
-    def _part_name(self) -> str:
+    def _checkpoint_name(self) -> str:
         """Of the part that begins here."""
-        return PART.format(f"{self._origin.real:g}_{self._origin.imag:g}_{self.steps}")
+        return CHECKPOINT.format(f"{self._origin.real:g}_{self._origin.imag:g}_{self.steps}")
 
     def _saved(self, chunks: list[Steps]) -> bytes:
         state = [
             self.steps,
             self.complete,
-            self.lingering,
+            self.parabolic_factor,
             self.approaches[-1:],
             self._stepper.state,
-            vars(self._slopes),
+            vars(self._derivatives),
         ]
         np.savez(file := io.BytesIO(), json.dumps(state).encode(), *_joined(chunks))
         return file.getvalue()
 
     def _restore(self) -> bool:
-        if not (self._shelf and (data := self._shelf.find(self._part_name()))):
+        if not (self._checkpoints and (data := self._checkpoints.find(self._checkpoint_name()))):
             return False
         with np.load(io.BytesIO(data)) as arrays:
             state, points, seeds = arrays.values()
-        *own, self._stepper.state, slopes = json.loads(state.item())
-        self.steps, self.complete, self.lingering, self.approaches = own
-        vars(self._slopes).update(slopes)
+        *own, self._stepper.state, derivatives = json.loads(state.item())
+        self.steps, self.complete, self.parabolic_factor, self.approaches = own
+        vars(self._derivatives).update(derivatives)
         self._chunks.append(Steps(points, seeds))
         return True
 
@@ -170,7 +170,7 @@ class Orbit:
         """Z_0 to Z_steps."""
         self._chunks = [whole := _joined(self._chunks)]
         seeds = np.concatenate([self._stepper.seed_of_c, whole.seeds]) if len(whole.seeds) else whole.seeds
-        return Reference(whole.points, seeds, self._origin, self.lingering)
+        return Reference(whole.points, seeds, self._origin, self.parabolic_factor)
 
 
 def _joined(chunks: list[Steps]) -> Steps:

@@ -16,17 +16,17 @@ from .._model import _counts
 from .._model._counts import Counts
 from .._model._view import ESCAPE_RADIUS, Escape, Grid
 from .._support import _opencl
-from . import _reals, _scenes
-from ._orbit import log_attraction
+from . import _reals, _self_test
+from ._orbit import log_interior_threshold
 from ._reference import TAIL_BASE, Reference
 from ._stepper import LIMB_BITS
 
 MARGIN = 1024  # the errors of many approximated steps add up
 BASE = 8  # steps in the shortest jump
 TERMS = 5  # of a jump, beyond the linear one
-JUMP_BYTES, BOUND_BYTES, PIXEL_BYTES = 48 + 16 * TERMS, 8, 80  # of the structs in the kernels
+BLA_BYTES, VALIDITY_BYTES, PIXEL_BYTES = 48 + 16 * TERMS, 8, 80  # of the structs in the kernels
 TAIL_PIXEL_BYTES = 144
-JOIN_COST = 40  # steps of a pixel that take as long as one step of the table
+MERGE_COST = 40  # steps of a pixel that take as long as one step of the table
 LAUNCH_SECONDS = 0.1
 MIN_FUEL, MAX_FUEL = 64, 2**18  # steps of one pixel in one launch
 
@@ -43,7 +43,7 @@ class Samples(NamedTuple):
     shifts: NDArray[Any]
     unit: Any  # an exact rational
     axes: NDArray[np.float64]
-    shaken: int = -1  # with jitter, the number of the first sample in the whole image
+    jitter_start: int = -1  # with jitter, the number of the first sample in the whole image
 
     def places(self) -> NDArray[Any]:
         """Of all points, row by row, as right + down * 1j."""
@@ -58,7 +58,7 @@ def grid_samples(grid: Grid, columns: Any, rows: Any) -> Samples:
 def band_samples(grid: Grid, rows: range) -> Samples:
     """Whole rows, with the grid's jitter."""
     samples = grid_samples(grid, range(grid.width), rows)
-    return samples._replace(shaken=rows.start * grid.width) if grid.jitter else samples
+    return samples._replace(jitter_start=rows.start * grid.width) if grid.jitter else samples
 
 
 def _levels(steps: int, base: int) -> list[int]:
@@ -76,7 +76,7 @@ class Perturber:
         self.device = device = _opencl.runtime()
         hardware = device.hardware
         # A relative error in an offset acts like the same relative error in the pixel's place.
-        epsilon = min(tolerance / (MARGIN * reference.lingering * grid.radius * grid.elongation), 2.0**-8)
+        epsilon = min(tolerance / (MARGIN * reference.parabolic_factor * grid.radius * grid.elongation), 2.0**-8)
         self._doubles = _reals.use_doubles(device, epsilon)
         macros: dict[str, Any] = {"DOUBLES": self._doubles, "BASE": BASE, "TERMS": TERMS}
         self._escape = grid.view._escape
@@ -95,19 +95,19 @@ class Perturber:
         self._budget, self._batch = guess / 16, int(min(2**21, guess / (16 * MIN_FUEL)))
         self._scratch: list[Any] = []
         self._slots = 0
-        _opencl.try_out(self._kernels.values(), lambda: self._draws_scenes(bool(macros["TAIL"])))
-        self._reference = self._tabulate(reference, math.log2(epsilon), guess / JOIN_COST)
+        _opencl.self_test(self._kernels.values(), lambda: self._passes_self_test(bool(macros["TAIL"])))
+        self._reference = self._tabulate(reference, math.log2(epsilon), guess / MERGE_COST)
 
-    def _draws_scenes(self, with_tail: bool) -> bool:
-        trial, inner = copy.copy(self), self._escape.inner_radius
-        trial._escape = Escape(inner if inner < ESCAPE_RADIUS else 1000)
-        for scene in _scenes.SCENES:
-            trial._reference = trial._tabulate(scene.reference(with_tail), _scenes.LOG_EPSILON, MAX_FUEL)
-            trial._origin, trial._budget = 0j, 0  # so that pixels pause
+    def _passes_self_test(self, with_tail: bool) -> bool:
+        tester, inner = copy.copy(self), self._escape.inner_radius
+        tester._escape = Escape(inner if inner < ESCAPE_RADIUS else 1000)
+        for known in _self_test.KNOWN_VIEWS:
+            tester._reference = tester._tabulate(known.reference(with_tail), _self_test.LOG_EPSILON, MAX_FUEL)
+            tester._origin, tester._budget = 0j, 0  # so that pixels pause
             samples = Samples(
-                _scenes.COLUMNS, np.ones(len(_scenes.ROWS)), _scenes.ROWS, scene.pitch, np.eye(2)
+                _self_test.COLUMNS, np.ones(len(_self_test.ROWS)), _self_test.ROWS, known.pitch, np.eye(2)
             )
-            if not scene.agrees(trial.counts(samples, scene.limit), trial._escape.radius):
+            if not known.agrees(tester.counts(samples, known.limit), tester._escape.radius):
                 return False
         return True
 
@@ -138,7 +138,7 @@ class Perturber:
         tail = min(last, reference.head + 1)
         tables = [(1, BASE, _levels(tail - 1, BASE)), (tail, TAIL_BASE, _levels(last - tail, TAIL_BASE))]
         total = sum(sum(counts) for _, _, counts in tables)
-        table = [device.allocate(total * n, "the table of jumps") for n in (JUMP_BYTES, BOUND_BYTES)]
+        table = [device.allocate(total * n, "the BLA table") for n in (BLA_BYTES, VALIDITY_BYTES)]
         at = 0
         for start, base, counts in tables:
             for first in range(0, counts[0], most := math.ceil(steps_a_launch / base)):
@@ -166,7 +166,7 @@ class Perturber:
             *buffers,
             exponent,
             samples.axes.astype(np.float32).ravel(),
-            samples.shaken,
+            samples.jitter_start,
         )
 
     def _adapt(self, most_steps: int, least_steps: int, seconds: float) -> None:
@@ -193,7 +193,7 @@ class Perturber:
         paused, tally, *lists = self._scratch
         ending = (
             limit,
-            math.floor(2 * log_attraction(limit)),
+            math.floor(2 * log_interior_threshold(limit)),
             self._escape.radius,
             self._escape.smoothing == "linear",
         )

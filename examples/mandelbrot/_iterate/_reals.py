@@ -9,26 +9,26 @@ from bigfix._runtime._device import Runtime
 from .._support import _opencl
 
 # Pairs keep about 46 bits, so they serve only where a step may be off by a few times more than that.
-PAIRS_EPSILON = 2.0**-44
+FLOAT_FLOAT_EPSILON = 2.0**-44
 CLEARLY_FASTER = 1.5  # so that noise does not decide between two that are about as fast
-TRIAL_SECONDS = 0.002
-TRIAL_ITEMS = 1024  # for each compute unit
+TIMED_SECONDS = 0.002
+TIMED_ITEMS = 1024  # for each compute unit
 
 
 def steps_a_second(device: Runtime, doubles: bool) -> float:
     """The best of a few launches, which grow until they last long enough to time."""
-    trial, items = (
-        _opencl.kernels(device, "trial.cl", DOUBLES=doubles)["trial"],
-        device.hardware.units * TRIAL_ITEMS,
+    benchmark, items = (
+        _opencl.kernels(device, "benchmark.cl", DOUBLES=doubles)["benchmark"],
+        device.hardware.units * TIMED_ITEMS,
     )
-    results, steps, rates = device.allocate(4 * items, "a trial"), 16, list[float]()
-    trial(items, 1, results)  # a kernel's first launch also loads it
+    results, steps, rates = device.allocate(4 * items, "a benchmark"), 16, list[float]()
+    benchmark(items, 1, results)  # a kernel's first launch also loads it
     while len(rates) < 3:
         device.finish()
         started = time.perf_counter()
-        trial(items, steps, results)
+        benchmark(items, steps, results)
         device.finish()
-        if (seconds := time.perf_counter() - started) < TRIAL_SECONDS:
+        if (seconds := time.perf_counter() - started) < TIMED_SECONDS:
             steps *= 4
         else:
             rates.append(items * steps / seconds)
@@ -36,7 +36,7 @@ def steps_a_second(device: Runtime, doubles: bool) -> float:
 
 
 @cache
-def pairs_are_faster(device: Runtime) -> bool:
+def float_float_is_faster(device: Runtime) -> bool:
     """On most GPUs doubles run at 1/16 to 1/64 of the rate of floats. The answer is kept on the disk, which
     saves the time, and gives the same pixels in every run.
     """
@@ -50,4 +50,4 @@ def pairs_are_faster(device: Runtime) -> bool:
 def use_doubles(device: Runtime, epsilon: float) -> bool:
     """`epsilon` is the relative error that one step may have."""
     hardware = device.hardware
-    return hardware.doubles and not (hardware.gpu and epsilon >= PAIRS_EPSILON and pairs_are_faster(device))
+    return hardware.doubles and not (hardware.gpu and epsilon >= FLOAT_FLOAT_EPSILON and float_float_is_faster(device))

@@ -25,7 +25,7 @@ class Reference(NamedTuple):
     origin: complex = 0j  # where c is, in samples right of the image's centre + below it * 1j
     # How much smaller the errors of jumps must be. Near a parabolic point dZ / dc is many times its largest
     # term, so that many steps count alike, and their errors add up.
-    lingering: float = 1.0
+    parabolic_factor: float = 1.0
 
     @property
     def head(self) -> int:
@@ -42,7 +42,7 @@ class Reference(NamedTuple):
         return np.append(starts + 1, len(lengths)).astype(np.int32)
 
     def pack(self) -> bytes:
-        header = np.array([(len(self.points), self.origin, self.lingering)], HEADER)
+        header = np.array([(len(self.points), self.origin, self.parabolic_factor)], HEADER)
         return b"".join([header.tobytes(), self.points.data, self.seeds.data])
 
     @classmethod
@@ -52,7 +52,7 @@ class Reference(NamedTuple):
         return cls(points, np.frombuffer(data, SEED, offset=header.nbytes + points.nbytes), *rest)
 
 
-def thinned(steps: Steps, log_sizes: NDArray[np.float64], before: int) -> Steps:
+def compressed(steps: Steps, log_sizes: NDArray[np.float64], before: int) -> Steps:
     """The points that have to be stored, with the first and last. The tail has `before` earlier ones."""
     count, padding = len(log_sizes), before % TAIL_BASE
     # A column is a block, and all blocks are gone through together. A point is stored after a size of

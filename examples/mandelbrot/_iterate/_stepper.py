@@ -132,8 +132,8 @@ class Stepper:
 
     def compiled(self, steps: int, device: Runtime, seeded: bool, portable: bool = False) -> Steps:
         macros = {"LIMB_BITS": LIMB_BITS, "MAX_LIMBS": MAX_LIMBS, "ESCAPE_RADIUS": ESCAPE_RADIUS}
-        trace = _opencl.kernels(device, "orbit.cl", **macros, PORTABLE=portable)["trace"]
-        _opencl.try_out([trace], lambda: _traces_right(device, trace))
+        trace = _opencl.kernels(device, "orbit.cl", **macros, PORTABLE=portable)["step_orbit"]
+        _opencl.self_test([trace], lambda: _traces_right(device, trace))
         return self._traced(steps, device, trace, seeded)
 
     def _traced(self, steps: int, device: Runtime, trace: Kernel, seeded: bool) -> Steps:

@@ -1,4 +1,4 @@
-"""Steps one very long point with the transforms of kernels/leap.cl."""
+"""Steps one very long point with the transforms of kernels/orbit_ntt.cl."""
 
 from functools import lru_cache
 from typing import Any
@@ -61,7 +61,7 @@ def leap(z: list[Any], c: list[Any], fraction: int, steps: int) -> list[Any]:
     levels = 10 if length > MOST_SHORT_ROWS << 8 and has_room else 8
     shape, team = Shape(-(-length >> levels), levels, 4), 1 << levels - 2 if hardware.gpu else 1
     macros = {"DIGIT_BITS": DIGIT_BITS, "LIFT": LIFT, "GROUP": GROUP, "LEVELS": levels, "TEAM": team}
-    kernels = _opencl.kernels(device, "leap.cl", LANES=1, BLOCK=4, PTX=hardware.ptx, **macros)
+    kernels = _opencl.kernels(device, "orbit_ntt.cl", LANES=1, BLOCK=4, PTX=hardware.ptx, **macros)
 
     def stepped(z: list[Any], steps: int) -> list[Any]:
         x, y, *addends = (_digits(part, 4 * blocks) for part in z + c)
@@ -93,5 +93,5 @@ def leap(z: list[Any], c: list[Any], fraction: int, steps: int) -> list[Any]:
             x, y = (x * x - y * y >> fraction) + c[0], (x * y >> fraction - 1) + c[1]
         return all(abs(ours - host) < 256 for ours, host in zip(stepped(small, 2), (x, y), strict=True))
 
-    _opencl.try_out(kernels.values(), steps_right)
+    _opencl.self_test(kernels.values(), steps_right)
     return stepped(z, steps)

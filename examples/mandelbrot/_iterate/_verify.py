@@ -14,7 +14,7 @@ from .._support._progress import Report, silent
 
 NUDGE = mpq(1, 10**6)  # of a pixel
 EXTRA_BITS = 32  # beyond the render's own, so that the direct method is not checked against itself
-SECOND_LOOK = 2048  # neighbours, shared among the pixels that four of them leave looking wrong
+MORE_NEIGHBOURS = 2048  # neighbours, shared among the pixels that four of them leave looking wrong
 SEED = 0
 
 
@@ -37,8 +37,8 @@ def _exact(grid: Grid, points: list[tuple[Any, Any]], phase: str, report: Report
         report(phase, first, len(points))
         right, down = zip(*points[first : first + batch], strict=True)
         cx, cy = plane.points(plane.columns(right), plane.rows(down))
-        rough = grid.rough_points(np.array(right, float), np.array(down, float))
-        counts[first : first + batch] = _direct.counts_of(cx, cy, rough, grid.view)
+        doubles = grid.points_as_doubles(np.array(right, float), np.array(down, float))
+        counts[first : first + batch] = _direct.counts_of(cx, cy, doubles, grid.view)
         report(phase, first + len(right), len(points))
     return counts
 
@@ -50,7 +50,7 @@ def verify(grid: Grid, tiles: Iterable[Counts], pixels: int, report: Report = si
     indices = np.sort(np.random.default_rng(SEED).choice(size, min(pixels, size), replace=False))
     rendered = _counts.picked(grid, tiles, indices).iterations
     rows, columns = np.divmod(indices, grid.width)
-    offsets = np.add(grid.from_middle(columns, rows), np.divide(grid.shakes(columns, rows), 512))
+    offsets = np.add(grid.from_middle(columns, rows), np.divide(grid.jitter_offsets(columns, rows), 512))
     points = [(mpq(x), mpq(y)) for x, y in offsets.T.tolist()]
     exact = _exact(grid, points, "Verifying", report)
     differ = np.flatnonzero(exact != rendered)
@@ -65,7 +65,7 @@ def verify(grid: Grid, tiles: Iterable[Counts], pixels: int, report: Report = si
 
     # In a chaotic spot where most points reach the limit, four neighbours can all do so by chance.
     wrong = steady(differ, 4)
-    if 0 < len(wrong) <= SECOND_LOOK // 8:
-        wrong = steady(wrong, SECOND_LOOK // len(wrong))
+    if 0 < len(wrong) <= MORE_NEIGHBOURS // 8:
+        wrong = steady(wrong, MORE_NEIGHBOURS // len(wrong))
     details = [(int(columns[i]), int(rows[i]), int(rendered[i]), int(exact[i])) for i in wrong]
     return Verdict(len(indices) - len(differ), len(differ) - len(wrong), details)

@@ -24,7 +24,7 @@ from .._model._fit import Fit
 from .._model._recipe import Recipe
 from .._picture import _colour
 from .._picture._colour import Painter, Scale
-from .._picture._rings import Rings
+from .._picture._exponential_map import ExponentialMap
 from .._support import _opencl
 from .._support._progress import Report
 from ._jobs import Done
@@ -33,15 +33,15 @@ PROBE_ROWS, PROBE_COLUMNS, PROBE_STRIPS = 6, 54, 16  # samples of a strip, and s
 TURNS = 0.22  # of the palette in an octave
 
 
-def survey(recipe: Recipe, rings: Rings, orbit: Reference, report: Report) -> bytes:
+def survey(recipe: Recipe, exp_map: ExponentialMap, orbit: Reference, report: Report) -> bytes:
     """A coarse map of the whole zoom, for fitting the colours to."""
-    grid = rings.grid
+    grid = exp_map.grid
     perturber, parts = Perturber(orbit, grid, recipe.tolerance), []
-    for first in range(0, rings.strips, PROBE_STRIPS):
-        last = min(first + PROBE_STRIPS, rings.strips)
+    for first in range(0, exp_map.strips, PROBE_STRIPS):
+        last = min(first + PROBE_STRIPS, exp_map.strips)
         depths = (np.arange((last - first) * PROBE_ROWS) + 0.5) / PROBE_ROWS
-        parts.append(perturber.counts(rings.samples(first, depths, PROBE_COLUMNS), grid.limit))
-        report("Surveying", last, rings.strips)
+        parts.append(perturber.counts(exp_map.samples(first, depths, PROBE_COLUMNS), grid.limit))
+        report("Surveying", last, exp_map.strips)
     return bytes(_counts.to_bytes(Counts(*map(np.concatenate, zip(*parts, strict=True)))))
 
 
@@ -79,7 +79,7 @@ class Film:
     recipe: Recipe  # with its limit
     orbit: Reference
     surveyed: bytes
-    rings: Rings
+    exp_map: ExponentialMap
     keeps_counts: bool
 
     @property
@@ -88,75 +88,75 @@ class Film:
 
     def advice(self) -> tuple[str | None, str | None]:
         """On the limit, from the outer strips of the last frame, and on flatness, from all of them."""
-        rings, probe = self.rings, self._probe
-        top = rings.octaves * PROBE_ROWS
+        exp_map, probe = self.exp_map, self._probe
+        top = exp_map.octaves * PROBE_ROWS
         outer = probe.part(slice(round(top), round(top) + 3 * PROBE_ROWS))
-        flat = _flat.advice(rings.grid, [probe.part(slice(math.floor(top), None))])
-        return _limit.advice(outer, rings.grid.limit), flat and f"at the end of the film {flat}"
+        flat = _flat.advice(exp_map.grid, [probe.part(slice(math.floor(top), None))])
+        return _limit.advice(outer, exp_map.grid.limit), flat and f"at the end of the film {flat}"
 
     def sizes(self) -> list[int]:
-        return [self.rings.rows * self.rings.columns * self.recipe.supersample**2] * self.rings.strips
+        return [self.exp_map.rows * self.exp_map.columns * self.recipe.supersample**2] * self.exp_map.strips
 
     @property
-    def _look(self) -> str:
+    def _style_key(self) -> str:
         return json.dumps(self.recipe.style.settings())
 
     def _painter(self) -> Painter:
         style, probe = self.recipe.style, self._probe
         scale, fit = _scale(probe, style.density), _colour.fit_for(self.recipe, probe)
         scale = _ending_in(fit, scale, style.density) if style.lock_scale and style.scale else scale
-        return Painter(scale, style, fit[:2], self.rings.grid.width)
+        return Painter(scale, style, fit[:2], self.exp_map.grid.width)
 
     def _painting(self) -> Callable[[int, range, Any], NDArray[np.uint8]]:
         """What colours some rows of a strip, from a buffer of their counts."""
-        rings, shadows, painter = self.rings, _shadows(self._probe), self._painter()
+        exp_map, shadows, painter = self.exp_map, _shadows(self._probe), self._painter()
 
         def paint(index: int, rows: range, counts: Any) -> NDArray[np.uint8]:
-            near = np.interp([rows.start, rows.stop], [0, rings.rows], shadows[index : index + 2])
-            return painter.paint(counts, len(rows), rings.columns, self.recipe.supersample, near)
+            near = np.interp([rows.start, rows.stop], [0, exp_map.rows], shadows[index : index + 2])
+            return painter.paint(counts, len(rows), exp_map.columns, self.recipe.supersample, near)
 
         return paint
 
     def repainting(self, stored: Callable[[int], bytes | memoryview]) -> Callable[[int, int, float], Any]:
         """For `_frames.cycling_frames`. The counts of the strips in use stay on the device."""
-        rings, factor = self.rings, self.recipe.supersample
+        exp_map, factor = self.exp_map, self.recipe.supersample
         shadows, painter = _shadows(self._probe), self._painter()
         held: dict[int, tuple[int, int, Any]] = {}  # for each slot: its strip, the level and the counts
 
-        def thinned(index: int, step: int) -> Counts:
+        def subsampled(index: int, step: int) -> Counts:
             planes = map(
-                np.concatenate, zip(*_strips.bands(stored(index), rings.columns * factor), strict=True)
+                np.concatenate, zip(*_strips.bands(stored(index), exp_map.columns * factor), strict=True)
             )
-            pixels = (plane.reshape(rings.rows, factor, -1, factor) for plane in planes)
+            pixels = (plane.reshape(exp_map.rows, factor, -1, factor) for plane in planes)
             return Counts(*(plane[step // 2 :: step, :, step // 2 :: step].copy() for plane in pixels))
 
         def painted(index: int, level: int, offset: float) -> Any:
-            if held.get(slot := index % rings.slots, ())[:2] != (index, level):
-                held[slot] = index, level, painter.uploaded(thinned(index, 1 << level))
+            if held.get(slot := index % exp_map.slots, ())[:2] != (index, level):
+                held[slot] = index, level, painter.uploaded(subsampled(index, 1 << level))
             painter.turn(offset)
-            size = rings.rows >> level, rings.columns >> level
+            size = exp_map.rows >> level, exp_map.columns >> level
             return painter.paint(held[slot][2], *size, factor, shadows[index : index + 2])
 
         return painted
 
     def start(self) -> Callable[[int, Done], Strip]:
-        rings, factor, paint = self.rings, self.recipe.supersample, self._painting()
+        exp_map, factor, paint = self.exp_map, self.recipe.supersample, self._painting()
         perturber, bands = (
             Perturber(self.orbit, self.recipe.grid(), self.recipe.tolerance),
-            rings.bands(factor),
+            exp_map.bands(factor),
         )
-        row_bytes = rings.columns * factor**2 * _counts.BYTES_PER_SAMPLE
+        row_bytes = exp_map.columns * factor**2 * _counts.BYTES_PER_SAMPLE
         counts = perturber.device.allocate(len(bands[0]) * row_bytes, "a strip")
 
         def strip(index: int, done: Done) -> Strip:
             pixels, kept = [], []
             for rows in bands:
-                perturber.iterate(rings.band(index, rows, factor), rings.grid.limit, counts, done)
+                perturber.iterate(exp_map.band(index, rows, factor), exp_map.grid.limit, counts, done)
                 pixels.append(paint(index, rows, counts))
                 if self.keeps_counts:
                     data = perturber.device.download(counts, len(rows) * row_bytes, np.uint8)
-                    kept.append(_counts.from_bytes(data, rings.columns * factor))
-            return Strip(np.concatenate(pixels), self._look, kept)
+                    kept.append(_counts.from_bytes(data, exp_map.columns * factor))
+            return Strip(np.concatenate(pixels), self._style_key, kept)
 
         return strip
 
@@ -164,21 +164,21 @@ class Film:
 
     def pictures(self, stored: Callable[[int], bytes | memoryview]) -> Callable[[int], bytes | memoryview]:
         """What gives the JPEG of a strip, in this film's colours."""
-        rings, factor, paint, device = (
-            self.rings,
+        exp_map, factor, paint, device = (
+            self.exp_map,
             self.recipe.supersample,
             self._painting(),
             _opencl.runtime(),
         )
 
         def picture(index: int) -> bytes | memoryview:
-            if jpeg := _strips.picture(piece := stored(index), self._look):
+            if jpeg := _strips.picture(piece := stored(index), self._style_key):
                 return jpeg
             data = (
                 np.frombuffer(_counts.to_bytes(band), np.uint8)
-                for band in _strips.bands(piece, rings.columns * factor)
+                for band in _strips.bands(piece, exp_map.columns * factor)
             )
-            pairs = zip(rings.bands(factor), data, strict=True)
+            pairs = zip(exp_map.bands(factor), data, strict=True)
             return _strips.jpeg(
                 np.concatenate([paint(index, rows, device.upload(band, "a strip")) for rows, band in pairs])
             )

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from .._support._progress import Report
 from .._support._threads import in_threads
-from ._work import Work
+from ._work import WorkFolder
 
 Done = Callable[[int], None]  # is told of each lot of samples that has been finished
 
@@ -27,7 +27,7 @@ class Job(Protocol):
 Runner = Callable[[Job, list[int], Done], Iterable[tuple[int, bytes]]]
 
 
-def finish(job: Job, work: Work, runner: Runner | None, phase: str, report: Report) -> None:
+def finish(job: Job, work: WorkFolder, runner: Runner | None, phase: str, report: Report) -> None:
     """Makes the pieces that `work` lacks: here, or with `runner`."""
     sizes = job.sizes()
     missing = [index for index in range(len(sizes)) if not work.find(str(index))]

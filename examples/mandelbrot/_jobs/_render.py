@@ -10,17 +10,17 @@ from .._model._counts import Counts
 from .._model._recipe import Recipe
 from .._support._progress import Reporter
 from . import _still
-from ._session import Machines, as_begun, session
-from ._work import Work
+from ._session import Machines, resumable_recipe, session
+from ._work import WorkFolder
 
 LARGE = 2**23  # samples; the tiles of a larger render go straight to its work folder
-PATIENCE = 20  # seconds, after which those of a smaller one do too
+FOLDER_DELAY = 20  # seconds, after which those of a smaller one do too
 
 
 class _Tiles:
     """A render's tiles, read again each time that they are iterated."""
 
-    def __init__(self, job: _still.Still, work: Work) -> None:
+    def __init__(self, job: _still.Still, work: WorkFolder) -> None:
         self._width, self._count, self._work = job.grid.width, len(job.sizes()), work
 
     def __iter__(self) -> Iterator[Counts]:
@@ -40,12 +40,12 @@ def render(
         for path in paths:
             _location.write(path, recipe)
         return None
-    recipe = as_begun(recipe, machines.folder(paths[0]), reporter)
+    recipe = resumable_recipe(recipe, machines.folder(paths[0]), reporter)
     grid = recipe.grid()
     settings = {"command": "render", "supersample": recipe.supersample, "method": recipe.method}
     settings |= {"jitter": True} if recipe.jitter else {}
-    patience = 0 if grid.width * grid.height > LARGE else PATIENCE
-    with session(paths[0], recipe, settings, patience, machines, reporter) as run:
+    delay = 0 if grid.width * grid.height > LARGE else FOLDER_DELAY
+    with session(paths[0], recipe, settings, delay, machines, reporter) as run:
         job = _still.Still(*run.reference(recipe))
         run.finish(job, "Iterating")
         tiles = _Tiles(job, run.work)

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._iterate._orbit import PART
+from .._iterate._orbit import CHECKPOINT
 from .._iterate._reference import Reference
 from .._iterate._stepper import POINT
 from .._model._recipe import Recipe
 from .._model._view import Escape
 from .._support._progress import Report, Reporter
 from . import _cluster, _jobs, _still
-from ._work import Work, settings_in
+from ._work import WorkFolder, settings_in
 
 PACKED = 2**63  # a flag beside the limit
 
@@ -33,7 +33,7 @@ class Machines(NamedTuple):
 
 
 class Session(NamedTuple):
-    work: Work
+    work: WorkFolder
     runner: _jobs.Runner | None
     report: Report
     reporter: Reporter
@@ -50,12 +50,12 @@ class Session(NamedTuple):
         def packed() -> bytes:
             settled, orbit = _still.reference(recipe, self.report, self.work)
             limit = settled.grid().limit
-            if orbit and (len(orbit.seeds) or orbit.origin or orbit.lingering > 1):
+            if orbit and (len(orbit.seeds) or orbit.origin or orbit.parabolic_factor > 1):
                 return (limit | PACKED).to_bytes(8, "little") + orbit.pack()
             return b"".join([limit.to_bytes(8, "little"), orbit.points.data if orbit else b""])
 
         data = memoryview(self.once("reference", packed))
-        self.work.discard(PART.format("*"))
+        self.work.discard(CHECKPOINT.format("*"))
         is_packed, limit = divmod(int.from_bytes(data[:8], "little"), PACKED)
         if recipe.view.limit is None:
             self.reporter.note(f"chose an iteration limit of {limit:,}")
@@ -73,7 +73,7 @@ class Session(NamedTuple):
         _jobs.finish(job, self.work, self.runner, phase, self.report)
 
 
-def as_begun(recipe: Recipe, folder: Path, reporter: Reporter) -> Recipe:
+def resumable_recipe(recipe: Recipe, folder: Path, reporter: Reporter) -> Recipe:
     """A folder that names no escape radius is from a release that drew every file at 25, and read a .kfr's
     colours in another way. It is finished as it was begun.
     """
@@ -92,7 +92,7 @@ def session(
     output: Path,
     recipe: Recipe,
     settings: dict[str, Any],
-    patience: float,
+    delay: float,
     machines: Machines,
     reporter: Reporter,
 ) -> Iterator[Session]:
@@ -107,7 +107,7 @@ def session(
         runner = stack.enter_context(
             _cluster.connected(machines.scheduler, machines.workers, machines.device, reporter)
         )
-        work = Work(folder, settings, 0 if named else patience)
+        work = WorkFolder(folder, settings, 0 if named else delay)
         stack.callback(work.close)
         if work.resumed:
             reporter.note(f"carrying on from {work.folder}")

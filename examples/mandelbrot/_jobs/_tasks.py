@@ -20,7 +20,7 @@ from ._jobs import Done, Job
 AHEAD = 3  # tasks for each worker thread: enough to keep it busy, and few enough to bound what results hold
 
 
-class Holder(WorkerPlugin):  # type: ignore[misc]
+class JobPlugin(WorkerPlugin):  # type: ignore[misc]
     """The job, with its orbit. Dask sends a plugin once to each worker, also to one that joins later."""
 
     def __init__(self, job: Job, devices: list[int]) -> None:
@@ -54,11 +54,11 @@ def run(
     try:
         if not client.nthreads():
             reporter.note("waiting for a worker to join the Dask cluster")
-        client.register_plugin(Holder(job, devices), name=name)
+        client.register_plugin(JobPlugin(job, devices), name=name)
         for _ in indices:
-            room = AHEAD * max(1, sum(client.nthreads().values())) - running.count()
+            vacancies = AHEAD * max(1, sum(client.nthreads().values())) - running.count()
             running.update(
-                [client.submit(make_piece, name, i, pure=False) for i in islice(waiting, max(0, room))]
+                [client.submit(make_piece, name, i, pure=False) for i in islice(waiting, max(0, vacancies))]
             )
             index, data = next(running).result()
             yield index, data

@@ -26,23 +26,23 @@ def settings_in(folder: Path) -> dict[str, Any]:
     return {}
 
 
-class Work:
+class WorkFolder:
     """Named pieces for one set of `settings`.
 
     They are held in memory, and no folder is made, until `patience` seconds have passed. Runs with the same
     settings can share a folder. Each holds its manifest until `close`, so that no other removes it.
     """
 
-    def __init__(self, folder: Path, settings: dict[str, Any], patience: float = 0) -> None:
+    def __init__(self, folder: Path, settings: dict[str, Any], delay: float = 0) -> None:
         self.folder = folder
         self._settings = json.loads(json.dumps(settings, default=str))
         self._held: dict[str, bytes | memoryview] = {}
-        self._due = time.monotonic() + patience
+        self._due = time.monotonic() + delay
         self._lock = threading.Lock()
         self._holds = ExitStack()
         self.on_disk = False
         self.resumed = self._check()
-        if self.resumed or not patience:
+        if self.resumed or not delay:
             self._join()
 
     def _check(self) -> bool:

@@ -15,17 +15,17 @@ from .._model._recipe import Recipe
 from .._model._view import Grid, Number
 from .._picture import _frames
 from .._picture._frames import Shot
-from .._picture._rings import Rings
+from .._picture._exponential_map import ExponentialMap
 from .._support._files import check_writable
 from .._support._progress import Reporter
 from . import _film, _work
-from ._session import Machines, as_begun, session
+from ._session import Machines, resumable_recipe, session
 
 MAX_FPS, MAX_FRAMES, MAX_CRF = 1000, 10**7, 51
 EASED = 0.1  # the share of a film at each end, by default
 
 
-class Cut(NamedTuple):
+class FilmOptions(NamedTuple):
     """What a film has beside its recipe."""
 
     seconds: float = 30.0
@@ -65,12 +65,12 @@ class Cut(NamedTuple):
         ]
 
 
-def _recipe_of(shot: Shot, recipe: Recipe, rings: Rings) -> Recipe:
+def _recipe_of(shot: Shot, recipe: Recipe, exp_map: ExponentialMap) -> Recipe:
     """Turning the picture turns the direction of its stretch too."""
     view, style = recipe.view, recipe.style
     turn = 360 * shot.spin * (-1 if view.reflect else 1)
     angles = {"rotate": view.rotate + turn, "stretch_angle": view.stretch_angle - turn * (view.stretch != 1)}
-    zoom = view.zoom if shot.depth == rings.octaves else rings.zoom_at(shot.depth)
+    zoom = view.zoom if shot.depth == exp_map.octaves else exp_map.zoom_at(shot.depth)
     view = replace(view, zoom=zoom, **angles)  # type: ignore[arg-type]
     return replace(recipe, view=view, style=replace(style, offset=style.offset + shot.offset), bit_depth=8)
 
@@ -104,42 +104,42 @@ def _settings(recipe: Recipe, start_zoom: Any, keeps_counts: bool) -> dict[str, 
     return settings | ({"supersample": recipe.supersample} if recipe.supersample > 1 else {})
 
 
-def film(recipe: Recipe, path: Path, cut: Cut, machines: Machines, reporter: Reporter) -> None:
+def film(recipe: Recipe, path: Path, options: FilmOptions, machines: Machines, reporter: Reporter) -> None:
     check_writable("--output", path, *_encode.CONTAINERS, ".png")
-    count, in_pngs = sum(cut.frames()), path.suffix.lower() == ".png"
-    start_zoom = None if cut.start_zoom is None else parse_number("the start zoom", cut.start_zoom)
-    recipe = as_begun(replace(recipe, method="perturbation", jitter=False), machines.folder(path), reporter)
+    count, in_pngs = sum(options.frames()), path.suffix.lower() == ".png"
+    start_zoom = None if options.start_zoom is None else parse_number("the start zoom", options.start_zoom)
+    recipe = resumable_recipe(replace(recipe, method="perturbation", jitter=False), machines.folder(path), reporter)
     if max(map(abs, recipe.grid().centre)) > 4:
         raise ValueError("the location is far outside the set, so there is nothing to zoom into")
-    Rings(Grid(recipe.view), start_zoom)  # which refuses a bad size or start
+    ExponentialMap(Grid(recipe.view), start_zoom)  # which refuses a bad size or start
     if not in_pngs:
         _encode.ffmpeg()
     # A folder that the user named stays, so it is worth the room. An earlier release's has only colours.
     keeps_counts = machines.work is not None and "palette" not in _work.settings_in(machines.work)
-    keeps_counts |= bool(cut.cycle)
+    keeps_counts |= bool(options.cycle)
     with session(path, recipe, _settings(recipe, start_zoom, keeps_counts), 0, machines, reporter) as run:
         recipe, orbit = run.reference(recipe)
         assert orbit is not None
-        rings = Rings(Grid(recipe.view), start_zoom)
-        surveyed = bytes(run.once("survey", lambda: _film.survey(recipe, rings, orbit, run.report)))
-        job = _film.Film(recipe, orbit, surveyed, rings, keeps_counts)
+        exp_map = ExponentialMap(Grid(recipe.view), start_zoom)
+        surveyed = bytes(run.once("survey", lambda: _film.survey(recipe, exp_map, orbit, run.report)))
+        job = _film.Film(recipe, orbit, surveyed, exp_map, keeps_counts)
         run.advise(*job.advice())
         run.finish(job, "Key frames")
-        shots = cut.shots(rings.octaves)
+        shots = options.shots(exp_map.octaves)
 
         def stored(strip: int) -> bytes | memoryview:
             return run.work.get(str(strip))
 
         def frames() -> Iterator[Any]:
-            if cut.cycle:
-                made = _frames.cycling_frames(rings, shots, job.repainting(stored))
+            if options.cycle:
+                made = _frames.cycling_frames(exp_map, shots, job.repainting(stored))
             else:
-                made = _frames.frames(rings, shots, job.pictures(stored))
+                made = _frames.frames(exp_map, shots, job.pictures(stored))
             for done, frame in enumerate(made, 1):
                 yield frame
                 run.report("Encoding", done, count)
 
         if in_pngs:
-            _numbered(path, (_recipe_of(shot, recipe, rings) for shot in shots), frames(), count, reporter)
+            _numbered(path, (_recipe_of(shot, recipe, exp_map) for shot in shots), frames(), count, reporter)
         else:
-            _encode.encode(path, frames(), recipe.view.width, recipe.view.height, cut.fps, cut.crf)
+            _encode.encode(path, frames(), recipe.view.width, recipe.view.height, options.fps, options.crf)

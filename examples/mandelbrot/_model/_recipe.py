@@ -12,8 +12,8 @@ from ._view import Grid, View
 METHODS = "auto", "perturbation", "direct"
 SHADINGS = "relief", "distance", "none", "slopes", "estimate"  # as kernels/colour.cl numbers them
 TOLERANCE = 1e-6  # pixels
-FIRST_FIELDS = "palette", "shading", "density"
-LOOKS = (
+ALWAYS_STORED = "palette", "shading", "density"
+STYLE_OPTIONS = (
     "shading",
     "density",
     "offset",
@@ -74,7 +74,7 @@ class Style:
         return {
             name: value
             for name, value in asdict(self).items()
-            if name in FIRST_FIELDS or value != usual[name]
+            if name in ALWAYS_STORED or value != usual[name]
         }
 
 

@@ -175,7 +175,7 @@ class Grid:
         re, im = (mpq(a) * mpq(offset.real) + mpq(b) * mpq(offset.imag) for a, b in self.axes.tolist())
         return self.centre[0] + self.pitch * re, self.centre[1] + self.pitch * im
 
-    def rough_points(self, right: Any, down: Any) -> NDArray[np.complex128]:
+    def points_as_doubles(self, right: Any, down: Any) -> NDArray[np.complex128]:
         """The same for arrays, in doubles."""
         across, along = (complex(*axis) * float(self.pitch) for axis in self.axes.T)
         return np.asarray(
@@ -186,7 +186,7 @@ class Grid:
         """How far right of the image's centre those columns are, and how far below it those rows."""
         return np.asarray(columns) - (self.width - 1) / 2, np.asarray(rows) - (self.height - 1) / 2
 
-    def shakes(self, columns: Any, rows: Any) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def jitter_offsets(self, columns: Any, rows: Any) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """How far jitter moves those samples right and down, in 512ths. kernels/pixels.cl does the same."""
         mixed = np.array(np.asarray(rows, np.int64) * self.width + columns, np.uint32, ndmin=1) + np.uint32(1)
         for factor in JITTER_FACTORS:

@@ -15,7 +15,7 @@ from .._model._kalles import MOST_WAVES
 from .._model._recipe import Recipe, Style
 from .._model._view import Grid
 from .._support import _opencl
-from . import _looks, _trials
+from . import _packed_style, _self_test
 
 TURNS = 1.5  # of the palette, from a picture's lowest counts to its highest
 
@@ -92,27 +92,27 @@ class Painter:
         macros: dict[str, Any] = {"STEPS": _palettes.STEPS, "MOST_WAVES": MOST_WAVES, "DEEP": deep}
         self._kernel = _opencl.kernels(device, "colour.cl", **macros)["colour"]
         self._channel = np.dtype(np.uint16 if deep else np.uint8)
-        _opencl.try_out(
-            [self._kernel], lambda: _trials.paints_right(self._paint_trial, *_looks.SHADES["relief"])
+        _opencl.self_test(
+            [self._kernel], lambda: _self_test.paints_right(self._paint_self_test, *_packed_style.SHADES["relief"])
         )
-        self._style, self._packed = style, partial(_looks.packed, counts=counts, width=width, deep=deep)
+        self._style, self._packed = style, partial(_packed_style.packed, counts=counts, width=width, deep=deep)
         self._load(scale, _palettes.table(style.palette, bool(style.kalles)), self._packed(style))
 
     def turn(self, turns: float) -> None:
         """Gives the palette so much more offset than the style has."""
-        look = self._packed(replace(self._style, offset=self._style.offset + turns))
-        self._tables = *self._tables[:-1], self._device.upload(look, "a palette")
+        packed = self._packed(replace(self._style, offset=self._style.offset + turns))
+        self._tables = *self._tables[:-1], self._device.upload(packed, "a palette")
 
-    def _load(self, scale: Scale, palette: NDArray[Any], look: NDArray[Any]) -> None:
-        tables: tuple[Any, ...] = *scale, palette, look
+    def _load(self, scale: Scale, palette: NDArray[Any], packed: NDArray[Any]) -> None:
+        tables: tuple[Any, ...] = *scale, palette, packed
         self._tables: tuple[Any, ...] = (
             len(scale.knots),
             *(self._device.upload(table, "a palette") for table in tables),
         )
 
-    def _paint_trial(self, tile: Counts) -> NDArray[Any]:
-        scale, side = Scale(np.arange(0, 1001, 125), np.linspace(0, 1, 9, dtype=np.float32)), _trials.SIDE
-        self._load(scale, _trials.ramp(), _looks.packed(Style(), (0, 1000), side, self._channel == np.uint16))
+    def _paint_self_test(self, tile: Counts) -> NDArray[Any]:
+        scale, side = Scale(np.arange(0, 1001, 125), np.linspace(0, 1, 9, dtype=np.float32)), _self_test.SIDE
+        self._load(scale, _self_test.ramp(), _packed_style.packed(Style(), (0, 1000), side, self._channel == np.uint16))
         return self.paint(self.uploaded(tile), side, side, 2, (1, 1))
 
     def uploaded(self, tile: Counts) -> Any:
@@ -150,7 +150,7 @@ def coloured(
         later = next(following, None)
         edges = (
             Edges(above, later and later.part(0), view.limit or 0)
-            if _looks.needs_neighbours(recipe.style)
+            if _packed_style.needs_neighbours(recipe.style)
             else None
         )
         yield painter.paint(

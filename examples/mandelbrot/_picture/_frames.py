@@ -11,8 +11,8 @@ from PIL import Image
 
 from .._support import _opencl
 from .._support._threads import in_threads
-from . import _trials
-from ._rings import FINER, LEVELS, Rings
+from . import _self_test
+from ._exponential_map import FINER, LEVELS, ExponentialMap
 
 Pixels = NDArray[np.uint8]
 
@@ -49,52 +49,52 @@ class _Map:
         return self._device.download(rgb, (height, width, 3), np.uint8)
 
 
-def _trial_frame(strips: list[Pixels], centre: float) -> Pixels:
-    small = _Map(_trials.COLUMNS, _trials.ROWS, _trials.SLOTS)
+def _self_test_frame(strips: list[Pixels], centre: float) -> Pixels:
+    small = _Map(_self_test.COLUMNS, _self_test.ROWS, _self_test.SLOTS)
     for slot, strip in enumerate(strips):
         small.load(slot, strip)
-    return small.frame(_trials.FRAME_SIDE, _trials.FRAME_SIDE, centre, 0)
+    return small.frame(_self_test.FRAME_SIDE, _self_test.FRAME_SIDE, centre, 0)
 
 
-def _resampled(rings: Rings, shots: Iterable[Shot], load: Callable[[_Map, Shot], None]) -> Iterator[Pixels]:
-    held, previous = _Map(rings.columns, rings.rows, rings.slots), None
-    _opencl.try_out(held.kernels.values(), lambda: _trials.resamples_right(_trial_frame))
+def _resampled(exp_map: ExponentialMap, shots: Iterable[Shot], load: Callable[[_Map, Shot], None]) -> Iterator[Pixels]:
+    held, previous = _Map(exp_map.columns, exp_map.rows, exp_map.slots), None
+    _opencl.self_test(held.kernels.values(), lambda: _self_test.resamples_right(_self_test_frame))
     for shot in shots:
         if shot != previous:
             load(held, previous := shot)
-            centre = shot.depth % rings.slots + math.log2(rings.radius)
-            frame = held.frame(rings.grid.width, rings.grid.height, centre, shot.spin)
+            centre = shot.depth % exp_map.slots + math.log2(exp_map.radius)
+            frame = held.frame(exp_map.grid.width, exp_map.grid.height, centre, shot.spin)
         yield frame
 
 
 def frames(
-    rings: Rings, shots: Iterable[Shot], stored: Callable[[int], bytes | memoryview]
+    exp_map: ExponentialMap, shots: Iterable[Shot], stored: Callable[[int], bytes | memoryview]
 ) -> Iterator[Pixels]:
     """The RGB pixels of each frame. `stored` gives a strip's JPEG."""
 
     def decoded(index: int) -> tuple[int, Pixels]:
         return index, np.frombuffer(Image.open(io.BytesIO(stored(index))).tobytes("raw", "RGBX"), np.uint8)
 
-    strips, loaded = in_threads(decoded, range(rings.strips)), -1
+    strips, loaded = in_threads(decoded, range(exp_map.strips)), -1
 
     def load(held: _Map, shot: Shot) -> None:
         nonlocal loaded
-        while loaded < math.floor(shot.depth) + rings.slots - 1:
+        while loaded < math.floor(shot.depth) + exp_map.slots - 1:
             loaded, strip = next(strips)
-            held.load(loaded % rings.slots, strip)
+            held.load(loaded % exp_map.slots, strip)
 
-    return _resampled(rings, shots, load)
+    return _resampled(exp_map, shots, load)
 
 
 def cycling_frames(
-    rings: Rings, shots: Iterable[Shot], painted: Callable[[int, int, float], Pixels]
+    exp_map: ExponentialMap, shots: Iterable[Shot], painted: Callable[[int, int, float], Pixels]
 ) -> Iterator[Pixels]:
     """The same with new colours in each. `painted` takes a strip, a level and a shot's offset."""
 
     def load(held: _Map, shot: Shot) -> None:
-        for index in range(math.floor(shot.depth), math.floor(shot.depth) + rings.slots):
-            level = max(0, rings.finest_level(index - shot.depth) - 1)  # which the next is averaged from
+        for index in range(math.floor(shot.depth), math.floor(shot.depth) + exp_map.slots):
+            level = max(0, exp_map.finest_level(index - shot.depth) - 1)  # which the next is averaged from
             rgb = Image.fromarray(painted(index, level, shot.offset))
-            held.load(index % rings.slots, np.frombuffer(rgb.tobytes("raw", "RGBX"), np.uint8), level)
+            held.load(index % exp_map.slots, np.frombuffer(rgb.tobytes("raw", "RGBX"), np.uint8), level)
 
-    return _resampled(rings, shots, load)
+    return _resampled(exp_map, shots, load)

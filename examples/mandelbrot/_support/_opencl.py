@@ -28,6 +28,6 @@ def kernels(device: Runtime, name: str, **macros: object) -> dict[str, Kernel]:
     return _kernels.kernels(device, f"kernels/{name}", "bigfix_mandelbrot", **macros)
 
 
-def try_out(kernels: Iterable[Kernel], trial: Callable[[], bool]) -> None:
+def self_test(kernels: Iterable[Kernel], trial: Callable[[], bool]) -> None:
     """Runs the trial unless they have passed it before. It raises WrongResults if no build of them does."""
     _checks.try_out([kernel.verdict for kernel in kernels], trial)

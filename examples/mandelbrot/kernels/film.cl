@@ -1,13 +1,14 @@
-// Frames from an exponential map: columns go around the centre, and each strip of `rows` rows goes one octave
-// further in. The map holds `slots` strips in a ring, at LEVELS sizes that lie one after another, each half as
-// wide and high as the one before. Colours are averaged as squares, which is close to linear light.
+// Resamples the frames of a zoom film from an exponential map: columns go around the centre, and each strip of `rows`
+// rows goes one octave further in. `map` is a ring buffer of `slots` strips, as a mipmap of LEVELS levels that lie one
+// after another. Colours are averaged as squares, which is close to linear light. _picture/_frames.py launches the
+// kernels, and defines LEVELS and FINER, the mipmap's bias in levels.
 
 #define SHARPEN 0.6f
 #define OVERSHOOT 24
 
 float4 light(uchar4 colour) { return convert_float4(colour) * convert_float4(colour); }
 
-// The pixels before a level: a geometric sum. Both sides of a strip are multiples of 2^(LEVELS - 1).
+// Returns the index of a level's first pixel, a geometric sum. Both sides of a strip are multiples of 2^(LEVELS - 1).
 long level_start(int level, int columns, int rows, int slots) {
     long first = (long)columns * rows * slots;
     return (first - (first >> 2 * level)) / 3 * 4;
@@ -24,7 +25,7 @@ kernel void halve(int pixels, int level, int slot, int columns, int rows, int sl
         convert_uchar4_sat(sqrt(sum / 4) + 0.5f);
 }
 
-// Bilinear, at `turn` (0 to 1) and `depth` octaves into the ring. Both wrap around.
+// Samples a level bilinearly, at the angle `turn` (0 to 1) and `depth` octaves into the ring buffer. Both wrap around.
 float4 sampled(global const uchar4 *map, int level, float turn, float depth, int columns, int rows, int slots) {
     map += level_start(level, columns, rows, slots);
     int width = columns >> level, height = (rows >> level) * slots;
@@ -36,9 +37,9 @@ float4 sampled(global const uchar4 *map, int level, float turn, float depth, int
     return mix(mix(light(upper[left]), light(upper[right]), x), mix(light(lower[left]), light(lower[right]), x), y);
 }
 
-// `depth` is where the ring is one pixel from the centre, and the picture is turned clockwise by `spin` turns. A pixel
-// that is r from the centre covers columns / (2 pi r) samples each way. It takes them from the two levels that are
-// nearest to FINER levels below that size, since interpolating blurs too.
+// Makes one frame, turned clockwise by `spin` turns. `depth` is the map's depth at one pixel from the centre. A pixel
+// that is r from the centre covers columns / (2 pi r) samples each way. It is filtered trilinearly, FINER levels below
+// that size, since interpolating blurs too.
 kernel void frame(int pixels, int width, int height, float depth, float spin, int columns, int rows, int slots,
                   global const uchar4 *map, global uchar4 *soft) {
     int i = get_global_id(0);
@@ -53,7 +54,7 @@ kernel void frame(int pixels, int width, int height, float depth, float spin, in
     soft[i] = convert_uchar4_sat(sqrt(colour) + 0.5f);
 }
 
-// An unsharp mask. A pixel stays within OVERSHOOT of its neighbours' range, so that edges get no halo.
+// Applies an unsharp mask. A pixel stays within OVERSHOOT of its neighbours' range, so that edges get no halo.
 kernel void sharpen(int pixels, int width, global const uchar4 *soft, global uchar *rgb) {
     int i = get_global_id(0), x = i % width;
     if (i >= pixels) return;

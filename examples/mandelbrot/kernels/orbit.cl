@@ -1,4 +1,6 @@
-// The reference orbit, as one work-item's loop on a CPU with doubles.
+// Iterates the reference orbit z -> z^2 + c in fixed point, in a single work-item on a CPU device with doubles. An orbit
+// is serial, so this gains only by being compiled; _iterate/_compiled_stepper.py launches it. The host defines
+// LIMB_BITS (60), MAX_LIMBS, ESCAPE_RADIUS and PORTABLE.
 //
 // A number is the sum of limb[i] * 2^(-LIMB_BITS * i): limb 0 is the whole part, and the others are signed
 // and at most 2^(LIMB_BITS - 1) in size. So there are no signs to handle, and a small number of either sign
@@ -10,9 +12,10 @@
 
 typedef struct { double x, y; int exponent; float unused; } Point;
 
-// `numbers` holds x, y, cx and cy, each of `limbs` limbs and one more that is zero. Writes up to `steps`
-// points, and their seeds unless that is null. It stops after one that has escaped. `log_gain` is as in _stepper.py.
-kernel void trace(int items, int limbs, int steps, global long *numbers, global double *log_gain,
+// `numbers` holds x, y, cx and cy, each of `limbs` limbs and one more that is zero. The kernel writes up to `steps`
+// points, and their seeds unless `seeds` is null, and stops after a point that has escaped. It leaves out the low
+// `log_gain` bits of each step, which no longer matter; see OrbitState in _iterate/_stepper.py.
+kernel void step_orbit(int items, int limbs, int steps, global long *numbers, global double *log_gain,
                   global Point *points, global Seed *seeds, global int *written) {
     if (get_global_id(0)) return;
     global long *x = numbers, *y = x + limbs + 1, *cx = y + limbs + 1, *cy = cx + limbs + 1;
@@ -25,7 +28,7 @@ kernel void trace(int items, int limbs, int steps, global long *numbers, global 
             sum[i] = x[i] + y[i], difference[i] = x[i] - y[i];
             single[i] = x[i], twice[i] = 2 * y[i];
         }
-        // Column `used` gives only its carry. Those below it are left out, which costs under 64 last units.
+        // A truncated product: column `used` gives only its carry, and leaving out the lower ones costs under 64 ulp.
         Sum re = sum_of(0), im = sum_of(0);
         for (int column = used; column >= 0; column--) {
             re = plus_product(re, cx[column], 1), im = plus_product(im, cy[column], 1);
@@ -34,7 +37,7 @@ kernel void trace(int items, int limbs, int steps, global long *numbers, global 
                 re = plus_product(re, sum[i], difference[column - i]);
                 im = plus_product(im, single[i], twice[column - i]);
             }
-            x[column] = cut(&re), y[column] = cut(&im);
+            x[column] = take_limb(&re), y[column] = take_limb(&im);
         }
         for (int i = used; i <= limbs; i++) x[i] = y[i] = 0;
 

@@ -1,5 +1,8 @@
-// A `real` of eight bytes: a double, or where DOUBLES is 0 the sum of two floats, which keeps about 46 bits.
-// One float would put a pixel 1,000 from the centre off by 1e-4 of its width. A `rough` is the leading part.
+// Defines `real`, the eight-byte number in which pixels are iterated. It is a double if the host defines DOUBLES as 1.
+// Otherwise it is a float-float, an unevaluated sum of two floats with about 46 bits, for GPUs whose doubles are slow
+// or missing. A single float would misplace a pixel that is 1,000 pixels from the centre by 1e-4 of its width.
+//
+// `approx` is the leading part of a real, which is enough for magnitudes and comparisons.
 
 #pragma OPENCL FP_CONTRACT OFF
 
@@ -7,36 +10,37 @@
 
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef double real;
-typedef double rough;
-#define SMALL -60  // log2 of the smallest offset that is iterated without an exponent of its own
+typedef double approx;
+#define SMALL -60  // log2 of the smallest offset that is iterated as a plain number, and not as a floatexp
 #define ONE 1.0
-#define RUN 128    // steps without one; a squared derivative grows about 16-fold in each, at most
+#define PLAIN_STEPS 128  // between normalisations; a squared derivative grows at most about 16-fold in each
 
-rough leading(real a) { return a; }
+approx leading(real a) { return a; }
 real plus(real a, real b) { return a + b; }
 real times(real a, real b) { return a * b; }
 real times_plus(real a, real b, real c) { return fma(a, b, c); }
 real inverse(real a) { return 1 / a; }
 real from_long(long a) { return a; }
-rough power_of_two(int e) { return as_double((long)clamp(e + 1023, 0, 2046) << 52); }  // 0 if too small
-int exponent_of(rough positive) { return (int)(as_long(positive) >> 52) - 1022; }      // as frexp gives it
+approx power_of_two(int e) { return as_double((long)clamp(e + 1023, 0, 2046) << 52); }  // 0 if too small
+int exponent_of(approx positive) { return (int)(as_long(positive) >> 52) - 1022; }      // as frexp gives it
 
 #else
 
 typedef float2 real;
-typedef float rough;
+typedef float approx;
 #define SMALL -38  // so that the low float of its square does not underflow
 #define ONE ((real)(1, 0))
-#define RUN 16
+#define PLAIN_STEPS 16
 
-rough leading(real a) { return a.x; }
+approx leading(real a) { return a.x; }
 
 real renormalised(float high, float low) {
     float sum = high + low;
     return (real)(sum, low - (sum - high));
 }
 
-// The error is small beside the larger operand, though not beside a sum that cancels. That is all we need.
+// This is the "sloppy" sum: its error is small relative to the larger operand, but not to a sum that cancels.
+// Perturbation needs no more.
 real plus(real a, real b) {
     float sum = a.x + b.x, share = sum - a.x;
     return renormalised(sum, ((a.x - (sum - share)) + (b.x - share)) + (a.y + b.y));
@@ -49,14 +53,14 @@ real times(real a, real b) {
 
 real times_plus(real a, real b, real c) { return plus(times(a, b), c); }
 
-real inverse(real a) {  // one step of Newton's method from a float's
+real inverse(real a) {  // one step of Newton's method from a float's reciprocal
     real guess = (real)(1 / a.x, 0);
     return times_plus(guess, times_plus(-a, guess, ONE), guess);
 }
 
 real from_long(long a) { return (real)((float)a, (float)(a - (long)(float)a)); }
 
-rough power_of_two(int e) { return as_float(clamp(e + 127, 0, 254) << 23); }
-int exponent_of(rough positive) { return (as_int(positive) >> 23) - 126; }
+approx power_of_two(int e) { return as_float(clamp(e + 127, 0, 254) << 23); }
+int exponent_of(approx positive) { return (as_int(positive) >> 23) - 126; }
 
 #endif

@@ -1,4 +1,6 @@
-// Signed 128-bit sums of products, which are cut into signed limbs of LIMB_BITS.
+// Signed 128-bit accumulators for the columns of a schoolbook product, whose limbs are signed and have LIMB_BITS (60)
+// bits. orbit.cl and reference.cl use them. They are __int128 where the compiler has that, unless the host defines
+// PORTABLE as 1, and otherwise a pair of longs.
 
 #if defined(__SIZEOF_INT128__) && !PORTABLE
 typedef __int128 Sum;
@@ -19,13 +21,13 @@ Sum shifted(Sum sum) {
 }
 #endif
 
-// Takes the low limb out of a column, and leaves the carry.
-long cut(Sum *sum) {
+// Returns the low limb of a column, as a balanced digit, and leaves the carry in `sum`.
+long take_limb(Sum *sum) {
     long limb = (long)((ulong)low_word(*sum) << (64 - LIMB_BITS)) >> (64 - LIMB_BITS);
     *sum = shifted(plus_product(*sum, limb, -1));
     return limb;
 }
 
-// A point of the orbit to 2 LIMB_BITS bits after the point, as limb[0] 2^-LIMB_BITS + limb[1] 2^(-2 LIMB_BITS).
-// It has a meaning only below 8 in size. `run` is the number of later points that are computed from it.
+// A seed is a point of the reference orbit with 120 bits of fraction, from which the next `run` points are recomputed.
+// Each part is limb[0] 2^-LIMB_BITS + limb[1] 2^(-2 LIMB_BITS). It is valid only if the part is below 8 in size.
 typedef struct { long x[2], y[2], run; } Seed;

@@ -64,17 +64,17 @@ def test_find_stops_part_of_the_way():
 @pytest.mark.parametrize("method", ["perturbation", "direct"])
 def test_jittered_samples_have_the_counts_of_their_own_points(method):
     view = mb.View(*SEAHORSE, "1e4", 7, 20, 600, rotate=30)
-    shaken, grid = mb.render(view, method=method, jitter=True), Grid(view, jitter=True)
+    jittered, grid = mb.render(view, method=method, jitter=True), Grid(view, jitter=True)
     rows, columns = np.indices((20, 7)).reshape(2, -1)
-    right, down = np.add(grid.from_middle(columns, rows), np.divide(grid.shakes(columns, rows), 512))
+    right, down = np.add(grid.from_middle(columns, rows), np.divide(grid.jitter_offsets(columns, rows), 512))
     exact = [count(*grid.point(offset), 600, 200) for offset in right + 1j * down]
-    assert np.mean(shaken.iterations.ravel() == exact) > 0.97
-    assert np.mean(shaken.iterations == mb.render(view).iterations) < 0.8
-    assert mb.verify(shaken, 140).agree > 135
+    assert np.mean(jittered.iterations.ravel() == exact) > 0.97
+    assert np.mean(jittered.iterations == mb.render(view).iterations) < 0.8
+    assert mb.verify(jittered, 140).agree > 135
 
 
 def test_jitter_fills_each_sample_evenly_and_repeats():
-    right, down = Grid(mb.View(), jitter=True).shakes(*np.indices((640, 360)))
+    right, down = Grid(mb.View(), jitter=True).jitter_offsets(*np.indices((640, 360)))
     cells = np.histogram2d(right.ravel(), down.ravel(), 8, [[-256, 256]] * 2)[0]
     assert abs(cells / cells.mean() - 1).max() < 0.1
     assert abs(np.corrcoef(right[1:].ravel(), right[:-1].ravel())[0, 1]) < 0.02

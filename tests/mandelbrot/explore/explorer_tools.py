@@ -65,6 +65,6 @@ class Page:
 
 @contextmanager
 def opened(explorer, **options):
-    address = explorer.address.replace("http", "ws", 1) + "line"
+    address = explorer.address.replace("http", "ws", 1) + "connection"
     with connect(address, max_size=None, proxy=None, **options) as socket:
         yield Page(socket)

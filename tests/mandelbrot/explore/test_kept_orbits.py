@@ -7,8 +7,8 @@ import pytest
 from mandelbrot_tools import SEAHORSE, assert_exact
 
 import bigfix_mandelbrot as mb
-from bigfix_mandelbrot._explore import _orbits
-from bigfix_mandelbrot._explore._orbits import Orbits
+from bigfix_mandelbrot._explore import _orbit_cache
+from bigfix_mandelbrot._explore._orbit_cache import OrbitCache
 from bigfix_mandelbrot._iterate._orbit import log_reach
 from bigfix_mandelbrot._model._view import Grid
 from bigfix_mandelbrot._support._progress import silent
@@ -25,14 +25,14 @@ def exact_table(orbits, view, origin=0j):
 
 
 def test_nearby_views_share_a_table():
-    orbits, view = Orbits(), mb.View(0, 1, "1e100", *SIZE, 2000, rotate=30, stretch=3, reflect=True)
+    orbits, view = OrbitCache(), mb.View(0, 1, "1e100", *SIZE, 2000, rotate=30, stretch=3, reflect=True)
     table = exact_table(orbits, view, 1 - 1j)
     for nearby in view.at(5, 1), view.zoomed(2), view.zoomed("0.01"), replace(view, limit=270):
         assert exact_table(orbits, nearby) is table
 
 
 def test_a_view_that_is_far_off_or_much_deeper_gets_a_new_orbit():
-    orbits, view = Orbits(), mb.View(0, 1, "1e30", *SIZE, 2000)
+    orbits, view = OrbitCache(), mb.View(0, 1, "1e30", *SIZE, 2000)
     tables = [exact_table(orbits, each) for each in (view, view.zoomed("1e30"), view.at(1e8, 0), view)]
     assert len(set(tables)) == 4
 
@@ -41,7 +41,7 @@ def test_an_orbit_that_ended_near_a_minibrot_goes_on_for_a_deeper_view():
     minibrot = mb.find(mb.View(0, 1, "1e20", *SIZE))
     # Just beside it, so that the orbit comes back near to zero but escapes in the end.
     view = replace(minibrot.view, limit=40 * minibrot.period).at(7, 0).zoomed("1e-9")
-    orbits, tables = Orbits(), []
+    orbits, tables = OrbitCache(), []
     for _ in range(9):
         tables.append(table := exact_table(orbits, view))
         assert table._log_end < log_reach(Grid(view))
@@ -50,13 +50,13 @@ def test_an_orbit_that_ended_near_a_minibrot_goes_on_for_a_deeper_view():
 
 
 def test_an_orbit_that_stopped_at_the_limit_goes_on_for_a_higher_one():
-    orbits, view = Orbits(), mb.View(*SEAHORSE, "1e13", *SIZE, 300)
+    orbits, view = OrbitCache(), mb.View(*SEAHORSE, "1e13", *SIZE, 300)
     assert exact_table(orbits, view) is not exact_table(orbits, replace(view, limit=5000))
 
 
 def test_a_long_orbit_is_made_as_render_makes_it_and_kept(monkeypatch):
-    monkeypatch.setattr(_orbits, "SHORT", 256)
-    orbits, view = Orbits(), mb.View(*SEAHORSE, "1e13", *SIZE, 5000)
+    monkeypatch.setattr(_orbit_cache, "SHORT", 256)
+    orbits, view = OrbitCache(), mb.View(*SEAHORSE, "1e13", *SIZE, 5000)
     assert exact_table(orbits, view, 2j) is exact_table(orbits, view.at(2, 2))
 
 
@@ -65,7 +65,7 @@ def test_an_interrupted_orbit_carries_on():
         if done > 500:
             raise KeyboardInterrupt
 
-    orbits, view = Orbits(), mb.View(*SEAHORSE, "1e13", *SIZE, 5000)
+    orbits, view = OrbitCache(), mb.View(*SEAHORSE, "1e13", *SIZE, 5000)
     with pytest.raises(KeyboardInterrupt):
         orbits.table(Grid(view), 0j, interrupt)
     steps = []
@@ -77,4 +77,4 @@ def test_an_interrupted_orbit_carries_on():
 @pytest.mark.parametrize("view", [mb.View(*SEAHORSE, "1e9", 64, 48), mb.View(0, 1, "1e50", 64, 48)])
 def test_the_limit_is_the_one_that_render_chooses(view):
     grid = Grid(view)
-    assert Orbits().table(grid, 0j, silent).chosen_limit(grid, silent) == mb.render(view).view.limit
+    assert OrbitCache().table(grid, 0j, silent).chosen_limit(grid, silent) == mb.render(view).view.limit

@@ -13,8 +13,8 @@ from mandelbrot_tools import SEAHORSE, arrays, assert_exact, command
 
 import bigfix_mandelbrot as mb
 from bigfix_mandelbrot import View
-from bigfix_mandelbrot._iterate import _choice, _fused, _leaper, _orbit, _reference, _transformed
-from bigfix_mandelbrot._iterate._slopes import Slopes
+from bigfix_mandelbrot._iterate import _choice, _fused_stepper, _gpu_stepper, _orbit, _reference, _transformed
+from bigfix_mandelbrot._iterate._derivatives import DerivativeTracker
 from bigfix_mandelbrot._iterate._stepper import Stepper, log_sizes
 from bigfix_mandelbrot._jobs import _still
 from bigfix_mandelbrot._model._recipe import Recipe
@@ -72,7 +72,7 @@ def test_a_tail_that_passes_close_to_zero():
 
 def test_dz_dc_is_the_whole_sum():
     grid = Grid(View("-0.7500001", "0.002", "1e30"))
-    points, slopes = Stepper(grid.centre, 200).interpreted(1500, False).points, Slopes()
+    points, slopes = Stepper(grid.centre, 200).interpreted(1500, False).points, DerivativeTracker()
     parts = [slopes.take(part, log_sizes(part)) for part in np.array_split(points, 7)]
     logs = np.concatenate([part.logs[:-1] + part.log_sums for part in parts])
     c, z, by_c, expected = mpc(*grid.centre), 0, 0, []
@@ -91,7 +91,7 @@ def test_an_orbit_by_a_parabolic_point_ends_and_gets_a_modest_limit():
 
 
 def test_a_probe_takes_the_place_of_a_centre_that_lasts(monkeypatch):
-    monkeypatch.setattr(_choice, "SECOND_THOUGHTS", (4096,))
+    monkeypatch.setattr(_choice, "RECONSIDER_AT", (4096,))
     orbit = reference(CUSP)
     assert orbit.origin
     assert orbit.steps < 4096
@@ -106,7 +106,7 @@ def options(view):
 @pytest.mark.usefixtures("short_head")
 @pytest.mark.parametrize("view", [SPIRALS, CUSP])
 def test_an_interrupted_orbit_carries_on_to_the_same_bits(view, monkeypatch):
-    monkeypatch.setattr(_choice, "SECOND_THOUGHTS", (4096,))
+    monkeypatch.setattr(_choice, "RECONSIDER_AT", (4096,))
     monkeypatch.setattr(_orbit, "SAVE_SECONDS", 0)
     advance, starts, most = Stepper.advance, [], math.inf
 
@@ -133,17 +133,17 @@ def test_an_orbit_that_lingers_gets_more_careful_jumps():
     """Its errors add up over all the steps that it spends there."""
     view = View("0.2500000001", 0, "1e12", 5, 1, 400_000)
     orbit = reference(view)
-    assert _reference.Reference.unpack(orbit.pack()).lingering == orbit.lingering > 1
+    assert _reference.Reference.unpack(orbit.pack()).parabolic_factor == orbit.parabolic_factor > 1
     usual, careful = (mb.render(view, tolerance=tolerance) for tolerance in (1e-6, 1e-12))
     levels = [each.iterations + each.smooth.astype(float) for each in (usual, careful)]
     assert abs(levels[0] - levels[1]).max() < 1e-6 * abs(np.diff(levels[1])).min()
 
 
-@pytest.fixture(params=[_fused, _transformed], ids=["fused", "transformed"])
+@pytest.fixture(params=[_fused_stepper, _transformed], ids=["fused", "transformed"])
 def short_sighted(monkeypatch, request):
-    monkeypatch.setattr(_leaper, "TRANSFORMED_BITS", 0 if request.param is _transformed else 10**6)
-    monkeypatch.setattr(_leaper, "SCOUT_BITS", 300)
-    monkeypatch.setattr(_leaper, "NARROWER", 1)
+    monkeypatch.setattr(_gpu_stepper, "TRANSFORMED_BITS", 0 if request.param is _transformed else 10**6)
+    monkeypatch.setattr(_gpu_stepper, "SCOUT_BITS", 300)
+    monkeypatch.setattr(_gpu_stepper, "NARROWER", 1)
     return request.param
 
 
@@ -152,7 +152,7 @@ def test_leaps_on_the_device_follow_the_exact_orbit():
     """For two and a half periods, each with a point that is too near zero for the scout."""
     found = mb.find(View(0, 1, "1e150"))
     grid = Grid(found.view)
-    leaper, leaps = _leaper.Leaper(grid.centre, grid.fraction_bits + 100), []
+    leaper, leaps = _gpu_stepper.Leaper(grid.centre, grid.fraction_bits + 100), []
     while sum(len(each.points) for each in leaps) < 2.5 * found.period:
         leaps.append(leaper.leap(found.period, True))
     assert 5 < len(leaps) < 30
@@ -184,7 +184,7 @@ def test_a_picture_from_leaps_that_narrow_and_end_in_an_escape(monkeypatch, shor
     widths, leap = [], short_sighted.leap
     monkeypatch.setattr(short_sighted, "leap", lambda *given: widths.append(given[2]) or leap(*given))
     monkeypatch.setattr(
-        _leaper.Leaper, "advance", lambda self, steps, taken, seeded: self.leap(steps, seeded)
+        _gpu_stepper.Leaper, "advance", lambda self, steps, taken, seeded: self.leap(steps, seeded)
     )
     view = View("1e-298", 1, "1e300", 5, 3, 2000)
     before, last = 2 ** log_sizes(reference(replace(view, re="1e-280")).points[-2:])

@@ -1,4 +1,4 @@
-"""The choice between doubles and pairs of floats, and the length of launches."""
+"""The choice between doubles and float-floats, and the length of launches."""
 
 import copy
 import uuid
@@ -13,13 +13,13 @@ from bigfix_mandelbrot._model._view import Grid
 from bigfix_mandelbrot._support import _opencl
 
 
-@pytest.mark.parametrize(("pairs_rate", "doubles"), [(8, False), (1.2, True), (0.1, True)])
-def test_a_gpu_takes_pairs_where_they_are_clearly_faster_and_fine_enough(
-    hardware, monkeypatch, pairs_rate, doubles
+@pytest.mark.parametrize(("float_float_rate", "doubles"), [(8, False), (1.2, True), (0.1, True)])
+def test_a_gpu_takes_float_floats_where_they_are_clearly_faster_and_fine_enough(
+    hardware, monkeypatch, float_float_rate, doubles
 ):
     gpu = copy.copy(hardware)
     vars(gpu).update(gpu=True, doubles=True, identity=str(uuid.uuid4()))
-    monkeypatch.setattr(_reals, "steps_a_second", lambda device, doubles: 1 if doubles else pairs_rate)
+    monkeypatch.setattr(_reals, "steps_a_second", lambda device, doubles: 1 if doubles else float_float_rate)
     assert _reals.use_doubles(Runtime(gpu), epsilon=2.0**-40) is doubles
     monkeypatch.delattr(_reals, "steps_a_second")  # a later run goes by the stored answer
     assert _reals.use_doubles(Runtime(gpu), epsilon=2.0**-40) is doubles
@@ -27,11 +27,11 @@ def test_a_gpu_takes_pairs_where_they_are_clearly_faster_and_fine_enough(
 
 
 @pytest.mark.parametrize("doubles", [True, False])
-def test_the_trial_iterates_without_overflow(doubles):
+def test_the_benchmark_kernel_iterates_without_overflow(doubles):
     device = _opencl.runtime()
     assert _reals.steps_a_second(device, doubles) > 0
     results = device.allocate(4 * 64, "")
-    _opencl.kernels(device, "trial.cl", DOUBLES=doubles)["trial"](64, 1000, results)
+    _opencl.kernels(device, "benchmark.cl", DOUBLES=doubles)["benchmark"](64, 1000, results)
     assert 0 < device.download(results, 64, "f4").min() < device.download(results, 64, "f4").max() < 1
 
 

@@ -75,7 +75,7 @@ def test_the_library_refuses_what_is_not_words_or_not_an_array():
 
 def test_a_film_is_the_same_when_a_worker_is_killed_midway(client, monkeypatch):
     command(*FILM, "-o", "alone.mp4")
-    victims, put, stored = list(client.run(os.getpid).values())[:1], _work.Work.put, []
+    victims, put, stored = list(client.run(os.getpid).values())[:1], _work.WorkFolder.put, []
 
     def put_and_kill(work, name, data):
         put(work, name, data)
@@ -83,7 +83,7 @@ def test_a_film_is_the_same_when_a_worker_is_killed_midway(client, monkeypatch):
         if len(stored) == 6:
             os.kill(victims.pop(), signal.SIGKILL)
 
-    monkeypatch.setattr(_work.Work, "put", put_and_kill)
+    monkeypatch.setattr(_work.WorkFolder, "put", put_and_kill)
     command(*FILM, "-o", "spread.mp4", "--scheduler", client.scheduler.address)
     assert not victims
     assert len(stored) > 20
@@ -92,7 +92,7 @@ def test_a_film_is_the_same_when_a_worker_is_killed_midway(client, monkeypatch):
 
 def test_workers_starts_a_cluster_that_listens_on_loopback_only(monkeypatch):
     command("render", *VIEW, "-o", "alone.npz")
-    me, put, hosts = psutil.Process(), _work.Work.put, set()
+    me, put, hosts = psutil.Process(), _work.WorkFolder.put, set()
     others = set(me.children(recursive=True))
 
     def put_and_look(work, name, data):
@@ -100,7 +100,7 @@ def test_workers_starts_a_cluster_that_listens_on_loopback_only(monkeypatch):
         for process in {me, *me.children(recursive=True)} - others:
             hosts.update((process.pid, c.laddr.ip) for c in process.net_connections() if c.status == "LISTEN")
 
-    monkeypatch.setattr(_work.Work, "put", put_and_look)
+    monkeypatch.setattr(_work.WorkFolder, "put", put_and_look)
     command("render", *VIEW, "-o", "spread.npz", "--workers", "2")
     assert arrays("alone.npz") == arrays("spread.npz")
     assert [host for _, host in hosts] == ["127.0.0.1"] * 3

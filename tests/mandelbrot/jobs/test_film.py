@@ -16,7 +16,7 @@ from bigfix_mandelbrot._jobs import _film, _still
 from bigfix_mandelbrot._model import _counts
 from bigfix_mandelbrot._model._recipe import Recipe, Style
 from bigfix_mandelbrot._picture import _colour, _frames
-from bigfix_mandelbrot._picture._rings import Rings
+from bigfix_mandelbrot._picture._exponential_map import ExponentialMap
 from bigfix_mandelbrot._support import _opencl
 from bigfix_mandelbrot._support._progress import silent
 
@@ -64,18 +64,18 @@ def test_every_frame_is_the_still_at_its_zoom_in_one_scale_of_colours():
     """So nothing flickers. It holds at every radius, and so also where strips meet."""
     recipe = Recipe(replace(VIEW, re=0, im=1, zoom="1e6", stretch=1.2), style=Style(shading="none"))
     recipe, points = _still.reference(recipe, silent)
-    rings = Rings(recipe.grid())
+    exp_map = ExponentialMap(recipe.grid())
     make = (
-        job := _film.Film(recipe, points, _film.survey(recipe, rings, points, silent), rings, False)
+        job := _film.Film(recipe, points, _film.survey(recipe, exp_map, points, silent), exp_map, False)
     ).start()
-    strips = [job.pack(make(index, lambda samples: None)) for index in range(rings.strips)]
-    depths = np.linspace(2, rings.octaves, 31)
+    strips = [job.pack(make(index, lambda samples: None)) for index in range(exp_map.strips)]
+    depths = np.linspace(2, exp_map.octaves, 31)
     painter = _colour.Painter(_film._scale(job._probe, 1), recipe.style, (0, 1), 96)
     radius = np.hypot(*np.meshgrid(np.arange(96) - 47.5, np.arange(54) - 26.5)).astype(int)
     for depth, frame in zip(
-        depths, _frames.frames(rings, map(_frames.Shot, depths), strips.__getitem__), strict=True
+        depths, _frames.frames(exp_map, map(_frames.Shot, depths), strips.__getitem__), strict=True
     ):
-        still = mb.render(replace(recipe.view, zoom=1e6 * 2 ** (depth - rings.octaves)), supersample=2)
+        still = mb.render(replace(recipe.view, zoom=1e6 * 2 ** (depth - exp_map.octaves)), supersample=2)
         planes = _counts.to_bytes(
             _counts.Counts(still.iterations, still.distance, still.smooth, still.interior)
         )

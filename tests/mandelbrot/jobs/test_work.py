@@ -9,7 +9,7 @@ import pytest
 from mandelbrot_tools import SEAHORSE, command, contents, start, wait_until
 
 from bigfix_mandelbrot._jobs import _render, _still
-from bigfix_mandelbrot._jobs._work import Work
+from bigfix_mandelbrot._jobs._work import WorkFolder
 
 RENDER = "render", "--re", SEAHORSE[0], "--im", SEAHORSE[1], "--zoom", "1e9", "--size", "64x64", "-o", "a.png"
 WORK = Path("a.png.work")
@@ -76,7 +76,7 @@ def test_the_same_command_carries_on_after_a_write_that_the_system_refuses(whole
 
 
 def test_a_slow_render_gets_a_folder_too(monkeypatch):
-    monkeypatch.setattr(_render, "PATIENCE", 1e-9)
+    monkeypatch.setattr(_render, "FOLDER_DELAY", 1e-9)
     monkeypatch.setattr(_render._outputs, "write", lambda *arguments: open("/"))  # noqa: SIM115
     command(*RENDER, status=1)
     assert len(list(WORK.glob("*.piece"))) == 9
@@ -121,7 +121,7 @@ def test_a_shared_folder_is_removed_by_the_last_run_to_finish(whole):
 
 
 def test_a_late_run_leaves_a_folder_that_other_work_has_taken():
-    late, early = Work(WORK, {"zoom": 1}, patience=1e-9), Work(WORK, {"zoom": 2})
+    late, early = WorkFolder(WORK, {"zoom": 1}, delay=1e-9), WorkFolder(WORK, {"zoom": 2})
     early.put("0", b"early")
     late.put("0", b"late")
     late.remove()
@@ -162,4 +162,4 @@ def test_a_folder_that_cannot_be_made_is_an_error(tmp_path, monkeypatch):
     monkeypatch.chdir(gone)
     gone.rmdir()
     with pytest.raises(FileNotFoundError):
-        Work(WORK, {})
+        WorkFolder(WORK, {})

@@ -8,14 +8,14 @@ const MAX_PASTED = 4 * 2 ** 20; // characters, as in _tab.py
 const QUIET_MS = 150; // before work is shown as under way
 
 export class Actions {
-  #line;
+  #connection;
   #viewer;
   #start;
   #running = null;
-  #verdict = null; // the text of the last
+  #verdict = null; // the text of the last check's result
 
-  constructor(line, viewer, start) {
-    this.#line = line;
+  constructor(connection, viewer, start) {
+    this.#connection = connection;
     this.#viewer = viewer;
     this.#start = start;
     // What was found for one view must not take the user away from another, or be said of it.
@@ -30,15 +30,15 @@ export class Actions {
     return this.#running?.type === "save";
   }
 
-  /** Only work of those types, if any are named. Returns whether there was some. */
+  /** Cancels the running work, but only if it has one of `types` when any are given. Returns whether it did. */
   cancel(...types) {
     if (!this.#running || (types.length && !types.includes(this.#running.type))) return false;
-    this.#line.ask({ type: "cancel" });
+    this.#connection.ask({ type: "cancel" });
     this.#running.end(null);
     return true;
   }
 
-  /** `point` is as in motion.js. */
+  /** Goes `depth` of the way to the minibrot at `point`, which is in window heights from the centre. */
   async find(point, depth) {
     const view = await this.#viewer.settled();
     const [right, down] = [point.x * view.height, point.y * view.height];
@@ -76,7 +76,7 @@ export class Actions {
     else note(this.#verdict, true);
   }
 
-  /** With the limit and the colour scale of the screen, so that the file looks the same. */
+  /** Saves a file with the iteration limit and the colour scale of the screen, so that it looks the same. */
   async save(format, width, height, supersample) {
     const place = { ...(await this.#viewer.settled()).place };
     const { frame } = this.#viewer;
@@ -132,9 +132,9 @@ export class Actions {
     note(lines.join("\n"), unapplied.length > 0);
   }
 
-  /** Resolves to the answer, or to null after an error or if it was cancelled. */
+  /** Sends a request and shows its progress. Resolves to the answer, or to null after an error or if it was cancelled. */
   #run(name, request) {
-    const refusal = !this.#line.isOpen
+    const refusal = !this.#connection.isOpen
       ? "there is no connection to the explorer"
       : this.isSaving && "a file is being saved; wait for it, or cancel it";
     if (refusal) return complain(refusal);
@@ -144,7 +144,7 @@ export class Actions {
     showProgress({ phase: "Starting", share: null });
     return new Promise((resolve) => {
       const timer = setTimeout(() => ($("task").hidden = false), QUIET_MS);
-      const forget = this.#line.ask(request, (answer) => {
+      const forget = this.#connection.ask(request, (answer) => {
         if (answer.type === "progress") return showProgress(answer);
         if (answer.type === "error") complain(answer.text);
         end(answer.type === "done" ? answer : null);

@@ -1,4 +1,4 @@
-// The panel of colours.
+// Sets up the Colours panel: its controls edit the viewer's place, and follow it when it changes.
 
 import { burstOf } from "./history.js";
 import { $ } from "./messages.js";
@@ -23,7 +23,7 @@ function paletteButton(name, colours, choose) {
   return button;
 }
 
-/** The settings of a Kalles Fraktaler file suit only its own palette, so they leave with that. */
+/** Applies new colours. A Kalles Fraktaler file's settings suit only its own palette, so they are reset first. */
 export function useColours(viewer, start, colours) {
   viewer.edit({ ...(viewer.wanted.kalles && start.default_colours), ...colours }, {});
 }

@@ -75,7 +75,7 @@ function setUpOpening(actions) {
   });
 }
 
-/** `travel(by)` moves through the history. */
+/** Binds all buttons and keys. `travel(by)` moves through the undo history. */
 export function setUpControls(viewer, actions, travel, { defaults }) {
   const findAtPointer = setUpFinding(viewer, actions);
   setUpSaving(viewer, actions);

@@ -1,15 +1,18 @@
-// Turns the wheel, drags, pinches and double clicks into motions.
+// Turns the wheel, drags, pinches and double clicks into motions of the view (see motion.js).
 
 import { burstOf } from "./history.js";
 import { followedBy, shift, zoomAbout } from "./motion.js";
 
 const NOTCH = 100; // pixels of scrolling, which zoom by NOTCH_FACTOR
 const NOTCH_FACTOR = 1.5;
-const LEAP = 4; // the zoom of a double click
-const SLIP = 5; // pixels that a pointer may move in a click
+const DOUBLE_CLICK_ZOOM = 4;
+const CLICK_SLOP = 5; // pixels that a pointer may move in a click
 const DOUBLE_MS = 400;
 
-/** `clicked` may take a click for itself, by returning true. Returns a function that gives the pointer. */
+/**
+ * Moves the viewer with the gestures on `canvas`. `clicked` may consume a click, by returning true.
+ * Returns a function that gives the point under the mouse, or null.
+ */
 export function listen(canvas, viewer, clicked) {
   const down = new Map(); // the pointers that are pressed, and their places
   let hovering = null;
@@ -22,7 +25,7 @@ export function listen(canvas, viewer, clicked) {
   });
   const pixelsApart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y) * canvas.clientHeight;
 
-  /** The middle of one or two pointers, and how far apart they are. */
+  /** Returns the middle of one or two pointers, and how far apart they are. */
   function grip() {
     const [a, b = a] = down.values();
     return { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2, width: pixelsApart(a, b) };
@@ -33,7 +36,8 @@ export function listen(canvas, viewer, clicked) {
     const isDouble =
       lastClick && point.time - lastClick.time < DOUBLE_MS && pixelsApart(point, lastClick) < 30;
     lastClick = isDouble || clicked(point) ? null : point;
-    if (isDouble) viewer.move(zoomAbout(point, event.shiftKey ? 1 / LEAP : LEAP), {}, true);
+    const factor = event.shiftKey ? 1 / DOUBLE_CLICK_ZOOM : DOUBLE_CLICK_ZOOM;
+    if (isDouble) viewer.move(zoomAbout(point, factor), {}, true);
   }
 
   canvas.addEventListener("pointerdown", (event) => {
@@ -48,12 +52,12 @@ export function listen(canvas, viewer, clicked) {
     const point = pointOf(event);
     hovering = event.pointerType === "touch" ? null : point;
     if (!down.has(event.pointerId)) return;
-    drag.begun ||= pixelsApart(point, down.get(event.pointerId)) > SLIP;
+    drag.begun ||= pixelsApart(point, down.get(event.pointerId)) > CLICK_SLOP;
     if (!drag.begun) return;
     const before = grip();
     down.set(event.pointerId, point);
     const after = grip();
-    const factor = before.width > SLIP && after.width > SLIP ? after.width / before.width : 1;
+    const factor = before.width > CLICK_SLOP && after.width > CLICK_SLOP ? after.width / before.width : 1;
     viewer.move(followedBy(shift(after.x - before.x, after.y - before.y), zoomAbout(after, factor)), drag);
   });
 

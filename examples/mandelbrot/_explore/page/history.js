@@ -1,4 +1,5 @@
-// Undo and redo, and the place in the page's address.
+// Keeps the undo history, and converts places to and from the page's address.
+// A place is a view with its colours, as a flat object; see _places.py.
 
 const KEPT = 1000;
 
@@ -11,7 +12,7 @@ export class History {
     return !this.#places.length;
   }
 
-  /** A place with the same step as the one before replaces it. */
+  /** Records a place. `step` identifies a gesture, and places from the same gesture replace each other. */
   record(place, step) {
     if (JSON.stringify(place) === JSON.stringify(this.#places[this.#at])) return;
     this.#places = [...this.#places.slice(0, this.#at + (step === this.#step ? 0 : 1)), place].slice(-KEPT);
@@ -19,7 +20,7 @@ export class History {
     this.#step = step;
   }
 
-  /** `by` is -1 for undo, and 1 for redo. */
+  /** Tells whether there is something to undo (`by` = -1) or to redo (`by` = 1). */
   can(by) {
     return this.#at + by in this.#places;
   }
@@ -33,7 +34,7 @@ export class History {
 const BURST_MS = 600;
 let burst = {};
 
-/** A step of the history that lasts while changes of that kind follow each other closely. */
+/** Returns the same `step` for as long as changes of one kind follow each other closely, so they undo together. */
 export function burstOf(kind) {
   const now = performance.now();
   if (burst.kind !== kind || now - burst.time > BURST_MS) burst = { kind };
@@ -41,7 +42,7 @@ export function burstOf(kind) {
   return burst;
 }
 
-/** The fragment of an address, which leaves out what has its default. */
+/** Returns a place as the fragment of an address, without the settings that have their defaults. */
 export function fragmentOf(place, defaults) {
   const needed = (name) => ["re", "im", "zoom"].includes(name) || place[name] !== defaults[name];
   const names = Object.keys(defaults).filter(
@@ -50,7 +51,7 @@ export function fragmentOf(place, defaults) {
   return `#${new URLSearchParams(names.map((name) => [name, place[name]]))}`;
 }
 
-/** The place in an address, or null. */
+/** Returns the place in an address, or null if it has none. */
 export function placeIn(address, defaults) {
   const given = new URLSearchParams(address.split("#")[1] ?? "");
   if (!given.has("re")) return null;

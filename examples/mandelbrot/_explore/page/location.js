@@ -1,4 +1,4 @@
-// The panel with the coordinates and the iteration limit.
+// Sets up the Location panel, which shows and edits the coordinates, the rotation and the iteration limit.
 
 import { burstOf } from "./history.js";
 import { $, complain, grouped, note } from "./messages.js";
@@ -6,7 +6,7 @@ import { $, complain, grouped, note } from "./messages.js";
 const FIELDS = ["re", "im", "zoom"];
 const LINE = 34; // characters in a line of the zoom's field
 
-/** The same direction, from -180 to 180 degrees. */
+/** Returns the same direction as an angle from -180 to 180 degrees. */
 const wrapped = (degrees) => (Math.abs(degrees) > 180 ? degrees - 360 * Math.round(degrees / 360) : degrees);
 
 export function turn(viewer, degrees) {
@@ -16,7 +16,7 @@ export function turn(viewer, degrees) {
 export function setUpLocation(viewer) {
   let filled = "";
 
-  /** What has been typed stays until the view changes, so that a mistake can be put right. */
+  /** Fills the fields. What has been typed stays until the view changes, so that a mistake can be put right. */
   function fill() {
     const { place } = viewer;
     const { rotate, reflect } = viewer.wanted;

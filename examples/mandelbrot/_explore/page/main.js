@@ -1,10 +1,11 @@
-// Puts the page together, once the server has said where to start.
+// The explorer's entry point. It connects to the server, and wires up the page once that has said where to start.
+// The server does all rendering and all arithmetic on coordinates; the page shows its JPEGs.
 
 import { Actions } from "./actions.js";
 import { setUpColours } from "./colours.js";
 import { setUpControls } from "./controls.js";
 import { History, fragmentOf, placeIn } from "./history.js";
-import { Line } from "./line.js";
+import { Connection } from "./connection.js";
 import { setUpLocation } from "./location.js";
 import { $, complain, dismissError, note, withdraw } from "./messages.js";
 import { showAdvice, showLimit, showOutage, showStatus, showZoom } from "./messages.js";
@@ -15,8 +16,8 @@ const ADDRESS_MS = 200; // browsers limit how often the address may change
 const SILENT = "The server does not answer. It may be suspended or busy, and the page carries on when it is back.";
 
 const screen = new Screen($("picture"));
-const line = new Line(started, lost, silent);
-const viewer = new Viewer(line, screen);
+const connection = new Connection(started, lost, silent);
+const viewer = new Viewer(connection, screen);
 const steps = new History();
 let actions = null;
 
@@ -24,7 +25,7 @@ function started(start) {
   dismissError();
   viewer.restart(start.place);
   if (actions) return viewer.edit({});
-  actions = new Actions(line, viewer, start);
+  actions = new Actions(connection, viewer, start);
   setUpColours(viewer, start);
   setUpLocation(viewer);
   setUpControls(viewer, actions, travel, start);

@@ -1,4 +1,4 @@
-// What the page tells its user: the readout, notes and errors. All of it goes in as text, never as HTML.
+// Shows the zoom, the limit, the status, notes and errors. All of it goes in as text, never as HTML.
 
 export const $ = (id) => document.getElementById(id);
 
@@ -20,7 +20,7 @@ export function dismiss() {
   $("toast").hidden = true;
 }
 
-/** Only if that is still what it says. */
+/** Dismisses the message, but only if it still has this text. */
 export function withdraw(text) {
   if ($("toast-text").textContent === text) dismiss();
 }
@@ -34,7 +34,7 @@ export const sentence = (text) =>
 
 export const grouped = (count) => BigInt(count).toLocaleString("en");
 
-/** A decimal's first digits and its power of ten, which may be far beyond a double's. */
+/** Returns a decimal's first digits and its power of ten, which may be far beyond a double's. */
 export function scientific(text) {
   const [, whole, fraction = "", exponent = 0] = text.match(/^(\d+)(?:\.(\d+))?(?:E([-+]?\d+))?$/i);
   const digits = (whole + fraction).replace(/^0+/, "");
@@ -61,13 +61,13 @@ export function showLimit(limit, isAuto) {
 let status = [""];
 let outage = false;
 
-/** While the server does not answer, that is the status. */
+/** Replaces the status with a notice for as long as the server does not answer. */
 export function showOutage(isOut) {
   outage = isOut;
   showStatus(...status);
 }
 
-/** With no text, the picture is finished. */
+/** Shows the phase of the work and the share of it that is done. Empty text means that the picture is finished. */
 export function showStatus(text, share = null) {
   status = [text, share];
   if (outage) [text, share] = ["The server does not answer", null];

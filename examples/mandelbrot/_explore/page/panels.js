@@ -6,7 +6,7 @@ const panels = [...document.querySelectorAll(".panel")];
 
 export const openPanel = () => panels.find((panel) => !panel.hidden)?.id;
 
-/** With no name, it closes the open one. */
+/** Opens the named panel, or closes it if it is open. With no name, it closes whichever is open. */
 export function togglePanel(name) {
   const closing = openPanel();
   const hadFocus = closing && $(closing).contains(document.activeElement);

@@ -1,11 +1,12 @@
-// The canvas. It draws the last few pictures, each where the motions since have taken it.
+// Draws the last few pictures on the canvas, each moved and scaled by the pans and zooms since it was requested.
+// So the view follows a gesture at once, before the server has rendered anything new.
 
 import { STILL, followedBy, inverse, isStill, partOf } from "./motion.js";
 
 const KEPT = 5; // older pictures fill the edges when the view moves out
 const GLIDE_MS = 55;
 const FADE_MS = 110;
-const calm = matchMedia("(prefers-reduced-motion: reduce)");
+const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 
 export class Screen {
   #canvas;
@@ -30,19 +31,19 @@ export class Screen {
 
   move(motion, glide) {
     for (const picture of this.#pictures) picture.motion = followedBy(picture.motion, motion);
-    if (glide && !calm.matches) this.#lag = followedBy(inverse(motion), this.#lag);
+    if (glide && !reducedMotion.matches) this.#lag = followedBy(inverse(motion), this.#lag);
     this.#redraw();
   }
 
-  /** The pictures are of another place now. They stay, dimmed, until the first of the new one. */
+  /** Marks the pictures as those of another place. They stay, dimmed, until the new place's first one arrives. */
   leave() {
     for (const picture of this.#pictures) picture.stale = true;
     this.#redraw();
   }
 
-  /** `motion` is how the window has moved since the picture's view. */
+  /** Adds a picture. `motion` is how the window has moved since it was requested. */
   add(bitmap, motion) {
-    const picture = { bitmap, motion, born: calm.matches ? -Infinity : performance.now() };
+    const picture = { bitmap, motion, born: reducedMotion.matches ? -Infinity : performance.now() };
     this.#pictures.push(picture);
     for (const old of this.#pictures.splice(0, this.#pictures.length - KEPT)) old.bitmap.close();
     this.#redraw();
@@ -82,7 +83,7 @@ export class Screen {
     if (!isStill(this.#lag) || this.#pictures.some(({ born }) => now - born < FADE_MS)) this.#redraw();
   }
 
-  /** Once a picture has faded in, older ones of the same view or of another place are of no use. */
+  /** Drops pictures that a newer one hides once it has faded in: those of the same view, or of another place. */
   #forgetHidden(now) {
     const same = (a, b) => ["k", "x", "y"].every((name) => a.motion[name] === b.motion[name]);
     this.#pictures = this.#pictures.filter((old, index, all) => {

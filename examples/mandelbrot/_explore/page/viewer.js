@@ -1,18 +1,19 @@
 // Keeps the server's view in step with the window. Motions and edits pile up here, and go out together.
+// A motion is a pan or a zoom (see motion.js), and an edit sets fields of the place: the view with its colours.
 //
 // Its events: "leaving" as soon as the user asks for other pixels, with whether those are somewhere else;
 // "place" when the server has accepted a place, "frame", "progress", "idle" and "error".
 
 import { STILL, followedBy, inverse, isStill } from "./motion.js";
 
-// Further changes cancel a request that has no picture yet once they pause, or after it has had its time.
+// Further changes cancel a request that has no picture yet once they pause, or after its deadline.
 const PAUSE_MS = 150;
-const PATIENCE_MS = 1000;
+const DEADLINE_MS = 1000;
 const WHERE = ["re", "im", "zoom", "rotate", "stretch", "stretch_angle", "reflect"];
 const COUNTING = ["limit", "escape_radius", "smoothing"];
 const MOST_FACTOR = 1e250; // of the motions that wait for the server
 
-/** Of a decimal, which may be far beyond a double. */
+/** Returns the logarithm of a decimal in text, which may be far beyond a double's range. */
 function log10(text) {
   const [digits, exponent = 0] = text.toLowerCase().split("e");
   const [whole, fraction = ""] = digits.split(".");
@@ -22,52 +23,52 @@ function log10(text) {
 }
 
 export class Viewer extends EventTarget {
-  place = null; // the last that the server accepted
-  frame = null; // the last of that place
+  place = null; // the last place that the server accepted
+  frame = null; // the last picture of that place
   size = null;
   whole = null; // the place that shows the whole set
-  #line;
+  #connection;
   #screen;
   #next = null; // what has not been sent: { edits, motion, step }
   #pause = null; // a timer
-  #requests = []; // the last two that have
+  #requests = []; // the last two requests that were sent
 
-  constructor(line, screen) {
+  constructor(connection, screen) {
     super();
-    this.#line = line;
+    this.#connection = connection;
     this.#screen = screen;
   }
 
-  /** The place with all edits, even those that the server has yet to accept. */
+  /** Returns the place with all edits, even those that the server has yet to accept. */
   get wanted() {
     const last = this.#requests.at(-1);
     return { ...this.place, ...(last?.accepted ? {} : last?.edits), ...this.#next?.edits };
   }
 
-  /** A narrow window has to be higher for the set to fit. */
+  /** Returns the coordinates that show the whole set. A narrow window needs a lower zoom for it to fit. */
   get wholeSet() {
     const zoom = Math.min(1, (4 / 3) * (this.size.width / this.size.height));
     return { re: this.whole.re, im: this.whole.im, zoom: String(Number(zoom.toPrecision(2))) };
   }
 
-  /** The edits that go with a jump to a place which has that limit. One that the user has set stays. */
+  /** Returns the edits that adopt a new place's iteration limit, unless the user has set one, which stays. */
   withLimit(limit) {
     const { limit_is_set, limit: own } = this.wanted;
     return { limit: limit_is_set ? own : limit, limit_is_set };
   }
 
-  /** Changes with the same `step` are one step of the history, and those with none are not recorded. */
+  /** Pans or zooms. Changes with the same `step` undo together, and those with none are not recorded. */
   move(motion, step, glide = false) {
     if (!this.place) return;
     const last = this.#requests.at(-1);
-    const unaccepted = last && !last.accepted && !this.#next?.jumped ? last.motion.k : 1;
+    const unaccepted = last && !last.accepted && !this.#next?.relocated ? last.motion.k : 1;
     const waiting = Math.log10(unaccepted * (this.#next?.motion.k ?? 1));
     if (Math.abs(waiting + Math.log10(motion.k)) > Math.log10(MOST_FACTOR)) return;
     // Zooming out ends at the whole set.
     const { re, im, zoom } = this.wholeSet;
-    const room = log10(this.wanted.zoom) + waiting - log10(zoom);
-    if (motion.k < 1 && room + Math.log10(motion.k) < -1e-9) {
-      if (room > -1e-9) this.edit({ re, im, zoom, ...this.withLimit("") }, step);
+    const headroom = log10(this.wanted.zoom) + waiting - log10(zoom);
+    if (motion.k < 1 && headroom + Math.log10(motion.k) < -1e-9) {
+      if (headroom > -1e-9) this.edit({ re, im, zoom, ...this.withLimit("") }, step);
       return;
     }
     const next = this.#unsent(step);
@@ -82,7 +83,7 @@ export class Viewer extends EventTarget {
     const next = this.#unsent(step);
     const moving = !isStill(next.motion) || this.#requests.some((each) => each.moved && !each.accepted);
     if (WHERE.some((name) => name in edits && (moving || edits[name] !== before[name]))) {
-      Object.assign(next, { motion: STILL, jumped: true });
+      Object.assign(next, { motion: STILL, relocated: true });
       for (const request of this.#requests) request.stale = true;
       this.#screen.leave();
       this.#emit("leaving", true);
@@ -98,12 +99,12 @@ export class Viewer extends EventTarget {
     if (this.place) this.edit({});
   }
 
-  /** After a lost connection, on which answers may have been due. */
+  /** Queues again the changes that a lost connection left unanswered. */
   restart(place) {
     const last = this.#requests.at(-1);
     if (last && !last.accepted) {
       const next = this.#unsent(last.step);
-      next.motion = next.jumped ? next.motion : followedBy(last.motion, next.motion);
+      next.motion = next.relocated ? next.motion : followedBy(last.motion, next.motion);
       next.edits = { ...last.edits, ...next.edits };
     }
     this.#requests = [];
@@ -112,7 +113,7 @@ export class Viewer extends EventTarget {
 
   /** Resolves to a request's place and size, once the server has caught up with the window. */
   async settled() {
-    while (this.#line.isOpen && (this.#next || this.#requests.at(-1)?.accepted === false)) {
+    while (this.#connection.isOpen && (this.#next || this.#requests.at(-1)?.accepted === false)) {
       await new Promise((resolve) => setTimeout(resolve, 20));
     }
     return { place: this.place, ...this.size };
@@ -138,7 +139,7 @@ export class Viewer extends EventTarget {
 
   #send() {
     const last = this.#requests.at(-1);
-    if (!this.#next || !this.#line.isOpen || (last && !(last.accepted && last.hadItsTime))) return;
+    if (!this.#next || !this.#connection.isOpen || (last && !(last.accepted && last.mayBeReplaced))) return;
     const request = { ...this.#next, since: STILL, accepted: false, moved: !isStill(this.#next.motion) };
     const message = { type: "show", place: { ...this.place, ...request.edits }, ...this.size };
     if (request.moved) {
@@ -149,12 +150,12 @@ export class Viewer extends EventTarget {
     this.#next = null;
     this.#requests.push(request);
     if (this.#requests.length > 2) this.#requests.shift().forget();
-    request.forget = this.#line.ask(message, (answer) => this.#answered(request, message.place, answer));
-    setTimeout(() => this.#release(request), PATIENCE_MS);
+    request.forget = this.#connection.ask(message, (answer) => this.#answered(request, message.place, answer));
+    setTimeout(() => this.#release(request), DEADLINE_MS);
   }
 
   #release(request) {
-    request.hadItsTime = true;
+    request.mayBeReplaced = true;
     this.#send();
   }
 

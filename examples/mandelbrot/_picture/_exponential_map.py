@@ -17,7 +17,7 @@ MAX_SIDE = 4096
 WHOLE_SET = [(-2.2, -1.3), (-2.2, 1.3), (0.7, -1.3), (0.7, 1.3)]  # the corners of a box around it
 
 
-class Rings:
+class ExponentialMap:
     """Strip s spans the octave of radii from `radius` * 2^-s inwards, in pixels of the first frame.
 
     Samples are nearly square, and at the corners of a frame no larger than its pixels.

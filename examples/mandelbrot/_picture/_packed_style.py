@@ -13,7 +13,7 @@ from .._model._recipe import SHADINGS, Style
 
 SHADES = {"relief": (0.8, 0.45), "distance": (0.92, 0.0), "slopes": (0.0, 1.0)}  # the shadow and the light
 KALLES_WIDTH = 640
-LOOK, CYCLE = np.dtype("2i8, 12f4, 8i4"), np.dtype("u8, f4, f4, f4, i4")
+STYLE, CYCLE = np.dtype("2i8, 12f4, 8i4"), np.dtype("u8, f4, f4, f4, i4")
 
 
 def _cycle(style: Style, kalles: Kalles, places: int, kind: int = 0) -> tuple[Any, ...]:
@@ -46,7 +46,7 @@ def packed(style: Style, counts: tuple[int, int], width: int, deep: bool) -> NDA
         for period, kind in kalles.waves
     ]
     parts = (
-        np.array([(counts, floats, switches)], LOOK),
+        np.array([(counts, floats, switches)], STYLE),
         np.array([_cycle(style, kalles, PLACES), *waves], CYCLE),
     )
     return np.concatenate([part.view(np.uint8) for part in parts])

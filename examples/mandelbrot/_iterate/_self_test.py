@@ -8,14 +8,14 @@ import numpy as np
 from gmpy2 import mpc, mpq
 
 from .._model._counts import Counts
-from ._reference import Reference, thinned
+from ._reference import Reference, compressed
 from ._stepper import POINT, Stepper, log_sizes
 
 LOG_EPSILON = -40
 COLUMNS, ROWS = np.arange(-3.5, 4) + 0j, np.arange(-1.5, 2) * 1j
 
 
-class Scene(NamedTuple):
+class KnownView(NamedTuple):
     centre: complex
     depth: int  # a pixel is 2**-depth wide
     limit: int
@@ -31,7 +31,7 @@ class Scene(NamedTuple):
         if not with_tail:
             return Reference(points)
         steps = stepper.interpreted(self.limit, True)
-        tail = thinned(steps, log_sizes(steps.points), 0)
+        tail = compressed(steps, log_sizes(steps.points), 0)
         return Reference(
             np.concatenate([points, tail.points]), np.concatenate([stepper.seed_of_c, tail.seeds])
         )
@@ -59,4 +59,4 @@ class Scene(NamedTuple):
 
 
 # The first has pixels inside the set. The second takes jumps, and offsets with an exponent of their own.
-SCENES = Scene(-0.5 + 0.25j, 1, 40), Scene(1j, 160, 160)
+KNOWN_VIEWS = KnownView(-0.5 + 0.25j, 1, 40), KnownView(1j, 160, 160)

@@ -61,14 +61,14 @@ class Leaper(Stepper):
 
     def _way(self, gain: float) -> tuple[Callable[..., list[Any]], int]:
         """What leaps, and its shortest fraction that leaves out no more low bits than that."""
-        from . import _fused, _transformed  # which a shallow render need not import
+        from . import _fused_stepper, _transformed  # which a shallow render need not import
 
         needed = int(max(self._bits - gain, 2 * LIMB_BITS)) + 1
         if self._bits >= TRANSFORMED_BITS:
             return _transformed.leap, -(-needed // _transformed.BLOCK_BITS) * _transformed.BLOCK_BITS
-        widths = (-(-(self._bits + 1 + _fused.WHOLE_BITS) // (96 << k)) * 96 for k in range(NARROWER + 1))
-        return _fused.leap, min(
-            bits - _fused.WHOLE_BITS for bits in widths if bits - _fused.WHOLE_BITS >= needed
+        widths = (-(-(self._bits + 1 + _fused_stepper.WHOLE_BITS) // (96 << k)) * 96 for k in range(NARROWER + 1))
+        return _fused_stepper.leap, min(
+            bits - _fused_stepper.WHOLE_BITS for bits in widths if bits - _fused_stepper.WHOLE_BITS >= needed
         )
 
     def leap(self, steps: int, seeded: bool) -> Steps:

@@ -25,10 +25,10 @@ from .._support._progress import Report
 
 SPARE_BITS = 24  # an orbit serves views up to this many doublings deeper than its first, or shallower
 SPAN = 4  # a table serves pixels up to this many view radii from its orbit's point
-SHORT = _choice.SECOND_THOUGHTS[0]  # steps. A longer orbit is chosen and ended as `render` does it.
+SHORT = _choice.RECONSIDER_AT[0]  # steps. A longer orbit is chosen and ended as `render` does it.
 
 
-class _Deeper(Grid):
+class _PreciserGrid(Grid):
     """A grid with the points of another, which asks for more precision."""
 
     @property
@@ -49,11 +49,11 @@ def _spread(grid: Grid, point: tuple[Any, Any]) -> float:
     return (abs(_offset(grid, point)) * grid.elongation + grid.radius) * grid.elongation
 
 
-class Track:
+class CachedOrbit:
     """The orbit of one point. It grows as deeper views need more of it."""
 
     def __init__(self, grid: Grid, origin: complex) -> None:
-        self._deeper = _Deeper(grid.view, grid.supersample)
+        self._deeper = _PreciserGrid(grid.view, grid.supersample)
         self._orbit = Orbit(self._deeper, origin, 2.0**-SPARE_BITS, often=True)
         self.point = grid.point(origin)
 
@@ -66,7 +66,7 @@ class Track:
         orbit, reach = self._orbit, log_reach(grid)
 
         def may_end() -> list[tuple[int, float]]:
-            return [(step, nearness) for step, nearness in orbit.approaches if nearness < reach]
+            return [(step, log_distance) for step, log_distance in orbit.approaches if log_distance < reach]
 
         # The last stretch mostly goes well past what this view needs, and so serves deeper ones too.
         while not (orbit.complete or may_end() or orbit.steps >= min(limit, SHORT)):
@@ -75,16 +75,16 @@ class Track:
         reference, ends = orbit.reference, may_end()
         needed = ends[0][0] if ends else orbit.steps
         if orbit.complete and orbit.log_end < reach:
-            return Table(reference, self.point, grid, orbit.log_end, needed)
+            return DeviceOrbit(reference, self.point, grid, orbit.log_end, needed)
         if ends:
-            step, nearness = ends[-1]
+            step, log_distance = ends[-1]
             cut = reference._replace(points=reference.points[: step + 1])
-            return Table(cut, self.point, grid, nearness, needed)
+            return DeviceOrbit(cut, self.point, grid, log_distance, needed)
         unfinished = not orbit.complete and orbit.steps >= limit
-        return Table(reference, self.point, grid, math.inf, needed) if unfinished else None
+        return DeviceOrbit(reference, self.point, grid, math.inf, needed) if unfinished else None
 
 
-class Table:
+class DeviceOrbit:
     """An orbit on the device, with its jumps. `log_end` is as in Orbit, or infinite if it has not ended."""
 
     def __init__(
@@ -93,7 +93,7 @@ class Table:
         self.grazes, self._escape = grazes(reference.points, grid), grid.view._escape
         self._perturber = Perturber(reference._replace(origin=0j), grid, TOLERANCE / SPAN)
         self._point, self._log_end, self._steps = point, log_end, reference.steps
-        self._needed, self._lingers = needed, reference.lingering > 1
+        self._needed, self._near_parabolic = needed, reference.parabolic_factor > 1
         self._most_spread = SPAN * _spread(grid, grid.centre)
 
     def serves(self, grid: Grid, limit: int) -> bool:
@@ -128,17 +128,17 @@ class Table:
             last = limit if counts.iterations.max() > 0 else 0
             return counts
 
-        return _limit.probed(counts_at, self._needed, self._lingers, tick)
+        return _limit.probed(counts_at, self._needed, self._near_parabolic, tick)
 
 
-class Orbits:
+class OrbitCache:
     """The orbit and the table of the latest view."""
 
     def __init__(self) -> None:
-        self._track: Track | None = None
-        self._table: Table | None = None
+        self._orbit: CachedOrbit | None = None
+        self._table: DeviceOrbit | None = None
 
-    def table(self, grid: Grid, origin: complex, report: Report) -> Table | None:
+    def table(self, grid: Grid, origin: complex, report: Report) -> DeviceOrbit | None:
         """For that grid and coarser ones of the same view; None if the view is too far out to perturb.
 
         A new orbit starts at `origin`, in samples from the centre. The best is the point being zoomed into.
@@ -146,16 +146,16 @@ class Orbits:
         if max(map(abs, grid.centre)) > FAR:
             return None
         limit = grid.view.limit or _limit.LONGEST_ORBIT
-        if not (self._track and self._track.suits(grid)):
+        if not (self._orbit and self._orbit.suits(grid)):
             near = max(map(abs, grid.point(origin))) < 2
-            self._track, self._table = Track(grid, origin if near else 0j), None
+            self._orbit, self._table = CachedOrbit(grid, origin if near else 0j), None
         if not (self._table and self._table.serves(grid, limit)):
             self._table = None  # which frees the device's memory for the next
-            self._table = self._track.table(grid, limit, report) or self._as_render(grid, limit, report)
+            self._table = self._orbit.table(grid, limit, report) or self._as_render(grid, limit, report)
         return self._table
 
-    def _as_render(self, grid: Grid, limit: int, report: Report) -> Table:
-        orbit = _choice.followed(_Deeper(grid.view, grid.supersample), limit, TOLERANCE, report, None)
-        self._track = Track(grid, 0j)  # it has this orbit's precision, and so can say how long that serves
+    def _as_render(self, grid: Grid, limit: int, report: Report) -> DeviceOrbit:
+        orbit = _choice.reference_orbit(_PreciserGrid(grid.view, grid.supersample), limit, TOLERANCE, report, None)
+        self._orbit = CachedOrbit(grid, 0j)  # it has this orbit's precision, and so can say how long that serves
         reference, log_end = orbit.reference, orbit.log_end if orbit.complete else math.inf
-        return Table(reference, grid.point(reference.origin), grid, log_end, orbit.steps)
+        return DeviceOrbit(reference, grid.point(reference.origin), grid, log_end, orbit.steps)

@@ -20,7 +20,7 @@ class Derivatives(NamedTuple):
         return np.asarray(np.log2(np.maximum(abs(self.sums), 1e-300))[self.which])
 
 
-class Slopes:
+class DerivativeTracker:
     def __init__(self) -> None:
         self.log_size = self.angle = 0.0  # of D at the next point
         self.least = 0.0  # log2 of the smallest D so far

@@ -15,9 +15,9 @@ from bigfix._support._writing import replacing
 
 from .._model import _counts
 from .._model._counts import Counts
-from .._model._recipe import FIRST_FIELDS, Recipe, Style
+from .._model._recipe import ALWAYS_STORED, Recipe, Style
 from .._model._view import View
-from . import _exr, _images, _location, _own
+from . import _exr, _images, _location, _own_settings
 
 RENAMED = {"interior": "interior_colour"}  # fields of a Style that have the name of an array
 
@@ -29,8 +29,8 @@ def write(path: Path, recipe: Recipe, tiles: Iterable[Counts]) -> None:
         name: getattr(recipe, name)
         for name in ("supersample", "method", "tolerance", *["jitter"] * recipe.jitter)
     }
-    settings |= {"format_version": _own.VERSION, **asdict(recipe.view), "bit_depth": recipe.bit_depth}
-    settings["origins"] = _own.origins_text(recipe.origin, recipe.other_origin)
+    settings |= {"format_version": _own_settings.VERSION, **asdict(recipe.view), "bit_depth": recipe.bit_depth}
+    settings["origins"] = _own_settings.origins_text(recipe.origin, recipe.other_origin)
     settings |= {RENAMED.get(name, name): value for name, value in style.settings().items()}
     with (
         replacing(path) as file,
@@ -63,7 +63,7 @@ class Stored:
                 with archive.open(f"{name}.npy") as member:
                     return np.lib.format.read_array(member).item()
 
-            if (version := value("format_version")) > _own.VERSION:
+            if (version := value("format_version")) > _own_settings.VERSION:
                 raise ValueError(f"its format version {version} needs a later bigfix")
             names = {name.removesuffix(".npy") for name in archive.namelist()}
             wanted = asdict(View()).keys() - ({"escape_radius", "smoothing"} if version < 3 else set())
@@ -73,7 +73,7 @@ class Stored:
                 **{
                     name: value(member)
                     for name, member in members.items()
-                    if member in {*names, *FIRST_FIELDS}
+                    if member in {*names, *ALWAYS_STORED}
                 }
             )
             jitter = "jitter" in names and bool(value("jitter"))
@@ -81,7 +81,7 @@ class Stored:
                 view, value("supersample"), value("method"), value("tolerance"), style, jitter=jitter
             )
             if version >= 3:
-                origin, other = _own.origins_of(value("origins"))
+                origin, other = _own_settings.origins_of(value("origins"))
                 self.recipe = replace(
                     self.recipe, bit_depth=value("bit_depth"), origin=origin, other_origin=other
                 )

@@ -1,12 +1,14 @@
-// One step of z -> z^2 + c for a single very long z, as two kernels that each use the whole device.
+// One step of the reference orbit z -> z^2 + c for a single very long z = x + y i, as two kernels that each fill the
+// device: `multiply` forms (x + y)(x - y) and 2 x y by NTTs modulo three primes, and `combine` applies the CRT and adds
+// c. _iterate/_ntt_stepper.py launches them, and defines DIGIT_BITS, LIFT, GROUP, LEVELS, TEAM, BLOCK, LANES and PTX.
 //
-// bigfix would leave the sums and the carries of one number to one work-group, which takes most of a step. Here no
-// carry travels far. A number has 4 (blocks - 1) digits of fraction and one whole digit, lowest first. A digit counts
-// 2^DIGIT_BITS of the one below, has a sign of its own, and is at most 3.01 HALF in size.
+// bigfix would leave the sums and the carries of one number to one work-group, which takes most of a step. Here the
+// digits are signed and redundant, so no carry travels far. A number is `blocks` blocks of four digits, lowest first,
+// and the last block is its whole part. The radix is 2^DIGIT_BITS, and a digit is at most 3.01 HALF in size.
 //
-// `factors` has x + y and x - y, then 2 x and y. Each comes three times, since bigfix's transforms take words with no
-// sign: a negative digit has a multiple of the prime added. A coefficient of a product is below 2^78, so the three
-// residues determine it and its sign.
+// `factors` has x + y and x - y, then 2 x and y. Each comes once for each prime, since bigfix's NTT takes unsigned words:
+// a negative digit has LIFT times the prime added. A coefficient of a product is below 2^78, so its three residues
+// determine it and its sign.
 #include <lanes.cl>
 #define PRIMITIVE INLINE
 #define DECLARE_LOCAL(name, words) local uint name[words] __attribute__((aligned(64)));
@@ -18,7 +20,8 @@
 #define HALF (1 << (DIGIT_BITS - 1))
 #define FACTOR(product, second, which) (factors + ((2 * (product) + (second)) * 3 + (which)) * blocks)
 
-// A work-group takes one row of one product. Without local memory it needs a second row, after all the others.
+// A work-group of TEAM work-items computes one row of one product: an NTT convolution of POINTS blocks, modulo one prime.
+// With TEAM = 1 it uses no local memory, and has a second row of `products` as scratch, after all the others.
 kernel void multiply(uint items, global const block *factors, global block *products, global const uint *tables,
                      int rows, int blocks) {
     const shape s = {tables, rows, LEVELS};
@@ -34,7 +37,7 @@ kernel void multiply(uint items, global const block *factors, global block *prod
                  get_local_id(0), TEAM);
 }
 
-// Takes the lowest digit off `rest`, as the nearest to zero.
+// Removes the lowest digit from `rest` and returns it, as a balanced digit.
 INLINE int take_digit(long *rest) {
     const long above = (*rest + HALF) >> DIGIT_BITS;
     const int digit = *rest - above * 2 * HALF;
@@ -42,17 +45,17 @@ INLINE int take_digit(long *rest) {
     return digit;
 }
 
-// Each coefficient is cut into three digits, of which the highest is below 2^20. A new digit is the sum of one of each
-// kind and a digit of c. Leaving out those below the last place is an error of less than one unit.
+// Each coefficient is cut into three digits, of which the highest is below 2^20. A new digit is the sum of a low, a middle
+// and a high one, and a digit of c. Leaving out the coefficients below the last digit is an error of less than one ulp.
 //
-// Two neighbours take the same block of the two products. The first two in a work-group only supply the digits that
+// Two adjacent work-items take the same block of the two products. The first two in a work-group only supply the digits that
 // spill over from the block below.
 kernel void combine(uint items, global block *factors, global const block *products, global const uint *tables,
                     int rows, int blocks, global const int4 *c) {
     local int4 own[GROUP], spilled[GROUP];
     const shape s = {tables, rows, LEVELS};
-    const int me = get_local_id(0), product = me % 2;
-    const int at = get_group_id(0) * (GROUP / 2 - 1) + me / 2 - 1, inside = clamp(at, 0, blocks - 1);
+    const int rank = get_local_id(0), product = rank % 2;
+    const int at = get_group_id(0) * (GROUP / 2 - 1) + rank / 2 - 1, inside = clamp(at, 0, blocks - 1);
     const int4 addend = c[product * blocks + inside];
     uint digits[3][BLOCK];
     prime m[3];
@@ -68,11 +71,11 @@ kernel void combine(uint items, global block *factors, global const block *produ
         sums[k + 1] += take_digit(&rest);
         sums[k + 2] += rest;
     }
-    own[me] = vload4(0, sums) + addend, spilled[me] = vload4(1, sums);
+    own[rank] = vload4(0, sums) + addend, spilled[rank] = vload4(1, sums);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    if (me < 2 || at >= blocks) return;
-    const int4 x = own[me - product] + spilled[me - product - 2], y = own[me - product + 1] + spilled[me - product - 1];
+    if (rank < 2 || at >= blocks) return;
+    const int4 x = own[rank - product] + spilled[rank - product - 2], y = own[rank - product + 1] + spilled[rank - product - 1];
     const int4 both[2] = {product ? 2 * x : x + y, product ? y : x - y};
     UNROLL for (int second = 0; second < 2; second++)
         UNROLL for (int k = 0; k < 3; k++)

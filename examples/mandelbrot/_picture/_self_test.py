@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._model import _palettes
 from .._model._counts import Counts
-from ._rings import LEVELS
+from ._exponential_map import LEVELS
 
 SIDE, FRAME_SIDE = 16, 64  # pixels
 COLUMNS, ROWS, SLOTS = 16 << LEVELS - 1, 1 << LEVELS - 1, 4  # of a map for kernels/film.cl

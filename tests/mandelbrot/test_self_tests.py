@@ -9,7 +9,7 @@ from miscompiling import miscompiling
 import bigfix_mandelbrot as mb
 from bigfix._runtime._checks import WrongResults
 from bigfix_mandelbrot._iterate import _stepper, _transformed
-from bigfix_mandelbrot._picture import _frames, _trials
+from bigfix_mandelbrot._picture import _frames, _self_test
 from bigfix_mandelbrot._support import _opencl
 
 VIEW = mb.View(0, 1, "1e40", 8, 6, 400)
@@ -17,8 +17,8 @@ VIEW = mb.View(0, 1, "1e40", 8, 6, 400)
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("wide_product(b, c));", "wide_product(a, c));"), ("Z = (Complex){0}, p->at.m = 0;", "p->at.m = 0;")],
-    ids=["jumps", "rebasing"],
+    [("floatexp_multiply(b, c));", "floatexp_multiply(a, c));"), ("Z = (Complex){0}, p->at.m = 0;", "p->at.m = 0;")],
+    ids=["BLA", "rebasing"],
 )
 def test_pixels(old, new):
     with miscompiling(old, new):
@@ -34,8 +34,8 @@ def test_colours():
 @pytest.mark.parametrize(("old", "new"), [("sum / 4", "sum / 3"), ("atan2(down,", "atan2(-down,")])
 def test_frames(old, new):
     with miscompiling(old, new, also_unoptimised=True), pytest.raises(WrongResults, match=r"film\.cl"):
-        _opencl.try_out(
-            _frames._Map(32, 32, 1).kernels.values(), lambda: _trials.resamples_right(_frames._trial_frame)
+        _opencl.self_test(
+            _frames._Map(32, 32, 1).kernels.values(), lambda: _self_test.resamples_right(_frames._self_test_frame)
         )
 
 

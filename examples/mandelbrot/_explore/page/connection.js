@@ -1,10 +1,11 @@
-// The WebSocket to the server. _tab.py lists the requests and their answers.
+// Keeps a WebSocket to the server open, and routes each answer to the request that it belongs to.
+// _tab.py lists the requests and their answers.
 
 const RETRY_MS = 1500;
 const PING_MS = 1000;
 const MISSED_PINGS = 3; // after which the server counts as silent
 
-export class Line {
+export class Connection {
   #socket;
   #listeners = new Map(); // by the id of a request
   #lastId = 0;
@@ -21,7 +22,7 @@ export class Line {
       if (this.#missed++ === 0) this.ask({ type: "ping" });
     }, PING_MS);
     const connect = () => {
-      this.#socket = new WebSocket(new URL("line", location.href).href.replace(/^http/, "ws"));
+      this.#socket = new WebSocket(new URL("connection", location.href).href.replace(/^http/, "ws"));
       this.#socket.binaryType = "arraybuffer";
       this.#socket.onmessage = ({ data }) => {
         if (this.#missed > MISSED_PINGS) silent(false);
@@ -43,7 +44,7 @@ export class Line {
     return this.#socket.readyState === WebSocket.OPEN;
   }
 
-  /** Returns a function that stops listening to the answers. */
+  /** Sends a request, whose answers go to `listener`. Returns a function that stops listening. */
   ask(request, listener) {
     const id = ++this.#lastId;
     if (listener) this.#listeners.set(id, listener);
@@ -52,6 +53,7 @@ export class Line {
   }
 }
 
+/** Splits a binary message into its line of JSON and its JPEG. */
 function frameOf(data) {
   const bytes = new Uint8Array(data);
   const end = bytes.indexOf(10);
