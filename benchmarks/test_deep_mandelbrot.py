@@ -1,6 +1,6 @@
 """The renderer on public location files, which are not part of this project.
 
-BIGFIX_LOCATIONS names the folder that holds them, at any depth; docs/mandelbrot-speed.md says which they are.
+BIGFIX_LOCATIONS names the folder that holds them, at any depth; docs/mandelbrot/speed.md says which they are.
 """
 
 import os
@@ -16,8 +16,9 @@ from gmpy2 import mpq
 
 import bigfix_mandelbrot as mb
 from bigfix_mandelbrot._cli._console import Terminal
-from bigfix_mandelbrot._iterate._gpu_stepper import Leaper
-from bigfix_mandelbrot._iterate._stepper import Stepper
+from bigfix_mandelbrot._iterate._auto_stepper import LONG_ORBIT, AutoStepper
+from bigfix_mandelbrot._iterate._gmp_stepper import GmpStepper
+from bigfix_mandelbrot._iterate._stepper import OrbitState
 from bigfix_mandelbrot._jobs import _cluster, _still
 from bigfix_mandelbrot._model._recipe import Recipe
 from bigfix_mandelbrot._support._progress import silent
@@ -109,14 +110,14 @@ def test_the_deepest_file(seconds, size, device, tmp_path):
 
 
 @pytest.mark.parametrize("bits", [25_000, 50_000, 100_000])
-@pytest.mark.parametrize("way", [Stepper, Leaper], ids=["host", "chosen"])
-def test_deep_orbit(benchmark, report, way, bits):
-    """Its gain is set back so that every step has all its bits."""
-    stepper = way((mpq(-141, 100) + mpq(1, 3**bits), mpq(1, 3 ** (bits // 2))), bits)
+@pytest.mark.parametrize("stepper", [GmpStepper(), AutoStepper(LONG_ORBIT)], ids=["host", "chosen"])
+def test_deep_orbit(benchmark, report, stepper, bits):
+    """Resets the orbit's gain before each round, so that every step has all its bits."""
+    state = OrbitState((mpq(-141, 100) + mpq(1, 3**bits), mpq(1, 3 ** (bits // 2))), bits)
 
     def step():
-        stepper._log_gain, started = 0, time.perf_counter()
-        return len(stepper.advance(2000, 2**30, False).points) / (time.perf_counter() - started)
+        state.log_gain, started = 0, time.perf_counter()
+        return len(stepper.advance(state, 2000, False).points) / (time.perf_counter() - started)
 
     report(benchmark.pedantic(step, rounds=3, warmup_rounds=1), "steps/s")
 

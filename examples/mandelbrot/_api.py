@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 import bigfix as bf
 
-from ._formats import _npz, _location, _outputs, _palette_files, _png, _toml
+from ._formats import _location, _npz, _outputs, _palette_files, _png, _toml
 from ._iterate import _find, _flat, _limit, _verify
 from ._jobs import _still
 from ._jobs._session import Machines

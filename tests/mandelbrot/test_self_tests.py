@@ -1,4 +1,4 @@
-"""The renderer's kernels are tried out before they draw."""
+"""A miscompiled kernel of the renderer fails its self-test, and never draws a wrong picture."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from miscompiling import miscompiling
 
 import bigfix_mandelbrot as mb
 from bigfix._runtime._checks import WrongResults
-from bigfix_mandelbrot._iterate import _stepper, _transformed
+from bigfix_mandelbrot._iterate import _auto_stepper, _ntt_stepper, _stepper
 from bigfix_mandelbrot._picture import _frames, _self_test
 from bigfix_mandelbrot._support import _opencl
 
@@ -17,7 +17,10 @@ VIEW = mb.View(0, 1, "1e40", 8, 6, 400)
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("floatexp_multiply(b, c));", "floatexp_multiply(a, c));"), ("Z = (Complex){0}, p->at.m = 0;", "p->at.m = 0;")],
+    [
+        ("floatexp_multiply(b, c));", "floatexp_multiply(a, c));"),
+        ("Z = (Complex){0}, p->at.m = 0;", "p->at.m = 0;"),
+    ],
     ids=["BLA", "rebasing"],
 )
 def test_pixels(old, new):
@@ -35,26 +38,27 @@ def test_colours():
 def test_frames(old, new):
     with miscompiling(old, new, also_unoptimised=True), pytest.raises(WrongResults, match=r"film\.cl"):
         _opencl.self_test(
-            _frames._Map(32, 32, 1).kernels.values(), lambda: _self_test.resamples_right(_frames._self_test_frame)
+            _frames._Map(32, 32, 1).kernels.values(),
+            lambda: _self_test.resamples_right(_frames._self_test_frame),
         )
 
 
 def test_the_orbit_is_left_to_the_host(monkeypatch, hardware):
     if not hardware.doubles:
         pytest.skip("the compiled orbit needs doubles")
-    monkeypatch.setattr(_stepper, "_cpu", _opencl.runtime)
+    monkeypatch.setattr(_auto_stepper, "_cpu", _opencl.runtime)
     with miscompiling("twice[i] = 2 * y[i]", "twice[i] = 2 * y[i] + (i == 5)", also_unoptimised=True):
-        stepper = _stepper.Stepper((mpq(-1, 3), mpq(1, 5)), 600)
-        stepper.advance(3, 2**30, False)
+        state = _stepper.OrbitState((mpq(-1, 3), mpq(1, 5)), 600)
+        _auto_stepper.AutoStepper(2**30).advance(state, 3, False)
     c = x, y = mpq(-1, 3), mpq(1, 5)
     for _ in range(2):
         x, y = x * x - y * y + c[0], 2 * x * y + c[1]
-    assert abs(stepper.z[0] - x) + abs(stepper.z[1] - y) < 2.0**-590
+    assert abs(state.exact_z[0] - x) + abs(state.exact_z[1] - y) < 2.0**-590
 
 
-def test_leaps():
-    bits = 20 * _transformed.BLOCK_BITS
+def test_the_ntt_stepper():
+    bits = 20 * _ntt_stepper.BLOCK_BITS
     x, y = (mpz(1) << bits) // 3, (mpz(1) << bits) // 7
     with miscompiling("sums[k + 2] += rest;", "sums[k + 2] += rest + 1;"):
-        result = _transformed.leap([x, y], [y, x], bits, 1)
+        result = _ntt_stepper.NttStepper(lookahead=None).iterate([x, y], [y, x], bits, 1)
     assert abs(result[0] - (x * x - y * y >> bits) - y) + abs(result[1] - (2 * x * y >> bits) - x) < 8

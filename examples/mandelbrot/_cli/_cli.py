@@ -12,7 +12,7 @@ from typing import Any
 import click
 from click.exceptions import Exit
 
-from .._formats import _npz, _location, _outputs
+from .._formats import _location, _npz, _outputs
 from .._iterate import _find, _verify
 from .._jobs import _render, _still
 from .._jobs._session import Machines

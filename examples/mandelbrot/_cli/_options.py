@@ -11,7 +11,7 @@ import click
 from .._formats import _location, _palette_files
 from .._model._palettes import PALETTES
 from .._model._parsing import parse_count, parse_number, parse_pixel, parse_size
-from .._model._recipe import STYLE_OPTIONS, SHADINGS, Recipe
+from .._model._recipe import SHADINGS, STYLE_OPTIONS, Recipe
 from .._model._view import View
 from ._console import note
 

@@ -61,7 +61,7 @@ class CachedOrbit:
         spare = self._deeper.fraction_bits - grid.fraction_bits
         return 0 <= spare <= 2 * SPARE_BITS and _spread(grid, self.point) <= SPAN * _spread(grid, grid.centre)
 
-    def table(self, grid: Grid, limit: int, report: Report) -> "Table | None":
+    def table(self, grid: Grid, limit: int, report: Report) -> "DeviceOrbit | None":
         """None if the orbit is not short, or has ended too soon for that view."""
         orbit, reach = self._orbit, log_reach(grid)
 
@@ -155,7 +155,11 @@ class OrbitCache:
         return self._table
 
     def _as_render(self, grid: Grid, limit: int, report: Report) -> DeviceOrbit:
-        orbit = _choice.reference_orbit(_PreciserGrid(grid.view, grid.supersample), limit, TOLERANCE, report, None)
-        self._orbit = CachedOrbit(grid, 0j)  # it has this orbit's precision, and so can say how long that serves
+        orbit = _choice.reference_orbit(
+            _PreciserGrid(grid.view, grid.supersample), limit, TOLERANCE, report, None
+        )
+        self._orbit = CachedOrbit(
+            grid, 0j
+        )  # it has this orbit's precision, and so can say how long that serves
         reference, log_end = orbit.reference, orbit.log_end if orbit.complete else math.inf
         return DeviceOrbit(reference, grid.point(reference.origin), grid, log_end, orbit.steps)

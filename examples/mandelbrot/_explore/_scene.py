@@ -17,7 +17,7 @@ from .._model._recipe import Recipe, Style
 from .._model._view import Grid, View
 from .._picture import _colour
 from .._support._progress import Report
-from ._orbit_cache import OrbitCache, DeviceOrbit
+from ._orbit_cache import DeviceOrbit, OrbitCache
 
 COARSENESS = 2, 4, 8, 16  # pixels of the view to a side of a coarse picture's pixel
 FIRST_SECONDS = 0.08  # that the first picture should take to iterate

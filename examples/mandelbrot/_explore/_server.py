@@ -60,7 +60,9 @@ class _Outbox:
                     message, jpeg = self._waiting.pop(0)
                     text = json.dumps(message)
                     await (
-                        websocket.send_bytes(b"%s\n%s" % (text.encode(), jpeg)) if jpeg else websocket.send_text(text)
+                        websocket.send_bytes(b"%s\n%s" % (text.encode(), jpeg))
+                        if jpeg
+                        else websocket.send_text(text)
                     )
                 self._filled.clear()
 
@@ -88,7 +90,10 @@ class _Site:
     async def _connection(self, websocket: WebSocket) -> None:
         await websocket.accept()
         outbox = _Outbox()
-        tab, delivery = Tab(self._worker, self._files, outbox.send), asyncio.create_task(outbox.deliver(websocket))
+        tab, delivery = (
+            Tab(self._worker, self._files, outbox.send),
+            asyncio.create_task(outbox.deliver(websocket)),
+        )
         outbox.send({"type": "start", **self._start}, b"")
         try:
             while (event := await websocket.receive())["type"] == "websocket.receive":

@@ -29,7 +29,11 @@ def write(path: Path, recipe: Recipe, tiles: Iterable[Counts]) -> None:
         name: getattr(recipe, name)
         for name in ("supersample", "method", "tolerance", *["jitter"] * recipe.jitter)
     }
-    settings |= {"format_version": _own_settings.VERSION, **asdict(recipe.view), "bit_depth": recipe.bit_depth}
+    settings |= {
+        "format_version": _own_settings.VERSION,
+        **asdict(recipe.view),
+        "bit_depth": recipe.bit_depth,
+    }
     settings["origins"] = _own_settings.origins_text(recipe.origin, recipe.other_origin)
     settings |= {RENAMED.get(name, name): value for name, value in style.settings().items()}
     with (

@@ -8,7 +8,7 @@ from .._model._counts import Counts
 from .._model._recipe import Recipe
 from .._picture import _colour
 from .._support._files import check_writable
-from . import _npz, _exr, _images, _location
+from . import _exr, _images, _location, _npz
 
 SUFFIXES = *_images.SUFFIXES, ".npz", ".exr", *_location.SUFFIXES
 

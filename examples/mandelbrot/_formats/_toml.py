@@ -103,7 +103,9 @@ def parse(text: str) -> tuple[Recipe, list[str]]:
     fields = Fields(values := dict(_flattened(table)))
     fields.require_location("location.real", "location.imag", "location.zoom", "real", "imag", "zoom")
     _check_flat_formula(fields, (key for key in values if key.partition(".")[0] not in (*HARMLESS, "bigfix")))
-    recipe = _own_settings.recipe_of(fields, _fraktaler(fields) if "location" in table else _rust_fractal(fields))
+    recipe = _own_settings.recipe_of(
+        fields, _fraktaler(fields) if "location" in table else _rust_fractal(fields)
+    )
     neutral = NEUTRAL | {"bailout.escape_radius": Decimal(repr(recipe.view.escape_radius))}
     if "bigfix" in table:  # which has any origins but the file itself
         text = _without_own(text, recipe.view)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._model._view import Grid
 from .._support._progress import Report
-from ._orbit import REACH, Orbit, CheckpointStore
+from ._orbit import REACH, CheckpointStore, Orbit
 from ._perturb import Perturber, Samples, grid_samples
 
 PROBE_SIDE = 40
@@ -32,7 +32,9 @@ def _better_origin(grid: Grid, orbit: Orbit, tolerance: float) -> complex | None
     return complex(places.flat[(abs(places) * counts.interior).argmax()]) if counts.interior.any() else None
 
 
-def reference_orbit(grid: Grid, limit: int, tolerance: float, report: Report, checkpoints: CheckpointStore | None) -> Orbit:
+def reference_orbit(
+    grid: Grid, limit: int, tolerance: float, report: Report, checkpoints: CheckpointStore | None
+) -> Orbit:
     """An orbit that is complete, or as long as the limit."""
     orbit = Orbit(grid, checkpoints=checkpoints)
     for length in (length for length in RECONSIDER_AT if length < limit):

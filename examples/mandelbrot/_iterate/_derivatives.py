@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ._formula import FORMULA
+
 
 class Derivatives(NamedTuple):
     """At each point: D = dZ_n / dZ_1, and dZ_n / dc, which is D times the sum S of 1 / D up to there."""
@@ -27,8 +29,8 @@ class DerivativeTracker:
         self.sum = [0.0, 0.0]
 
     def take(self, points: NDArray[Any], sizes: NDArray[np.float64]) -> Derivatives:
-        logs = self.log_size + np.append(0, np.cumsum(sizes + 1))
-        angles = self.angle + np.append(0, np.cumsum(np.arctan2(points["y"], points["x"])))
+        logs = self.log_size + np.append(0, np.cumsum(FORMULA.log_derivative(sizes)))
+        angles = self.angle + np.append(0, np.cumsum(FORMULA.derivative_angle(points["x"], points["y"])))
         largest = -np.minimum(np.minimum.accumulate(logs[:-1]), self.least)
         counted = logs[:-1] + largest < 60  # 2**31 smaller terms add up to nothing
         # D gets as small as 2^-500 only long after the orbit has proved to be interior.

@@ -15,6 +15,7 @@ from .._model import _counts
 from .._model._counts import Counts
 from .._model._view import ESCAPE_RADIUS, FAR, Grid, View
 from . import _escaping
+from ._formula import FORMULA
 
 BATCH_SECONDS = 0.5
 BATCH_BITS = 2**31  # of one coordinate of all the points that are iterated together
@@ -33,7 +34,7 @@ def escape(cx: Any, cy: Any, limit: Any, norm: Any = ESCAPE_RADIUS**2) -> tuple[
 
     def step(state: tuple[Any, Any]) -> tuple[Any, Any]:
         z, n = state
-        return z * z + c, n + 1  # the squares of the two parts are shared with `inside`
+        return FORMULA.step(z, c), n + 1  # the squares of the two parts are shared with `inside`
 
     z, n = bf.while_loop(inside, step, (c, 1))
     return bf.where(bf.abs2(z) > norm, n, -1), z.astype(bits=96)
@@ -51,7 +52,7 @@ def _nearly_escape(cx: Any, cy: Any, limit: Any, norm: Any) -> tuple[Any, Any, A
 
     def step(state: tuple[Any, Any, Any]) -> tuple[Any, Any, Any]:
         x, y, n = state
-        return (x + y) * (x - y) + cx, (x + x) * y + cy, n + 1
+        return *FORMULA.step_parts(x, y, cx, cy), n + 1
 
     x, y, n = bf.while_loop(lambda z: (excess(*z[:2]) < -MARGIN) & (z[2] < limit), step, (cx, cy, 1))
     return bf.where(excess(x, y) > 0, n, -1), bf.Complex(x, y).astype(bits=96), abs(excess(x, y)) > MARGIN

@@ -15,7 +15,7 @@ from .._model._recipe import TOLERANCE
 from .._model._view import FAR, GUARD_BITS, Grid, View
 from .._support._progress import Report, silent
 from . import _limit
-from ._choice import reference_orbit, probes
+from ._choice import probes, reference_orbit
 from ._newton import Nucleus, log2, low_precision, solve
 from ._orbit import SHORT_ORBIT, Orbit
 from ._perturb import Perturber
@@ -47,7 +47,11 @@ class _Search:
         orbit, unit = Orbit(self.grid, start, reach), self.grid.log_pitch + math.log2(self.grid.radius)
         orbit.extend(self.most, self.report)
         # By a parabolic point it only seems to come nearer, and Newton's method would take long to fail.
-        most = max(SHORT_ORBIT, 2 * orbit.closest) if orbit.near_parabolic and orbit.steps <= HEAD else orbit.steps
+        most = (
+            max(SHORT_ORBIT, 2 * orbit.closest)
+            if orbit.near_parabolic and orbit.steps <= HEAD
+            else orbit.steps
+        )
         found = [(0, math.inf), *((step, near - unit) for step, near in orbit.approaches if step <= most)]
         return [now for before, now in pairwise(found[:-1]) if now[1] < before[1] - 0.5] + found[1:][-1:]
 
@@ -116,7 +120,7 @@ def find(view: View, report: Report = silent, depth: float = 1.0) -> Minibrot:
     search = _Search(view, report)
     if max(map(abs, search.grid.centre)) >= FAR or not (nucleus := search.minibrot()):
         raise ValueError("found no minibrot in this view; move it to the edge of the set, or raise its limit")
-    zoom = Decimal(f"{rough.div(mpfr(FILL), rough.abs(nucleus.size)):.3e}")
+    zoom = Decimal(f"{low_precision.div(mpfr(FILL), low_precision.abs(nucleus.size)):.3e}")
     places = max(0, zoom.adjusted()) + 12
     re, im = _decimal(nucleus.c.real, places), _decimal(nucleus.c.imag, places)
     limit: int | None = _limit.rounded_up(PERIODS * nucleus.period)

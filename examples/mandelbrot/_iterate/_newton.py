@@ -11,9 +11,9 @@ from gmpy2 import mpc, mpq
 
 from .._model._view import GUARD_BITS
 from .._support._progress import Report
-from ._gpu_stepper import Leaper
+from ._auto_stepper import AutoStepper
 from ._derivatives import DerivativeTracker
-from ._stepper import LOG_RADIUS, log_sizes
+from ._stepper import LOG_RADIUS, OrbitState, log_sizes
 
 NEWTON_STEPS = 40
 PHASE = "Newton's method"
@@ -82,10 +82,10 @@ def _long_lap(c: Any, period: int, report: Report) -> _Lap | None:
     With D and S as in `Derivatives`, a step adds w = D S / z to `mixed`, which is (d2z / dc dz) / D. It adds
     w S to `pure`, which is (d2z / dc2) / D.
     """
-    stepper, slopes = Leaper((mpq(c.real), mpq(c.imag)), c.precision[0]), DerivativeTracker()
+    state, slopes = OrbitState((mpq(c.real), mpq(c.imag)), c.precision[0]), DerivativeTracker()
     taken, mixed, pure, divisors = 0, mpc(0), mpc(0), []
     while taken < period:
-        points = stepper.advance(min(period - taken, max(256, taken), 2**20), taken, False).points
+        points = AutoStepper(taken).advance(state, min(period - taken, max(256, taken), 2**20), False).points
         sizes = log_sizes(points)
         at, steps = slopes.take(points, sizes), np.arange(taken + 1, taken + len(points) + 1)
         if (taken := taken + len(points)) < period and sizes[-1] > LOG_RADIUS:
@@ -103,7 +103,7 @@ def _long_lap(c: Any, period: int, report: Report) -> _Lap | None:
     dz = _polar(at.logs[-2], np.exp(1j * at.angles[-2]))
     dc, total = dz * mpc(sums[-1]), mpc(sums[-1])
     shape = -(pure / (2 * total) + mixed) / (dc * dz)
-    return _Lap(mpc(*stepper.z), dc, dz, divisors, lambda: shape) if dc else None
+    return _Lap(mpc(*state.exact_z), dc, dz, divisors, lambda: shape) if dc else None
 
 
 def solve(start: tuple[Any, Any], period: int, bits: int, report: Report) -> Nucleus | None:

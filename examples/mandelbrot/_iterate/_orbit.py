@@ -12,10 +12,11 @@ from .._model._parsing import MAX_ITERATIONS
 from .._model._view import Grid
 from .._support._progress import Report, silent
 from . import _reference
-from ._gpu_stepper import Leaper
-from ._reference import Reference
+from ._auto_stepper import AutoStepper
+from ._compiled_stepper import MAX_LIMBS
 from ._derivatives import DerivativeTracker
-from ._stepper import LIMB_BITS, LOG_RADIUS, MAX_LIMBS, POINT, SEED, Steps, log_sizes
+from ._reference import Reference
+from ._stepper import LIMB_BITS, LOG_RADIUS, POINT, SEED, OrbitState, Steps, log_sizes
 
 MAX_STEPS = 2 * 10**9  # the kernels count them in an int
 REACH = 16  # view radii; the orbit ends when a point this near to the centre would have come back to zero
@@ -67,7 +68,10 @@ class Orbit:
         """`often`: this process makes many orbits, so the compiled loop pays from the first step."""
         self._origin, self._checkpoints = origin, checkpoints
         self._credit = MAX_STEPS if often and grid.fraction_bits < (MAX_LIMBS - 1) * LIMB_BITS else 0
-        self._stepper, self._derivatives = Leaper(grid.point(origin), grid.fraction_bits), DerivativeTracker()
+        self._state, self._derivatives = (
+            OrbitState(grid.point(origin), grid.fraction_bits),
+            DerivativeTracker(),
+        )
         self._log_reach = log_reach(grid, reach)
         self._chunks = [Steps(np.zeros(1, POINT), np.empty(0, SEED))]
         self.steps = 0
@@ -90,7 +94,11 @@ class Orbit:
             if restored or time.monotonic() >= due:
                 if self._checkpoints and not restored:
                     self._checkpoints.put(name, self._saved(self._chunks[unsaved:]))
-                name, unsaved, due = self._checkpoint_name(), len(self._chunks), time.monotonic() + SAVE_SECONDS
+                name, unsaved, due = (
+                    self._checkpoint_name(),
+                    len(self._chunks),
+                    time.monotonic() + SAVE_SECONDS,
+                )
             report("Reference orbit", self.steps, self.steps if self.complete else min(limit, MAX_STEPS))
 
     def _next_chunk(self, limit: int) -> Steps:
@@ -98,7 +106,7 @@ class Orbit:
         in_tail = self.steps >= _reference.HEAD
         end = limit if in_tail else min(limit, _reference.HEAD)
         steps = min(end - self.steps, max(256, self.steps // 4))
-        return self._stepper.advance(steps, self.steps + self._credit, in_tail)
+        return AutoStepper(self.steps + self._credit).advance(self._state, steps, in_tail)
 
     def _take(self, chunk: Steps) -> None:
         sizes = log_sizes(chunk.points)
@@ -108,7 +116,9 @@ class Orbit:
         # Mostly the largest term stands for the sum, as it did for the pictures of earlier releases.
         excess[excess < math.log2(MANY_TERMS)] = 0
         log_distance = sizes - (derivatives.logs[:-1] + derivatives.largest + excess)
-        ends = (log_distance < self._log_reach) | (derivatives.logs[1:] < log_interior_threshold(MAX_ITERATIONS) - 8)
+        ends = (log_distance < self._log_reach) | (
+            derivatives.logs[1:] < log_interior_threshold(MAX_ITERATIONS) - 8
+        )
         ends |= sizes > LOG_RADIUS
         self.complete = bool(ends.any())
         count = int(ends.argmax()) + 1 if self.complete else len(sizes)
@@ -148,7 +158,7 @@ class Orbit:
             self.complete,
             self.parabolic_factor,
             self.approaches[-1:],
-            self._stepper.state,
+            self._state.saved(),
             vars(self._derivatives),
         ]
         np.savez(file := io.BytesIO(), json.dumps(state).encode(), *_joined(chunks))
@@ -159,7 +169,8 @@ class Orbit:
             return False
         with np.load(io.BytesIO(data)) as arrays:
             state, points, seeds = arrays.values()
-        *own, self._stepper.state, derivatives = json.loads(state.item())
+        *own, last_point, derivatives = json.loads(state.item())
+        self._state.restore(*last_point)
         self.steps, self.complete, self.parabolic_factor, self.approaches = own
         vars(self._derivatives).update(derivatives)
         self._chunks.append(Steps(points, seeds))
@@ -169,7 +180,7 @@ class Orbit:
     def reference(self) -> Reference:
         """Z_0 to Z_steps."""
         self._chunks = [whole := _joined(self._chunks)]
-        seeds = np.concatenate([self._stepper.seed_of_c, whole.seeds]) if len(whole.seeds) else whole.seeds
+        seeds = np.concatenate([self._state.seed_of_c, whole.seeds]) if len(whole.seeds) else whole.seeds
         return Reference(whole.points, seeds, self._origin, self.parabolic_factor)
 
 

@@ -76,7 +76,9 @@ class Perturber:
         self.device = device = _opencl.runtime()
         hardware = device.hardware
         # A relative error in an offset acts like the same relative error in the pixel's place.
-        epsilon = min(tolerance / (MARGIN * reference.parabolic_factor * grid.radius * grid.elongation), 2.0**-8)
+        epsilon = min(
+            tolerance / (MARGIN * reference.parabolic_factor * grid.radius * grid.elongation), 2.0**-8
+        )
         self._doubles = _reals.use_doubles(device, epsilon)
         macros: dict[str, Any] = {"DOUBLES": self._doubles, "BASE": BASE, "TERMS": TERMS}
         self._escape = grid.view._escape

@@ -50,4 +50,6 @@ def float_float_is_faster(device: Runtime) -> bool:
 def use_doubles(device: Runtime, epsilon: float) -> bool:
     """`epsilon` is the relative error that one step may have."""
     hardware = device.hardware
-    return hardware.doubles and not (hardware.gpu and epsilon >= FLOAT_FLOAT_EPSILON and float_float_is_faster(device))
+    return hardware.doubles and not (
+        hardware.gpu and epsilon >= FLOAT_FLOAT_EPSILON and float_float_is_faster(device)
+    )

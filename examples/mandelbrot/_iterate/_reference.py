@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ._formula import FORMULA
 from ._stepper import POINT, SEED, Steps
 
 HEAD = 2**24  # steps
@@ -59,9 +60,10 @@ def compressed(steps: Steps, log_sizes: NDArray[np.float64], before: int) -> Ste
     # zero, which the padding has, and after one over 2, whose square may not fit a seed.
     sizes = np.pad(np.exp2(log_sizes), (padding, -(padding + count) % TAIL_BASE))
     rows = sizes.reshape(-1, TAIL_BASE).T.copy()
+    growth = FORMULA.derivative_size(rows)
     stored, error = np.ones(rows.shape, bool), np.ones(rows.shape[1])
     for row in range(1, TAIL_BASE):
-        error = 2 * rows[row - 1] * error + 1
+        error = growth[row - 1] * error + 1
         stored[row] = (error > MOST_GROWTH * rows[row]) | (rows[row - 1] > 2) | (rows[row - 1] == 0)
         error[stored[row]] = 1
     kept = np.union1d(np.flatnonzero(stored.T.ravel()[padding : padding + count]), count - 1)

@@ -8,8 +8,10 @@ import numpy as np
 from gmpy2 import mpc, mpq
 
 from .._model._counts import Counts
+from ._formula import FORMULA
+from ._gmp_stepper import GmpStepper
 from ._reference import Reference, compressed
-from ._stepper import POINT, Stepper, log_sizes
+from ._stepper import POINT, OrbitState, log_sizes
 
 LOG_EPSILON = -40
 COLUMNS, ROWS = np.arange(-3.5, 4) + 0j, np.arange(-1.5, 2) * 1j
@@ -25,27 +27,25 @@ class KnownView(NamedTuple):
         return mpq(1, 2**self.depth)
 
     def reference(self, with_tail: bool) -> Reference:
-        stepper = Stepper((mpq(self.centre.real), mpq(self.centre.imag)), 240)
-        head = stepper.interpreted(self.limit // 4 if with_tail else self.limit, False)
+        state, stepper = OrbitState((mpq(self.centre.real), mpq(self.centre.imag)), 240), GmpStepper()
+        head = stepper.advance(state, self.limit // 4 if with_tail else self.limit, False)
         points = np.concatenate([np.zeros(1, POINT), head.points])
         if not with_tail:
             return Reference(points)
-        steps = stepper.interpreted(self.limit, True)
+        steps = stepper.advance(state, self.limit, True)
         tail = compressed(steps, log_sizes(steps.points), 0)
-        return Reference(
-            np.concatenate([points, tail.points]), np.concatenate([stepper.seed_of_c, tail.seeds])
-        )
+        return Reference(np.concatenate([points, tail.points]), np.concatenate([state.seed_of_c, tail.seeds]))
 
     def _exact(self, place: complex, radius: float) -> tuple[float, complex] | None:
         """The smooth count and the distance, if it escapes."""
         with gmpy2.context(precision=self.depth + 64):
             z = c = mpc(self.centre) + mpc(place) * self.pitch
-            rough, slope = complex(z), 2.0**-self.depth + 0j
+            double, dzdc = complex(z), 2.0**-self.depth + 0j
             for n in range(1, self.limit + 1):
-                if (size := abs(rough)) > radius:
-                    return n + 1 - math.log2(math.log(size, radius)), rough / slope * math.log(size)
-                z, slope = z * z + c, 2 * rough * slope + 2.0**-self.depth
-                rough = complex(z)
+                if (size := abs(double)) > radius:
+                    return n + 1 - math.log2(math.log(size, radius)), double / dzdc * math.log(size)
+                z, dzdc = FORMULA.step(z, c), FORMULA.step_derivative(double, dzdc, 2.0**-self.depth)
+                double = complex(z)
         return None
 
     def agrees(self, counts: Counts, radius: float) -> bool:

@@ -26,12 +26,16 @@ def grazes(points: NDArray[Any], grid: Grid) -> bool:
     return bool((abs(log_sizes(near) - math.log2(radius)) < 2.0**-24).any())
 
 
-def reference(recipe: Recipe, report: Report, checkpoints: CheckpointStore | None = None) -> tuple[Recipe, Reference | None]:
+def reference(
+    recipe: Recipe, report: Report, checkpoints: CheckpointStore | None = None
+) -> tuple[Recipe, Reference | None]:
     """The recipe with a limit, and the orbit to perturb, or None if pixels are to be iterated directly."""
     grid, limit, direct = recipe.grid(), recipe.view.limit, recipe.method == "direct"
     if max(map(abs, grid.centre)) > FAR or (limit and direct):
         return recipe.with_limit(limit or _limit.LEAST), None
-    orbit = _choice.reference_orbit(grid, limit or _limit.LONGEST_ORBIT, recipe.tolerance, report, checkpoints)
+    orbit = _choice.reference_orbit(
+        grid, limit or _limit.LONGEST_ORBIT, recipe.tolerance, report, checkpoints
+    )
     limit = limit or _limit.choose(grid, orbit, recipe.tolerance, report)
     return recipe.with_limit(limit), None if direct else orbit.reference
 

@@ -14,8 +14,8 @@ from .._model._parsing import parse_number
 from .._model._recipe import Recipe
 from .._model._view import Grid, Number
 from .._picture import _frames
-from .._picture._frames import Shot
 from .._picture._exponential_map import ExponentialMap
+from .._picture._frames import Shot
 from .._support._files import check_writable
 from .._support._progress import Reporter
 from . import _film, _work
@@ -108,7 +108,9 @@ def film(recipe: Recipe, path: Path, options: FilmOptions, machines: Machines, r
     check_writable("--output", path, *_encode.CONTAINERS, ".png")
     count, in_pngs = sum(options.frames()), path.suffix.lower() == ".png"
     start_zoom = None if options.start_zoom is None else parse_number("the start zoom", options.start_zoom)
-    recipe = resumable_recipe(replace(recipe, method="perturbation", jitter=False), machines.folder(path), reporter)
+    recipe = resumable_recipe(
+        replace(recipe, method="perturbation", jitter=False), machines.folder(path), reporter
+    )
     if max(map(abs, recipe.grid().centre)) > 4:
         raise ValueError("the location is far outside the set, so there is nothing to zoom into")
     ExponentialMap(Grid(recipe.view), start_zoom)  # which refuses a bad size or start

@@ -93,9 +93,13 @@ class Painter:
         self._kernel = _opencl.kernels(device, "colour.cl", **macros)["colour"]
         self._channel = np.dtype(np.uint16 if deep else np.uint8)
         _opencl.self_test(
-            [self._kernel], lambda: _self_test.paints_right(self._paint_self_test, *_packed_style.SHADES["relief"])
+            [self._kernel],
+            lambda: _self_test.paints_right(self._paint_self_test, *_packed_style.SHADES["relief"]),
         )
-        self._style, self._packed = style, partial(_packed_style.packed, counts=counts, width=width, deep=deep)
+        self._style, self._packed = (
+            style,
+            partial(_packed_style.packed, counts=counts, width=width, deep=deep),
+        )
         self._load(scale, _palettes.table(style.palette, bool(style.kalles)), self._packed(style))
 
     def turn(self, turns: float) -> None:
@@ -112,7 +116,11 @@ class Painter:
 
     def _paint_self_test(self, tile: Counts) -> NDArray[Any]:
         scale, side = Scale(np.arange(0, 1001, 125), np.linspace(0, 1, 9, dtype=np.float32)), _self_test.SIDE
-        self._load(scale, _self_test.ramp(), _packed_style.packed(Style(), (0, 1000), side, self._channel == np.uint16))
+        self._load(
+            scale,
+            _self_test.ramp(),
+            _packed_style.packed(Style(), (0, 1000), side, self._channel == np.uint16),
+        )
         return self.paint(self.uploaded(tile), side, side, 2, (1, 1))
 
     def uploaded(self, tile: Counts) -> Any:

@@ -56,7 +56,9 @@ def _self_test_frame(strips: list[Pixels], centre: float) -> Pixels:
     return small.frame(_self_test.FRAME_SIDE, _self_test.FRAME_SIDE, centre, 0)
 
 
-def _resampled(exp_map: ExponentialMap, shots: Iterable[Shot], load: Callable[[_Map, Shot], None]) -> Iterator[Pixels]:
+def _resampled(
+    exp_map: ExponentialMap, shots: Iterable[Shot], load: Callable[[_Map, Shot], None]
+) -> Iterator[Pixels]:
     held, previous = _Map(exp_map.columns, exp_map.rows, exp_map.slots), None
     _opencl.self_test(held.kernels.values(), lambda: _self_test.resamples_right(_self_test_frame))
     for shot in shots:

@@ -2,11 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
+from typing import TypeAlias
+
+from pyopencl.tools import PooledBuffer
 
 from bigfix._runtime import _checks, _choice, _kernels, _options
 from bigfix._runtime._choice import Device, DeviceLike
 from bigfix._runtime._device import Runtime
-from bigfix._runtime._kernels import Kernel
+from bigfix._runtime._kernels import Kernel as Kernel
+
+Buffer: TypeAlias = PooledBuffer  # device memory
 
 
 def chosen(wanted: DeviceLike | None = None) -> Device:

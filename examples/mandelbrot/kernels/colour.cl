@@ -148,8 +148,9 @@ float4 from_palette(global const float4 *palette, float turns, Value value, glob
     return mix(from_waves(value, style->blends ? 0 : within, style), tint, 0.5f * style->blends_waves);
 }
 
-// A work-item colours one pixel. If `edges` is null, as for the exponential map of a film, slopes come from the distance
-// estimate and not from neighbours. `nears` has the distance at which the shadow is half deep, at the top and the bottom.
+// A work-item colours one pixel. If `edges` is null, as for the exponential map of a film, slopes come from the
+// distance estimate and not from neighbours. `nears` has the distance at which the shadow is half deep, at the top and
+// the bottom.
 kernel void colour(int pixels, int width, int supersample, global const long *counts,
                    global const long *edges, int above, int below, long limit,
                    int knot_count, global const long *knots, global const float *turns,

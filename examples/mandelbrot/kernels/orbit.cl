@@ -1,5 +1,5 @@
-// Iterates the reference orbit z -> z^2 + c in fixed point, in a single work-item on a CPU device with doubles. An orbit
-// is serial, so this gains only by being compiled; _iterate/_compiled_stepper.py launches it. The host defines
+// Iterates the reference orbit z -> z^2 + c in fixed point, in a single work-item on a CPU device with doubles. An
+// orbit is serial, so this gains only by being compiled; _iterate/_compiled_stepper.py launches it. The host defines
 // LIMB_BITS (60), MAX_LIMBS, ESCAPE_RADIUS and PORTABLE.
 //
 // A number is the sum of limb[i] * 2^(-LIMB_BITS * i): limb 0 is the whole part, and the others are signed

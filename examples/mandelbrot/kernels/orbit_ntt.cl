@@ -6,9 +6,9 @@
 // digits are signed and redundant, so no carry travels far. A number is `blocks` blocks of four digits, lowest first,
 // and the last block is its whole part. The radix is 2^DIGIT_BITS, and a digit is at most 3.01 HALF in size.
 //
-// `factors` has x + y and x - y, then 2 x and y. Each comes once for each prime, since bigfix's NTT takes unsigned words:
-// a negative digit has LIFT times the prime added. A coefficient of a product is below 2^78, so its three residues
-// determine it and its sign.
+// `factors` has x + y and x - y, then 2 x and y. Each comes once for each prime, since bigfix's NTT takes unsigned
+// words: a negative digit has LIFT times the prime added. A coefficient of a product is below 2^78, so its three
+// residues determine it and its sign.
 #include <lanes.cl>
 #define PRIMITIVE INLINE
 #define DECLARE_LOCAL(name, words) local uint name[words] __attribute__((aligned(64)));
@@ -20,8 +20,8 @@
 #define HALF (1 << (DIGIT_BITS - 1))
 #define FACTOR(product, second, which) (factors + ((2 * (product) + (second)) * 3 + (which)) * blocks)
 
-// A work-group of TEAM work-items computes one row of one product: an NTT convolution of POINTS blocks, modulo one prime.
-// With TEAM = 1 it uses no local memory, and has a second row of `products` as scratch, after all the others.
+// A work-group of TEAM work-items computes one row of one product: an NTT convolution of POINTS blocks, modulo one
+// prime. With TEAM = 1 it uses no local memory, and has a second row of `products` as scratch, after all the others.
 kernel void multiply(uint items, global const block *factors, global block *products, global const uint *tables,
                      int rows, int blocks) {
     const shape s = {tables, rows, LEVELS};
@@ -45,11 +45,12 @@ INLINE int take_digit(long *rest) {
     return digit;
 }
 
-// Each coefficient is cut into three digits, of which the highest is below 2^20. A new digit is the sum of a low, a middle
-// and a high one, and a digit of c. Leaving out the coefficients below the last digit is an error of less than one ulp.
+// Each coefficient is cut into three digits, of which the highest is below 2^20. A new digit is the sum of a low, a
+// middle and a high one, and a digit of c. Leaving out the coefficients below the last digit is an error of less than
+// one ulp.
 //
-// Two adjacent work-items take the same block of the two products. The first two in a work-group only supply the digits that
-// spill over from the block below.
+// Two adjacent work-items take the same block of the two products. The first two in a work-group only supply the digits
+// that spill over from the block below.
 kernel void combine(uint items, global block *factors, global const block *products, global const uint *tables,
                     int rows, int blocks, global const int4 *c) {
     local int4 own[GROUP], spilled[GROUP];
@@ -75,7 +76,8 @@ kernel void combine(uint items, global block *factors, global const block *produ
     barrier(CLK_LOCAL_MEM_FENCE);
 
     if (rank < 2 || at >= blocks) return;
-    const int4 x = own[rank - product] + spilled[rank - product - 2], y = own[rank - product + 1] + spilled[rank - product - 1];
+    const int4 x = own[rank - product] + spilled[rank - product - 2],
+               y = own[rank - product + 1] + spilled[rank - product - 1];
     const int4 both[2] = {product ? 2 * x : x + y, product ? y : x - y};
     UNROLL for (int second = 0; second < 2; second++)
         UNROLL for (int k = 0; k < 3; k++)

@@ -75,7 +75,8 @@ INLINE void seek(Cursor *cursor, int m, Orbit orbit) {
 
 #endif
 
-// The head and the tail each have a BLA table. A Span has the steps that one covers, and the length of its shortest BLA.
+// The head and the tail each have a BLA table. A Span has the steps that one covers, and the length of its shortest
+// BLA.
 typedef struct { int from, to, base; } Span;
 
 INLINE Span span_at(int m, Orbit orbit) {

@@ -1,11 +1,9 @@
-"""What only long orbits reach, on short ones with the thresholds lowered."""
+"""Tests the code that only long orbits reach, on short ones with the thresholds lowered."""
 
 import math
-import random
 from dataclasses import replace
 from pathlib import Path
 
-import gmpy2
 import numpy as np
 import pytest
 from gmpy2 import mpc
@@ -13,9 +11,11 @@ from mandelbrot_tools import SEAHORSE, arrays, assert_exact, command
 
 import bigfix_mandelbrot as mb
 from bigfix_mandelbrot import View
-from bigfix_mandelbrot._iterate import _choice, _fused_stepper, _gpu_stepper, _orbit, _reference, _transformed
+from bigfix_mandelbrot._iterate import _choice, _orbit, _reference
+from bigfix_mandelbrot._iterate._auto_stepper import AutoStepper
 from bigfix_mandelbrot._iterate._derivatives import DerivativeTracker
-from bigfix_mandelbrot._iterate._stepper import Stepper, log_sizes
+from bigfix_mandelbrot._iterate._gmp_stepper import GmpStepper
+from bigfix_mandelbrot._iterate._stepper import OrbitState, log_sizes
 from bigfix_mandelbrot._jobs import _still
 from bigfix_mandelbrot._model._recipe import Recipe
 from bigfix_mandelbrot._model._view import Grid
@@ -42,7 +42,7 @@ def reference(view):
         SPIRALS,
         View(0, 1, "1e400", 5, 3, 1300),  # errors grow so fast that a block needs several seeds
         View(-2, 0, "1e300", 4, 2, 600),  # with the largest Z that a seed may have
-        View("0.2500001", 0, "1e12", 5, 1, 11_000),  # with the longest jumps, to its escape
+        View("0.2500001", 0, "1e12", 5, 1, 11_000),  # with the longest BLA steps, to its escape
     ],
 )
 def test_a_compact_orbit_gives_exact_counts(view):
@@ -72,7 +72,10 @@ def test_a_tail_that_passes_close_to_zero():
 
 def test_dz_dc_is_the_whole_sum():
     grid = Grid(View("-0.7500001", "0.002", "1e30"))
-    points, slopes = Stepper(grid.centre, 200).interpreted(1500, False).points, DerivativeTracker()
+    points, slopes = (
+        GmpStepper().advance(OrbitState(grid.centre, 200), 1500, False).points,
+        DerivativeTracker(),
+    )
     parts = [slopes.take(part, log_sizes(part)) for part in np.array_split(points, 7)]
     logs = np.concatenate([part.logs[:-1] + part.log_sums for part in parts])
     c, z, by_c, expected = mpc(*grid.centre), 0, 0, []
@@ -108,15 +111,15 @@ def options(view):
 def test_an_interrupted_orbit_carries_on_to_the_same_bits(view, monkeypatch):
     monkeypatch.setattr(_choice, "RECONSIDER_AT", (4096,))
     monkeypatch.setattr(_orbit, "SAVE_SECONDS", 0)
-    advance, starts, most = Stepper.advance, [], math.inf
+    advance, starts, most = AutoStepper.advance, [], math.inf
 
-    def counted(self, steps, taken, seeded):
+    def counted(self, state, steps, seeded):
         if len(starts) >= most:
             raise OSError("interrupted")
-        starts.append(taken)
-        return advance(self, steps, taken, seeded)
+        starts.append(self.taken)
+        return advance(self, state, steps, seeded)
 
-    monkeypatch.setattr(Stepper, "advance", counted)
+    monkeypatch.setattr(AutoStepper, "advance", counted)
     command("render", *options(view), "--work", "whole", "-o", "a.npz")
     assert arrays("a.npz")["iterations"] == mb.render(view).iterations.tolist()
     whole, starts, most = starts[: len(starts) // 2], [], len(starts) // 2 - 3
@@ -129,7 +132,7 @@ def test_an_interrupted_orbit_carries_on_to_the_same_bits(view, monkeypatch):
     assert not list(Path("kept").glob("orbit*"))
 
 
-def test_an_orbit_that_lingers_gets_more_careful_jumps():
+def test_an_orbit_near_a_parabolic_point_gets_tighter_bla_steps():
     """Its errors add up over all the steps that it spends there."""
     view = View("0.2500000001", 0, "1e12", 5, 1, 400_000)
     orbit = reference(view)
@@ -137,57 +140,3 @@ def test_an_orbit_that_lingers_gets_more_careful_jumps():
     usual, careful = (mb.render(view, tolerance=tolerance) for tolerance in (1e-6, 1e-12))
     levels = [each.iterations + each.smooth.astype(float) for each in (usual, careful)]
     assert abs(levels[0] - levels[1]).max() < 1e-6 * abs(np.diff(levels[1])).min()
-
-
-@pytest.fixture(params=[_fused_stepper, _transformed], ids=["fused", "transformed"])
-def short_sighted(monkeypatch, request):
-    monkeypatch.setattr(_gpu_stepper, "TRANSFORMED_BITS", 0 if request.param is _transformed else 10**6)
-    monkeypatch.setattr(_gpu_stepper, "SCOUT_BITS", 300)
-    monkeypatch.setattr(_gpu_stepper, "NARROWER", 1)
-    return request.param
-
-
-@pytest.mark.usefixtures("short_sighted")
-def test_leaps_on_the_device_follow_the_exact_orbit():
-    """For two and a half periods, each with a point that is too near zero for the scout."""
-    found = mb.find(View(0, 1, "1e150"))
-    grid = Grid(found.view)
-    leaper, leaps = _gpu_stepper.Leaper(grid.centre, grid.fraction_bits + 100), []
-    while sum(len(each.points) for each in leaps) < 2.5 * found.period:
-        leaps.append(leaper.leap(found.period, True))
-    assert 5 < len(leaps) < 30
-    with gmpy2.context(precision=4 * grid.fraction_bits):
-        c, z = mpc(*grid.centre), mpc(0)
-        for points, seeds in leaps:
-            for (x, y, exponent, _), seed in zip(points.tolist(), seeds.tolist(), strict=True):
-                z = z * z + c
-                assert abs(mpc(x, y) * gmpy2.exp2(exponent) / z - 1) < 1e-15
-                assert abs(mpc(*((int(high) << 60) + int(low) for high, low in seed[:2])) - z * 2**120) < 2**7
-
-
-@pytest.mark.parametrize("blocks", [1, 31, 127, 128, 1100, 13_600])
-def test_transforms_step_to_within_a_unit(blocks):
-    """Random digits, and the largest of either sign, whose products add up."""
-    bits, rng = blocks * _transformed.BLOCK_BITS, random.Random(blocks)
-    lowest = -_transformed._halves(4 * blocks)
-    largest = -lowest - _transformed._halves(4 * blocks) // _transformed.HALF
-    cx, cy, *other = (gmpy2.mpz(rng.getrandbits(bits + 2)) - (2 << bits) for _ in range(4))
-    for start in other, [lowest, lowest], [largest, lowest], [0, 0]:
-        x, y = start
-        for steps in 1, 2:  # the second step begins with the digits that the first has left
-            exact = (x * x - y * y >> bits) + cx, (2 * x * y >> bits) + cy
-            x, y = _transformed.leap(start, [cx, cy], bits, steps)
-            assert max(abs(x - exact[0]), abs(y - exact[1])) <= 1
-
-
-def test_a_picture_from_leaps_that_narrow_and_end_in_an_escape(monkeypatch, short_sighted):
-    widths, leap = [], short_sighted.leap
-    monkeypatch.setattr(short_sighted, "leap", lambda *given: widths.append(given[2]) or leap(*given))
-    monkeypatch.setattr(
-        _gpu_stepper.Leaper, "advance", lambda self, steps, taken, seeded: self.leap(steps, seeded)
-    )
-    view = View("1e-298", 1, "1e300", 5, 3, 2000)
-    before, last = 2 ** log_sizes(reference(replace(view, re="1e-280")).points[-2:])
-    assert before < 25 < last
-    assert widths[-1] < 0.6 * widths[0]
-    assert_exact(mb.render(view))

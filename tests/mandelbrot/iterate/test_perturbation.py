@@ -1,20 +1,17 @@
 import tracemalloc
 from dataclasses import replace
 
-import gmpy2
 import numpy as np
 import pytest
-from gmpy2 import mpc, mpq
+from gmpy2 import mpq
 from mandelbrot_tools import SEAHORSE, SHARED, assert_exact, exact_counts, needs_shared
 
-import bigfix as bf
 import bigfix_mandelbrot as mb
 from bigfix_mandelbrot import View
 from bigfix_mandelbrot._iterate import _orbit, _perturb
 from bigfix_mandelbrot._iterate._reference import Reference
-from bigfix_mandelbrot._iterate._stepper import POINT, Stepper
+from bigfix_mandelbrot._iterate._stepper import POINT
 from bigfix_mandelbrot._model._view import Grid
-from bigfix_mandelbrot._support import _opencl
 
 pytestmark = pytest.mark.filterwarnings("ignore:the iteration limit|no sample escapes|every sample")
 
@@ -84,7 +81,7 @@ def deep_minibrot():
 
 @pytest.mark.usefixtures("either_number_type")
 def test_a_reference_that_underflows_leaves_a_minibrot_its_surroundings(deep_minibrot):
-    """Its orbit comes within 1e-700 of zero, and its jumps have coefficients of 1e700."""
+    """Its orbit comes within 1e-700 of zero, and its BLA steps have coefficients of 1e700."""
     rendering = mb.render(replace(deep_minibrot.view, width=4, height=3, limit=12 * deep_minibrot.period))
     assert 0 < (rendering.iterations < 0).mean() < 0.5
     assert_exact(rendering)
@@ -93,8 +90,8 @@ def test_a_reference_that_underflows_leaves_a_minibrot_its_surroundings(deep_min
 def test_counts_past_32_bits():
     """No real orbit gets that far in a test's time, so this one is made up.
 
-    It multiplies an offset by 2^100, holds it while Z = 1/2, and comes back to zero. So a lap of it is one
-    jump, and is z -> z^2 + c in other units, where 1/4 + d takes about pi / sqrt(d) laps to escape.
+    It multiplies an offset by 2^100, holds it while Z = 1/2, and comes back to zero. So a period of it is one
+    BLA step, and is z -> z^2 + c in other units, where 1/4 + d takes about pi / sqrt(d) periods to escape.
     """
     points, gain = np.zeros(2**20 + 1, POINT), 100
     points["x"][1:-1] = 0.5
@@ -137,29 +134,6 @@ def test_pausing_changes_no_bit(monkeypatch):
     paused = mb.render(view)
     for name in "iterations", "smooth", "distance", "interior":
         assert np.array_equal(getattr(whole, name), getattr(paused, name))
-
-
-@pytest.mark.parametrize("way", ["interpreted", "compiled", "portable"])
-def test_each_way_of_stepping_follows_the_exact_orbit(way, deep_minibrot):
-    """For a period and a half, so past a close approach to zero, and in two goes."""
-    grid, steps = Grid(deep_minibrot.view), deep_minibrot.period * 3 // 4
-    if not any(device.kind == "cpu" for device in bf.devices()) and way != "interpreted":
-        pytest.skip("there is no CPU device")
-    stepper = Stepper(grid.centre, grid.fraction_bits + 100)
-
-    def advance():
-        if way == "interpreted":
-            return stepper.interpreted(steps, True)
-        return stepper.compiled(steps, _opencl.runtime("cpu"), True, way == "portable")
-
-    points, seeds = (np.concatenate(part).tolist() for part in zip(advance(), advance(), strict=True))
-    assert len(points) == 2 * steps
-    with gmpy2.context(precision=2 * grid.fraction_bits):
-        c, z = mpc(*grid.centre), mpc(0)
-        for (x, y, exponent, _), seed in zip(points, seeds, strict=True):
-            z = z * z + c
-            assert abs(mpc(x, y) * gmpy2.exp2(exponent) / z - 1) < 1e-15
-            assert abs(mpc(*((int(high) << 60) + int(low) for high, low in seed[:2])) - z * 2**120) < 2**40
 
 
 @pytest.mark.parametrize("method", ["perturbation", "direct"])

@@ -132,7 +132,7 @@ export class Actions {
     note(lines.join("\n"), unapplied.length > 0);
   }
 
-  /** Sends a request and shows its progress. Resolves to the answer, or to null after an error or if it was cancelled. */
+  /** Sends a request and shows its progress. Resolves to the answer, or to null if it fails or is cancelled. */
   #run(name, request) {
     const refusal = !this.#connection.isOpen
       ? "there is no connection to the explorer"

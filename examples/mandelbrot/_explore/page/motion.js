@@ -1,7 +1,7 @@
 // Composes the pans and zooms that the user makes, which are called motions.
 //
-// A motion takes the point p of the window to k p + (x, y). Points are measured from the window's centre, in heights
-// of the window. Motions are always relative to a view, so doubles suffice at any depth: only the server has coordinates.
+// A motion takes the point p of the window to k p + (x, y). Points are measured from the window's centre, in heights of
+// the window. Motions are always relative to a view, so doubles suffice at any depth: only the server has coordinates.
 
 export const STILL = { k: 1, x: 0, y: 0 };
 

@@ -1,0 +1,58 @@
+"""Chooses the fastest stepper for a reference orbit, by its precision, its length so far and the hardware."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+
+from bigfix._runtime._checks import WrongResults
+from bigfix._runtime._device import Runtime
+
+from .._support import _opencl
+from ._compiled_stepper import MAX_LIMBS, CompiledStepper
+from ._gmp_stepper import GmpStepper
+from ._stepper import OrbitState, Stepper, Steps
+
+FUSED_BITS = 20_000  # from this precision, a fused loop on tensor cores is faster than GMP
+NTT_BITS = 60_000  # from this one, the NTT kernels on any GPU are faster than either
+LONG_ORBIT = 2**30  # steps, which justify building any kernel
+
+
+@cache
+def _cpu() -> Runtime | None:
+    """Opens the CPU's OpenCL device, if there is one with doubles."""
+    try:
+        device = _opencl.runtime("cpu")
+    except RuntimeError:  # a machine may have a GPU's driver and no other that works
+        return None
+    return device if device.hardware.doubles else None
+
+
+class AutoStepper(Stepper):
+    """Delegates to the best stepper that passes its self-test, for an orbit that has `taken` steps so far.
+
+    The start of an orbit is left to GMP, since the orbit may end before a kernel would be compiled.
+    """
+
+    def __init__(self, taken: int) -> None:
+        self.taken = taken
+
+    def _faster_than_gmp(self, state: OrbitState) -> Iterator[Stepper]:
+        """Yields the candidates. The GPU's are imported late, to keep a shallow render's start short."""
+        if state.bits >= FUSED_BITS and self.taken * state.limbs**1.5 > 1e8:  # after about a second
+            hardware = _opencl.runtime().hardware
+            if state.bits >= NTT_BITS and hardware.gpu:
+                from ._ntt_stepper import NttStepper
+
+                yield NttStepper(lookahead=AutoStepper(LONG_ORBIT))
+            elif state.bits < NTT_BITS and hardware.tensor_cores:
+                from ._fused_stepper import FusedStepper
+
+                yield FusedStepper(lookahead=AutoStepper(LONG_ORBIT))
+        if state.limbs <= MAX_LIMBS and self.taken * (state.limbs**2 + 2000) > 30_000_000 and (cpu := _cpu()):
+            yield CompiledStepper(cpu)
+
+    def advance(self, state: OrbitState, steps: int, seeded: bool) -> Steps:
+        for stepper in self._faster_than_gmp(state):
+            with suppress(WrongResults):
+                return stepper.advance(state, steps, seeded)
+        return GmpStepper().advance(state, steps, seeded)
