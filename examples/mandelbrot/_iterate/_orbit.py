@@ -20,8 +20,10 @@ from ._stepper import LIMB_BITS, LOG_RADIUS, POINT, SEED, OrbitState, Steps, log
 
 MAX_STEPS = 2 * 10**9  # the kernels count them in an int
 REACH = 16  # view radii; the orbit ends when a point this near to the centre would have come back to zero
-# An orbit lingers if, after this many steps, dZ / dc is that many times its largest term.
-SHORT_ORBIT, MANY_TERMS = 2000, 32
+# Near a parabolic point, dZ / dc is a sum of many terms of like size. For this many steps its largest term
+# stands for it: an orbit that short is cheap wherever it ends, and its errors fit the margin of the BLAs.
+SHORT_ORBIT = 2000
+USUAL_TERMS = 8  # a sum of more than this many times its largest term tightens the BLAs
 SAVE_SECONDS = 5
 CHECKPOINT = "orbit-{}"  # the name of a saved part
 
@@ -113,8 +115,6 @@ class Orbit:
         derivatives = self._derivatives.take(chunk.points, sizes)
         excess = derivatives.log_sums - derivatives.largest
         excess[: max(0, SHORT_ORBIT - self.steps)] = 0
-        # Mostly the largest term stands for the sum, as it did for the pictures of earlier releases.
-        excess[excess < math.log2(MANY_TERMS)] = 0
         log_distance = sizes - (derivatives.logs[:-1] + derivatives.largest + excess)
         ends = (log_distance < self._log_reach) | (
             derivatives.logs[1:] < log_interior_threshold(MAX_ITERATIONS) - 8
@@ -122,7 +122,7 @@ class Orbit:
         ends |= sizes > LOG_RADIUS
         self.complete = bool(ends.any())
         count = int(ends.argmax()) + 1 if self.complete else len(sizes)
-        self.parabolic_factor = max(self.parabolic_factor, 2 ** float(excess[:count].max()) / 8)
+        self.parabolic_factor = max(self.parabolic_factor, 2 ** float(excess[:count].max()) / USUAL_TERMS)
         best = self.approaches[-1][1] if self.approaches else math.inf
         records = np.minimum.accumulate(np.concatenate([[best], log_distance[:count]]))
         closer = np.flatnonzero(np.diff(records) < 0)[-64:]

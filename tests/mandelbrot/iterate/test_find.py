@@ -1,13 +1,13 @@
 from dataclasses import replace
 from decimal import Decimal
 
+import gmpy2
 import numpy as np
 import pytest
 from gmpy2 import mpq
 from mandelbrot_tools import SEAHORSE, command, turn
 
 import bigfix_mandelbrot as mb
-from bigfix_mandelbrot._iterate import _newton
 
 
 def test_the_largest_minibrot_on_the_real_axis():
@@ -78,8 +78,14 @@ def test_a_view_without_the_edge_of_the_set_has_none(re, im, zoom):
     "view",
     [mb.View(*SEAHORSE, "1e8"), mb.View("-0.75", "0.1", 100), mb.View(0, 1, "1e400"), mb.View(-2, 0, "1e30")],
 )
-def test_the_way_for_long_periods_finds_the_same(view, monkeypatch):
-    found = mb.find(view)
-    monkeypatch.setattr(_newton, "LONG", 0)
-    monkeypatch.delattr(_newton, "_short_lap")
-    assert mb.find(view) == found
+def test_the_nucleus_has_its_period_and_its_size(view):
+    """Checks them by their definitions, in MPC's floating point."""
+    found, period = mb.find(view)
+    with gmpy2.context(precision=8 * found.zoom.adjusted() + 200):
+        c, z, dc, dz, newton_steps = gmpy2.mpc(str(found.re)) + 1j * gmpy2.mpfr(str(found.im)), 0, 0, 1, []
+        for step in range(period):
+            z, dc, dz = z * z + c, 2 * z * dc + 1, 2 * z * dz if step else 1
+            newton_steps.append(abs(z / dc))
+        size = 1 / abs(dc * dz)
+        assert newton_steps[-1] < 1e-9 * size < size < min(newton_steps[:-1])
+        assert float(size * gmpy2.mpfr(str(found.zoom))) == pytest.approx(0.7, rel=1e-3)
