@@ -1,10 +1,14 @@
-"""Deep Mandelbrot images, made with bigfix."""
+"""Renders deep zooms into the Mandelbrot set on any OpenCL device, as images and as films.
+
+Make a `View` or read one with `read_location`, `render` it, and `colour` or `save` the result. `find` zooms
+to a minibrot, `film` makes a zoom film, and `verify` checks pixels in full precision with bigfix.
+"""
 
 import sys
 from functools import partial
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ._api import Rendering, colour, film, find, load, read_location, render, save, verify, write_location
@@ -30,8 +34,8 @@ __all__ = [
 _HOMES = {"Minibrot": "._iterate._find", "Verdict": "._iterate._verify"}
 
 
-def _found_in(module: str, name: str) -> Any:
-    """Nothing is imported until a name is asked for, so that the command can open the GPU first."""
+def _found_in(module: str, name: str) -> object:
+    """Imports the public names when the first is asked for, so that the command can open the GPU first."""
     if name.startswith("_"):
         raise AttributeError(f"module {module!r} has no attribute {name!r}")
     for each in __all__:

@@ -1,4 +1,4 @@
-"""The command's process."""
+"""Runs `bigfix-mandelbrot` as a process: it handles SIGTERM, and exits without a slow teardown."""
 
 import os
 import signal

@@ -1,1 +1,1 @@
-"""The `bigfix-mandelbrot` command."""
+"""Implements the command `bigfix-mandelbrot`."""

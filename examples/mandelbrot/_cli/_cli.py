@@ -1,7 +1,7 @@
-"""The `bigfix-mandelbrot` command.
+"""Defines the commands `render`, `zoom`, `colour` and `find` of `bigfix-mandelbrot`.
 
-A quick render takes less time than importing Pillow, rich and asyncio would, so each waits for its use.
-For the same reason it is built on click, and not on typer, which imports pydantic.
+A quick render takes less time than importing Pillow, rich and asyncio would, so each waits for its use. For
+the same reason this is built on click, and not on typer, which imports pydantic.
 """
 
 from collections.abc import Callable
@@ -53,7 +53,7 @@ def _announce(verdict: _verify.Verdict) -> None:
 @click.group(context_settings={"token_normalize_func": lambda name: name.lower().replace("color", "colour")})
 @click.version_option(package_name="bigfix", message="bigfix %(version)s")
 def app() -> None:
-    """Deep Mandelbrot images and films."""
+    """Render deep Mandelbrot images and films."""
 
 
 app.add_command(explore)

@@ -1,15 +1,18 @@
-"""What the commands show: progress, notes and errors."""
+"""Shows the commands' progress, notes and errors on the terminal."""
 
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pyopencl as cl
 from click.exceptions import Exit
 
 from .._support._progress import Report
+
+if TYPE_CHECKING:
+    from rich.progress import TaskID
 
 QUIET_SECONDS = 0.8
 
@@ -20,9 +23,9 @@ def note(text: str, kind: str = "note") -> None:
 
 @contextmanager
 def progress() -> Iterator[Report]:
-    """A bar for each phase, once the work has proved slow enough to need them."""
+    """Yields a function that draws a bar for each phase, once the work has proved slow."""
     due, bars = time.monotonic() + QUIET_SECONDS, None
-    tasks: dict[str, Any] = {}
+    tasks: dict[str, TaskID] = {}
 
     def report(phase: str, done: int, total: int | None) -> None:
         nonlocal bars
@@ -42,7 +45,7 @@ def progress() -> Iterator[Report]:
 
 
 class Terminal:
-    """The jobs' reporter."""
+    """Reports a job's notes, warnings and progress on stderr."""
 
     note, progress = staticmethod(note), staticmethod(progress)
 
@@ -53,6 +56,7 @@ class Terminal:
 
 @contextmanager
 def errors_reported() -> Iterator[None]:
+    """Turns an expected error into one line on stderr and the exit status 1, and Ctrl-C into 130."""
     try:
         yield
     except (MemoryError, OSError, RuntimeError, ValueError, cl.Error) as error:

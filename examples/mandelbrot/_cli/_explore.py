@@ -1,4 +1,4 @@
-"""The `explore` command. Its server is imported only when it runs."""
+"""Defines the command `explore`. Its web server is imported only when it runs."""
 
 import os
 import sys

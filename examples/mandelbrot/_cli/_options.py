@@ -1,4 +1,4 @@
-"""The options that several commands share, and how they override a file."""
+"""Defines the options that several commands share, and applies them on top of a location file."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,7 +17,7 @@ from ._console import note
 
 PATH = click.Path(path_type=Path, readable=False)
 # Each option's spelling, type, placeholder and help, under the heading that --help gives it.
-SHARED: dict[str, list[tuple[str, Any, str | None, str]]] = {
+SHARED: dict[str, list[tuple[str, type | click.Path | None, str | None, str]]] = {
     "View": [
         ("--re", str, "X", "Real part of the centre, to any number of digits."),
         ("--im", str, "Y", "Imaginary part of the centre."),
@@ -66,11 +66,13 @@ SHARED: dict[str, list[tuple[str, Any, str | None, str]]] = {
 
 
 class _Shared(click.Option):
+    """Remembers the heading under which --help lists a shared option."""
+
     heading: str
 
 
 class Command(click.Command):
-    """Its help has the shared options last, under their headings."""
+    """Lists the shared options last in a command's help, under their headings."""
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         options = [option for option in self.get_params(ctx) if isinstance(option, click.Option)]
@@ -102,7 +104,10 @@ def _note_unapplied(path: Path, unapplied: list[str]) -> None:
 
 
 def _moved(view: View, options: dict[str, Any]) -> View:
-    """The pixel of --at is one of the file's image, or without a file, of the view that the options give."""
+    """Applies the options that change the view.
+
+    The pixel of --at is one of the file's image, or without a file, of the view that the other options give.
+    """
     changes = _given(options, "rotate", "stretch", "stretch_angle", "reflect", "escape_radius", "smoothing")
     changes |= {
         name: parse_number(f"--{name}", text) for name, text in _given(options, "re", "im", "zoom").items()
@@ -127,7 +132,10 @@ def _given(options: dict[str, Any], *names: str) -> dict[str, Any]:
 
 
 def overridden(recipe: Recipe, options: dict[str, Any], counted: bool = False) -> Recipe:
-    """The recipe with those of a command's options that were given. `counted`: it is not iterated again."""
+    """Returns the recipe with the options that were given.
+
+    `counted` says that it will not be iterated again.
+    """
     if (palette := options.get("palette")) is not None:
         recipe, unapplied = _palette_files.chosen(recipe, palette, counted)
         _note_unapplied(palette, unapplied)
@@ -143,7 +151,7 @@ def overridden(recipe: Recipe, options: dict[str, Any], counted: bool = False) -
 
 
 def recipe_from(options: dict[str, Any]) -> Recipe:
-    """What the command's file asks for, if it has one, and its options on top."""
+    """Returns the recipe in the command's file, if it has one, with the options on top."""
     recipe, unapplied = _location.read(options["file"]) if options["file"] else (Recipe(), [])
     _note_unapplied(options["file"], unapplied)
     return overridden(recipe, options)

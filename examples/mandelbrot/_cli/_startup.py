@@ -3,17 +3,20 @@
 import gc
 import os
 import sys
+from collections.abc import Callable
 from importlib import import_module, util
-from typing import Any
 
 
 def _defer_bigfix() -> None:
-    """Its runtime can be imported as ever. All else is imported when a public name is first asked for."""
+    """Installs `bigfix` as a lazy package, so that its runtime can be imported without all the rest.
+
+    The package's own code runs when a public name is first asked for.
+    """
     spec = util.find_spec("bigfix")
     assert spec
     package = sys.modules["bigfix"] = util.module_from_spec(spec)
 
-    def load(name: str) -> Any:
+    def load(name: str) -> object:
         if name.startswith("_") or not spec.loader:
             raise AttributeError(name)
         del package.__getattr__
@@ -23,8 +26,8 @@ def _defer_bigfix() -> None:
     vars(package)["__getattr__"] = load
 
 
-def imported_app() -> Any:
-    """The command's application, with the drivers being opened meanwhile."""
+def imported_app() -> Callable[..., object]:
+    """Imports and returns the click application, while the OpenCL drivers open in the background."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start one for each core
     os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "1")  # NVIDIA's driver would set up eight queues
     gc.disable()

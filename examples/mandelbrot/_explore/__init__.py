@@ -1,1 +1,1 @@
-"""The explorer: a page in the browser, and the server that renders for it."""
+"""Implements the explorer: a page in the browser, and the server that renders for it."""

@@ -1,4 +1,4 @@
-"""What the page asks for beside pictures: a minibrot, a check of its pixels, and files to save."""
+"""Does what the explorer's page asks for beside pictures: finding a minibrot, checking pixels and saving."""
 
 import math
 import multiprocessing
@@ -24,7 +24,7 @@ WRITING = "Writing the file"
 
 
 def minibrot_at(view: View, right: float, down: float, depth: float, report: Report) -> _find.Minibrot:
-    """The one nearest to that point, in pixels from the centre. `depth` is the share of the way to it."""
+    """Returns the minibrot nearest to a point, in pixels from the centre, zoomed `depth` of the way to it."""
     if not 0 < depth <= 1:
         raise ValueError("the share of the way must be above 0, and at most 1")
     if not (abs(right) <= view.width and abs(down) <= view.height):
@@ -49,7 +49,10 @@ def _verified(layer: Layer, pixels: int, device: str | None) -> _verify.Verdict:
 
 
 def checked(layer: Layer, pixels: int, device: str | None, report: Report) -> _verify.Verdict:
-    """In a process of its own: a loop in full precision can take hours, and reports nothing to stop it at."""
+    """Verifies that many samples of a picture in full precision.
+
+    It does so in a process of its own, since the loop can take hours and has no point at which to cancel it.
+    """
     if not 1 <= pixels <= MAX_CHECKED:
         raise ValueError(f"the number of pixels to check must be between 1 and {MAX_CHECKED:,}")
     with multiprocessing.get_context("spawn").Pool(1, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
@@ -62,7 +65,7 @@ def checked(layer: Layer, pixels: int, device: str | None, report: Report) -> _v
 
 @dataclass
 class _Quiet:
-    """A job's reporter that passes on only its progress. The page gives its own advice."""
+    """Passes on only a job's progress, since the page gives its own advice."""
 
     report: Report
 
@@ -77,7 +80,7 @@ class _Quiet:
 
 
 def save(recipe: Recipe, path: Path, report: Report) -> None:
-    """Writes what `render` would."""
+    """Writes the file that the command `render` would."""
 
     def then_writing(phase: str, done: int, total: int | None) -> None:
         report(*((WRITING, 0, None) if (phase, done) == ("Iterating", total) else (phase, done, total)))

@@ -1,4 +1,7 @@
-"""Files on their way from and to the page. All are in one temporary folder, under names chosen here."""
+"""Holds the files that the explorer's page uploads and downloads.
+
+All are in one temporary folder, under names that are chosen here, so that no request can name a path.
+"""
 
 import secrets
 import shutil
@@ -8,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from .._formats import _location, _palette_files
 from .._model._recipe import Recipe
@@ -19,6 +21,8 @@ KEPT_ORIGINS, KEPT_DOWNLOADS = 16, 4
 
 
 class Files:
+    """Keeps the last few downloads, and the texts of the last few location files that were opened."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._origins: OrderedDict[str, tuple[str, str]] = OrderedDict()
@@ -26,12 +30,12 @@ class Files:
 
     @contextmanager
     def scratch(self, suffix: str) -> Iterator[Path]:
-        """A path that is free, in a folder of its own that goes afterwards."""
+        """Yields a free path, in a folder of its own that is deleted afterwards."""
         with tempfile.TemporaryDirectory(dir=self._folder) as folder:
             yield Path(folder, f"file{suffix}")
 
     def place(self, recipe: Recipe, limit_is_set: bool = False) -> Place:
-        """It names the text of the recipe's file, so that a saved location keeps the other settings."""
+        """Returns the recipe's place, with a key to its file's text, whose other settings a save keeps."""
         key = secrets.token_hex(4) if recipe.origin else ""
         self._origins[key] = recipe.origin, recipe.other_origin
         while len(self._origins) > KEPT_ORIGINS:
@@ -42,8 +46,9 @@ class Files:
         origin, other_origin = self._origins.get(str(place.get("file")), ("", ""))
         return replace(recipe, origin=origin, other_origin=other_origin)
 
-    def opened(self, path: Path, as_palette: bool) -> dict[str, Any]:
-        """The place or the colours of an uploaded file, and its settings that are not applied."""
+    def opened(self, path: Path, as_palette: bool) -> dict[str, object]:
+        """Returns the place or the colours in an uploaded file, and its settings that are not applied."""
+        content: dict[str, object]
         try:
             if as_palette or path.suffix in PALETTE_SUFFIXES:
                 recipe, unapplied = _palette_files.read(Recipe(), path)

@@ -1,4 +1,8 @@
-"""Lets in only this explorer's own page, on this machine or at the other end of a tunnel."""
+"""Refuses every request that is not from the explorer's own page, on this machine or through a tunnel.
+
+Any web site that the user visits can send requests to localhost, so the host, the origin and a secret token
+in the path are all checked.
+"""
 
 import re
 import secrets
@@ -18,6 +22,7 @@ HEADERS = {
 
 
 def _refusal(scope: Scope, token: str) -> str | None:
+    """Returns the reason to refuse a request, or None if it may pass."""
     headers = Headers(scope=scope)
     host = headers.get("host", "")
     if not LOOPBACK.fullmatch(host):
@@ -35,6 +40,8 @@ def _refusal(scope: Scope, token: str) -> str | None:
 
 
 class Guard:
+    """Wraps an ASGI application with those checks, and adds security headers to its responses."""
+
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app, self._token = app, token
 

@@ -1,4 +1,4 @@
-"""Keeps a reference orbit and its table of jumps for as long as they are right for the next view.
+"""Keeps a reference orbit and its BLA table for as long as they are right for the explorer's next view.
 
 They are right for a view while three things hold, each of which a fresh render has by construction:
 
@@ -9,7 +9,6 @@ They are right for a view while three things hold, each of which a fresh render 
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -22,6 +21,7 @@ from .._model._counts import Counts
 from .._model._recipe import TOLERANCE
 from .._model._view import FAR, Grid
 from .._support._progress import Report
+from .._support._types import Done, ExactPoint
 
 SPARE_BITS = 24  # an orbit serves views up to this many doublings deeper than its first, or shallower
 SPAN = 4  # a table serves pixels up to this many view radii from its orbit's point
@@ -29,28 +29,30 @@ SHORT = _choice.RECONSIDER_AT[0]  # steps. A longer orbit is chosen and ended as
 
 
 class _PreciserGrid(Grid):
-    """A grid with the points of another, which asks for more precision."""
+    """Has the points of an ordinary grid, but asks for SPARE_BITS more precision."""
 
     @property
     def fraction_bits(self) -> int:
         return super().fraction_bits + SPARE_BITS
 
 
-def _offset(grid: Grid, point: tuple[Any, Any]) -> complex:
-    """Where a point is, in samples right of the centre + below it * 1j. Infinite if it is far off."""
+def _offset(grid: Grid, point: ExactPoint) -> complex:
+    """Returns a point's offset from the centre in samples, as right + down * 1j, or infinity if it is far
+    off.
+    """
     parts = [(part - centre) / grid.pitch for part, centre in zip(point, grid.centre, strict=True)]
     if max(map(abs, parts)) > 2**64:
         return complex(math.inf)
     return complex(*np.linalg.solve(grid.axes, [float(part) for part in parts]))
 
 
-def _spread(grid: Grid, point: tuple[Any, Any]) -> float:
-    """How many pixels a relative error of 1 in an offset from that point can move a pixel by."""
+def _spread(grid: Grid, point: ExactPoint) -> float:
+    """Returns how many pixels a relative error of 1 in an offset from that point can move a pixel by."""
     return (abs(_offset(grid, point)) * grid.elongation + grid.radius) * grid.elongation
 
 
 class CachedOrbit:
-    """The orbit of one point. It grows as deeper views need more of it."""
+    """Holds the orbit of one point, and extends it as deeper views need more of it."""
 
     def __init__(self, grid: Grid, origin: complex) -> None:
         self._deeper = _PreciserGrid(grid.view, grid.supersample)
@@ -58,11 +60,12 @@ class CachedOrbit:
         self.point = grid.point(origin)
 
     def suits(self, grid: Grid) -> bool:
+        """Tells whether the orbit is near enough to the grid, and precise enough but not wastefully so."""
         spare = self._deeper.fraction_bits - grid.fraction_bits
         return 0 <= spare <= 2 * SPARE_BITS and _spread(grid, self.point) <= SPAN * _spread(grid, grid.centre)
 
     def table(self, grid: Grid, limit: int, report: Report) -> "DeviceOrbit | None":
-        """None if the orbit is not short, or has ended too soon for that view."""
+        """Extends the orbit for the grid, and uploads it. Returns None if it is too long or too short."""
         orbit, reach = self._orbit, log_reach(grid)
 
         def may_end() -> list[tuple[int, float]]:
@@ -85,10 +88,10 @@ class CachedOrbit:
 
 
 class DeviceOrbit:
-    """An orbit on the device, with its jumps. `log_end` is as in Orbit, or infinite if it has not ended."""
+    """Holds an orbit and its BLA table on the device. `log_end` is as in Orbit, or infinite if it goes on."""
 
     def __init__(
-        self, reference: Reference, point: tuple[Any, Any], grid: Grid, log_end: float, needed: int
+        self, reference: Reference, point: ExactPoint, grid: Grid, log_end: float, needed: int
     ) -> None:
         self.grazes, self._escape = grazes(reference.points, grid), grid.view._escape
         self._perturber = Perturber(reference._replace(origin=0j), grid, TOLERANCE / SPAN)
@@ -97,22 +100,28 @@ class DeviceOrbit:
         self._most_spread = SPAN * _spread(grid, grid.centre)
 
     def serves(self, grid: Grid, limit: int) -> bool:
-        """Given that its orbit has the precision."""
+        """Tells whether the table is right for the grid and the limit, given that its orbit is precise
+        enough.
+        """
         long_enough = self._log_end < log_reach(grid) or self._steps >= limit
         alike = grid.view._escape == self._escape
         return alike and long_enough and _spread(grid, self._point) <= self._most_spread
 
-    def _counts(self, grid: Grid, samples: Samples, limit: int, done: Callable[[int], None]) -> Counts:
+    def _counts(self, grid: Grid, samples: Samples, limit: int, done: Done) -> Counts:
         moved = samples._replace(shifts=samples.shifts - _offset(grid, self._point))
         return self._perturber.counts(moved, limit, done)
 
-    def rows(self, grid: Grid, rows: range, done: Callable[[int], None]) -> Counts:
+    def rows(self, grid: Grid, rows: range, done: Done) -> Counts:
         return self._counts(grid, grid_samples(grid, range(grid.width), rows), grid.limit, done)
 
     def chosen_limit(
         self, grid: Grid, report: Report, too_low: Callable[[int], None] = lambda limit: None
     ) -> int:
-        """`too_low` is told of each limit that shows something, but is being raised."""
+        """Chooses an iteration limit as `render` does.
+
+        `too_low` is called with each limit on the way at which some probes escape, so that a picture can be
+        shown meanwhile.
+        """
         if self._log_end >= log_reach(grid):  # every pixel is still following the orbit
             return _limit.LONGEST_ORBIT
         last = 0
@@ -132,14 +141,15 @@ class DeviceOrbit:
 
 
 class OrbitCache:
-    """The orbit and the table of the latest view."""
+    """Keeps the orbit and the BLA table of the latest view."""
 
     def __init__(self) -> None:
         self._orbit: CachedOrbit | None = None
         self._table: DeviceOrbit | None = None
 
     def table(self, grid: Grid, origin: complex, report: Report) -> DeviceOrbit | None:
-        """For that grid and coarser ones of the same view; None if the view is too far out to perturb.
+        """Returns the table for that grid and for coarser ones, or None if the view is too far out to
+        perturb.
 
         A new orbit starts at `origin`, in samples from the centre. The best is the point being zoomed into.
         """
@@ -155,6 +165,7 @@ class OrbitCache:
         return self._table
 
     def _as_render(self, grid: Grid, limit: int, report: Report) -> DeviceOrbit:
+        """Computes an orbit as `render` does, which may choose another reference point than the centre."""
         orbit = _choice.reference_orbit(
             _PreciserGrid(grid.view, grid.supersample), limit, TOLERANCE, report, None
         )

@@ -1,4 +1,4 @@
-"""Coordinates as people paste them, from a forum, a paper or another program."""
+"""Parses coordinates as people paste them into the explorer, from a forum, a paper or another program."""
 
 import re
 from dataclasses import replace
@@ -25,7 +25,7 @@ ZOOM_DIGITS = Context(12)
 
 
 def is_a_file(text: str) -> bool:
-    """Whether it has a setting that coordinates do not."""
+    """Tells whether the text has a setting that mere coordinates do not, and so is a location file's."""
     labels = {
         label.lower() for label in re.findall(r"(?:^|[,;])[ \t]*([A-Za-z][\w.-]{0,40})[ \t]*[:=]", text, re.M)
     }
@@ -33,19 +33,20 @@ def is_a_file(text: str) -> bool:
 
 
 def _unwrapped(value: str) -> str:
-    """A number ends at the next label, or at a line that begins with a word."""
+    """Joins a number that is wrapped over lines. It ends at a line that begins with a word."""
     number = re.split(r"\n[ \t]*[A-Za-z]{2}", value)[0].strip(" \t\r\n,;\"'ij)]")
     pieces = re.sub(r"\\?[ \t]*\r?\n\s*", "", number).split()
     return ("" if len("".join(pieces)) >= SHORTEST_WRAPPED else " ").join(pieces)
 
 
-def _labelled(text: str) -> dict[str, Any]:
+def _labelled(text: str) -> dict[str, str | Decimal]:
+    """Returns the values in text such as `Re = 0, Im = 1`, under the names of a View's fields."""
     _, *parts = re.split(rf"\b({'|'.join(LABELS)})[ \t]*[:=]", text, flags=re.IGNORECASE)
     labels = [label.lower() for label in parts[::2]]
     if [LABELS[label] for label in labels].count("re") > 1:
         raise ValueError("the pasted text has more than one location; paste only one")
     given = {label: _unwrapped(value) for label, value in zip(labels, parts[1::2], strict=True)}
-    values: dict[str, Any] = {
+    values: dict[str, str | Decimal] = {
         LABELS[label]: value for label, value in given.items() if LABELS[label] != "extent"
     }
     for label in given if "zoom" not in values and "re" in values else ():
@@ -61,7 +62,8 @@ def _labelled(text: str) -> dict[str, Any]:
     return values
 
 
-def _bare(text: str) -> dict[str, Any]:
+def _bare(text: str) -> dict[str, str | Decimal]:
+    """Returns the values in text that has only two or three numbers, or an empty dict for other text."""
     if re.search(rf"[.\d]{{{SHORTEST_WRAPPED}}}\\?[ \t]*\r?\n[ \t]*\d+[ \t\r]*$", text, re.M):
         raise ValueError("these numbers may be wrapped over lines; put Re:, Im: and Zoom: before them")
     words = re.split(r"[\s,;@]+", re.sub(r"(?<=\d) ?([-+]) ?(?=[\d.])", r" \1", text))
@@ -71,7 +73,7 @@ def _bare(text: str) -> dict[str, Any]:
 
 
 def view_of(text: str, current: View) -> View | None:
-    """For `re im`, `re im zoom`, or those with labels such as `Re = `. The view is always upright."""
+    """Returns the upright view for `re im`, `re im zoom` or labelled numbers, or None for other text."""
     text = text.replace("\N{MINUS SIGN}", "-").strip().strip("()[]")
     if not {"re", "im"} <= (values := _labelled(text) or _bare(text)).keys():
         return None

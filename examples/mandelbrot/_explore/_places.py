@@ -1,18 +1,20 @@
-"""Places: a view and its colours, as the page keeps them in its history and its address.
+"""Converts between recipes and places, in which the page keeps a view and its colours.
 
-A place is flat JSON. Its coordinates are text, which the page stores and shows but never computes with.
+A place is a flat JSON object, for the page's history and its address. Its coordinates are text, which the
+page stores and shows but never computes with.
 """
 
 from dataclasses import asdict, fields, replace
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 from .._model._parsing import parse_count
 from .._model._recipe import Recipe, Style
 from .._model._view import View
 from ._pasted import ZOOM_DIGITS
 
-Place = dict[str, Any]
+Place = dict[str, Any]  # as it comes from the page, so `typed` checks each entry
+Entry = TypeVar("Entry")
 
 MAX_PIXELS = 2**22  # of the view on the screen
 ORIENTATION = "rotate", "stretch", "stretch_angle", "reflect"
@@ -21,7 +23,7 @@ MOST_FACTOR = 1e280  # of one move
 
 
 def place_of(recipe: Recipe, limit_is_set: bool = False) -> Place:
-    """A limit that came with a file or a minibrot lasts until the next move. One that is set stays."""
+    """Returns the recipe's place. Its limit lasts only until the next move, unless `limit_is_set`."""
     view = recipe.view
     return {
         **{name: str(getattr(view, name)) for name in ("re", "im", "zoom")},
@@ -33,26 +35,31 @@ def place_of(recipe: Recipe, limit_is_set: bool = False) -> Place:
 
 
 def colours_of(recipe: Recipe) -> Place:
-    """The part of a place that goes with a Kalles Fraktaler palette; see Style.with_palette."""
+    """Returns the part of a place that a Kalles Fraktaler palette brings with it; see Style.with_palette."""
     colours = {
         name: value for name, value in asdict(recipe.style).items() if name not in ("scale", "lock_scale")
     }
     return colours | {name: getattr(recipe.view, name) for name in ESCAPE}
 
 
-def typed(message: dict[str, Any], name: str, kind: type) -> Any:
-    """That entry of a JSON object, which must be of that kind."""
+def typed(message: dict[str, Any], name: str, kind: type[Entry]) -> Entry:
+    """Returns an entry of a JSON object, and raises ValueError unless it is of that kind."""
     value = message.get(name)
     if kind is float and type(value) is int and abs(value) < 2**63:
-        return float(value)
+        value = float(value)
     if type(value) is not kind:
-        words = {str: "text", float: "a number", int: "a whole number", bool: "true or false"}
+        words: dict[type, str] = {
+            str: "text",
+            float: "a number",
+            int: "a whole number",
+            bool: "true or false",
+        }
         raise ValueError(f"{name} must be {words.get(kind, 'an object')}")
     return value
 
 
 def recipe_of(place: Place, width: int, height: int) -> Recipe:
-    """What a place leaves out has its default."""
+    """Returns the recipe for a place at that size. What the place leaves out has its default."""
     defaults = place_of(Recipe())
     values = {name: typed(defaults | place, name, type(default)) for name, default in defaults.items()}
     limit = values["limit"].strip()
@@ -69,7 +76,7 @@ def recipe_of(place: Place, width: int, height: int) -> Recipe:
 
 
 def on_screen(message: dict[str, Any]) -> Recipe:
-    """The place of a message, at the size of its window."""
+    """Returns the recipe for a request's place, at the size of its window."""
     width, height = (typed(message, name, int) for name in ("width", "height"))
     if width * height > MAX_PIXELS:
         raise ValueError(f"the view on the screen may have at most {MAX_PIXELS:,} pixels")
@@ -77,7 +84,7 @@ def on_screen(message: dict[str, Any]) -> Recipe:
 
 
 def moved(view: View, move: dict[str, Any]) -> tuple[View, complex]:
-    """The view after a move, and the point that kept its place, in pixels from the centre.
+    """Returns the view after a pan and zoom, and the point that stayed fixed, in pixels from the centre.
 
     The new centre is `right` and `down` pixels from the old, and the zoom is multiplied by `factor`.
     """

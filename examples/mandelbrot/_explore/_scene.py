@@ -1,4 +1,4 @@
-"""The pictures of a view, from coarse to sharp."""
+"""Renders the explorer's view progressively, from a quick coarse picture to a supersampled one."""
 
 import io
 import math
@@ -30,7 +30,9 @@ SLOW_PAINT = 0.06  # seconds, from which new colours are first shown on a coarse
 
 
 class Frame(NamedTuple):
-    jpeg: bytes  # as high a part of the plane as the screen shows, and at least as wide
+    """Holds one picture for the page."""
+
+    jpeg: bytes  # it covers the height of the plane that the screen shows, and at least its width
     limit: str  # as text, since it may be past JavaScript's whole numbers
     scale: str  # of its colours, as in Style
     sharp: bool  # it has all the pixels of the screen
@@ -39,7 +41,7 @@ class Frame(NamedTuple):
 
 @dataclass
 class Layer:
-    """The counts of a view at one sharpness."""
+    """Holds the counts of a view at one resolution."""
 
     grid: Grid
     tiles: list[Counts] = field(default_factory=list)
@@ -56,6 +58,7 @@ def _coarser(view: View, factor: int) -> View:
 
 
 def _painted(layer: Layer, style: Style, finest: Grid, report: Report) -> Frame:
+    """Colours a layer, and encodes it as a JPEG. `finest` is the grid of the view's last layer."""
     grid, started, bands = layer.grid, time.perf_counter(), []
     survey = _counts.survey(grid, layer.tiles)
     recipe = _colour.with_scale(Recipe(grid.view, grid.supersample, style=style), survey)
@@ -74,7 +77,7 @@ def _painted(layer: Layer, style: Style, finest: Grid, report: Report) -> Frame:
 
 
 class Scene:
-    """What has been computed for the view on one page. Work that is interrupted carries on from here."""
+    """Keeps what has been computed for the view on one page, so that interrupted work carries on from it."""
 
     def __init__(self) -> None:
         self._cache, self._rate = OrbitCache(), float(FIRST_RATE)
@@ -117,7 +120,7 @@ class Scene:
     def _chosen_limit(
         self, table: DeviceOrbit, finest: Grid, report: Report, paint: Callable[[Layer], None]
     ) -> int:
-        """Where pixels are slow to settle, a picture with too low a limit bridges the wait."""
+        """Chooses the limit. If that is slow, a coarse picture with too low a limit is shown meanwhile."""
         due = time.perf_counter() + SLOW_CHOICE
 
         def too_low(limit: int) -> None:
@@ -131,10 +134,11 @@ class Scene:
         return table.chosen_limit(finest, report, too_low)
 
     def shown(self, view: View) -> Layer | None:
-        """The sharpest so far of that view."""
+        """Returns the sharpest finished layer of that view, or None."""
         return self._finished[-1] if self._finished and view == self._view else None
 
     def _next_layer(self, view: View, finest: Grid) -> Layer | None:
+        """Chooses the next resolution from the measured rate, or returns None when the view is finished."""
         full_seconds = view.width * view.height / self._rate
         if not self._finished:
             quick = (factor for factor in COARSENESS if full_seconds / factor**2 < FIRST_SECONDS)
@@ -146,6 +150,7 @@ class Scene:
         return Layer(Grid(_coarser(view, factor)))
 
     def _fill(self, layer: Layer, table: DeviceOrbit | None, report: Report) -> None:
+        """Iterates the tiles that the layer still lacks."""
         if table and not table.grazes:
             rows = table.rows
         else:

@@ -1,4 +1,4 @@
-"""The web server: the page, a WebSocket for each open copy of it, uploads and downloads."""
+"""Serves the explorer on loopback: its page, a WebSocket for each open copy of it, uploads and downloads."""
 
 import asyncio
 import json
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib.resources import files as package_files
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import uvicorn
 from starlette.applications import Starlette
@@ -35,14 +35,17 @@ MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript
 
 
 class _Outbox:
-    """Messages for one page. On a slow line, a frame or a progress report gives way to a newer one."""
+    """Queues messages for one page.
+
+    On a slow connection, a newer frame or progress report replaces an older.
+    """
 
     def __init__(self) -> None:
         self._loop, self._filled = asyncio.get_running_loop(), asyncio.Event()
         self._waiting: list[tuple[Message, bytes]] = []
 
     def send(self, message: Message, jpeg: bytes) -> None:
-        """From any thread."""
+        """Queues a message. Any thread may call this."""
         with suppress(RuntimeError):  # the server has stopped
             self._loop.call_soon_threadsafe(self._add, message, jpeg)
 
@@ -53,7 +56,10 @@ class _Outbox:
         self._filled.set()
 
     async def deliver(self, websocket: WebSocket) -> None:
-        """A frame is one binary message: a line of JSON, and then the JPEG."""
+        """Sends messages until the page goes.
+
+        A frame is one binary message: a line of JSON, and then the JPEG.
+        """
         with suppress(WebSocketDisconnect, RuntimeError):  # the page has gone
             while await self._filled.wait():
                 while self._waiting:
@@ -68,7 +74,9 @@ class _Outbox:
 
 
 class _Site:
-    def __init__(self, worker: Worker, files: Files, start: dict[str, Any]) -> None:
+    """Handles the HTTP and WebSocket routes. `start` is the first message that each page gets."""
+
+    def __init__(self, worker: Worker, files: Files, start: Message) -> None:
         self._worker, self._files, self._start = worker, files, start
         self._page = {
             file.name: Response(file.read_bytes(), media_type=MEDIA_TYPES[suffix])
@@ -139,6 +147,8 @@ def _listening(port: int | None) -> socket.socket:
 
 
 class Explorer(NamedTuple):
+    """Holds a server with its socket, and the secret token that its address must have."""
+
     server: uvicorn.Server
     listener: socket.socket
     token: str
@@ -152,13 +162,13 @@ class Explorer(NamedTuple):
         return f"http://127.0.0.1:{self.port}/{self.token}/"
 
     def run(self) -> None:
-        """Until Ctrl-C, or until `server.should_exit` is set."""
+        """Serves until Ctrl-C, or until `server.should_exit` is set."""
         self.server.run([self.listener])
 
 
 @contextmanager
 def explorer(recipe: Recipe, limit_is_set: bool, device: str | None, port: int | None) -> Iterator[Explorer]:
-    """One that starts at the recipe's view. It is listening, and answers once it is run."""
+    """Yields an explorer that starts at the recipe's view. It is listening, and answers once it is run."""
     device_name = _opencl.chosen(device).name
     with ExitStack() as stack:
         listener = stack.enter_context(_listening(port))

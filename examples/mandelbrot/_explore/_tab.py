@@ -1,4 +1,4 @@
-"""One open page: its requests become jobs, and their results go back to it as messages.
+"""Serves one open page of the explorer: turns its requests into jobs, and sends their results back.
 
 Each request is a JSON object with a `type` and an `id`, which its answers repeat.
 
@@ -42,12 +42,17 @@ EXPECTED = MemoryError, OSError, RuntimeError, ValueError, cl.Error
 
 
 def swatch(palette: str) -> list[str]:
-    """At most 64 of a palette's colours, as CSS spells them."""
+    """Returns at most 64 of a palette's colours, as CSS spells them."""
     stops = stops_of(palette)
     return [f"#{stop.hex()}" for stop in stops[:: -(-len(stops) // 64)]]
 
 
 class Tab:
+    """Handles the requests of one page.
+
+    A new drawing cancels the last drawing, and a new action the last action.
+    """
+
     def __init__(self, worker: Worker, files: Files, send: Send) -> None:
         self._worker, self._files, self._send = worker, files, send
         self._scene = Scene()  # which only the worker touches
@@ -67,7 +72,7 @@ class Tab:
         for job in self._jobs.values():
             job.cancel()
 
-    def _answer(self, request: Message, kind: str, jpeg: bytes = b"", **content: Any) -> None:
+    def _answer(self, request: Message, kind: str, jpeg: bytes = b"", **content: object) -> None:
         number = request.get("id")
         self._send({"type": kind, "id": number if type(number) is int else None, **content}, jpeg)
 

@@ -1,4 +1,7 @@
-"""The one thread that uses the device. The newest job goes first, so that no page waits for long work."""
+"""Runs the explorer's jobs on the one thread that uses the device.
+
+The newest job goes first, so that no page waits for long work.
+"""
 
 import threading
 from collections.abc import Callable
@@ -14,7 +17,10 @@ class Interrupted(BaseException):
 
 @dataclass(eq=False)
 class Job:
-    """`run` gets a function to call wherever it can stop. Newer jobs take their turn there."""
+    """Wraps work that can be preempted.
+
+    `run` gets a function to call wherever newer jobs may take their turn.
+    """
 
     run: Callable[[Callable[[], None]], None]
     restartable: bool  # it loses little by being interrupted and run again. Others are only paused.
@@ -25,6 +31,8 @@ class Job:
 
 
 class Worker:
+    """Owns the thread, and a stack of the jobs that have not ended."""
+
     def __init__(self, device: str | None) -> None:
         self.device = device
         self._jobs: list[Job] = []  # the newest last, until they have ended

@@ -1,1 +1,1 @@
-"""The files that are read and written."""
+"""Reads and writes the renderer's files: locations, palettes, images, counts and films."""

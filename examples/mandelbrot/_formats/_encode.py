@@ -1,4 +1,4 @@
-"""From frames to an H.264 film, through the ffmpeg that imageio-ffmpeg provides."""
+"""Encodes frames as an H.264 film, with the ffmpeg that imageio-ffmpeg provides."""
 
 import subprocess
 import tempfile
@@ -22,7 +22,7 @@ def ffmpeg() -> str:
 
 
 def _send(frames: Iterable[NDArray[np.uint8]], pipe: IO[bytes]) -> None:
-    """If ffmpeg has stopped, its log says why. The pipe's error does not: on Windows it is EINVAL."""
+    """Writes the frames to ffmpeg. A broken pipe is ignored, since only ffmpeg's log says what went wrong."""
     try:
         for frame in frames:
             try:
@@ -37,7 +37,10 @@ def _send(frames: Iterable[NDArray[np.uint8]], pipe: IO[bytes]) -> None:
 def encode(
     path: Path, frames: Iterable[NDArray[np.uint8]], width: int, height: int, fps: float, quality: int
 ) -> None:
-    """The library's own writer does not say when ffmpeg fails at the end, so this runs it directly."""
+    """Writes the film atomically.
+
+    It runs ffmpeg itself, since imageio's writer misses a failure at the end.
+    """
     with replacing(path) as file, tempfile.TemporaryFile() as log:
         command = [
             *(ffmpeg(), "-y", "-loglevel", "error", "-f", "rawvideo", "-pix_fmt", "rgb24"),

@@ -1,10 +1,12 @@
-"""OpenEXR files with the channels that Kalles Fraktaler, Fraktaler 3 and their tools exchange."""
+"""Writes and reads OpenEXR files with the channels that Kalles Fraktaler and Fraktaler 3 exchange."""
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, BinaryIO
+from types import ModuleType
+from typing import BinaryIO
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bigfix._support._writing import replacing
 
@@ -14,17 +16,18 @@ from .._model._recipe import Recipe
 from .._support._extras import optional
 from . import _toml
 
-BIAS = 1024
+BIAS = 1024  # is added to each count, as the header's IterationsBias says
 INTERIOR = "bigfix.interior"  # a channel of our own
 MAGIC = b"\x76\x2f\x31\x01"
 FRAKTALER, KALLES = "Fraktaler3", "KallesFraktaler2+"  # the attributes where those programs keep a location
 
 
-def library() -> Any:
+def library() -> ModuleType:
     return optional("OpenEXR", "exr", "An EXR file")
 
 
 def location(file: BinaryIO) -> str:
+    """Returns the text of the location in an EXR's header, or "" if it has none."""
     exr = library()
     try:
         with exr.File(file, header_only=True) as image:
@@ -43,7 +46,7 @@ def write(path: Path, recipe: Recipe, tiles: Iterable[Counts], kfr_text: str) ->
     for rows, tile in zip(_counts.bands(grid), tiles, strict=True):
         borrowed = np.floor(tile.smooth)  # since a fraction can be negative
         biased = np.where(tile.iterations < 0, -1, tile.iterations + borrowed.astype(int) + BIAS)
-        values: list[Any] = [biased >> 32 * place & 0xFFFFFFFF for place in range(len(words))]
+        values: list[ArrayLike] = [biased >> 32 * place & 0xFFFFFFFF for place in range(len(words))]
         values += [tile.smooth - borrowed, tile.distance.real, tile.distance.imag, tile.interior]
         for channel, value in zip(channels.values(), values, strict=True):
             channel[rows.start : rows.stop] = value
@@ -60,7 +63,7 @@ def write(path: Path, recipe: Recipe, tiles: Iterable[Counts], kfr_text: str) ->
 
 
 def tiles(path: Path, recipe: Recipe) -> list[Counts]:
-    """Those of a file that `write` has made."""
+    """Reads the counts back from a file that `write` has made."""
     grid = recipe.grid()
     try:
         with library().File(str(path), separate_channels=True) as image:

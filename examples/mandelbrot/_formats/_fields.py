@@ -1,4 +1,7 @@
-"""The settings of a location file, whatever its syntax, and which of them have been used."""
+"""Gives typed access to the settings of a location file, whatever its syntax.
+
+It records which settings have been read, so that the user can be told of those that were not applied.
+"""
 
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
@@ -9,6 +12,7 @@ from .._model._view import View
 
 
 def another_fractal(because: str) -> ValueError:
+    """Returns the error for a file whose formula is not the Mandelbrot set's."""
     return ValueError(f"it describes another fractal ({because}); only the Mandelbrot set z^2 + c is drawn")
 
 
@@ -17,11 +21,13 @@ def stretch_factor(doublings: Decimal) -> float:
 
 
 def same_centre(a: View, b: View) -> bool:
-    """If not, what a file says of its period and its reference point no longer holds."""
+    """Tells whether two views have one centre. If not, a file's period and reference point no longer hold."""
     return (a.re, a.im) == (b.re, b.im)
 
 
 class Fields:
+    """Wraps a file's settings by key. Reading one marks it as used."""
+
     def __init__(self, values: Mapping[str, Any]) -> None:
         self._values = values
         self._used: set[str] = set()
@@ -34,10 +40,10 @@ class Fields:
         return self._values.get(key, default)
 
     def peek(self, key: str, default: Any) -> Any:
-        """Which does not count as a use."""
+        """Returns a setting without marking it as used."""
         return self._values.get(key, default)
 
-    def number(self, key: str, default: Any) -> Decimal:
+    def number(self, key: str, default: str | float) -> Decimal:
         return parse_number(key, self.get(key, default))
 
     def count(self, key: str, default: int) -> int:
@@ -48,8 +54,8 @@ class Fields:
             raise ValueError(f"{key} must be true or false, not {as_text(value)[:40]!r}")
         return bool(value)
 
-    def is_at(self, key: str, neutral: Any) -> bool:
-        """Whether the setting is absent, empty or that number."""
+    def is_at(self, key: str, neutral: object) -> bool:
+        """Tells whether the setting is absent, empty or equal to `neutral`."""
         value = self._values.get(key, "")
         try:
             return bool(value in ("", [], neutral) or parse_number(key, value) == neutral)
@@ -57,6 +63,7 @@ class Fields:
             return False
 
     def require(self, key: str, plain: int) -> None:
+        """Refuses the file as another fractal's, unless the setting is absent or equal to `plain`."""
         if self.number(key, plain) != plain:
             raise another_fractal(f"{key} is {as_text(self._values[key])[:40]}")
 
@@ -64,8 +71,12 @@ class Fields:
         if not any(key in self for key in keys):
             raise ValueError(f"it holds no location: none of {', '.join(keys)} is set")
 
-    def unapplied(self, neutral: Mapping[str, Any], harmless: Iterable[str]) -> list[str]:
-        """What is unused, not at its neutral value (or 0), and neither harmless nor in such a table."""
+    def unapplied(self, neutral: Mapping[str, object], harmless: Iterable[str]) -> list[str]:
+        """Returns the keys that were never read, although they would change the picture.
+
+        A key does not if it has its `neutral` value, which is 0 by default, or if it or its table is
+        `harmless`.
+        """
         skipped = self._used.union(harmless)
         return [
             key

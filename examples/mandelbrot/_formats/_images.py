@@ -1,25 +1,21 @@
-"""PNG and JPEG files that carry their recipe."""
+"""Writes PNG and JPEG files with their recipe as the comment, so that a picture is also a location file."""
 
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import BinaryIO
 
 from bigfix._support._writing import replacing
 
 from .._model._recipe import Recipe
+from .._support._types import DeepPixels
 from . import _png, _toml
 
 SUFFIXES = ".png", ".jpg", ".jpeg"
 JPEG_COMMENT_BYTES = 65_533  # in one segment
 
 
-def _jpeg(
-    file: BinaryIO, width: int, height: int, comment: bytes, bands: Iterable[NDArray[np.uint8]]
-) -> None:
+def _jpeg(file: BinaryIO, width: int, height: int, comment: bytes, bands: Iterable[DeepPixels]) -> None:
     from PIL import Image
 
     image, top = Image.new("RGB", (width, height)), 0
@@ -31,8 +27,8 @@ def _jpeg(
     image.save(file, "JPEG", quality=92, subsampling=0, extra=segments)
 
 
-def write(path: Path, recipe: Recipe, bands: Iterable[NDArray[Any]], deep: bool = False) -> None:
-    """`deep` is for a PNG with 16 bits a channel."""
+def write(path: Path, recipe: Recipe, bands: Iterable[DeepPixels], deep: bool = False) -> None:
+    """Writes an image atomically, from bands of rows. `deep` says that they have 16 bits a channel."""
     writer = partial(_png.write, bits=8 << deep) if path.suffix.lower() == ".png" else _jpeg
     with replacing(path) as file:
         writer(file, recipe.view.width, recipe.view.height, _toml.own_text(recipe).encode(), bands)

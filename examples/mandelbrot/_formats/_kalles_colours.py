@@ -1,4 +1,4 @@
-"""The colour settings of a .kfr or .kfp file, as a Style and an Escape, and back."""
+"""Converts between Kalles Fraktaler's colour settings, in a .kfr or .kfp file, and a Style with an Escape."""
 
 import math
 import re
@@ -10,9 +10,10 @@ from .._model._palettes import PALETTES, stops_of, text_of
 from .._model._parsing import parse_number
 from .._model._recipe import Style
 from .._model._view import MAX_ESCAPE_RADIUS, SMOOTHINGS, Escape
+from .._support._types import Scalar
 from ._fields import Fields
 
-DEFAULTS = Kalles(ColorMethod=7, Differences=3, shift=-1, gain=1)  # it counts from z = c
+DEFAULTS = Kalles(ColorMethod=7, Differences=3, shift=-1, gain=1)  # that program counts from z = c
 FULL_RATIO, USUAL_RATIO = 50, 20  # the SlopeRatio that a light of strength 1 has, and its default
 HIGH, LOW, CUSTOM = 10_000, 2, 3  # the radii of the presets 0 and 1 or 2, and the preset for any other
 NUMBERS = Kalles._fields[: Kalles._fields.index("MultiColors")]
@@ -20,11 +21,12 @@ KEYS = *NUMBERS, "Colors", "InteriorColor", "MultiColor", "MultiColors", "Slopes
 
 
 def listed(palette: str) -> str:
-    """Blue, green and red for each colour."""
+    """Returns a palette as the key Colors has it: blue, green and red for each colour."""
     return "".join(f"{part}," for stop in stops_of(palette) for part in reversed(stop))
 
 
 def our_palette(colours: str | None) -> str | None:
+    """Returns the name of the built-in palette that a value of Colors spells, if it spells one."""
     return next((name for name in PALETTES if listed(name) == colours), None)
 
 
@@ -36,7 +38,10 @@ def _colours(fields: Fields, key: str) -> str:
 
 
 def _waves(fields: Fields) -> str:
-    """Each has a period, a number that is not used, and a kind. Without any, all is black."""
+    """Parses MultiColors, whose waves each have a period, an unused number and a kind.
+
+    No waves give black.
+    """
     waves = [wave.split() for wave in fields.get("MultiColors", "").split(",") if wave.strip()]
     if not all(len(wave) == 3 for wave in waves):
         raise ValueError("MultiColors must have three numbers for each wave")
@@ -44,7 +49,7 @@ def _waves(fields: Fields) -> str:
 
 
 def style(fields: Fields) -> Style:
-    """A file that has only one of our palettes was written by bigfix, and gets bigfix's look."""
+    """Reads a file's colours. One with only a built-in palette is from bigfix, and gets bigfix's shading."""
     name = our_palette(fields.get("Colors", None))
     if name and "IterDiv" not in fields and "ColorMethod" not in fields:
         return Style(name)
@@ -62,9 +67,9 @@ def style(fields: Fields) -> Style:
     )
 
 
-def values(style: Style) -> dict[str, Any]:
-    """The keys that say as much of it as they can."""
-    found: dict[str, Any] = {"Colors": listed(style.palette)}
+def values(style: Style) -> dict[str, Scalar]:
+    """Returns Kalles Fraktaler's keys and values for as much of the style as they can express."""
+    found: dict[str, Scalar] = {"Colors": listed(style.palette)}
     if style != Style(style.palette) or style.palette not in PALETTES:
         found["InteriorColor"] = listed(style.interior)
         found["Slopes"] = int(style.shading in ("slopes", "relief"))
@@ -80,7 +85,10 @@ def values(style: Style) -> dict[str, Any]:
 
 
 def escape(fields: Fields) -> Escape:
-    """A custom radius that bigfix cannot draw is left unused, so that it is named."""
+    """Reads a file's escape radius and smoothing.
+
+    A custom radius that bigfix cannot draw is clamped and not marked as used, so that the user is told of it.
+    """
     old = bool(fields.number("SmoothMethod", 0))
     if "SmoothingMethod" not in fields:
         return Escape(LOW if old else HIGH, SMOOTHINGS[old])
@@ -96,14 +104,17 @@ def escape(fields: Fields) -> Escape:
     )
 
 
-def escape_values(wanted: Escape) -> dict[str, Any]:
+def escape_values(wanted: Escape) -> dict[str, Scalar]:
     preset, linear = {HIGH: 0, LOW: 1}.get(wanted.radius, CUSTOM), SMOOTHINGS.index(wanted.smoothing)  # type: ignore[call-overload]
     radius = repr(float(wanted.radius)).removesuffix(".0")
     return {"BailoutRadiusPreset": preset, "BailoutRadiusCustom": radius, "SmoothingMethod": linear}
 
 
 def for_counts(style: Style, wanted: Escape, counted: Escape) -> Style:
-    """The style for counts that were made at another radius. Squaring the radius adds 1 to each."""
+    """Adapts a style that is meant for the escape `wanted` to counts that were made with `counted`.
+
+    Squaring the radius adds 1 to each count.
+    """
     if not style.kalles:
         return style
     shift = DEFAULTS.shift + math.log2(math.log(wanted.radius) / math.log(counted.radius))

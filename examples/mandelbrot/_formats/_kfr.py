@@ -1,4 +1,8 @@
-"""Kalles Fraktaler's `Key: value` files."""
+"""Reads and writes Kalles Fraktaler's .kfr files, whose lines are `Key: value`.
+
+Lines that bigfix does not use are written back as they were. What the format cannot express goes on a line of
+bigfix's own.
+"""
 
 import json
 import math
@@ -6,10 +10,10 @@ import re
 import zlib
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from .._model._recipe import Recipe, Style
 from .._model._view import Escape, View
+from .._support._types import Scalar
 from . import _kalles_colours, _own_settings
 from ._fields import Fields, same_centre, stretch_factor
 
@@ -17,7 +21,7 @@ from ._fields import Fields, same_centre, stretch_factor
 NEUTRAL = {"real": 1, "imag": 1, "IterDiv": 1, "Smooth": 1, "BailoutNormPreset": 1}
 # A line with a coordinate, and the lines after it that have nothing but pieces of a number.
 WRAPPED = re.compile(r"\b(?:Re|Im|Zoom):[^\r\n]*(?:\r?\n[ \t]*[-+.\deE]+\\?[ \t]*(?=\r?\n|\Z))+")
-OWN_KEY = "Bigfix"  # has the table of _own.py as JSON, with a checksum of the colour keys beside it
+OWN_KEY = "Bigfix"  # has the table of _own_settings.py as JSON, with a checksum of the colour keys
 # Settings that count only while another is on.
 SWITCHES = {
     "Slopes": ("SlopePower", "SlopeRatio", "SlopeAngle"),
@@ -41,7 +45,7 @@ HARMLESS = (
 
 
 def _lines(text: str) -> list[tuple[str | None, str, str]]:
-    """The key, the value and the whole of each line. One that sets nothing has no key.
+    """Returns the key, the value and the whole text of each line. One that sets nothing has the key None.
 
     A coordinate that a mail or a forum has wrapped becomes one line again.
     """
@@ -54,15 +58,17 @@ def _lines(text: str) -> list[tuple[str | None, str, str]]:
 
 
 def _settings(text: str) -> dict[str, str]:
+    """Returns the value of each key. Of two equal keys the first wins, as in Kalles Fraktaler."""
     return {key: value for key, value, _ in reversed(_lines(text)) if key}
 
 
 def _idle(fields: Fields) -> list[str]:
+    """Returns the keys that have no effect, because their switch is off."""
     return [key for switch, keys in SWITCHES.items() if fields.is_at(switch, 0) for key in keys]
 
 
 def parse_colours(text: str) -> tuple[Style, Escape, list[str]]:
-    """Those of a palette file, the escape that they are meant for, and the settings that are not applied."""
+    """Returns a palette file's style, the escape that it is meant for, and the keys that are not applied."""
     if not (values := _settings(text)).get("Colors"):
         raise ValueError("it holds no palette: Colors is not set")
     fields = Fields(values)
@@ -76,7 +82,10 @@ def _checksum(values: dict[str, str]) -> int:
 
 
 def _own_recipe(values: dict[str, str], view: View) -> Recipe | None:
-    """Colour keys that someone has changed since take the place of its style."""
+    """Returns the recipe on bigfix's own line, if there is one.
+
+    If the file's colour keys were edited after that line was written, they replace its style.
+    """
     if OWN_KEY not in values:
         return None
     try:
@@ -91,7 +100,7 @@ def _own_recipe(values: dict[str, str], view: View) -> Recipe | None:
 
 
 def parse(text: str) -> tuple[Recipe, list[str]]:
-    """The recipe, and the settings that are not applied."""
+    """Returns the recipe in a .kfr's text, and the keys that are not applied."""
     values = dict(reversed(_settings(text).items()))
     fields, style = Fields(values), Style()
     with suppress(ValueError):  # a location is worth drawing even if its colours cannot be read
@@ -129,7 +138,7 @@ def parse(text: str) -> tuple[Recipe, list[str]]:
     return Recipe(view, style=style, origin=text), fields.unapplied(NEUTRAL, harmless)
 
 
-def _values(view: View) -> dict[str, Any]:
+def _values(view: View) -> dict[str, object]:
     sign = 1 if view.reflect else -1
     return {
         "Re": view.re,
@@ -147,22 +156,27 @@ def _values(view: View) -> dict[str, Any]:
     }
 
 
-def _colour_values(style: Style, origin: Recipe | None, stored: dict[str, str]) -> dict[str, Any]:
-    """Older versions of Kalles Fraktaler refuse a file without colours. Those that a file has give way only
-    to others that somebody has chosen.
+def _colour_values(style: Style, origin: Recipe | None, stored: dict[str, str]) -> dict[str, Scalar]:
+    """Returns the colour keys to write, or none if those of the file `origin` should stay.
+
+    They give way only to colours that somebody has chosen. A new file always gets some, since older versions
+    of Kalles Fraktaler refuse one without.
     """
     values = _kalles_colours.values(style)
     if origin and "Colors" in stored:
         is_theirs = not _kalles_colours.our_palette(stored["Colors"])
         if values == _kalles_colours.values(origin.style) or (is_theirs and style == Style()):
             return {}
-    return ({"MultiColor": 0} if "MultiColor" in stored else {}) | values
+    return {"MultiColor": 0, **values} if "MultiColor" in stored else values
 
 
 def text(recipe: Recipe, origin: Recipe | None, other_origin: str = "") -> str:
-    """The lines of the .kfr file `origin` with the recipe's view and look, and those that it lacks."""
+    """Returns a .kfr for the recipe, with the other lines of the .kfr `origin` kept.
+
+    `other_origin` is the text of a TOML file whose settings are to be carried along.
+    """
     lines, stored = _lines(origin.origin if origin else ""), _settings(origin.origin if origin else "")
-    values = _values(recipe.view) | _colour_values(recipe.style, origin, stored)
+    values = {**_values(recipe.view), **_colour_values(recipe.style, origin, stored)}
     if origin is None or origin.view._escape != recipe.view._escape:
         values |= _kalles_colours.escape_values(recipe.view._escape)
     stale = {"Period"} if origin and not same_centre(recipe.view, origin.view) else set()

@@ -1,4 +1,8 @@
-"""Reads a location from any kind of file that holds one, and writes it for other programs."""
+"""Reads a location from any kind of file that holds one, and writes it as a .kfr or a .f3.toml.
+
+A recipe keeps the text of the file that it came from, its origin, so that settings which bigfix does not use
+survive being written again.
+"""
 
 import re
 from contextlib import suppress
@@ -40,7 +44,10 @@ IMAGES = {b"\x89PNG": _png_comment, b"\xff\xd8": _jpeg_comment, _exr.MAGIC: _exr
 
 
 def _text(path: Path) -> tuple[str, bool]:
-    """The location, and whether it came out of an image. Bytes that are not UTF-8 are kept, as surrogates."""
+    """Returns a file's location text, and whether it came out of an image.
+
+    Bytes that are not UTF-8 are kept, as surrogates.
+    """
     with path.open("rb") as file:
         start = file.peek(4)[:4]
         comment = next((reader for magic, reader in IMAGES.items() if start.startswith(magic)), None)
@@ -70,7 +77,7 @@ def _text(path: Path) -> tuple[str, bool]:
 
 
 def _is_kfr(text: str) -> bool:
-    """The first line that sets anything decides, since a later one may be inside a TOML string."""
+    """Tells a .kfr from TOML by its first setting, since a later line may be inside a TOML string."""
     first = re.search(r"""^(?:[ \t]*\w+[ \t]*(:)|[-\w."' \t]+=|[ \t]*\[)""", text.replace("\r", "\n"), re.M)
     return bool(first and first[1])
 
@@ -89,7 +96,7 @@ def _parsed(text: str, suffix: str) -> tuple[Recipe, list[str]]:
 
 
 def read(path: Path) -> tuple[Recipe, list[str]]:
-    """What the file asks for, and its settings that would change the picture but are not applied."""
+    """Returns a file's recipe, and its settings that would change the picture but are not applied."""
     try:
         text, in_image = _text(path)
         if in_image and not re.search(r"\b(re|im|real|imag|zoom) *[:=]", text, re.I):
@@ -103,7 +110,7 @@ def read(path: Path) -> tuple[Recipe, list[str]]:
 
 
 def is_ours(path: Path) -> bool:
-    """Whether it is an image that bigfix has written."""
+    """Tells whether the file is an image that bigfix has written."""
     with suppress(OSError, ValueError):
         text, in_image = _text(path)
         return in_image and "\n[bigfix]\n" in text
@@ -117,14 +124,14 @@ def _is_deep_png(path: Path) -> bool:
 
 
 def replaced(path: Path) -> Recipe:
-    """What a file that is about to be written holds now, if that is a location."""
+    """Returns the recipe in a file that is about to be overwritten, or the default if it holds none."""
     with suppress(OSError, ValueError):
         return read(path)[0]
     return Recipe()
 
 
 def _origins(recipe: Recipe, as_kfr: bool) -> tuple[Recipe | None, str]:
-    """What the recipe's origin in that syntax holds, and the text of the one in the other syntax."""
+    """Returns the recipe's origin in the syntax to be written, parsed, and the text of that in the other."""
     texts = {_is_kfr(text): text for text in (recipe.other_origin, recipe.origin) if text}
     with suppress(KeyError, ValueError):
         return (_kfr if as_kfr else _toml).parse(texts[as_kfr])[0], texts.get(not as_kfr, "")
@@ -136,7 +143,7 @@ def kfr_text(recipe: Recipe) -> str:
 
 
 def write(path: Path, recipe: Recipe) -> None:
-    """Keeps the other settings of the recipe's origin in this syntax, or else those of the old file."""
+    """Writes a location, with the other settings of the recipe's origin, or else those of the old file."""
     as_kfr = path.suffix.lower() == ".kfr"
     origin, other = _origins(recipe, as_kfr)
     origin = origin or _origins(replaced(path), as_kfr)[0]

@@ -1,4 +1,4 @@
-"""The .npz file of counts, written and read a band at a time."""
+"""Writes and reads the .npz of a render's counts a tile at a time, so that it need not fit in memory."""
 
 import zipfile
 import zlib
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bigfix._support._writing import replacing
 
@@ -23,7 +24,7 @@ RENAMED = {"interior": "interior_colour"}  # fields of a Style that have the nam
 
 
 def write(path: Path, recipe: Recipe, tiles: Iterable[Counts]) -> None:
-    """Goes through `tiles` once for each array."""
+    """Writes the recipe and the counts. It goes through `tiles` once for each of the four arrays."""
     grid, style = recipe.grid(), recipe.style if recipe.style.lock_scale else replace(recipe.style, scale="")
     settings = {
         name: getattr(recipe, name)
@@ -52,7 +53,7 @@ def write(path: Path, recipe: Recipe, tiles: Iterable[Counts]) -> None:
 
 
 class Stored:
-    """A file's recipe, and its tiles each time that it is iterated."""
+    """Opens a .npz file. It has the file's `recipe`, and yields its tiles anew for each pass."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -99,7 +100,7 @@ class Stored:
             cause = error.args[0] if error.args else "it ends early"
             raise ValueError(f"{self._path} cannot be read as the .npz of a render: {cause}") from None
 
-    def _array(self, member: IO[bytes], kind: np.dtype[Any]) -> Iterator[Any]:
+    def _array(self, member: IO[bytes], kind: np.dtype[np.generic]) -> Iterator[NDArray[Any]]:
         grid = self.recipe.grid()
         np.lib.format.read_magic(member)
         if np.lib.format.read_array_header_1_0(member) != ((grid.height, grid.width), False, kind):
@@ -120,7 +121,7 @@ def is_exr(path: Path) -> bool:
 
 
 def read(path: Path) -> tuple[Recipe, Iterable[Counts]]:
-    """From a .npz or an EXR."""
+    """Returns the recipe and the tiles of a .npz, or of an EXR that bigfix has written."""
     if is_exr(path):
         recipe = _location.read(path)[0]
         return recipe, _exr.tiles(path, recipe)

@@ -1,4 +1,4 @@
-"""Other programs' files, which are read only for a plain location: Fractint's and DeepDrill's."""
+"""Reads the location in a file of Fractint or of DeepDrill. Their colours are not read."""
 
 import re
 from decimal import Context, Decimal
@@ -31,7 +31,7 @@ def _numbers(fields: Fields, key: str, default: str = "") -> list[Decimal]:
 
 
 def _fractint_place(fields: Fields) -> tuple[Decimal, Decimal, Decimal]:
-    """The centre and the zoom. A view is 2 / magnification high."""
+    """Returns the centre and the zoom of a Fractint entry, whose view is 2 / magnification high."""
     if len(numbers := _numbers(fields, "center-mag")) >= 3:
         x, y, size, *shape = numbers
         if size > 0 and shape == [1, 0, 0][: len(shape)]:
@@ -49,6 +49,7 @@ def _fractint_place(fields: Fields) -> tuple[Decimal, Decimal, Decimal]:
 
 
 def fractint(text: str) -> tuple[Recipe, list[str]]:
+    """Returns the recipe in a .par file with one entry, and the keys that are not applied."""
     text = re.sub(r"\\\s*\n\s*", "", re.sub(";.*", "", text))
     entries = [body.partition("}")[0] for body in text.split("{")[1:]]
     if (
@@ -73,6 +74,7 @@ def fractint(text: str) -> tuple[Recipe, list[str]]:
 
 
 def deepdrill(text: str) -> tuple[Recipe, list[str]]:
+    """Returns the recipe in a DeepDrill .ini file, and the keys that are not applied."""
     values, section = {}, ""
     for line in text.splitlines():
         key, equals, value = (part.strip() for part in line.partition("#")[0].partition("="))

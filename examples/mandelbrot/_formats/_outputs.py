@@ -1,4 +1,4 @@
-"""Which file name gets which format."""
+"""Writes a render's output in the format that the file's suffix asks for."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,13 +14,14 @@ SUFFIXES = *_images.SUFFIXES, ".npz", ".exr", *_location.SUFFIXES
 
 
 def check(path: Path, option: str = "--output") -> None:
+    """Raises an error now if the path could not be written after the render."""
     check_writable(option, path, *SUFFIXES)
     if path.suffix.lower() == ".exr":
         _exr.library()
 
 
 def with_bit_depth(recipe: Recipe, bits: int | None, paths: Iterable[Path]) -> Recipe:
-    """None keeps the recipe's own."""
+    """Returns the recipe with `bits` bits a channel, or unchanged for None. 16 bits need a PNG."""
     if bits == 16 and not any(path.suffix.lower() == ".png" for path in paths):
         raise ValueError("a bit depth of 16 needs a .png file")
     return recipe if bits is None else replace(recipe, bit_depth=bits)

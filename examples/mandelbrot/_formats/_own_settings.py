@@ -1,4 +1,7 @@
-"""bigfix's own settings, which its files carry beside those of the other programs."""
+"""Writes and reads the table `bigfix`, which holds the settings that other programs' formats cannot.
+
+Images and location files carry it, so that each gives the same picture again.
+"""
 
 import json
 from collections.abc import Callable
@@ -8,17 +11,19 @@ from typing import Any
 
 from .._model._recipe import Recipe, Style
 from .._model._view import View
+from .._support._types import Scalar
 from ._fields import Fields
 
 VERSION = 3
 
 
 def origins_text(*origins: str) -> str:
-    """One line of ASCII, which any format can hold."""
+    """Packs the texts of location files into one line of ASCII, which any format can hold."""
     return json.dumps([text for text in origins if text], separators=(",", ":"))
 
 
-def origins_of(text: Any) -> tuple[str, str]:
+def origins_of(text: str) -> tuple[str, str]:
+    """Unpacks what `origins_text` has written, with "" for a text that is absent."""
     with suppress(RecursionError, TypeError, ValueError):
         texts = list(json.loads(text))
         first, second, *_ = [*texts, "", ""]
@@ -27,10 +32,13 @@ def origins_of(text: Any) -> tuple[str, str]:
     raise ValueError("the settings of its origin are damaged")
 
 
-def table(recipe: Recipe, *origins: str) -> dict[str, Any]:
-    """With the texts of location files whose other settings are to outlast this one."""
+def table(recipe: Recipe, *origins: str) -> dict[str, Scalar]:
+    """Returns the recipe's table.
+
+    `origins` are the texts of location files whose settings it carries along.
+    """
     view, usual = recipe.view, Recipe()
-    optional = {
+    optional: dict[str, tuple[Scalar, Scalar]] = {
         "jitter": (recipe.jitter, usual.jitter),
         "bit_depth": (recipe.bit_depth, usual.bit_depth),
         "escape_radius": (view.escape_radius, usual.view.escape_radius),
@@ -49,7 +57,7 @@ def table(recipe: Recipe, *origins: str) -> dict[str, Any]:
 
 
 def recipe_of(fields: Fields, view: View) -> Recipe:
-    """From the keys that begin with `bigfix.`, if there are any."""
+    """Returns the recipe for a view, with whatever the keys that begin with `bigfix.` say."""
     if (version := fields.count("bigfix.format_version", VERSION)) > VERSION:
         raise ValueError(f"it has format version {version}, which needs a later bigfix")
     readers: dict[type, Callable[[str, Any], Any]] = {
@@ -59,7 +67,7 @@ def recipe_of(fields: Fields, view: View) -> Recipe:
         bool: lambda key, usual: fields.flag(key),
     }
 
-    def read(owner: Any, *names: str) -> dict[str, Any]:
+    def read(owner: View | Style | Recipe, *names: str) -> dict[str, Any]:
         usual = {name: getattr(owner, name) for name in names}
         return {name: readers[type(value)](f"bigfix.{name}", value) for name, value in usual.items()}
 

@@ -1,7 +1,8 @@
-"""Palettes from files: Kalles Fraktaler's, Fractint's maps, and strips of pixels."""
+"""Reads palettes from Kalles Fraktaler's files, Fractint's maps, images and arrays."""
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ MAX_PIXELS = 2**24
 FRACTINT_COLOURS = 256
 KALLES_SUFFIXES = ".kfp", ".kfr"
 
+Palette = str | os.PathLike[str] | Sequence[str] | Sequence[Sequence[float]] | NDArray[np.number[Any]]
+
 
 def _text(path: Path) -> str:
     with path.open("rb") as file:
@@ -31,8 +34,9 @@ def _text(path: Path) -> str:
 
 
 def _map(text: str) -> str:
-    """Each line has red, green and blue, and then any remark. Text may follow the last, and DOS ended a file
-    with Ctrl-Z.
+    """Parses a Fractint map, whose lines each have red, green and blue, and then any remark.
+
+    Text may follow the last colour, and DOS ended a file with Ctrl-Z.
     """
     lines = enumerate(text.partition("\x1a")[0].splitlines(), 1)
     colours = [
@@ -56,7 +60,7 @@ def _map(text: str) -> str:
 
 
 def _strip(path: Path) -> str:
-    """The pixels along its middle, in the longer direction."""
+    """Returns the colours along the middle of an image, in its longer direction."""
     from PIL import Image  # which a quick render need not import
 
     with path.open("rb") as file:
@@ -78,7 +82,7 @@ def _strip(path: Path) -> str:
 
 
 def _array(colours: NDArray[Any]) -> str:
-    """Its rows have red, green and blue, and perhaps a fourth number, as Matplotlib's do."""
+    """Returns the colours of an array whose rows have red, green, blue and perhaps alpha."""
     top = 1 if colours.dtype.kind == "f" else 255
     shaped = colours.ndim == 2 and colours.shape[1] in (3, 4) and colours.dtype.kind in "fiu"
     if not (shaped and ((colours >= 0) & (colours <= top)).all()):
@@ -89,9 +93,10 @@ def _array(colours: NDArray[Any]) -> str:
 
 
 def read(recipe: Recipe, path: Path, counted: bool = False) -> tuple[Recipe, list[str]]:
-    """The recipe with that file's colours, and the file's settings that are not applied.
+    """Returns the recipe with a file's colours, and the file's settings that are not applied.
 
-    A file of Kalles Fraktaler also has an escape radius, unless the samples are `counted` already.
+    A file of Kalles Fraktaler also sets the escape radius, unless `counted` says that the samples have been
+    iterated already.
     """
     style, view = recipe.style, recipe.view
     try:
@@ -109,15 +114,15 @@ def read(recipe: Recipe, path: Path, counted: bool = False) -> tuple[Recipe, lis
     return replace(recipe, style=_kalles_colours.for_counts(style, escape, view._escape)), unapplied
 
 
-def chosen(recipe: Recipe, palette: Any, counted: bool = False) -> tuple[Recipe, list[str]]:
-    """As `read`, for anything that a user may give as a palette."""
+def chosen(recipe: Recipe, palette: Palette, counted: bool = False) -> tuple[Recipe, list[str]]:
+    """Returns what `read` does, for anything that a user may give as a palette."""
     if isinstance(palette, os.PathLike) or (
         isinstance(palette, str) and re.search(r"\.[a-zA-Z]\w*$|[/\\]", palette)
     ):
         return read(recipe, Path(palette), counted)
     if not isinstance(palette, str):
         palette = (
-            ",".join(palette)
+            ",".join(map(str, palette))
             if all(isinstance(stop, str) for stop in palette)
             else _array(np.asarray(palette))
         )

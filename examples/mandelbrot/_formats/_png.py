@@ -1,24 +1,25 @@
-"""Writes a PNG a band at a time, on several cores. Pillow needs the whole image, and takes longer on one core
-than a GPU takes to render it.
+"""Writes a PNG a band at a time, on several cores.
+
+Pillow needs the whole image, and takes longer on one core than a GPU takes to render it.
 """
 
 import struct
 import zlib
 from collections.abc import Iterable
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._support._threads import in_threads
+from .._support._types import DeepPixels
 
 
 def _chunk(file: BinaryIO, kind: bytes, data: bytes) -> None:
     file.write(struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data)))
 
 
-def _compressed(band: NDArray[Any]) -> tuple[bytes, bytes]:
-    """The filtered rows, and deflate blocks of them that end on a byte, so that others can follow."""
+def _compressed(band: DeepPixels) -> tuple[bytes, bytes]:
+    """Returns a band's filtered rows, and deflate blocks of them that end on a byte, to be concatenated."""
     rows, size = (
         band.astype(band.dtype.newbyteorder(">"), copy=False).reshape(len(band), -1).view("u1"),
         3 * band.itemsize,
@@ -30,7 +31,7 @@ def _compressed(band: NDArray[Any]) -> tuple[bytes, bytes]:
 
 
 def write(
-    file: BinaryIO, width: int, height: int, comment: bytes, bands: Iterable[NDArray[Any]], bits: int = 8
+    file: BinaryIO, width: int, height: int, comment: bytes, bands: Iterable[DeepPixels], bits: int = 8
 ) -> None:
     file.write(b"\x89PNG\r\n\x1a\n")
     _chunk(file, b"IHDR", struct.pack(">II5B", width, height, bits, 2, 0, 0, 0))  # RGB

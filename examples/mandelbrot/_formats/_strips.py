@@ -1,32 +1,37 @@
-"""A film's strips in a work folder: a JPEG, or an archive that also has counts to colour again."""
+"""Stores the strips of a film's exponential map in a work folder.
+
+A strip is a JPEG, or an archive that also has its counts, so that it can be coloured again without iterating.
+"""
 
 import io
 import math
 import zlib
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from .._model._counts import Counts
+from .._support._types import Bytes, DeepPixels
 
 
 class Strip(NamedTuple):
-    pixels: NDArray[np.uint8]
-    style_key: str  # says which colours those are
-    bands: list[Counts]  # or none
+    """Holds one octave of the map."""
+
+    pixels: DeepPixels
+    style_key: str  # identifies the style in which the pixels were coloured
+    bands: list[Counts]  # its counts, or an empty list if they are not kept
 
 
-def jpeg(pixels: NDArray[np.uint8]) -> bytes:
-    """It has a fraction of the size, and loses far less than the film's own encoding will."""
+def jpeg(pixels: DeepPixels) -> bytes:
+    """Encodes pixels as a JPEG, which is small, and loses far less than the film's own encoding will."""
     Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=94, subsampling=0)
     return file.getvalue()
 
 
 def _compressed(band: Counts) -> bytes:
-    """Only what a colour needs, in six planes of bytes.
+    """Compresses counts to what colouring needs, in six planes of bytes.
 
     Three have the smooth count above the lowest, as the top of a float. Two have the logarithm of the
     distance, and one its direction.
@@ -64,18 +69,19 @@ def pack(strip: Strip) -> bytes:
     return file.getvalue()
 
 
-def _members(piece: bytes | memoryview) -> Iterator[Any]:
+def _members(piece: Bytes) -> Iterator[bytes]:
     with np.load(io.BytesIO(piece)) as archive:
         yield from (archive[name].tobytes() for name in archive.files)
 
 
-def picture(piece: bytes | memoryview, style_key: str) -> bytes | memoryview | None:
-    """Its JPEG, unless that has other colours."""
+def picture(piece: Bytes, style_key: str) -> Bytes | None:
+    """Returns a stored strip's JPEG, or None if that has another style than `style_key`."""
     if piece[:2] != b"PK":
         return piece
     members = _members(piece)
     return next(members) if next(members) == style_key.encode() else None
 
 
-def bands(piece: bytes | memoryview, width: int) -> list[Counts]:
+def bands(piece: Bytes, width: int) -> list[Counts]:
+    """Returns the counts of a strip that was stored with them."""
     return [_decompressed(member, width) for member in list(_members(piece))[2:]]

@@ -1,4 +1,7 @@
-"""Fraktaler 3's and rust-fractal's TOML files, and the table of our own that images add to the former."""
+"""Reads the TOML locations of Fraktaler 3 and of rust-fractal, and writes Fraktaler 3's.
+
+Images carry the same text, with the table of _own_settings.py added.
+"""
 
 import math
 import re
@@ -39,7 +42,8 @@ def _flattened(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
             yield key, value
 
 
-def _check_formula(blocks: Any) -> None:
+def _check_formula(blocks: object) -> None:
+    """Refuses a Fraktaler 3 file unless each of its [[formula]] blocks is z^2 + c."""
     for block in blocks if isinstance(blocks, list) else [blocks]:
         if not isinstance(block, dict):
             raise another_fractal(f"formula is {str(block)[:40]!r}")
@@ -52,6 +56,7 @@ def _check_formula(blocks: Any) -> None:
 
 
 def _check_flat_formula(fields: Fields, keys: Iterable[str]) -> None:
+    """Refuses a file in which any of those keys chooses another fractal."""
     for key in keys:
         if FRACTAL_KEYS.fullmatch(key.lower().rpartition(".")[2]) or FRACTAL_KEYS.fullmatch(
             key.lower().partition(".")[0]
@@ -94,7 +99,7 @@ def _rust_fractal(fields: Fields) -> View:
 
 
 def parse(text: str) -> tuple[Recipe, list[str]]:
-    """The recipe, and the settings that are not applied."""
+    """Returns the recipe in a TOML text, and the keys that are not applied."""
     try:
         table = tomllib.loads(text, parse_float=Decimal)
     except (ArithmeticError, RecursionError, ValueError) as error:
@@ -107,14 +112,14 @@ def parse(text: str) -> tuple[Recipe, list[str]]:
         fields, _fraktaler(fields) if "location" in table else _rust_fractal(fields)
     )
     neutral = NEUTRAL | {"bailout.escape_radius": Decimal(repr(recipe.view.escape_radius))}
-    if "bigfix" in table:  # which has any origins but the file itself
+    if "bigfix" in table:  # that table carries the earlier origins, so this text need not
         text = _without_own(text, recipe.view)
     origins = [origin for origin in (text, recipe.origin, recipe.other_origin) if origin] + ["", ""]
     return replace(recipe, origin=origins[0], other_origin=origins[1]), fields.unapplied(neutral, HARMLESS)
 
 
 def _without_own(text: str, view: View) -> str:
-    """Nothing, if all that is left is what bigfix would write."""
+    """Returns the text without the table `bigfix`, or "" if bigfix would write all the rest anyway."""
     tables = tomllib.loads(text, parse_float=Decimal)
     del tables["bigfix"]
     ours = dict(_flattened(_tables(view)))
@@ -122,7 +127,8 @@ def _without_own(text: str, view: View) -> str:
 
 
 def _tables(view: View) -> dict[str, dict[str, Any]]:
-    # Its own defaults for these would end pixels early.
+    """Returns the tables in which Fraktaler 3 has a view."""
+    # That program's defaults for these would end pixels early.
     limits = "maximum_reference_iterations", "maximum_perturb_iterations", "maximum_bla_steps"
     return {
         "location": {"real": str(view.re), "imag": str(view.im), "zoom": str(view.zoom)},
@@ -141,7 +147,7 @@ def _tables(view: View) -> dict[str, dict[str, Any]]:
 
 
 def text(recipe: Recipe, origin: Recipe | None, other_origin: str = "") -> str:
-    """As Fraktaler 3 reads it, with the other settings of `origin` if that is a file of that program."""
+    """Returns a .f3.toml for the recipe, with the other settings of `origin` if that is Fraktaler 3's."""
     view, tables = recipe.view, tomllib.loads(origin.origin, parse_float=Decimal) if origin else {}
     plain = Recipe(view._escaping(Escape()))
     own = {"bigfix": _own_settings.table(recipe, other_origin)} if recipe != plain or other_origin else {}
@@ -158,7 +164,7 @@ def text(recipe: Recipe, origin: Recipe | None, other_origin: str = "") -> str:
 
 
 def own_text(recipe: Recipe) -> str:
-    """For an image: its location, what else it takes to make the very same picture, and its origins."""
+    """Returns an image's comment: its location, all else that decides the picture, and its origins."""
     return tomli_w.dumps(
         _tables(recipe.view) | {"bigfix": _own_settings.table(recipe, recipe.origin, recipe.other_origin)}
     )

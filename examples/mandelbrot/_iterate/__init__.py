@@ -1,1 +1,1 @@
-"""Iterating points: reference orbits, perturbation, and full precision."""
+"""Iterates points: reference orbits, perturbation with BLA, the direct method, and Newton's method."""

@@ -1,4 +1,8 @@
-"""Chooses the point whose orbit is the reference: the centre, unless that takes far longer than others."""
+"""Chooses the reference point, and computes its orbit.
+
+The reference is the view's centre, unless that orbit runs far longer than its neighbours'. Then a grid of
+probes is iterated against what there is of it, and one that has ended takes its place.
+"""
 
 import math
 
@@ -10,18 +14,18 @@ from ._orbit import REACH, CheckpointStore, Orbit
 from ._perturb import Perturber, Samples, grid_samples
 
 PROBE_SIDE = 40
-RECONSIDER_AT = 2**23, 2**26, 2**28  # lengths of the centre's orbit
+RECONSIDER_AT = 2**23, 2**26, 2**28  # lengths of the centre's orbit at which the probes are tried
 
 
 def probes(grid: Grid) -> Samples:
-    """A few points all over the view."""
+    """Returns a coarse grid of samples that covers the view."""
     columns, rows = (np.linspace(0, side - 1, min(side, PROBE_SIDE)) for side in (grid.width, grid.height))
     return grid_samples(grid, columns, rows)
 
 
 def _better_origin(grid: Grid, orbit: Orbit, tolerance: float) -> complex | None:
-    """A probe whose orbit has ended by now. The slowest to escape has the most jumps to offer."""
-    # Even where they squeeze past a parabolic point, others leave at most `steps` times sooner than it seems.
+    """Returns a probe whose orbit has ended by now, if any. The slowest to escape gives the longest BLAs."""
+    # Even near a parabolic point, probes leave the orbit at most `steps` times sooner than dZ / dc suggests.
     if orbit.approaches[-1][1] > grid.log_pitch + math.log2(REACH * grid.radius * orbit.steps):
         return None
     samples = probes(grid)
@@ -35,7 +39,7 @@ def _better_origin(grid: Grid, orbit: Orbit, tolerance: float) -> complex | None
 def reference_orbit(
     grid: Grid, limit: int, tolerance: float, report: Report, checkpoints: CheckpointStore | None
 ) -> Orbit:
-    """An orbit that is complete, or as long as the limit."""
+    """Computes a reference orbit for the grid, until it is complete or has `limit` steps."""
     orbit = Orbit(grid, checkpoints=checkpoints)
     for length in (length for length in RECONSIDER_AT if length < limit):
         orbit.extend(length, report)

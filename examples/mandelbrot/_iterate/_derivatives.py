@@ -1,34 +1,46 @@
-"""The derivatives along an orbit, from its rounded points. They are right to about 25 bits."""
+"""Computes the derivatives along an orbit from its rounded points, to about 25 bits.
 
-from typing import Any, NamedTuple
+They say where a reference orbit may end, and drive Newton's method. They are kept as logarithms and angles,
+which cannot overflow, and which NumPy accumulates for a whole chunk of points at once.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support._types import Complexes, Floats, Records
 from ._formula import FORMULA
 
 
 class Derivatives(NamedTuple):
-    """At each point: D = dZ_n / dZ_1, and dZ_n / dc, which is D times the sum S of 1 / D up to there."""
+    """Holds D = dZ_n / dZ_1 and S, the sum of 1 / D up to n, at each point. Then dZ_n / dc is D S."""
 
-    logs: NDArray[np.float64]  # log2 |D|, with one more for the next point
-    angles: NDArray[np.float64]  # of D, likewise
-    sums: NDArray[Any]  # the values that S takes
-    which: NDArray[np.int64]  # of those it has at each point
-    largest: NDArray[np.float64]  # log2 of its largest term
+    logs: Floats  # log2 |D|, with one more for the next point
+    angles: Floats  # the argument of D, likewise
+    sums: Complexes  # the values that S takes; negligible terms are skipped
+    which: NDArray[np.int64]  # for each point, the index of its S in `sums`
+    largest: Floats  # log2 of the largest term of S so far
 
     @property
-    def log_sums(self) -> NDArray[np.float64]:
+    def log_sums(self) -> Floats:
+        """Returns log2 |S| at each point."""
         return np.asarray(np.log2(np.maximum(abs(self.sums), 1e-300))[self.which])
 
 
 class DerivativeTracker:
+    """Carries the derivatives from one chunk of an orbit to the next.
+
+    The names of its attributes are keys in the checkpoints of a work folder, so they must not change.
+    """
+
     def __init__(self) -> None:
         self.log_size = self.angle = 0.0  # of D at the next point
         self.least = 0.0  # log2 of the smallest D so far
-        self.sum = [0.0, 0.0]
+        self.sum = [0.0, 0.0]  # the parts of S
 
-    def take(self, points: NDArray[Any], sizes: NDArray[np.float64]) -> Derivatives:
+    def take(self, points: Records, sizes: Floats) -> Derivatives:
+        """Returns the derivatives at the orbit's next points, whose log2 |Z| are `sizes`."""
         logs = self.log_size + np.append(0, np.cumsum(FORMULA.log_derivative(sizes)))
         angles = self.angle + np.append(0, np.cumsum(FORMULA.derivative_angle(points["x"], points["y"])))
         largest = -np.minimum(np.minimum.accumulate(logs[:-1]), self.least)

@@ -1,9 +1,12 @@
-"""Iterates every pixel in full precision."""
+"""Iterates every sample in full precision with bigfix, with no approximation.
+
+This is the method `direct`. It also gives `verify` its exact counts, and draws the views that perturbation
+cannot decide.
+"""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from gmpy2 import mpq
@@ -13,26 +16,28 @@ import bigfix as bf
 
 from .._model import _counts
 from .._model._counts import Counts
-from .._model._view import ESCAPE_RADIUS, FAR, Grid, View
+from .._model._view import FAR, Grid, View
+from .._support._types import Complexes, Done, ExactPoint, Floats
 from . import _escaping
 from ._formula import FORMULA
 
 BATCH_SECONDS = 0.5
 BATCH_BITS = 2**31  # of one coordinate of all the points that are iterated together
 LONG_BITS = 10_000  # from which a product takes longer than all else in a step
-MARGIN = 2.0**-50
+MARGIN = 2.0**-50  # exceeds the error of |z|^2 from the leading 96 bits of z
 
 
 @bf.fuse
-def escape(cx: Any, cy: Any, limit: Any, norm: Any = ESCAPE_RADIUS**2) -> tuple[Any, Any]:
-    """The least n with |z_n|^2 > norm for c = cx + cy i, or -1, and the leading bits of z at that step."""
+def escape(cx: bf.Array, cy: bf.Array, limit: int, norm: int | Fraction) -> tuple[bf.Array, bf.Complex]:
+    """Returns the least n with |z_n|^2 > norm for c = cx + cy i, or -1, and the leading bits of that z_n."""
     c = bf.Complex(cx, cy)
 
-    def inside(state: tuple[Any, Any]) -> Any:
+    def inside(state: tuple[bf.Complex, bf.Array]) -> bf.Array:
         z, n = state
-        return (bf.abs2(z) <= norm) & (n < limit)
+        running: bf.Array = (bf.abs2(z) <= norm) & (n < limit)
+        return running
 
-    def step(state: tuple[Any, Any]) -> tuple[Any, Any]:
+    def step(state: tuple[bf.Complex, bf.Array]) -> tuple[bf.Complex, bf.Array]:
         z, n = state
         return FORMULA.step(z, c), n + 1  # the squares of the two parts are shared with `inside`
 
@@ -41,16 +46,19 @@ def escape(cx: Any, cy: Any, limit: Any, norm: Any = ESCAPE_RADIUS**2) -> tuple[
 
 
 @bf.fuse
-def _nearly_escape(cx: Any, cy: Any, limit: Any, norm: Any) -> tuple[Any, Any, Any]:
-    """The same from two long products a step where `escape` has three, and whether that is sure.
+def _nearly_escape(
+    cx: bf.Array, cy: bf.Array, limit: int, norm: int | Fraction
+) -> tuple[bf.Array, bf.Complex, bf.Array]:
+    """Returns what `escape` does, and whether it is certain, with two long products a step in place of three.
 
-    Only the leading bits of z go into |z|^2, so one that is within MARGIN of the radius stays open.
+    Only the leading bits of z go into |z|^2, so a point that comes within MARGIN of `norm` is left uncertain.
     """
 
-    def excess(x: Any, y: Any) -> Any:
-        return bf.abs2(bf.Complex(x.astype(bits=96), y.astype(bits=96))) - norm
+    def excess(x: bf.Array, y: bf.Array) -> bf.Array:
+        beyond: bf.Array = bf.abs2(bf.Complex(x.astype(bits=96), y.astype(bits=96))) - norm
+        return beyond
 
-    def step(state: tuple[Any, Any, Any]) -> tuple[Any, Any, Any]:
+    def step(state: tuple[bf.Array, bf.Array, bf.Array]) -> tuple[bf.Array, bf.Array, bf.Array]:
         x, y, n = state
         return *FORMULA.step_parts(x, y, cx, cy), n + 1
 
@@ -58,22 +66,24 @@ def _nearly_escape(cx: Any, cy: Any, limit: Any, norm: Any) -> tuple[Any, Any, A
     return bf.where(excess(x, y) > 0, n, -1), bf.Complex(x, y).astype(bits=96), abs(excess(x, y)) > MARGIN
 
 
-def _norm(view: View) -> Any:
+def _norm(view: View) -> int | Fraction:
+    """Returns the square of the radius up to which points are iterated in full precision."""
     norm = Fraction(view._escape.inner_radius) ** 2
     return int(norm) if norm.denominator == 1 else norm
 
 
-def _finished(counts: bf.Array, z: bf.Complex, c: Any, view: View) -> tuple[NDArray[np.int64], Any]:
+def _finished(counts: bf.Array, z: bf.Complex, c: Complexes, view: View) -> tuple[NDArray[np.int64], Floats]:
+    """Reads back the results of `escape`, and returns the counts and their fractions at the view's radius."""
     words = [part.to_words() for part in (z.real, z.imag)]
     x, y = (
         part[..., 2].view(np.int32) * 2.0**-8 + part[..., 1] * 2.0**-40 + part[..., 0] * 2.0**-72
         for part in words
     )
-    return _escaping.finished(np.asarray(counts), x + 1j * y, c, view)
+    return _escaping.smooth_counts(np.asarray(counts), x + 1j * y, c, view)
 
 
-def counts_of(cx: bf.Array, cy: bf.Array, c: Any, view: View) -> NDArray[np.int64]:
-    """`c` has the same points in doubles."""
+def counts_of(cx: bf.Array, cy: bf.Array, c: Complexes, view: View) -> NDArray[np.int64]:
+    """Returns the exact counts of the points cx + cy i. `c` has the same points in doubles."""
     if cx.bits >= LONG_BITS:
         counts, z, sure = _nearly_escape(cx, cy, view.limit, _norm(view))
         if sure.all():
@@ -83,6 +93,7 @@ def counts_of(cx: bf.Array, cy: bf.Array, c: Any, view: View) -> NDArray[np.int6
 
 
 def precision(grid: Grid) -> int:
+    """Returns the width in bits at which the grid is iterated, with a whole part of 24."""
     return 24 + grid.fraction_bits
 
 
@@ -94,7 +105,7 @@ class Plane:
         reach = int(max(map(abs, grid.centre)) + grid.pitch * mpq(grid.radius))
         self._headroom = 0 if reach < FAR else 96 * (reach.bit_length() // 96 + 1)
 
-    def _terms(self, axis: int, start: tuple[Any, Any], offsets: Iterable[Any]) -> list[bf.Array]:
+    def _terms(self, axis: int, start: ExactPoint, offsets: Iterable[mpq | float]) -> list[bf.Array]:
         steps = [self._grid.pitch * mpq(step) for step in self._grid.axes[:, axis].tolist()]
         exact = [mpq(offset) for offset in offsets]
         bits, int_bits = self._bits + self._headroom, 24 + self._headroom
@@ -103,14 +114,14 @@ class Plane:
             for origin, step in zip(start, steps, strict=True)
         ]
 
-    def columns(self, right: Iterable[Any]) -> list[bf.Array]:
+    def columns(self, right: Iterable[mpq | float]) -> list[bf.Array]:
         return self._terms(0, self._grid.centre, right)
 
-    def rows(self, down: Iterable[Any]) -> list[bf.Array]:
+    def rows(self, down: Iterable[mpq | float]) -> list[bf.Array]:
         return self._terms(1, (0, 0), down)
 
     def jittered(self, terms: list[bf.Array], rows: range) -> list[bf.Array]:
-        """Those terms of the rows, with the jitter of each sample added."""
+        """Adds each sample's jitter to `terms`, the real and imaginary terms of those rows."""
         jitter_offsets = self._grid.jitter_offsets(np.arange(self._grid.width), np.array(rows)[:, None])
         for axis, offset in enumerate(jitter_offsets):
             moves = self._terms(axis, (0, 0), (mpq(step, 512) for step in range(-255, 256)))
@@ -118,15 +129,18 @@ class Plane:
         return terms
 
     def points(self, columns: list[bf.Array], rows: list[bf.Array]) -> list[bf.Array]:
-        """Real and imaginary parts. What is far out escapes at once, and is clamped so that |c|^2 fits."""
+        """Returns the real and imaginary parts.
+
+        Far points escape at once, and are clamped so that |c|^2 fits.
+        """
         parts = [column + row for column, row in zip(columns, rows, strict=True)]
         if not self._headroom:
             return parts
         return [bf.where(abs(part) > FAR, FAR, part).astype(bits=self._bits, int_bits=24) for part in parts]
 
 
-def render(grid: Grid, rows: range, done: Callable[[int], None] = lambda samples: None) -> Counts:
-    """Those rows, in batches that are large enough to fill the device. Reports each batch."""
+def render(grid: Grid, rows: range, done: Done = lambda samples: None) -> Counts:
+    """Iterates those rows in batches that fill the device, and reports each batch to `done`."""
     plane = Plane(grid, precision(grid))
     right, down = grid.from_middle(range(grid.width), rows)
     columns = plane.columns(right.tolist())

@@ -1,19 +1,21 @@
-"""The end of an escape, in doubles: the steps to a large radius, and the count's fraction."""
+"""Finishes the escapes of the direct method in doubles, which is all the precision that they need.
 
-from typing import Any
+It takes the last steps to a large escape radius, and computes the fraction of the smooth count.
+kernels/pixels.cl does the same for perturbation.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._model._view import ESCAPE_RADIUS, View
+from .._support._types import Complexes, Floats
 from ._formula import FORMULA
 
 
-def finished(counts: NDArray[np.int64], z: Any, c: Any, view: View) -> tuple[NDArray[np.int64], Any]:
-    """The counts and their fractions, from the counts and the values at the inner radius.
-
-    kernels/pixels.cl does the same.
-    """
+def smooth_counts(
+    counts: NDArray[np.int64], z: Complexes, c: Complexes, view: View
+) -> tuple[NDArray[np.int64], Floats]:
+    """Returns the counts and their fractions at the view's radius, from counts and z at the inner radius."""
     (radius, smoothing), escaped = view._escape, counts >= 0
     z = np.where(escaped, np.where(counts == 1, c, z), 2 * radius)  # a point that is far out was clamped
     while radius > ESCAPE_RADIUS and (inside := abs(z) <= radius).any():

@@ -1,11 +1,16 @@
-"""From a view to a minibrot in it."""
+"""Finds a minibrot in a view.
+
+The steps at which a point's orbit comes closer to zero than before are candidate periods. Newton's method
+turns each into a nucleus, and the shape estimate tells cardioids from discs. The search starts at the centre,
+and then tries other points of the view.
+"""
 
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import gmpy2
 import numpy as np
@@ -24,29 +29,49 @@ from ._reference import HEAD
 MAX_PERIOD = 2**26
 WHOLE_SET = 2  # the zoom up to which the whole set counts as a minibrot
 ENOUGH = 5000  # the sum of the periods of the minibrots among which the largest is taken
-EDGE_STARTS = 40  # probes beside the edge of the set, which are tried after those below
+EDGE_STARTS = 40  # probes beside the edge of the set, which are tried after STARTS
 CANDIDATES = 6  # periods that are tried from one starting point
 PERIODS = 1000  # the iteration limit for a minibrot's picture, in periods
-FILL = 0.7  # its zoom, where 1 would show it as zoom 1 shows the whole set
+FILL = 0.7  # scales a minibrot's zoom; 1 would show it as zoom 1 shows the whole set
 # Where the search starts, in half widths and half heights from the centre, for as long as it finds nothing.
 STARTS = [(0, 0), *((x * r, y * r) for r in (0.3, 0.7) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y)]
 
 
 class Minibrot(NamedTuple):
-    view: View  # centred on its nucleus, with a zoom and a limit that show it whole
+    """Describes a small copy of the Mandelbrot set, as `find` returns it.
+
+    Attributes
+    ----------
+    view : View
+        A view that is centred on its nucleus, with a zoom and a limit that show it whole. If `find` went only
+        part of the way, the zoom is lower and the limit is None.
+    period : int
+        The number of steps after which the orbit of its nucleus returns to zero.
+
+    Examples
+    --------
+    >>> import bigfix_mandelbrot as mb
+    >>> view, period = mb.find(mb.View("-1.75", 0, zoom=50))
+    >>> period, view.limit
+    (3, 3000)
+    """
+
+    view: View
     period: int
 
 
 class _Search:
+    """Holds one search for a minibrot. Its starting points are in pixels from the view's centre."""
+
     def __init__(self, view: View, report: Report) -> None:
         self.grid, self.report = Grid(view), report
         self.most = min(view.limit or MAX_PERIOD, MAX_PERIOD)
 
     def _periods(self, start: complex, reach: float) -> list[tuple[int, float]]:
-        """The steps at which a point's orbit came nearer to zero, with log2 of how near in view radii."""
+        """Returns a point's candidate periods, each with log2 of its nucleus's distance in view radii."""
         orbit, unit = Orbit(self.grid, start, reach), self.grid.log_pitch + math.log2(self.grid.radius)
         orbit.extend(self.most, self.report)
-        # By a parabolic point it only seems to come nearer, and Newton's method would take long to fail.
+        # Near a parabolic point the late approaches are spurious, and Newton's method would be slow to fail.
         most = (
             max(SHORT_ORBIT, 2 * orbit.closest)
             if orbit.near_parabolic and orbit.steps <= HEAD
@@ -62,7 +87,7 @@ class _Search:
             if nucleus and (nucleus.period > 1 or Decimal(self.grid.view.zoom) <= WHOLE_SET):
                 yield nucleus
 
-    def _offset(self, nucleus: Nucleus) -> Any:
+    def _offset(self, nucleus: Nucleus) -> mpc:
         with gmpy2.context(precision=nucleus.c.precision[0]):
             return nucleus.c - mpc(*self.grid.centre)
 
@@ -75,12 +100,13 @@ class _Search:
         return (nucleus for nucleus in nuclei if nucleus.is_cardioid())
 
     def _from_the_edge(self, starts: Iterable[complex]) -> Iterator[Nucleus]:
-        """Follows each orbit past the discs that the view shows, and takes the lowest periods first."""
+        """Yields nuclei near each start, lowest periods first, and looks past the discs in view."""
         for start in starts:
             near = [step for step in self._periods(start, 0.01 / self.grid.radius) if step[1] < 1]
             yield from self._solved(start, near[:CANDIDATES] + near[CANDIDATES:][-2:])
 
     def minibrot(self) -> Nucleus | None:
+        """Returns the nucleus of a minibrot in the view, or of the one that the view lies inside, or None."""
         grid, outside = self.grid, list[Nucleus]()
         for x, y in STARTS:
             start = complex(x * grid.width / 2, y * grid.height / 2)
@@ -109,12 +135,12 @@ class _Search:
         return max(found, key=lambda each: log2(each.size), default=None)
 
 
-def _decimal(value: Any, places: int) -> Decimal:
+def _decimal(value: mpfr, places: int) -> Decimal:
     return Decimal(f"{round(mpq(value) * gmpy2.mpz(10) ** places)!s}e-{places}")
 
 
 def find(view: View, report: Report = silent, depth: float = 1.0) -> Minibrot:
-    """`depth` is the share of the way from the view's zoom to the minibrot's, in their logarithms."""
+    """Returns a minibrot in the view. `depth` is the share of the way to zoom, in the zoom's logarithm."""
     if not 0 <= depth <= 1:
         raise ValueError("depth must be between 0 and 1")
     search = _Search(view, report)

@@ -1,4 +1,4 @@
-"""Tells when a picture has nothing in it, and why that may be."""
+"""Warns of a flat picture, in which every sample has the same count, and names the likely cause."""
 
 import math
 from collections.abc import Iterable
@@ -9,6 +9,7 @@ from .._model._view import Grid
 
 
 def advice(grid: Grid, tiles: Iterable[Counts]) -> str | None:
+    """Returns the text of the warning, or None if the counts differ."""
     counts: set[int] = set()
     for tile in tiles:
         counts |= {int(tile.iterations.min()), int(tile.iterations.max())}

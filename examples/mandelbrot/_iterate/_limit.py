@@ -1,4 +1,4 @@
-"""Chooses an iteration limit, and tells when one looks too low."""
+"""Chooses an iteration limit by iterating a few probes, and warns when a given limit looks too low."""
 
 import math
 from collections.abc import Callable
@@ -14,23 +14,25 @@ from ._orbit import Orbit
 from ._perturb import Perturber
 
 LEAST = 1000
-LONGEST_ORBIT = 2**24  # that is followed in search of a limit
+LONGEST_ORBIT = 2**24  # steps of the reference orbit that are computed in search of a limit
 MOST_ORBITS = 1024  # the highest limit that is tried, in lengths of the orbit
-UNSETTLED = 0.002  # the share of pixels that the chosen limit may leave open
+UNSETTLED = 0.002  # the share of pixels that the chosen limit may leave undecided
 NOTICED = 0.01  # and the share at which a limit looks too low
 
 
 def _open_share(counts: Counts) -> float:
+    """Returns the share of the samples that have neither escaped nor proved to be interior."""
     return float(np.mean((counts.iterations < 0) & ~counts.interior))
 
 
 def rounded_up(number: int) -> int:
-    """To two significant digits."""
+    """Rounds a number up to two significant digits."""
     unit: int = 10 ** max(0, len(str(number)) - 2)
     return -(-number // unit) * unit
 
 
 def choose(grid: Grid, orbit: Orbit, tolerance: float, report: Report) -> int:
+    """Returns an iteration limit that suits the grid, whose reference orbit is `orbit`."""
     if not orbit.complete:  # every pixel is still following it
         return LONGEST_ORBIT
     perturber = Perturber(orbit.reference, grid, tolerance)
@@ -38,11 +40,11 @@ def choose(grid: Grid, orbit: Orbit, tolerance: float, report: Report) -> int:
 
 
 def probed(counts_at: Callable[[int], Counts], steps: int, near_parabolic: bool, report: Report) -> int:
-    """Follows a few pixels until nearly all have escaped or proved interior, and goes by the slow ones.
+    """Raises a limit until nearly all probes have escaped or proved interior, and returns one for the view.
 
-    `counts_at` iterates them up to a limit. `steps` and `lingers` are those of the reference orbit.
+    `counts_at` iterates the probes up to a limit. `steps` and `near_parabolic` describe the reference orbit.
     """
-    # Other points may end long before an orbit that lingers.
+    # Other points may end long before an orbit that passes near a parabolic point.
     limit = LEAST if near_parabolic else max(LEAST, 4 * steps)
     most, before = MOST_ORBITS * max(LEAST, steps), 1.0
     while (share := _open_share(counts := counts_at(limit))) > UNSETTLED and limit < most:
@@ -54,11 +56,15 @@ def probed(counts_at: Callable[[int], Counts], steps: int, near_parabolic: bool,
     report("Choosing a limit", most, most)
     if (slow := np.quantile(counts.iterations, 1 - UNSETTLED)) < 0:
         return rounded_up(limit)
-    return rounded_up(max(LEAST, math.ceil(3 * slow)))  # with room for slower pixels between these
+    return rounded_up(max(LEAST, math.ceil(3 * slow)))  # a margin for slower pixels between the probes
 
 
 def advice(survey: Counts, limit: int) -> str | None:
-    """About as many pixels escape after the limit as in the second half of the way there."""
+    """Returns a warning if the limit looks too low for the samples in `survey`, or else None.
+
+    It assumes that about as many samples would escape after the limit as did in the second half of the way
+    there.
+    """
     unsettled, escaped = _open_share(survey), survey.iterations[survey.iterations >= 0]
     late = (
         np.sum(escaped >= (escaped.min() + limit) / 2) / survey.iterations.size

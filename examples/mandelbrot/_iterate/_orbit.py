@@ -1,4 +1,4 @@
-"""The reference orbit, and where it may end."""
+"""Computes a reference orbit in chunks, decides where it may end, and saves checkpoints of a long one."""
 
 import io
 import json
@@ -11,6 +11,7 @@ import numpy as np
 from .._model._parsing import MAX_ITERATIONS
 from .._model._view import Grid
 from .._support._progress import Report, silent
+from .._support._types import Bytes
 from . import _reference
 from ._auto_stepper import AutoStepper
 from ._compiled_stepper import MAX_LIMBS
@@ -19,44 +20,45 @@ from ._reference import Reference
 from ._stepper import LIMB_BITS, LOG_RADIUS, POINT, SEED, OrbitState, Steps, log_sizes
 
 MAX_STEPS = 2 * 10**9  # the kernels count them in an int
-REACH = 16  # view radii; the orbit ends when a point this near to the centre would have come back to zero
+REACH = 16  # view radii; an orbit ends once a nucleus of its length seems to be this near
 # Near a parabolic point, dZ / dc is a sum of many terms of like size. For this many steps its largest term
 # stands for it: an orbit that short is cheap wherever it ends, and its errors fit the margin of the BLAs.
 SHORT_ORBIT = 2000
-USUAL_TERMS = 8  # a sum of more than this many times its largest term tightens the BLAs
+USUAL_TERMS = 32  # that margin covers a sum of this many times its largest term; a larger one tightens them
 SAVE_SECONDS = 5
-CHECKPOINT = "orbit-{}"  # the name of a saved part
+CHECKPOINT = "orbit-{}"  # the name of a checkpoint in a work folder
 
 
 class CheckpointStore(Protocol):
-    """Where parts of an orbit outlast an interruption."""
+    """A checkpoint store keeps the finished parts of an orbit, so that they outlast an interruption."""
 
     def put(self, name: str, data: bytes) -> None: ...
 
-    def find(self, name: str) -> bytes | memoryview | None: ...
+    def find(self, name: str) -> Bytes | None: ...
 
 
 def log_interior_threshold(limit: int) -> float:
-    """A point counts as interior once log2 |dz_n / dz_1| is below this.
+    """Returns the log2 of the interior derivative |dz_n / dz_1| below which a point counts as interior.
 
-    The derivative of an escaping point dips lowest where it squeezes past a parabolic point, and one that
-    needs n steps to escape dips to about 1 / n^2. So what is a thousand times below 1 / limit^2 does not
-    escape within the limit.
+    The derivative of an escaping point dips lowest where it passes near a parabolic point, and one that needs
+    n steps to escape dips to about 1 / n^2. So a point whose derivative is a thousand times below 1 / limit^2
+    does not escape within the limit.
     """
     return -10 - 2 * math.log2(limit)
 
 
 def log_reach(grid: Grid, reach: float = REACH) -> float:
-    """log2 of that many view radii, in the plane."""
+    """Returns log2 of the distance in the plane that `reach` view radii cover."""
     return grid.log_pitch + math.log2(grid.radius * reach)
 
 
 class Orbit:
-    """The orbit Z of a point of a grid, by default its centre, computed as far as it is needed.
+    """Computes the reference orbit Z of a point of a grid, only as far as it is needed.
 
-    A pixel that reaches the end adds the last Z to its offset and starts the orbit again. That rounds Z to a
-    double, which does no harm where Z has escaped, where the point has proved to be interior, or where
-    moving c by a few view radii would move Z by its own size. Near a minibrot, that is after one period.
+    A pixel that reaches the end is rebased: it adds the last Z to its offset, and starts the orbit again.
+    That rounds Z to a double, which does no harm where Z has escaped, where the point has proved to be
+    interior, or where moving c by `reach` view radii would move Z by its own size. At any of those the orbit
+    is `complete`. Near a minibrot, that is after one period.
     """
 
     def __init__(
@@ -67,7 +69,11 @@ class Orbit:
         checkpoints: CheckpointStore | None = None,
         often: bool = False,
     ) -> None:
-        """`often`: this process makes many orbits, so the compiled loop pays from the first step."""
+        """Starts the orbit of the point that is `origin` samples from the centre, as right + down * 1j.
+
+        `often` says that this process makes many orbits, so that the compiled stepper pays from the first
+        step.
+        """
         self._origin, self._checkpoints = origin, checkpoints
         self._credit = MAX_STEPS if often and grid.fraction_bits < (MAX_LIMBS - 1) * LIMB_BITS else 0
         self._state, self._derivatives = (
@@ -79,11 +85,14 @@ class Orbit:
         self.steps = 0
         self.complete = False
         self.parabolic_factor = 1.0  # as in Reference
-        # Each step at which a zero of Z_n(c) seems nearer to the point than before, with log2 of how near.
+        # The steps at which |Z| / |dZ / dc|, the distance to a nucleus, is a new minimum, each with its log2.
         self.approaches: list[tuple[int, float]] = []
 
     def extend(self, limit: int, report: Report = silent) -> None:
-        """No chunk depends on the clock, so an orbit that carries on from saved parts has the same bits."""
+        """Steps until the orbit is complete or has `limit` steps, from checkpoints where there are any.
+
+        No chunk depends on the clock, so an orbit that carries on from checkpoints has the same bits.
+        """
         name, unsaved, due = self._checkpoint_name(), len(self._chunks), time.monotonic() + SAVE_SECONDS
         while not self.complete and self.steps < limit:
             if self.steps >= MAX_STEPS:
@@ -104,13 +113,16 @@ class Orbit:
             report("Reference orbit", self.steps, self.steps if self.complete else min(limit, MAX_STEPS))
 
     def _next_chunk(self, limit: int) -> Steps:
-        """No chunk has points of both the head and the tail."""
+        """Takes the next steps. A chunk lies wholly in the head or in the compressed tail (see
+        _reference.py).
+        """
         in_tail = self.steps >= _reference.HEAD
         end = limit if in_tail else min(limit, _reference.HEAD)
         steps = min(end - self.steps, max(256, self.steps // 4))
         return AutoStepper(self.steps + self._credit).advance(self._state, steps, in_tail)
 
     def _take(self, chunk: Steps) -> None:
+        """Appends a chunk's points, up to the first at which the orbit may end."""
         sizes = log_sizes(chunk.points)
         derivatives = self._derivatives.take(chunk.points, sizes)
         excess = derivatives.log_sums - derivatives.largest
@@ -135,24 +147,26 @@ class Orbit:
 
     @property
     def near_parabolic(self) -> bool:
+        """Tells whether the orbit has spent many steps near a parabolic point."""
         return self.parabolic_factor > 1
 
     @property
     def log_end(self) -> float:
-        """Its end does no harm to a view whose `log_reach` is above this."""
+        """Returns the least `log_reach` of a view for which the orbit may end where it does."""
         log_distance = self.approaches[-1][1]
         return log_distance if log_distance < self._log_reach else -math.inf
 
     @property
     def closest(self) -> int:
-        """The step of the head at which it is nearest to zero."""
+        """Returns the step of the head at which the orbit is nearest to zero."""
         return 1 + int(log_sizes(self.reference.points[1 : _reference.HEAD + 1]).argmin())
 
     def _checkpoint_name(self) -> str:
-        """Of the part that begins here."""
+        """Returns the name of the checkpoint that begins at the current step."""
         return CHECKPOINT.format(f"{self._origin.real:g}_{self._origin.imag:g}_{self.steps}")
 
     def _saved(self, chunks: list[Steps]) -> bytes:
+        """Packs a checkpoint: the chunks since the last one, and the state after them."""
         state = [
             self.steps,
             self.complete,
@@ -165,6 +179,7 @@ class Orbit:
         return file.getvalue()
 
     def _restore(self) -> bool:
+        """Loads the checkpoint that begins at the current step, and returns whether there was one."""
         if not (self._checkpoints and (data := self._checkpoints.find(self._checkpoint_name()))):
             return False
         with np.load(io.BytesIO(data)) as arrays:
@@ -178,7 +193,7 @@ class Orbit:
 
     @property
     def reference(self) -> Reference:
-        """Z_0 to Z_steps."""
+        """Returns Z_0 to Z_steps in the form that perturbation takes."""
         self._chunks = [whole := _joined(self._chunks)]
         seeds = np.concatenate([self._state.seed_of_c, whole.seeds]) if len(whole.seeds) else whole.seeds
         return Reference(whole.points, seeds, self._origin, self.parabolic_factor)

@@ -1,68 +1,75 @@
-"""Iterates pixels as small offsets from one reference orbit, on the device."""
+"""Iterates samples by perturbation, as small offsets from one reference orbit.
+
+This is the host's side of kernels/bla.cl and kernels/pixels.cl. It uploads the orbit, has the table of
+bilinear approximations (BLA) built, and iterates in launches that are short enough to interrupt: each pixel
+gets so much fuel, and pauses when that is used up.
+"""
 
 import copy
 import math
 import time
-from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from gmpy2 import mpq
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from .._model import _counts
 from .._model._counts import Counts
 from .._model._view import ESCAPE_RADIUS, Escape, Grid
 from .._support import _opencl
+from .._support._opencl import Arguments, Buffer
+from .._support._types import Complexes, Done, Floats
 from . import _reals, _self_test
 from ._orbit import log_interior_threshold
 from ._reference import TAIL_BASE, Reference
 from ._stepper import LIMB_BITS
 
-MARGIN = 1024  # the errors of many approximated steps add up
-BASE = 8  # steps in the shortest jump
-TERMS = 5  # of a jump, beyond the linear one
+MARGIN = 1024  # by which one BLA step is finer than the tolerance, since the errors of many add up
+BASE = 8  # iterations in the shortest BLA
+TERMS = 5  # of a BLA's series in z, beyond the linear one
 BLA_BYTES, VALIDITY_BYTES, PIXEL_BYTES = 48 + 16 * TERMS, 8, 80  # of the structs in the kernels
 TAIL_PIXEL_BYTES = 144
-MERGE_COST = 40  # steps of a pixel that take as long as one step of the table
+MERGE_COST = 40  # iterations of a pixel that take as long as merging two BLAs
 LAUNCH_SECONDS = 0.1
 MIN_FUEL, MAX_FUEL = 64, 2**18  # steps of one pixel in one launch
 
 
 class Samples(NamedTuple):
-    """Rows of points around the image's centre, in units of `unit`.
+    """Describes rows of points around the image's centre: a grid, or the rings of an exponential map.
 
-    Point (i, j) is at axes * (columns[i] * scales[j] + shifts[j]), where a complex number stands for
-    (right, down). Its pixel is scales[j] wide.
+    Point (i, j) is at unit * axes * (columns[i] * scales[j] + shifts[j]), where a complex number stands for
+    (right, down). Its pixel is unit * scales[j] wide.
     """
 
-    columns: NDArray[Any]
-    scales: NDArray[np.float64]
-    shifts: NDArray[Any]
-    unit: Any  # an exact rational
-    axes: NDArray[np.float64]
+    columns: Complexes
+    scales: Floats
+    shifts: Complexes
+    unit: mpq
+    axes: Floats
     jitter_start: int = -1  # with jitter, the number of the first sample in the whole image
 
-    def places(self) -> NDArray[Any]:
-        """Of all points, row by row, as right + down * 1j."""
+    def places(self) -> Complexes:
+        """Returns the offsets of all points from the centre, row by row, as right + down * 1j."""
         return np.asarray(self.columns * self.scales[:, None] + self.shifts[:, None])
 
 
-def grid_samples(grid: Grid, columns: Any, rows: Any) -> Samples:
+def grid_samples(grid: Grid, columns: ArrayLike, rows: ArrayLike) -> Samples:
+    """Returns the samples where those columns and rows of the grid cross, with no jitter."""
     right, down = grid.from_middle(columns, rows)
-    return Samples(right + 0j, np.ones(len(down)), down * 1j, grid.pitch, grid.axes)
+    return Samples(right.astype(complex), np.ones(len(down)), np.asarray(down * 1j), grid.pitch, grid.axes)
 
 
 def band_samples(grid: Grid, rows: range) -> Samples:
-    """Whole rows, with the grid's jitter."""
+    """Returns the samples of whole rows of the grid, with its jitter."""
     samples = grid_samples(grid, range(grid.width), rows)
     return samples._replace(jitter_start=rows.start * grid.width) if grid.jitter else samples
 
 
 def _levels(steps: int, base: int) -> list[int]:
-    """The jumps on each level of a table."""
+    """Returns the number of BLAs on each level of a table that covers `steps` iterations."""
     counts = [-(-steps // base)]
     while counts[-1] > 1:
         counts.append((counts[-1] + 1) // 2)
@@ -70,7 +77,11 @@ def _levels(steps: int, base: int) -> list[int]:
 
 
 class Perturber:
-    """An orbit and its table of jumps on the current device, for views as wide as the grid's in pixels."""
+    """Holds a reference orbit and its BLA table on the current device, and iterates samples against them.
+
+    An approximation moves a sample by at most `tolerance` pixels, in any view that has as many pixels across
+    as `grid`, whatever its zoom.
+    """
 
     def __init__(self, reference: Reference, grid: Grid, tolerance: float) -> None:
         self.device = device = _opencl.runtime()
@@ -80,7 +91,7 @@ class Perturber:
             tolerance / (MARGIN * reference.parabolic_factor * grid.radius * grid.elongation), 2.0**-8
         )
         self._doubles = _reals.use_doubles(device, epsilon)
-        macros: dict[str, Any] = {"DOUBLES": self._doubles, "BASE": BASE, "TERMS": TERMS}
+        macros: dict[str, object] = {"DOUBLES": self._doubles, "BASE": BASE, "TERMS": TERMS}
         self._escape = grid.view._escape
         macros |= {"INNER_RADIUS": f"{self._escape.inner_radius:.9e}f", "USUAL_RADIUS": ESCAPE_RADIUS}
         macros |= {"TAIL": bool(len(reference.seeds)), "TAIL_BASE": TAIL_BASE}
@@ -91,16 +102,17 @@ class Perturber:
         )
         self._pixel_bytes = TAIL_PIXEL_BYTES if macros["TAIL"] else PIXEL_BYTES
         self._origin, self._pitch = reference.origin, grid.pitch
-        # The steps in one launch. The first has a sixteenth of what a device with fast doubles would manage.
+        # The budget is the iterations of one launch. It starts at a sixteenth of a guess, and then adapts.
         cycles = hardware.units * hardware.clock * LAUNCH_SECONDS
         guess = cycles / (2 if hardware.gpu else 10) / (1 if self._doubles else 8)
         self._budget, self._batch = guess / 16, int(min(2**21, guess / (16 * MIN_FUEL)))
-        self._scratch: list[Any] = []
+        self._scratch: list[Buffer] = []
         self._slots = 0
         _opencl.self_test(self._kernels.values(), lambda: self._passes_self_test(bool(macros["TAIL"])))
         self._reference = self._tabulate(reference, math.log2(epsilon), guess / MERGE_COST)
 
     def _passes_self_test(self, with_tail: bool) -> bool:
+        """Renders the known views with this build of the kernels, and compares them with exact results."""
         tester, inner = copy.copy(self), self._escape.inner_radius
         tester._escape = Escape(inner if inner < ESCAPE_RADIUS else 1000)
         for known in _self_test.KNOWN_VIEWS:
@@ -113,16 +125,16 @@ class Perturber:
                 return False
         return True
 
-    def _as_reals(self, values: Any) -> NDArray[np.float64]:
-        """Doubles as the kernels' `real`, eight bytes each."""
+    def _as_reals(self, values: ArrayLike) -> Floats:
+        """Converts doubles to the kernels' `real`: a double or a float-float, in eight bytes either way."""
         values = np.asarray(values, np.float64)
         if self._doubles:
             return np.asarray(values)
         high = values.astype(np.float32)
         return np.stack([high, (values - high).astype(np.float32)], -1).view(np.float64)[..., 0]
 
-    def _uploaded(self, reference: Reference) -> tuple[Any, ...]:
-        """The fields of the kernels' Orbit."""
+    def _uploaded(self, reference: Reference) -> Arguments:
+        """Uploads the orbit, and returns the fields of the kernels' struct Orbit."""
         points, upload = reference.points, partial(self.device.upload, what="the reference orbit")
         if not self._doubles:
             points = points.copy()
@@ -132,7 +144,8 @@ class Perturber:
             return reference.steps, reference.head, stored, None, None
         return reference.steps, reference.head, stored, upload(reference.seeds), upload(reference.firsts())
 
-    def _tabulate(self, reference: Reference, log_epsilon: float, steps_a_launch: float) -> tuple[Any, ...]:
+    def _tabulate(self, reference: Reference, log_epsilon: float, steps_a_launch: float) -> Arguments:
+        """Builds the BLA tables of the head and the tail, and returns the orbit's kernel arguments."""
         device, orbit, last = self.device, self._uploaded(reference), reference.steps
         first_level, next_level = (
             partial(self._kernels[name], group=self._group) for name in ("first_level", "next_level")
@@ -153,7 +166,8 @@ class Perturber:
             at += counts[-1]
         return *orbit, sum(tables[0][2]), *table
 
-    def _placement(self, samples: Samples) -> tuple[Any, ...]:
+    def _placement(self, samples: Samples) -> Arguments:
+        """Uploads the samples' offsets from the reference point, and returns their kernel arguments."""
         exponent = samples.unit.numerator.bit_length() - samples.unit.denominator.bit_length()
         unit = float(samples.unit / mpq(2) ** exponent)
         origin = self._origin * float(self._pitch / samples.unit) if self._origin else 0
@@ -172,7 +186,11 @@ class Perturber:
         )
 
     def _adapt(self, most_steps: int, least_steps: int, seconds: float) -> None:
-        """After a launch that took between so many steps. Pixels that end early leave their fuel unused."""
+        """Adjusts the budget after a launch that lasted `seconds`.
+
+        Its iterations are known only to lie between `least_steps` and `most_steps`, since pixels that end
+        early leave fuel unused.
+        """
         if seconds > LAUNCH_SECONDS:
             self._budget = min(self._budget, most_steps * LAUNCH_SECONDS / seconds)
         else:
@@ -181,7 +199,7 @@ class Perturber:
             )
 
     def iterate(
-        self, samples: Samples, limit: int, counts: Any, done: Callable[[int], None] = lambda samples: None
+        self, samples: Samples, limit: int, counts: Buffer, done: Done = lambda samples: None
     ) -> None:
         """Fills the buffer `counts` with the planes of a Counts, in launches short enough to interrupt."""
         device, size = self.device, len(samples.columns) * len(samples.scales)
@@ -212,9 +230,8 @@ class Perturber:
                 done(active - left)
                 active, waiting, lists = left, lists[0], lists[::-1]
 
-    def counts(
-        self, samples: Samples, limit: int, done: Callable[[int], None] = lambda samples: None
-    ) -> Counts:
+    def counts(self, samples: Samples, limit: int, done: Done = lambda samples: None) -> Counts:
+        """Iterates the samples up to `limit`, and returns their results on the host."""
         size = len(samples.columns) * len(samples.scales) * _counts.BYTES_PER_SAMPLE
         buffer = self.device.allocate(size, "a tile")
         self.iterate(samples, limit, buffer, done)

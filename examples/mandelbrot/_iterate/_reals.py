@@ -1,4 +1,7 @@
-"""Whether pixels are iterated in doubles or in pairs of floats; see kernels/real.cl."""
+"""Decides whether pixels are iterated in doubles or in float-floats (see kernels/real.cl).
+
+On most GPUs doubles run at 1/16 to 1/64 of the rate of floats, so both are timed, once for each device.
+"""
 
 import time
 from functools import cache
@@ -8,7 +11,7 @@ from bigfix._runtime._device import Runtime
 
 from .._support import _opencl
 
-# Pairs keep about 46 bits, so they serve only where a step may be off by a few times more than that.
+# Float-floats keep about 46 bits, so they serve only where a step may be off by a few times more.
 FLOAT_FLOAT_EPSILON = 2.0**-44
 CLEARLY_FASTER = 1.5  # so that noise does not decide between two that are about as fast
 TIMED_SECONDS = 0.002
@@ -16,7 +19,7 @@ TIMED_ITEMS = 1024  # for each compute unit
 
 
 def steps_a_second(device: Runtime, doubles: bool) -> float:
-    """The best of a few launches, which grow until they last long enough to time."""
+    """Measures one number type's rate: the best of three launches that are long enough to time."""
     benchmark, items = (
         _opencl.kernels(device, "benchmark.cl", DOUBLES=doubles)["benchmark"],
         device.hardware.units * TIMED_ITEMS,
@@ -37,8 +40,9 @@ def steps_a_second(device: Runtime, doubles: bool) -> float:
 
 @cache
 def float_float_is_faster(device: Runtime) -> bool:
-    """On most GPUs doubles run at 1/16 to 1/64 of the rate of floats. The answer is kept on the disk, which
-    saves the time, and gives the same pixels in every run.
+    """Tells whether float-floats clearly beat doubles on this device.
+
+    The answer is cached on the disk, which saves the timing, and gives the same pixels in every run.
     """
     key = _cache.key("pairs are faster", device.hardware.identity)
     if (answer := _cache.load(key)) is None:
@@ -48,7 +52,7 @@ def float_float_is_faster(device: Runtime) -> bool:
 
 
 def use_doubles(device: Runtime, epsilon: float) -> bool:
-    """`epsilon` is the relative error that one step may have."""
+    """Tells whether to iterate in doubles, if one step may have a relative error of `epsilon`."""
     hardware = device.hardware
     return hardware.doubles and not (
         hardware.gpu and epsilon >= FLOAT_FLOAT_EPSILON and float_float_is_faster(device)

@@ -1,35 +1,40 @@
-"""A reference orbit as it is stored, and as kernels/reference.cl reads it.
+"""Stores and compresses a reference orbit, in the form that kernels/reference.cl reads.
 
-Its head is kept whole. Of its tail only some points are kept, each with a seed of 120 bits. The points
-between are computed again from those, and come out as exact as if they had been stored.
+Its head, the first HEAD steps, is kept whole. Of its tail only some points are kept, each with a seed: the
+same point with 120 bits of fraction. The kernels recompute the points between from the seeds, and those come
+out as exact as if they had been stored.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support._types import Bytes, Floats, Records
 from ._formula import FORMULA
 from ._stepper import POINT, SEED, Steps
 
 HEAD = 2**24  # steps
-TAIL_BASE = 256  # steps in a block of the tail. Each begins with a stored point, where a jump can land.
+TAIL_BASE = 256  # steps in a block of the tail. Each begins with a stored point, where a BLA step can end.
 # A step from a seed differs from the orbit's own by under 2^-113, most of it the orbit's rounding. Errors
-# may grow by this much beside |Z|, and still be an eighth of a double's.
+# may grow by this much relative to |Z|, and still be an eighth of a double's.
 MOST_GROWTH = 2.0**57
-HEADER = "<i8, <c16, <f8"  # of a packed reference: its number of points, origin and lingering
+HEADER = "<i8, <c16, <f8"  # of a packed reference: its number of points, origin and parabolic factor
 
 
 class Reference(NamedTuple):
-    points: NDArray[Any]  # Z_0 and the head, then the stored points of the tail
-    seeds: NDArray[Any] = np.empty(0, SEED)  # if there is a tail: that of c, and one for each of those
+    """Holds a finished reference orbit on the host."""
+
+    points: Records  # Z_0 and the head, then the stored points of the tail
+    seeds: Records = np.empty(0, SEED)  # if there is a tail: that of c, then those of its points
     origin: complex = 0j  # where c is, in samples right of the image's centre + below it * 1j
-    # How much smaller the errors of jumps must be. Near a parabolic point dZ / dc is many times its largest
+    # The error allowed to a BLA is divided by this. Near a parabolic point dZ / dc is many times its largest
     # term, so that many steps count alike, and their errors add up.
     parabolic_factor: float = 1.0
 
     @property
     def head(self) -> int:
+        """Returns the number of steps that are stored whole."""
         return len(self.points) - max(1, len(self.seeds))
 
     @property
@@ -37,7 +42,7 @@ class Reference(NamedTuple):
         return self.head + int((self.seeds["run"][1:] + 1).sum())
 
     def firsts(self) -> NDArray[np.int32]:
-        """The seed at the start of each block, and then the last one."""
+        """Returns the index of the seed at the start of each block of the tail, and then that of the last."""
         lengths = self.seeds["run"][1:] + 1
         starts = np.flatnonzero((np.cumsum(lengths) - lengths) % TAIL_BASE == 0)
         return np.append(starts + 1, len(lengths)).astype(np.int32)
@@ -47,14 +52,17 @@ class Reference(NamedTuple):
         return b"".join([header.tobytes(), self.points.data, self.seeds.data])
 
     @classmethod
-    def unpack(cls, data: bytes | memoryview) -> "Reference":
+    def unpack(cls, data: Bytes) -> "Reference":
         count, *rest = (header := np.frombuffer(data, HEADER, 1)).item()
         points = np.frombuffer(data, POINT, count, header.nbytes)
         return cls(points, np.frombuffer(data, SEED, offset=header.nbytes + points.nbytes), *rest)
 
 
-def compressed(steps: Steps, log_sizes: NDArray[np.float64], before: int) -> Steps:
-    """The points that have to be stored, with the first and last. The tail has `before` earlier ones."""
+def compressed(steps: Steps, log_sizes: Floats, before: int) -> Steps:
+    """Keeps those of a chunk's points that cannot be recomputed exactly enough, with the first and last.
+
+    `log_sizes` has their log2 |Z|, and the tail has `before` earlier points.
+    """
     count, padding = len(log_sizes), before % TAIL_BASE
     # A column is a block, and all blocks are gone through together. A point is stored after a size of
     # zero, which the padding has, and after one over 2, whose square may not fit a seed.

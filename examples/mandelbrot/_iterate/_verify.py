@@ -1,7 +1,7 @@
-"""Checks sampled pixels of a render by iterating them in full precision."""
+"""Checks a random selection of a render's samples, by iterating them again in full precision."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from gmpy2 import mpq
@@ -14,20 +14,38 @@ from .._support._progress import Report, silent
 
 NUDGE = mpq(1, 10**6)  # of a pixel
 EXTRA_BITS = 32  # beyond the render's own, so that the direct method is not checked against itself
-MORE_NEIGHBOURS = 2048  # neighbours, shared among the pixels that four of them leave looking wrong
+MORE_NEIGHBOURS = 2048  # are shared among the samples that still look wrong after four each
 SEED = 0
 
 
 class Verdict(NamedTuple):
-    """How many sampled pixels agree with their exact count, and how the others fail to."""
+    """Says how the samples that `verify` has checked compare with their exact counts.
+
+    Attributes
+    ----------
+    agree : int
+        How many have the exact count.
+    ill_conditioned : int
+        How many differ where the exact count itself changes when the point moves a millionth of a pixel.
+    wrong : list of tuple of int
+        The column, the row, the rendered count and the exact count of each of the others.
+
+    Examples
+    --------
+    >>> import bigfix_mandelbrot as mb
+    >>> rendering = mb.render(mb.View(0, 0, 1, width=3, height=1, limit=100))
+    >>> rendering.iterations[0, 2] = 7
+    >>> mb.verify(rendering)
+    Verdict(agree=2, ill_conditioned=0, wrong=[(2, 0, 7, 3)])
+    """
 
     agree: int
-    ill_conditioned: int  # the exact count itself changes when the point moves a millionth of a pixel
-    wrong: list[tuple[int, int, int, int]]  # column, row, the count rendered and the exact count
+    ill_conditioned: int
+    wrong: list[tuple[int, int, int, int]]
 
 
-def _exact(grid: Grid, points: list[tuple[Any, Any]], phase: str, report: Report) -> NDArray[np.int64]:
-    """The counts at those offsets (right, down) from the centre."""
+def _exact(grid: Grid, points: list[tuple[mpq, mpq]], phase: str, report: Report) -> NDArray[np.int64]:
+    """Returns the exact counts at those offsets (right, down) from the centre, in samples."""
     from . import _direct  # which imports all of bigfix
 
     bits = _direct.precision(grid) + EXTRA_BITS
@@ -44,6 +62,7 @@ def _exact(grid: Grid, points: list[tuple[Any, Any]], phase: str, report: Report
 
 
 def verify(grid: Grid, tiles: Iterable[Counts], pixels: int, report: Report = silent) -> Verdict:
+    """Compares `pixels` samples of the tiles, the same ones in every run, with their exact counts."""
     if pixels < 1:
         raise ValueError("the number of pixels to verify must be at least 1")
     size = grid.width * grid.height
@@ -56,7 +75,7 @@ def verify(grid: Grid, tiles: Iterable[Counts], pixels: int, report: Report = si
     differ = np.flatnonzero(exact != rendered)
 
     def steady(suspects: NDArray[np.intp], directions: int) -> NDArray[np.intp]:
-        """Those whose exact count stays the same when they are nudged in that many directions."""
+        """Returns the suspects whose exact count stays the same when nudged in so many directions."""
         turns = np.exp(2j * np.pi * np.arange(directions) / directions).round(15).tolist()
         moves = [(NUDGE * mpq(turn.real), NUDGE * mpq(turn.imag)) for turn in turns]
         around = [(points[i][0] + x, points[i][1] + y) for i in suspects for x, y in moves]

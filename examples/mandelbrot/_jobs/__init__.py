@@ -1,1 +1,1 @@
-"""Long work in pieces, which can be resumed and spread over a cluster."""
+"""Runs images and films as jobs in pieces, which can be resumed and spread over a cluster."""

@@ -1,10 +1,11 @@
-"""Spreads the pieces of a job over a Dask cluster."""
+"""Starts or connects to the Dask cluster that the options ask for. Dask is imported only if they do."""
 
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 import bigfix as bf
 
@@ -13,20 +14,26 @@ from .._support._extras import optional
 from .._support._progress import Reporter
 from ._jobs import Runner
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 CONNECT_SECONDS = 4
 MAX_WORKERS = 256
 LOOPBACK = "127.0.0.1"
 
 
 def local_devices(wanted: str | None) -> list[int]:
-    """Every GPU or, with none, the CPU: beside GPUs it would only hold up the last pieces."""
+    """Returns the devices for local workers: the one that was named, or else every GPU, or else the CPU.
+
+    Beside GPUs, a CPU would only hold up the last pieces.
+    """
     best = _opencl.chosen(wanted)
     if best.kind == "cpu" or (wanted or "gpu").lower() != "gpu":
         return [best.index]
     return [device.index for device in bf.devices() if device.kind == "gpu"]
 
 
-def _client(distributed: Any, address: str) -> Any:
+def _client(distributed: ModuleType, address: str) -> "Client":
     import asyncio
 
     async def greet() -> None:  # a Client would wait for ever at a port that accepts and says nothing
@@ -45,7 +52,7 @@ def _client(distributed: Any, address: str) -> Any:
 def connected(
     scheduler: str | None, workers: int | None, device: str | None, reporter: Reporter
 ) -> Iterator[Runner | None]:
-    """A runner on the cluster that the options ask for, if they ask for one."""
+    """Yields a function that makes pieces on the cluster, or None if the options ask for no cluster."""
     if scheduler is None and workers is None:
         yield None
         return

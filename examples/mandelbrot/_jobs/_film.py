@@ -1,4 +1,4 @@
-"""A zoom film, as a job of coloured strips.
+"""Defines a zoom film as a job, whose pieces are the coloured strips of its exponential map.
 
 Every point of the plane is coloured once for the whole film, by rules that vary smoothly with depth. So
 nothing can flicker, and strips meet without a seam.
@@ -8,10 +8,8 @@ import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._formats import _strips
 from .._formats._strips import Strip
@@ -26,15 +24,16 @@ from .._picture import _colour
 from .._picture._colour import Painter, Scale
 from .._picture._exponential_map import ExponentialMap
 from .._support import _opencl
+from .._support._opencl import Buffer
 from .._support._progress import Report
-from ._jobs import Done
+from .._support._types import Bytes, DeepPixels, Done, Floats
 
 PROBE_ROWS, PROBE_COLUMNS, PROBE_STRIPS = 6, 54, 16  # samples of a strip, and strips in one go
 TURNS = 0.22  # of the palette in an octave
 
 
 def survey(recipe: Recipe, exp_map: ExponentialMap, orbit: Reference, report: Report) -> bytes:
-    """A coarse map of the whole zoom, for fitting the colours to."""
+    """Iterates a coarse map of the whole zoom, to which the colours are fitted, and returns its planes."""
     grid = exp_map.grid
     perturber, parts = Perturber(orbit, grid, recipe.tolerance), []
     for first in range(0, exp_map.strips, PROBE_STRIPS):
@@ -46,7 +45,7 @@ def survey(recipe: Recipe, exp_map: ExponentialMap, orbit: Reference, report: Re
 
 
 def _scale(probe: Counts, density: float) -> Scale:
-    """The palette turns with a count's rank in the whole map, and so about equally in every octave."""
+    """Builds a scale by a count's rank in the whole map, so that the palette cycles alike in every octave."""
     counts = (
         np.sort(probe.iterations[probe.iterations >= 0]) if probe.iterations.max() > 0 else np.ones(1, int)
     )
@@ -59,7 +58,7 @@ def _scale(probe: Counts, density: float) -> Scale:
 
 
 def _ending_in(fit: Fit, scale: Scale, density: float) -> Scale:
-    """From the lowest count of a still, the palette turns as it does there."""
+    """Joins a film's scale to that of a still, which takes over from the still's lowest count."""
     still, earlier = _colour.scale_of(fit, density), scale.knots < fit.least
     later, turns = still.knots >= fit.least, scale.turns[earlier] - np.interp(fit.least, *scale)
     return Scale(
@@ -67,15 +66,18 @@ def _ending_in(fit: Fit, scale: Scale, density: float) -> Scale:
     )
 
 
-def _shadows(probe: Counts) -> Any:
-    """Where shadow sets in, at the top of each strip and the bottom of the last; blurred over a few."""
+def _shadows(probe: Counts) -> Floats:
+    """Returns the distance at which shadow sets in at each edge of a strip, blurred over a few strips."""
     strips = range(0, len(probe.iterations), PROBE_ROWS)
     levels = np.log([_colour.near_for(probe.part(slice(top, top + PROBE_ROWS)), 1) for top in strips])
-    return np.exp(np.convolve(np.pad(levels, 3, "edge"), np.array([1, 2, 3, 3, 2, 1]) / 12, "valid"))
+    blurred = np.convolve(np.pad(levels, 3, "edge"), np.array([1, 2, 3, 3, 2, 1]) / 12, "valid")
+    return np.asarray(np.exp(blurred))
 
 
 @dataclass(frozen=True)
 class Film:
+    """Makes the strips of a film, as a Job. With `keeps_counts`, a strip can be coloured again later."""
+
     recipe: Recipe  # with its limit
     orbit: Reference
     surveyed: bytes
@@ -87,7 +89,7 @@ class Film:
         return _counts.from_bytes(self.surveyed, PROBE_COLUMNS)
 
     def advice(self) -> tuple[str | None, str | None]:
-        """On the limit, from the outer strips of the last frame, and on flatness, from all of them."""
+        """Returns any warnings about the last frame: of too low a limit, and of a flat picture."""
         exp_map, probe = self.exp_map, self._probe
         top = exp_map.octaves * PROBE_ROWS
         outer = probe.part(slice(round(top), round(top) + 3 * PROBE_ROWS))
@@ -107,21 +109,24 @@ class Film:
         scale = _ending_in(fit, scale, style.density) if style.lock_scale and style.scale else scale
         return Painter(scale, style, fit[:2], self.exp_map.grid.width)
 
-    def _painting(self) -> Callable[[int, range, Any], NDArray[np.uint8]]:
-        """What colours some rows of a strip, from a buffer of their counts."""
+    def _painting(self) -> Callable[[int, range, Buffer], DeepPixels]:
+        """Returns a function that colours some rows of a strip, from a buffer of their counts."""
         exp_map, shadows, painter = self.exp_map, _shadows(self._probe), self._painter()
 
-        def paint(index: int, rows: range, counts: Any) -> NDArray[np.uint8]:
+        def paint(index: int, rows: range, counts: Buffer) -> DeepPixels:
             near = np.interp([rows.start, rows.stop], [0, exp_map.rows], shadows[index : index + 2])
             return painter.paint(counts, len(rows), exp_map.columns, self.recipe.supersample, near)
 
         return paint
 
-    def repainting(self, stored: Callable[[int], bytes | memoryview]) -> Callable[[int, int, float], Any]:
-        """For `_frames.cycling_frames`. The counts of the strips in use stay on the device."""
+    def repainting(self, stored: Callable[[int], Bytes]) -> Callable[[int, int, float], DeepPixels]:
+        """Returns the function with which `_frames.cycling_frames` colours a strip anew for each frame.
+
+        The counts of the strips in use stay on the device.
+        """
         exp_map, factor = self.exp_map, self.recipe.supersample
         shadows, painter = _shadows(self._probe), self._painter()
-        held: dict[int, tuple[int, int, Any]] = {}  # for each slot: its strip, the level and the counts
+        held: dict[int, tuple[int, int, Buffer]] = {}  # for each slot: its strip, the level and the counts
 
         def subsampled(index: int, step: int) -> Counts:
             planes = map(
@@ -130,7 +135,7 @@ class Film:
             pixels = (plane.reshape(exp_map.rows, factor, -1, factor) for plane in planes)
             return Counts(*(plane[step // 2 :: step, :, step // 2 :: step].copy() for plane in pixels))
 
-        def painted(index: int, level: int, offset: float) -> Any:
+        def painted(index: int, level: int, offset: float) -> DeepPixels:
             if held.get(slot := index % exp_map.slots, ())[:2] != (index, level):
                 held[slot] = index, level, painter.uploaded(subsampled(index, 1 << level))
             painter.turn(offset)
@@ -162,8 +167,8 @@ class Film:
 
     pack = staticmethod(_strips.pack)
 
-    def pictures(self, stored: Callable[[int], bytes | memoryview]) -> Callable[[int], bytes | memoryview]:
-        """What gives the JPEG of a strip, in this film's colours."""
+    def pictures(self, stored: Callable[[int], Bytes]) -> Callable[[int], Bytes]:
+        """Returns a function that gives a strip's JPEG, coloured anew if it was stored in other colours."""
         exp_map, factor, paint, device = (
             self.exp_map,
             self.recipe.supersample,
@@ -171,7 +176,7 @@ class Film:
             _opencl.runtime(),
         )
 
-        def picture(index: int) -> bytes | memoryview:
+        def picture(index: int) -> Bytes:
             if jpeg := _strips.picture(piece := stored(index), self._style_key):
                 return jpeg
             data = (

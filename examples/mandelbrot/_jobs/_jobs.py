@@ -1,34 +1,36 @@
-"""Work that comes in numbered pieces, each of which can be made anywhere and in any order."""
+"""Defines a job: work in numbered pieces, each of which can be made on any machine and in any order."""
 
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from .._support._progress import Report
 from .._support._threads import in_threads
+from .._support._types import Bytes, Done
 from ._work import WorkFolder
 
-Done = Callable[[int], None]  # is told of each lot of samples that has been finished
+Piece = TypeVar("Piece")
 
 
-class Job(Protocol):
-    """It can be pickled."""
+class Job(Protocol[Piece]):
+    """A job makes the tiles of an image or the strips of a film. It must pickle, to be sent to workers."""
 
     def sizes(self) -> list[int]:
-        """The samples in each piece."""
+        """Returns the number of samples in each piece."""
 
-    def start(self) -> Callable[[int, Done], Any]:
+    def start(self) -> Callable[[int, Done], Piece]:
         """Prepares the current device, and returns the function that makes a piece on it."""
 
-    def pack(self, piece: Any, /) -> bytes | memoryview:
-        """A piece as it is sent and stored. This needs no device."""
+    def pack(self, piece: Piece, /) -> Bytes:
+        """Returns the bytes in which a piece is sent and stored. This needs no device."""
 
 
-Runner = Callable[[Job, list[int], Done], Iterable[tuple[int, bytes]]]
+# A runner makes the pieces with those indices on a cluster, and yields each packed, with its index.
+Runner = Callable[[Job[Any], list[int], Done], Iterable[tuple[int, bytes]]]
 
 
-def finish(job: Job, work: WorkFolder, runner: Runner | None, phase: str, report: Report) -> None:
-    """Makes the pieces that `work` lacks: here, or with `runner`."""
+def finish(job: Job[Piece], work: WorkFolder, runner: Runner | None, phase: str, report: Report) -> None:
+    """Makes and stores the pieces that `work` lacks, with `runner` or else in this process."""
     sizes = job.sizes()
     missing = [index for index in range(len(sizes)) if not work.find(str(index))]
     total = sum(sizes)

@@ -1,4 +1,4 @@
-"""The steps of `render`, from a recipe to its files."""
+"""Runs the command `render`: computes the reference orbit and the tiles, and writes each output file."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +9,7 @@ from .._model import _counts
 from .._model._counts import Counts
 from .._model._recipe import Recipe
 from .._support._progress import Reporter
+from .._support._types import Scalar
 from . import _still
 from ._session import Machines, resumable_recipe, session
 from ._work import WorkFolder
@@ -18,7 +19,7 @@ FOLDER_DELAY = 20  # seconds, after which those of a smaller one do too
 
 
 class _Tiles:
-    """A render's tiles, read again each time that they are iterated."""
+    """Reads a render's tiles from its work folder for each pass, so that they need not fit in memory."""
 
     def __init__(self, job: _still.Still, work: WorkFolder) -> None:
         self._width, self._count, self._work = job.grid.width, len(job.sizes()), work
@@ -34,6 +35,7 @@ def render(
     machines: Machines,
     reporter: Reporter,
 ) -> _verify.Verdict | None:
+    """Renders the recipe to each path, and returns the verdict on `verify` samples if any are asked for."""
     if not verify and all(map(_outputs.is_location, paths)):
         with reporter.progress() as report:
             recipe = recipe if recipe.view.limit else _still.reference(recipe, report)[0]
@@ -42,7 +44,11 @@ def render(
         return None
     recipe = resumable_recipe(recipe, machines.folder(paths[0]), reporter)
     grid = recipe.grid()
-    settings = {"command": "render", "supersample": recipe.supersample, "method": recipe.method}
+    settings: dict[str, Scalar] = {
+        "command": "render",
+        "supersample": recipe.supersample,
+        "method": recipe.method,
+    }
     settings |= {"jitter": True} if recipe.jitter else {}
     delay = 0 if grid.width * grid.height > LARGE else FOLDER_DELAY
     with session(paths[0], recipe, settings, delay, machines, reporter) as run:

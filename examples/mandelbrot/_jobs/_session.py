@@ -1,10 +1,10 @@
-"""A command's long run: its work folder, the reference orbit in it, and who makes the pieces."""
+"""Sets up what a long command needs: its work folder, the reference orbit in it, and any cluster."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,14 +14,15 @@ from .._iterate._stepper import POINT
 from .._model._recipe import Recipe
 from .._model._view import Escape
 from .._support._progress import Report, Reporter
+from .._support._types import Bytes
 from . import _cluster, _jobs, _still
 from ._work import WorkFolder, settings_in
 
-PACKED = 2**63  # a flag beside the limit
+PACKED = 2**63  # is set in the stored limit if Reference.pack wrote the bytes after it, and not bare points
 
 
 class Machines(NamedTuple):
-    """Where a job runs, and where it keeps its pieces. None leaves each to the job."""
+    """Says where a job runs, and where it keeps its pieces. None leaves a choice to the job."""
 
     device: str | None = None
     workers: int | None = None  # of a local Dask cluster
@@ -33,19 +34,21 @@ class Machines(NamedTuple):
 
 
 class Session(NamedTuple):
+    """Gives a running command its work folder, its cluster and its reporter."""
+
     work: WorkFolder
     runner: _jobs.Runner | None
     report: Report
     reporter: Reporter
 
-    def once(self, name: str, make: Callable[[], bytes]) -> bytes | memoryview:
-        """A piece that is made here, once for the life of the work folder."""
+    def once(self, name: str, make: Callable[[], bytes]) -> Bytes:
+        """Returns the piece of that name, which `make` computes only if the work folder lacks it."""
         if not (data := self.work.find(name)):
             self.work.put(name, data := make())
         return data
 
     def reference(self, recipe: Recipe) -> tuple[Recipe, Reference | None]:
-        """What `_still.reference` gives. Its piece has the limit, then points or a packed reference."""
+        """Returns the recipe with its limit, and its orbit, from the work folder if that has them already."""
 
         def packed() -> bytes:
             settled, orbit = _still.reference(recipe, self.report, self.work)
@@ -69,13 +72,15 @@ class Session(NamedTuple):
         elif on_flatness:
             self.reporter.warn(on_flatness)
 
-    def finish(self, job: _jobs.Job, phase: str) -> None:
+    def finish(self, job: _jobs.Job[_jobs.Piece], phase: str) -> None:
         _jobs.finish(job, self.work, self.runner, phase, self.report)
 
 
 def resumable_recipe(recipe: Recipe, folder: Path, reporter: Reporter) -> Recipe:
-    """A folder that names no escape radius is from a release that drew every file at 25, and read a .kfr's
-    colours in another way. It is finished as it was begun.
+    """Returns the recipe with which the work in `folder` can be finished.
+
+    A folder whose settings name no escape radius was begun at 25, and with the colours that it stores,
+    whatever its location file says.
     """
     stored = settings_in(folder)
     if not stored or "escape_radius" in stored or recipe.view._escape == Escape():
@@ -91,13 +96,15 @@ def resumable_recipe(recipe: Recipe, folder: Path, reporter: Reporter) -> Recipe
 def session(
     output: Path,
     recipe: Recipe,
-    settings: dict[str, Any],
+    settings: Mapping[str, object],
     delay: float,
     machines: Machines,
     reporter: Reporter,
 ) -> Iterator[Session]:
-    """`settings` are what decides the pieces, beside the view. A folder that the user did not name is
-    made next to the output after `patience` seconds, and removed when all has gone well.
+    """Opens the work folder and any cluster for one command.
+
+    `settings` are what decides the pieces, beside the view. A folder that the user did not name is made next
+    to the output after `delay` seconds, and removed when all has gone well.
     """
     named, folder = machines.work, machines.folder(output)
     settings = {**asdict(recipe.view), "tolerance": recipe.tolerance, **settings}

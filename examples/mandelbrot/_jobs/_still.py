@@ -1,11 +1,8 @@
-"""One image, as a job of tiles."""
+"""Defines one image as a job, whose pieces are tiles that are iterated by perturbation or directly."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
-
-from numpy.typing import NDArray
 
 from .._iterate import _choice, _limit
 from .._iterate._orbit import CheckpointStore
@@ -17,10 +14,11 @@ from .._model._counts import Counts
 from .._model._recipe import Recipe
 from .._model._view import ESCAPE_RADIUS, FAR, Grid
 from .._support._progress import Report
+from .._support._types import Done, Records
 
 
-def grazes(points: NDArray[Any], grid: Grid) -> bool:
-    """Whether the orbit comes so near to the escape circle that doubles cannot tell a pixel's side of it."""
+def grazes(points: Records, grid: Grid) -> bool:
+    """Tells whether the orbit comes too near the escape circle for doubles to tell a pixel's side of it."""
     radius = grid.view._escape.inner_radius
     near = points if radius < ESCAPE_RADIUS else points[-2:]  # an orbit ends at that radius
     return bool((abs(log_sizes(near) - math.log2(radius)) < 2.0**-24).any())
@@ -29,7 +27,7 @@ def grazes(points: NDArray[Any], grid: Grid) -> bool:
 def reference(
     recipe: Recipe, report: Report, checkpoints: CheckpointStore | None = None
 ) -> tuple[Recipe, Reference | None]:
-    """The recipe with a limit, and the orbit to perturb, or None if pixels are to be iterated directly."""
+    """Returns the recipe with a limit, and its reference orbit, or None if it is to be iterated directly."""
     grid, limit, direct = recipe.grid(), recipe.view.limit, recipe.method == "direct"
     if max(map(abs, grid.centre)) > FAR or (limit and direct):
         return recipe.with_limit(limit or _limit.LEAST), None
@@ -42,6 +40,8 @@ def reference(
 
 @dataclass(frozen=True)
 class Still:
+    """Makes the tiles of one image, as a Job."""
+
     recipe: Recipe  # with its limit
     orbit: Reference | None
 
@@ -53,7 +53,7 @@ class Still:
         grid = self.grid
         return [len(rows) * grid.width for rows in _counts.bands(grid)]
 
-    def start(self) -> Callable[[int, Callable[[int], None]], Counts]:
+    def start(self) -> Callable[[int, Done], Counts]:
         grid = self.grid
         bands = _counts.bands(grid)
         if self.orbit is None or grazes(self.orbit.points, grid):

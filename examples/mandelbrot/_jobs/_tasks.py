@@ -1,38 +1,42 @@
-"""The Dask side of a job: one copy of it on each worker, and a task for each piece."""
+"""Runs a job on a Dask cluster, with one copy of the job on each worker, and a task for each piece."""
 
 import hashlib
 import pickle
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from distributed import KilledWorker, WorkerPlugin, as_completed, get_worker
+from distributed import Client, KilledWorker, Worker, WorkerPlugin, as_completed, get_worker
 
 import bigfix as bf
 
 from .._support._progress import Reporter
-from ._jobs import Done, Job
+from .._support._types import Done
+from ._jobs import Job
 
 AHEAD = 3  # tasks for each worker thread: enough to keep it busy, and few enough to bound what results hold
 
 
 class JobPlugin(WorkerPlugin):  # type: ignore[misc]
-    """The job, with its orbit. Dask sends a plugin once to each worker, also to one that joins later."""
+    """Carries the job and its orbit.
 
-    def __init__(self, job: Job, devices: list[int]) -> None:
+    Dask sends a plugin once to each worker, also to one that joins later.
+    """
+
+    def __init__(self, job: Job[Any], devices: list[int]) -> None:
         self.job, self.devices = job, devices
 
-    def setup(self, worker: Any) -> None:
+    def setup(self, worker: Worker) -> None:
         # The workers of a local cluster are named 0, 1, 2 and so on. Others take their machine's best device.
         self._device = self.devices[int(worker.name) % len(self.devices)] if self.devices else None
         if self.devices:  # Ctrl-C reaches local workers too, but it is for the command to end them
             signal.signal(signal.SIGINT, signal.SIG_IGN)
         self._lock = threading.Lock()
-        self._make: Any = None
+        self._make: Callable[[int, Done], object] | None = None
 
     def piece(self, index: int) -> bytes:
         with self._lock, bf.options(device=self._device):
@@ -46,8 +50,9 @@ def make_piece(name: str, index: int) -> tuple[int, bytes]:
 
 
 def run(
-    client: Any, devices: list[int], reporter: Reporter, job: Job, indices: list[int], done: Done
+    client: Client, devices: list[int], reporter: Reporter, job: Job[Any], indices: list[int], done: Done
 ) -> Iterator[tuple[int, bytes]]:
+    """Yields the packed pieces with those indices, each with its index, in the order in which they finish."""
     # Named by content, so that a command which was killed and run again replaces what it left behind.
     name = f"bigfix-{hashlib.sha256(pickle.dumps(job)).hexdigest()[:16]}"
     sizes, waiting, running = job.sizes(), iter(indices), as_completed(loop=client.loop)

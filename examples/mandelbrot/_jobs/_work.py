@@ -1,4 +1,7 @@
-"""The work folder, in which finished pieces outlast an interruption."""
+"""Keeps a job's finished pieces in a work folder, so that they outlast an interruption.
+
+The folder has a manifest with the job's settings, and a file for each piece, which is written atomically.
+"""
 
 import json
 import math
@@ -6,6 +9,7 @@ import os
 import threading
 import time
 import zlib
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from fnmatch import fnmatch
 from pathlib import Path
@@ -14,29 +18,32 @@ from typing import Any
 from bigfix._support._holding import hold, unheld
 from bigfix._support._writing import PARTIAL, replacing, write_all
 
+from .._support._types import Bytes
+
 VERSION = 1
 MANIFEST = "bigfix-work.json"
 PIECE = "{}.piece"  # its bytes, then their CRC-32
 
 
 def settings_in(folder: Path) -> dict[str, Any]:
-    """Those of a work folder, or none. `Work` says what is wrong with one that cannot be read."""
+    """Returns a work folder's settings, or an empty dict if it has none that can be read."""
     with suppress(KeyError, OSError, TypeError, ValueError):
         return dict(json.loads((folder / MANIFEST).read_bytes())["settings"])
     return {}
 
 
 class WorkFolder:
-    """Named pieces for one set of `settings`.
+    """Stores named pieces for one set of `settings`.
 
-    They are held in memory, and no folder is made, until `patience` seconds have passed. Runs with the same
-    settings can share a folder. Each holds its manifest until `close`, so that no other removes it.
+    They are held in memory, and no folder is made, until `delay` seconds have passed. Runs with the same
+    settings can share a folder. Each holds a shared lock on the manifest until `close`, so that no other
+    removes it.
     """
 
-    def __init__(self, folder: Path, settings: dict[str, Any], delay: float = 0) -> None:
+    def __init__(self, folder: Path, settings: Mapping[str, object], delay: float = 0) -> None:
         self.folder = folder
         self._settings = json.loads(json.dumps(settings, default=str))
-        self._held: dict[str, bytes | memoryview] = {}
+        self._held: dict[str, Bytes] = {}
         self._due = time.monotonic() + delay
         self._lock = threading.Lock()
         self._holds = ExitStack()
@@ -46,7 +53,7 @@ class WorkFolder:
             self._join()
 
     def _check(self) -> bool:
-        """Whether the folder holds this work already. Raises if it holds anything else."""
+        """Tells whether the folder holds this work already. Raises ValueError if it holds anything else."""
         folder, way_out = self.folder, "Delete it, or name another with --work"
         if not (folder / MANIFEST).exists():
             litter = PARTIAL.format("*")
@@ -74,7 +81,7 @@ class WorkFolder:
         return True
 
     def _create(self) -> None:
-        """Of two runs that try this at once, one writes the manifest."""
+        """Makes the folder and its manifest. If two runs try this at once, only one writes the manifest."""
         self.folder.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError), (self.folder / MANIFEST).open("xb", buffering=0) as file:
             try:
@@ -88,6 +95,7 @@ class WorkFolder:
                 raise
 
     def _try_to_join(self) -> None:
+        """Locks the manifest and sets `on_disk`, unless another run has removed the folder meanwhile."""
         if not self._check():
             self._create()
         with ExitStack() as stack:
@@ -104,12 +112,12 @@ class WorkFolder:
                 if (misses := misses + 1) > 10:
                     raise
 
-    def _write(self, name: str, data: bytes | memoryview) -> None:
+    def _write(self, name: str, data: Bytes) -> None:
         with replacing(self.folder / PIECE.format(name)) as file:
             file.write(data)
             file.write(zlib.crc32(data).to_bytes(4, "little"))
 
-    def put(self, name: str, data: bytes | memoryview) -> None:
+    def put(self, name: str, data: Bytes) -> None:
         with self._lock:
             if not self.on_disk and time.monotonic() >= self._due:
                 try:
@@ -124,7 +132,7 @@ class WorkFolder:
                 del self._held[earlier]
         self._write(name, data)
 
-    def get(self, name: str) -> bytes | memoryview:
+    def get(self, name: str) -> Bytes:
         if name in self._held:
             return self._held[name]
         path = self.folder / PIECE.format(name)
@@ -133,8 +141,8 @@ class WorkFolder:
             raise ValueError(f"{path} is damaged; run the command again to replace it")
         return stored[:-4]
 
-    def find(self, name: str) -> bytes | memoryview | None:
-        """The piece, unless it is missing or damaged."""
+    def find(self, name: str) -> Bytes | None:
+        """Returns a piece, or None if it is missing or damaged."""
         try:
             return self.get(name) if self.on_disk or name in self._held else None
         except (FileNotFoundError, ValueError):
@@ -149,7 +157,10 @@ class WorkFolder:
         self._holds.close()
 
     def remove(self) -> None:
-        """Deletes what we put there, and the folder if that was all. If other runs use it, the last does."""
+        """Deletes the job's files, and the folder if it is then empty.
+
+        Of several runs, only the last does.
+        """
         self.close()
         if not self.on_disk:
             return

@@ -1,11 +1,12 @@
-"""The steps of `zoom`, from a recipe to its film."""
+"""Runs the command `zoom`: computes the strips of the exponential map, and makes the frames from them."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,15 +19,16 @@ from .._picture._exponential_map import ExponentialMap
 from .._picture._frames import Shot
 from .._support._files import check_writable
 from .._support._progress import Reporter
+from .._support._types import Bytes, Pixels, Scalar
 from . import _film, _work
 from ._session import Machines, resumable_recipe, session
 
 MAX_FPS, MAX_FRAMES, MAX_CRF = 1000, 10**7, 51
-EASED = 0.1  # the share of a film at each end, by default
+EASED = 0.1  # the share of a film at each end in which the speed changes, by default
 
 
 class FilmOptions(NamedTuple):
-    """What a film has beside its recipe."""
+    """Holds the timing, motion and encoding of a film, which its recipe does not."""
 
     seconds: float = 30.0
     fps: float = 30.0
@@ -38,7 +40,7 @@ class FilmOptions(NamedTuple):
     cycle: float = 0.0  # turns of the palette a second
 
     def frames(self) -> tuple[int, int]:
-        """Those that move, and those that are held."""
+        """Checks the options, and returns the numbers of moving frames and of held ones."""
         if not (1 <= self.fps <= MAX_FPS and 0.5 < self.seconds * self.fps <= MAX_FRAMES):
             raise ValueError(
                 f"--fps must be 1 to {MAX_FPS:,}, and --seconds must give 1 to {MAX_FRAMES:,} frames"
@@ -54,7 +56,10 @@ class FilmOptions(NamedTuple):
         return round(self.seconds * self.fps), round(self.hold * self.fps)
 
     def shots(self, octaves: float) -> list[Shot]:
-        """The last one that moves is the location as it is. The speed rises and falls as a sine squared."""
+        """Plans each frame of a zoom through `octaves` doublings.
+
+        The speed rises and falls as a sine squared, and the last moving frame is the location as it is.
+        """
         (count, held), ease = self.frames(), EASED if self.ease is None else self.ease / self.seconds
         time = (np.arange(count - 1) + 0.5) / max(1, count - 1)
         speeds = np.sin(np.pi / 2 * np.minimum(1, np.minimum(time, 1 - time) / max(ease, 1e-9))) ** 2
@@ -66,7 +71,7 @@ class FilmOptions(NamedTuple):
 
 
 def _recipe_of(shot: Shot, recipe: Recipe, exp_map: ExponentialMap) -> Recipe:
-    """Turning the picture turns the direction of its stretch too."""
+    """Returns the recipe of one frame. Turning the picture turns the direction of its stretch too."""
     view, style = recipe.view, recipe.style
     turn = 360 * shot.spin * (-1 if view.reflect else 1)
     angles = {"rotate": view.rotate + turn, "stretch_angle": view.stretch_angle - turn * (view.stretch != 1)}
@@ -76,9 +81,12 @@ def _recipe_of(shot: Shot, recipe: Recipe, exp_map: ExponentialMap) -> Recipe:
 
 
 def _numbered(
-    path: Path, recipes: Iterable[Recipe], frames: Iterable[Any], count: int, reporter: Reporter
+    path: Path, recipes: Iterable[Recipe], frames: Iterable[Pixels], count: int, reporter: Reporter
 ) -> None:
-    """Each has its own location in it. An earlier film's frames go first, or an editor would take them in."""
+    """Writes the frames as numbered PNGs, each with its own location in it.
+
+    Further frames of an earlier film by that name are deleted, or a video editor would take them in.
+    """
     numbered = re.compile(rf"{re.escape(path.stem)}-[0-9]{{5,}}{re.escape(path.suffix)}")
     digits = max(5, len(str(count)))
     names = [f"{path.stem}-{number:0{digits}}{path.suffix}" for number in range(1, count + 1)]
@@ -96,15 +104,22 @@ def _numbered(
         )
 
 
-def _settings(recipe: Recipe, start_zoom: Any, keeps_counts: bool) -> dict[str, Any]:
-    """What decides the pieces of the work folder. With counts in them, the colours do not."""
+def _settings(recipe: Recipe, start_zoom: Decimal | None, keeps_counts: bool) -> dict[str, Scalar]:
+    """Returns the settings that decide the work folder's pieces.
+
+    Colours do not, if the pieces have counts.
+    """
     style = recipe.style if recipe.style.lock_scale else replace(recipe.style, scale="")
-    settings = {"command": "zoom", **({"counts": True} if keeps_counts else style.settings())}
+    settings: dict[str, Scalar] = {
+        "command": "zoom",
+        **({"counts": True} if keeps_counts else style.settings()),
+    }
     settings |= {"start_zoom": f"{start_zoom.normalize():e}"} if start_zoom else {}
     return settings | ({"supersample": recipe.supersample} if recipe.supersample > 1 else {})
 
 
 def film(recipe: Recipe, path: Path, options: FilmOptions, machines: Machines, reporter: Reporter) -> None:
+    """Makes a film that zooms in to the recipe's view, and writes it as a video or as numbered PNGs."""
     check_writable("--output", path, *_encode.CONTAINERS, ".png")
     count, in_pngs = sum(options.frames()), path.suffix.lower() == ".png"
     start_zoom = None if options.start_zoom is None else parse_number("the start zoom", options.start_zoom)
@@ -116,7 +131,7 @@ def film(recipe: Recipe, path: Path, options: FilmOptions, machines: Machines, r
     ExponentialMap(Grid(recipe.view), start_zoom)  # which refuses a bad size or start
     if not in_pngs:
         _encode.ffmpeg()
-    # A folder that the user named stays, so it is worth the room. An earlier release's has only colours.
+    # A folder that the user named stays, so counts are worth their space, unless it was begun without them.
     keeps_counts = machines.work is not None and "palette" not in _work.settings_in(machines.work)
     keeps_counts |= bool(options.cycle)
     with session(path, recipe, _settings(recipe, start_zoom, keeps_counts), 0, machines, reporter) as run:
@@ -129,10 +144,10 @@ def film(recipe: Recipe, path: Path, options: FilmOptions, machines: Machines, r
         run.finish(job, "Key frames")
         shots = options.shots(exp_map.octaves)
 
-        def stored(strip: int) -> bytes | memoryview:
+        def stored(strip: int) -> Bytes:
             return run.work.get(str(strip))
 
-        def frames() -> Iterator[Any]:
+        def frames() -> Iterator[Pixels]:
             if options.cycle:
                 made = _frames.cycling_frames(exp_map, shots, job.repainting(stored))
             else:

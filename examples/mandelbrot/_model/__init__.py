@@ -1,1 +1,1 @@
-"""What is asked for and what comes out: views, recipes and counts."""
+"""Defines what a user asks for and what iterating gives: views, recipes, styles and counts."""

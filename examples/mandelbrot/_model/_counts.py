@@ -1,25 +1,29 @@
-"""What iterating gives, for a band of rows or a whole image."""
+"""Holds the results of iterating, and divides an image into the tiles in which it is computed and stored."""
 
 import math
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support._types import Bytes
 from ._view import Grid
 
 SURVEY_POINTS = 2**16
 
 
 class Counts(NamedTuple):
+    """Holds four planes with one entry for each sample, of a tile or of a whole image."""
+
     iterations: NDArray[np.int64]  # the least n with |z_n| past the escape radius, or -1
     distance: NDArray[np.complex64]  # from the set, in samples: right + down * 1j; 0 with no escape
     smooth: NDArray[np.float32]  # the count's fraction; iterations + smooth varies smoothly across the image
     interior: NDArray[np.bool_]  # found to be inside the set, and not merely out of iterations
 
-    def part(self, index: Any) -> "Counts":
-        return Counts(*(array[index] for array in self))
+    def part(self, index: int | slice | tuple[NDArray[np.int64], ...]) -> "Counts":
+        """Indexes all four planes alike."""
+        return Counts._make(array[index] for array in self)
 
     def fill(self, source: "Counts") -> None:
         for name in self._fields:
@@ -35,8 +39,11 @@ def empty(*shape: int) -> Counts:
     return Counts(*(np.empty(shape, kind) for kind in TYPES))
 
 
-def to_bytes(counts: Counts) -> bytes | memoryview:
-    """Planes that came from `from_bytes` are not copied."""
+def to_bytes(counts: Counts) -> Bytes:
+    """Returns the four planes end to end, as the kernels have them.
+
+    Those from `from_bytes` are not copied.
+    """
     owner: Any = counts.iterations
     while isinstance(owner, np.ndarray) and owner.base is not None:
         owner = owner.base
@@ -47,8 +54,8 @@ def to_bytes(counts: Counts) -> bytes | memoryview:
     return b"".join(np.ascontiguousarray(array).data for array in counts)
 
 
-def from_bytes(data: Any, width: int) -> Counts:
-    """The four planes, one after another."""
+def from_bytes(data: Bytes | NDArray[np.uint8], width: int) -> Counts:
+    """Views four planes that lie end to end as a Counts, with rows of `width` samples."""
     size, start, planes = len(data) // BYTES_PER_SAMPLE, 0, []
     for kind in TYPES:
         planes.append(np.frombuffer(data, kind, size, start).reshape(-1, width))
@@ -57,14 +64,14 @@ def from_bytes(data: Any, width: int) -> Counts:
 
 
 def bands(grid: Grid) -> list[range]:
-    """The tiles: bands of whole pixels that span the image. They depend on its size alone."""
+    """Returns the rows of each tile. Tiles span the image's width, and depend on its size alone."""
     samples = min(2**20, grid.width * grid.height // 8)
     rows = math.ceil(max(8, samples / grid.width) / grid.supersample) * grid.supersample
     return [range(top, min(top + rows, grid.height)) for top in range(0, grid.height, rows)]
 
 
 def picked(grid: Grid, tiles: Iterable[Counts], indices: NDArray[np.int64]) -> Counts:
-    """The samples with those sorted indices into the flattened image."""
+    """Gathers from the tiles the samples with those sorted indices into the flattened image."""
     result = empty(len(indices))
     for rows, tile in zip(bands(grid), tiles, strict=True):
         first, last = np.searchsorted(indices, [rows.start * grid.width, rows.stop * grid.width])
@@ -75,14 +82,14 @@ def picked(grid: Grid, tiles: Iterable[Counts], indices: NDArray[np.int64]) -> C
 
 
 def survey(grid: Grid, tiles: Iterable[Counts]) -> Counts:
-    """An evenly spread selection, enough for statistics."""
+    """Returns an evenly spread selection of the samples, enough for statistics."""
     step = math.ceil(math.sqrt(grid.width * grid.height / SURVEY_POINTS))
     indices = np.arange(0, grid.height, step)[:, None] * grid.width + np.arange(0, grid.width, step)
     return picked(grid, tiles, indices.ravel())
 
 
 def distance_from_slope(iterations: NDArray[np.int64], smooth: NDArray[np.float32]) -> NDArray[np.complex64]:
-    """A distance estimate without a derivative: the smooth count falls by one as the distance doubles."""
+    """Estimates distances from neighbouring counts: the smooth count falls by 1 as the distance doubles."""
     level = np.where(iterations < 0, iterations.max() + 1.0, iterations + smooth)
     down, right = (np.gradient(level, axis=axis) if level.shape[axis] > 1 else 0 * level for axis in (0, 1))
     slope = right - 1j * down

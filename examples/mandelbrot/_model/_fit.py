@@ -1,4 +1,7 @@
-"""What a picture's colour scale has been fitted to. Stored, it gives other pictures the same colours."""
+"""Holds the statistics of a picture's counts to which its colour scale is fitted.
+
+Images store them as text, so that another picture can be given the same colours.
+"""
 
 import math
 from typing import NamedTuple
@@ -7,8 +10,10 @@ RANKS = 50
 
 
 class Fit(NamedTuple):
-    least: int  # the lowest count. The next four are taken from it.
-    span: int  # to the highest
+    """Summarises the counts of the samples that escape, and their distances from the set."""
+
+    least: int  # the lowest count. The next four fields are relative to it.
+    span: int  # the highest count
     middle: float  # the median
     high: float  # the 99th percentile
     typical: tuple[float, ...]  # the RANKS odd percentiles
@@ -22,6 +27,7 @@ class Fit(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> "Fit":
+        """Parses what `text` has written, and raises ValueError if it is damaged."""
         try:
             least, span, middle, high, near, log_pixel, height, *typical = text.split()
             fit = cls(
@@ -37,6 +43,9 @@ class Fit(NamedTuple):
         raise ValueError(f"the stored colour scale is damaged: {text[:40]!r}")
 
     def near_in(self, log_pixel: float, height: int) -> float:
-        """For another picture. A crop keeps the size of the shadow, and a larger print enlarges it."""
+        """Returns `near` for another picture.
+
+        A crop keeps the shadow's size, and a larger print enlarges it.
+        """
         finer, larger = self.log_pixel - log_pixel, math.log2(height / self.height)
         return self.near * math.exp2(min(max(finer, min(0, larger)), max(0, larger)))

@@ -1,18 +1,18 @@
-"""The settings with which Kalles Fraktaler goes from a count to a place in its palette."""
+"""Holds the settings with which the program Kalles Fraktaler maps a count to an entry of its palette."""
 
 import math
 from typing import Any, NamedTuple
 
-PLACES = 1024  # in its palette
+PLACES = 1024  # the entries of its palette
 METHODS = 12  # kernels/colour.cl names them
 ANALYTIC = 7  # the `Differences` that take slopes from the derivative, and not from the neighbours
 MOST_WAVES = 64
 
 
 class Kalles(NamedTuple):
-    """All but the last two have the name of their key.
+    """Each field but the last two has the name and the meaning of a key in a .kfr file.
 
-    The defaults are what a stored text means where it leaves a setting out, as those of version 2 do.
+    The defaults are what a stored text means where it leaves a setting out, as those of format version 2 do.
     """
 
     ColorMethod: float = 0
@@ -30,7 +30,7 @@ class Kalles(NamedTuple):
 
     @property
     def waves(self) -> list[tuple[int, int]]:
-        """The period and the kind of each: 0 for the hue, 1 for the saturation and 2 for the brightness."""
+        """Returns each wave's period and kind: 0 for hue, 1 for saturation and 2 for brightness."""
         pairs = (wave.split(":") for wave in self.MultiColors.split(",") if wave)
         return [(int(period), int(kind)) for period, kind in pairs]
 
@@ -44,13 +44,14 @@ class Kalles(NamedTuple):
         return " ".join(map("=".join, self.texts().items()))
 
     def turned(self, density: float, offset: float) -> "Kalles":
-        """With a palette that turns that much faster, and starts so many turns later."""
+        """Returns the settings for a palette that cycles `density` times as fast, `offset` turns later."""
         return self._replace(
             IterDiv=self.IterDiv / density, ColorOffset=self.ColorOffset + round(offset % 1 * PLACES)
         )
 
     @classmethod
     def of(cls, text: str) -> "Kalles":
+        """Parses what `text` has written, and raises ValueError if a setting is out of range."""
         try:
             pairs = (pair.split("=") for pair in text.split())
             values: dict[str, Any] = {key: x if key == "MultiColors" else float(x) for key, x in pairs}

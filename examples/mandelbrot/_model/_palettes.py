@@ -1,4 +1,4 @@
-"""The palettes: colours at equal steps around a circle."""
+"""Names the built-in palettes, and parses and interpolates any palette: a cycle of evenly spaced colours."""
 
 import re
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ STEPS = MOST_COLOURS = 1024
 
 
 def colour_of(name: str, text: str) -> bytes:
-    """Red, green and blue, from a colour as CSS writes it. The # may be left out."""
+    """Parses a CSS colour, whose # may be left out, to red, green and blue. `name` is for the error."""
     if found := re.fullmatch("#?([0-9a-fA-F]{6})", text):
         return bytes.fromhex(found[1])
     from PIL import ImageColor
@@ -33,7 +33,7 @@ def text_of(stops: Iterable[bytes]) -> str:
 
 
 def stops_of(palette: str) -> list[bytes]:
-    """Red, green and blue, of a named palette or a list of colours."""
+    """Returns the red, green and blue of each colour of a named palette, or of a list of colours."""
     colours = re.findall(r"[^\s,;(]+(?:\([^()]{0,40}\))?", PALETTES.get(palette, palette))
     if not 1 <= len(colours) <= MOST_COLOURS:
         raise ValueError(f"a palette must have 1 to {MOST_COLOURS:,} colours, not {len(colours):,}")
@@ -44,9 +44,10 @@ def stops_of(palette: str) -> list[bytes]:
 
 
 def table(palette: str, kalles: bool = False) -> NDArray[np.float32]:
-    """STEPS colours on a smooth curve through the stops, padded to four channels, in [0, 1].
+    """Interpolates a palette to STEPS colours in [0, 1], padded to four channels.
 
-    Kalles Fraktaler's curve is half a wave from each to the next.
+    The curve is a Catmull-Rom spline, or with `kalles`, half a cosine from each colour to the next, as in
+    Kalles Fraktaler.
     """
     stops = np.array([[*stop, 0] for stop in stops_of(palette)]) / 255
     whole, t = np.divmod(np.arange(STEPS)[:, None] * len(stops) / STEPS, 1)

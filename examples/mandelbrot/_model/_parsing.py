@@ -1,9 +1,8 @@
-"""Numbers as people type them."""
+"""Parses numbers as people type them, with every digit kept, and suggests a spelling for those it refuses."""
 
 import re
 from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
-from typing import Any
 
 from gmpy2 import mpz
 
@@ -22,12 +21,13 @@ SPELLINGS: dict[str, Callable[[re.Match[str]], str]] = {
 }
 
 
-def as_text(value: Any) -> str:
-    """`str`, which has no limit on the digits of an int."""
+def as_text(value: object) -> str:
+    """Returns `str(value)`, but without Python's limit on the digits of an int."""
     return str(mpz(value) if type(value) is int else value)
 
 
 def _hint(text: str, whole: bool) -> str:
+    """Returns the end of an error message that says how to write the number, or "" if there is no guess."""
     meant = [spell(found) for form, spell in SPELLINGS.items() if (found := re.fullmatch(form, text))]
     meant = meant[:1] if whole else meant
     return (
@@ -37,8 +37,8 @@ def _hint(text: str, whole: bool) -> str:
     )
 
 
-def parse_number(name: str, value: Any, kind: str = DECIMAL) -> Decimal:
-    """A finite number, with all its digits. Text may have spaces around it and be broken over lines."""
+def parse_number(name: str, value: object, kind: str = DECIMAL) -> Decimal:
+    """Parses a finite number with all its digits. Text may have spaces around it and be broken over lines."""
     too_large = ValueError(f"{name} must be less than 1e{MAX_EXPONENT} in size")
     if isinstance(value, int) and value.bit_length() > 4 * MAX_EXPONENT:
         raise too_large
@@ -55,8 +55,8 @@ def parse_number(name: str, value: Any, kind: str = DECIMAL) -> Decimal:
     return number if number and number.adjusted() > -2 * MAX_EXPONENT else Decimal(0)
 
 
-def parse_count(name: str, value: Any) -> int:
-    """A whole number, which may be written as 1e6 or 1000.0."""
+def parse_count(name: str, value: object) -> int:
+    """Parses a positive whole number, which may be written as 1e6 or 1000.0."""
     number = parse_number(name, value, COUNT)
     if not 1 <= number <= MAX_ITERATIONS or number != int(number):
         raise ValueError(f"{name} must be {COUNT}, not {as_text(value)[:40]!r}")

@@ -1,9 +1,13 @@
-"""Everything that decides a picture."""
+"""Defines a Recipe, which holds everything that decides a picture: its view, its sampling and its colours.
+
+Every file that the renderer writes stores one, so that the picture can be made again. Pickles name this
+module and these classes, so a new field needs a default.
+"""
 
 import math
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
 
+from .._support._types import Scalar
 from ._fit import Fit
 from ._kalles import Kalles
 from ._palettes import PALETTES, colour_of, stops_of, text_of
@@ -12,20 +16,13 @@ from ._view import Grid, View
 METHODS = "auto", "perturbation", "direct"
 SHADINGS = "relief", "distance", "none", "slopes", "estimate"  # as kernels/colour.cl numbers them
 TOLERANCE = 1e-6  # pixels
-ALWAYS_STORED = "palette", "shading", "density"
-STYLE_OPTIONS = (
-    "shading",
-    "density",
-    "offset",
-    "interior",
-    "light_angle",
-    "light_strength",
-    "lock_scale",
-)  # that users set
+ALWAYS_STORED = "palette", "shading", "density"  # fields of a Style that every file has
+# The fields of a Style that users set directly.
+STYLE_OPTIONS = "shading", "density", "offset", "interior", "light_angle", "light_strength", "lock_scale"
 
 
 def _one_of(owner: object, name: str, choices: tuple[str, ...]) -> None:
-    """Checks that field, and puts it in lower case."""
+    """Checks that the field `name` of `owner` is among the choices, and puts it in lower case."""
     value = str(getattr(owner, name))
     if value.lower() not in choices:
         raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value[:40]!r}")
@@ -34,17 +31,17 @@ def _one_of(owner: object, name: str, choices: tuple[str, ...]) -> None:
 
 @dataclass(frozen=True)
 class Style:
-    """Its fields are plain values, so that every format can store them."""
+    """Says how counts become colours. Its fields are plain values, so that every format can store them."""
 
     palette: str = "ocean"  # a name, or colours
     shading: str = "relief"
-    density: float = 1.0  # how fast the palette turns, beside the rate that suits the view
+    density: float = 1.0  # how fast the palette cycles, relative to the rate that suits the view
     offset: float = 0.0  # in turns
     interior: str = "#000000"
     light_angle: float = 135.0  # where the light comes from, in degrees anticlockwise from the right
     light_strength: float = 1.0
     scale: str = ""  # the text of a Fit
-    lock_scale: bool = False  # that is used, and none is fitted to the picture
+    lock_scale: bool = False  # whether `scale` is used, in place of one fitted to the picture
     kalles: str = ""  # the text of a Kalles, which takes the place of a fitted scale
 
     def __post_init__(self) -> None:
@@ -63,13 +60,13 @@ class Style:
         Kalles.of(self.kalles)
 
     def with_palette(self, palette: str) -> "Style":
-        """Kalles Fraktaler's settings suit only their own palette, so they all go with it."""
+        """Returns the style with another palette, and without any settings of Kalles Fraktaler."""
         if self.kalles:
             return Style(palette, scale=self.scale, lock_scale=self.lock_scale)
         return replace(self, palette=palette)
 
-    def settings(self) -> dict[str, Any]:
-        """What a file stores: the fields that version 1 of the formats has, and others that are in use."""
+    def settings(self) -> dict[str, Scalar]:
+        """Returns the fields that a file stores: those in ALWAYS_STORED, and any not at its default."""
         usual = asdict(Style())
         return {
             name: value
@@ -80,6 +77,8 @@ class Style:
 
 @dataclass(frozen=True)
 class Recipe:
+    """Holds a view with all else that it takes to make the same picture again."""
+
     view: View = field(default_factory=View)
     supersample: int = 1
     method: str = "auto"

@@ -1,4 +1,4 @@
-"""Which point of the plane each pixel shows."""
+"""Defines a View, which a user gives, and its Grid, which maps each sample to an exact point of the plane."""
 
 import math
 import operator
@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from gmpy2 import mpq, mpz, remove
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from .._support._types import Complexes, ExactPoint, Floats
 from ._parsing import parse_count, parse_number
 
 # The default, at which |z|^2 fits a 24-bit whole part one step after the escape. The few steps from there
@@ -31,33 +32,64 @@ Number = Decimal | str | int | float
 EXACT = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
 
 
-def _rotation(degrees: float) -> NDArray[np.float64]:
+def _rotation(degrees: float) -> Floats:
     quarters, rest = divmod(degrees % 360, 90)  # so that right angles are exact
     turn = complex(math.cos(math.radians(rest)), math.sin(math.radians(rest))) * 1j ** int(quarters)
     return np.array([[turn.real, -turn.imag], [turn.imag, turn.real]])
 
 
 class Escape(NamedTuple):
-    """Those two fields of a View."""
+    """Holds the escape radius and the smoothing of a View, which together define its smooth counts."""
 
     radius: float = ESCAPE_RADIUS
     smoothing: str = SMOOTHINGS[0]
 
     @property
     def inner_radius(self) -> float:
-        """Up to which points are iterated precisely."""
+        """Returns the radius up to which points are iterated precisely. Doubles do for the steps after it."""
         return min(self.radius, ESCAPE_RADIUS)
 
 
 @dataclass(frozen=True)
 class View:
-    """An image 4 / zoom high around re + im i. Give long numbers as text; they are kept as Decimal.
+    """Describes an image that is 4 / zoom high, around the point re + im i.
 
     With the defaults, pixels are square and the imaginary axis points up. Otherwise a pixel's offset from
-    the centre is turned upside down (`reflect`), then lengthened by the factor `stretch` in the direction
-    `stretch_angle` and shortened as much across it, then turned anticlockwise by `rotate`. Angles are in
-    degrees. `limit` is the iteration limit; None leaves it to the renderer. A point's count is the least n
-    with |z_n| > `escape_radius`, and `smoothing` says how the fraction of that count follows from z_n.
+    the centre is reflected, then stretched, and then rotated. A view is immutable.
+
+    Parameters
+    ----------
+    re, im : Decimal, str, int or float, optional
+        The centre. Give long numbers as text; they are kept as Decimal, with every digit.
+    zoom : Decimal, str, int or float, optional
+        The magnification, from 1e-100 to below 1e470000.
+    width, height : int, optional
+        The size in pixels: at most 65,500 a side, and 2^28 in all.
+    limit : int, optional
+        The iteration limit, up to 2^62. None leaves it to the renderer.
+    rotate : float, optional
+        The degrees by which the view is turned anticlockwise in the plane.
+    stretch, stretch_angle : float, optional
+        The view is lengthened `stretch` times in the direction `stretch_angle`, in degrees, and shortened as
+        much across it.
+    reflect : bool, optional
+        Whether the imaginary axis points down.
+    escape_radius : float, optional
+        A point's count is the least n with |z_n| above this, which is from 2 to 1e15.
+    smoothing : {"logarithmic", "linear"}, optional
+        How the fraction of that count follows from z_n.
+
+    Raises
+    ------
+    ValueError
+        If a number cannot be read, or is out of range.
+
+    Examples
+    --------
+    >>> import bigfix_mandelbrot as mb
+    >>> view = mb.View("-1.75", 0, "1e1000", width=1920, height=1080)
+    >>> view.re, view.zoom
+    (Decimal('-1.75'), Decimal('1E+1000'))
     """
 
     re: Number = "-0.75"
@@ -109,7 +141,31 @@ class View:
         return replace(self, escape_radius=escape.radius, smoothing=escape.smoothing)
 
     def at(self, column: float, row: float) -> "View":
-        """With its centre on that pixel of this view's image, to a billionth of a pixel."""
+        """Moves the centre to a pixel of this view's image, to within a billionth of a pixel.
+
+        Use this and not `view.re + x`, which Python rounds to 28 digits.
+
+        Parameters
+        ----------
+        column, row : float
+            The pixel, with (0, 0) at the top left. It may be fractional, or outside the image.
+
+        Returns
+        -------
+        View
+            A new view with that centre.
+
+        Raises
+        ------
+        ValueError
+            If the column or the row is not a number below 1e9 in size.
+
+        Examples
+        --------
+        >>> import bigfix_mandelbrot as mb
+        >>> mb.View(0, 1, "1e300", width=40, height=20).at(29.5, 9.5).re
+        Decimal('2E-300')
+        """
         if not all(abs(float(place)) < 1e9 for place in (column, row)):
             raise ValueError("the column and the row must be numbers below 1e9 in size")
         grid = Grid(self)
@@ -122,22 +178,47 @@ class View:
         return replace(self, re=re, im=im)
 
     def zoomed(self, factor: Number) -> "View":
-        """With its zoom multiplied exactly. A float counts as the decimal that it prints as."""
+        """Multiplies the zoom exactly. The iteration limit stays as it is.
+
+        Parameters
+        ----------
+        factor : Decimal, str, int or float
+            A positive number. A float counts as the decimal that it prints as.
+
+        Returns
+        -------
+        View
+            A new view with that zoom.
+
+        Raises
+        ------
+        ValueError
+            If the factor is not a positive number, or the zoom leaves its range.
+
+        Examples
+        --------
+        >>> import bigfix_mandelbrot as mb
+        >>> mb.View(zoom="1e300").zoomed(1.1).zoom
+        Decimal('1.1E+300')
+        """
         exact = parse_number("the factor", str(factor) if isinstance(factor, float) else factor)
         if exact <= 0:
             raise ValueError("the factor must be above 0")
         return replace(self, zoom=EXACT.multiply(Decimal(self.zoom), exact))
 
 
-def decimal_of(value: Any, places: int) -> Decimal:
-    """A rational, rounded to so many places."""
+def decimal_of(value: mpq, places: int) -> Decimal:
+    """Rounds a rational to `places` decimals, and drops trailing zeros."""
     digits = round(mpq(value) * mpq(10) ** places)
     zeros = min(remove(digits, 10)[1], max(places, 0)) if digits else 0
     return Decimal(f"{digits // mpz(10) ** zeros!s}e{zeros - places}")
 
 
 class Grid:
-    """The points that are iterated for a view: `supersample` by `supersample` of them to a pixel."""
+    """Places the samples of a view in the plane: `supersample` by `supersample` of them to a pixel.
+
+    Its `width` and `height` count samples.
+    """
 
     def __init__(self, view: View, supersample: int = 1, jitter: bool = False) -> None:
         if not 1 <= operator.index(supersample) <= MAX_SUPERSAMPLE:
@@ -154,7 +235,7 @@ class Grid:
         # Takes (right, down) on the image to (re, im), in units of the pitch.
         self.axes = _rotation(view.rotate) @ squeeze @ np.diag([1, 1 if view.reflect else -1])
         self.elongation = max(view.stretch, 1 / view.stretch)
-        self.radius = math.hypot(self.width, self.height) / 2 * self.elongation  # likewise
+        self.radius = math.hypot(self.width, self.height) / 2 * self.elongation  # to a corner, in pitches
 
     @property
     def limit(self) -> int:
@@ -163,32 +244,40 @@ class Grid:
 
     @property
     def log_pitch(self) -> float:
+        """Returns log2 of the distance between neighbouring samples."""
         return math.log2(int(self.pitch.numerator)) - math.log2(int(self.pitch.denominator))
 
     @property
     def fraction_bits(self) -> int:
-        """The precision for iterating these points."""
+        """Returns the bits of fraction that iterating these samples needs."""
         return max(0, math.ceil(math.log2(self.elongation) - self.log_pitch)) + GUARD_BITS
 
-    def point(self, offset: complex) -> tuple[Any, Any]:
-        """The exact point that is so many samples right of the centre + below it * 1j."""
+    def point(self, offset: complex) -> ExactPoint:
+        """Returns the exact point that is `offset` samples from the centre, as right + down * 1j."""
         re, im = (mpq(a) * mpq(offset.real) + mpq(b) * mpq(offset.imag) for a, b in self.axes.tolist())
         return self.centre[0] + self.pitch * re, self.centre[1] + self.pitch * im
 
-    def points_as_doubles(self, right: Any, down: Any) -> NDArray[np.complex128]:
-        """The same for arrays, in doubles."""
+    def points_as_doubles(self, right: ArrayLike, down: ArrayLike) -> Complexes:
+        """Returns the points at those offsets from the centre, in samples, rounded to doubles."""
         across, along = (complex(*axis) * float(self.pitch) for axis in self.axes.T)
         return np.asarray(
             complex(*map(float, self.centre)) + across * np.asarray(right) + along * np.asarray(down)
         )
 
-    def from_middle(self, columns: Any, rows: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """How far right of the image's centre those columns are, and how far below it those rows."""
+    def from_middle(self, columns: ArrayLike, rows: ArrayLike) -> tuple[Floats, Floats]:
+        """Returns how far right of the image's centre those columns are, and how far below it those rows."""
         return np.asarray(columns) - (self.width - 1) / 2, np.asarray(rows) - (self.height - 1) / 2
 
-    def jitter_offsets(self, columns: Any, rows: Any) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """How far jitter moves those samples right and down, in 512ths. kernels/pixels.cl does the same."""
-        mixed = np.array(np.asarray(rows, np.int64) * self.width + columns, np.uint32, ndmin=1) + np.uint32(1)
+    def jitter_offsets(
+        self, columns: ArrayLike, rows: ArrayLike
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Returns how far jitter moves those samples right and down, in 512ths of a sample.
+
+        The offsets are a hash of the sample's number, which kernels/pixels.cl computes in the same way.
+        """
+        mixed = np.array(
+            np.asarray(rows, np.int64) * self.width + np.asarray(columns), np.uint32, ndmin=1
+        ) + np.uint32(1)
         for factor in JITTER_FACTORS:
             mixed = (mixed ^ mixed >> 16) * np.uint32(factor)
         right, down = (

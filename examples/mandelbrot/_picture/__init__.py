@@ -1,1 +1,1 @@
-"""From counts to colours, and from strips to the frames of a film."""
+"""Colours counts, and resamples the frames of a film from its exponential map."""

@@ -1,12 +1,15 @@
-"""From counts to colours, on a scale that is fitted to the view."""
+"""Colours counts with kernels/colour.cl, on a scale that is fitted to the picture.
+
+Counts grow with depth and bunch up, so no fixed mapping to the palette suits every view.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .._model import _counts, _palettes
 from .._model._counts import Counts
@@ -15,31 +18,36 @@ from .._model._kalles import MOST_WAVES
 from .._model._recipe import Recipe, Style
 from .._model._view import Grid
 from .._support import _opencl
+from .._support._opencl import Arguments, Buffer
+from .._support._types import DeepPixels, Floats
 from . import _packed_style, _self_test
 
 TURNS = 1.5  # of the palette, from a picture's lowest counts to its highest
 
 
 class Scale(NamedTuple):
+    """Maps a count to a position in the palette, piecewise linearly."""
+
     knots: NDArray[np.int64]  # rising counts
     turns: NDArray[np.float32]  # of the palette at each
 
 
-def _percentiles(values: NDArray[Any], percents: Any) -> Any:
-    """As np.percentile. That and np.unique import masked arrays, which takes as long as colouring."""
+def _percentiles(values: NDArray[np.integer | np.floating], percents: ArrayLike) -> Floats:
+    """Returns what np.percentile would. That imports masked arrays, which takes as long as colouring."""
     ordered, place = np.sort(values), (len(values) - 1) * (np.asarray(percents) / 100)
     index, part = place.astype(int), (place % 1).astype(np.result_type(values, np.float32))
     low, high = ordered[index], ordered[np.minimum(index + 1, len(values) - 1)]
-    return np.where(part < 0.5, low + (high - low) * part, high - (high - low) * (1 - part))
+    return np.asarray(np.where(part < 0.5, low + (high - low) * part, high - (high - low) * (1 - part)))
 
 
 def near_for(survey: Counts, supersample: int) -> float:
-    """The distance from the set at which shadow sets in: under a pixel, and less where all is near to it."""
+    """Returns the distance from the set at which shadow sets in: under a pixel, and less in a dense view."""
     distances = abs(survey.distance[survey.iterations >= 0]) / supersample
     return float(np.clip(_percentiles(distances, 35), 1e-6, 0.7)) if len(distances) else 1.0
 
 
 def fit_for(recipe: Recipe, survey: Counts) -> Fit:
+    """Returns the recipe's locked statistics if it has any, and otherwise those of the survey."""
     if recipe.style.lock_scale and recipe.style.scale:
         return Fit.of(recipe.style.scale)
     escaped = survey.iterations >= 0
@@ -51,15 +59,15 @@ def fit_for(recipe: Recipe, survey: Counts) -> Fit:
 
 
 def with_scale(recipe: Recipe, survey: Counts) -> Recipe:
-    """With the scale that its picture gets."""
+    """Returns the recipe with the colour scale that its picture gets, so that a file can store it."""
     return replace(recipe, style=replace(recipe.style, scale=fit_for(recipe, survey).text()))
 
 
 def scale_of(fit: Fit, density: float) -> Scale:
-    """Half of the palette's turning follows the logarithm of the count, and half its rank in the picture.
+    """Builds a scale that follows half the logarithm of the count, and half its rank in the picture.
 
-    Counts are taken from the lowest one, since depth adds the same large number to all of them. Another
-    picture on this scale can have lower ones, for which it is mirrored.
+    Counts are taken relative to the lowest one, since depth adds the same large number to all of them.
+    Another picture on this scale can have lower ones, for which it is mirrored.
     """
     middle, high = fit.middle + 1, fit.high + 1
     knots = np.array(sorted({0, *np.geomspace(1, 2.0**62, 62 * 8).astype(np.int64).tolist()}))
@@ -73,7 +81,7 @@ def scale_of(fit: Fit, density: float) -> Scale:
 
 
 class Edges(NamedTuple):
-    """The rows above and below a tile, where the image has them."""
+    """Holds the rows above and below a tile, if there are any, for slopes from neighbouring counts."""
 
     above: Counts | None
     below: Counts | None
@@ -81,15 +89,19 @@ class Edges(NamedTuple):
 
 
 class Painter:
-    """For a picture of this width, whose lowest count and span of counts are `counts`. `deep`: in 16 bits."""
+    """Holds a scale and a style on the device, and colours tiles with them.
 
-    _tables: tuple[Any, ...]
+    `counts` is the picture's lowest count and its span of counts, and `width` is its width in pixels. `deep`
+    gives 16 bits a channel.
+    """
+
+    _tables: Arguments
 
     def __init__(
         self, scale: Scale, style: Style, counts: tuple[int, int], width: int, deep: bool = False
     ) -> None:
         self._device = device = _opencl.runtime()
-        macros: dict[str, Any] = {"STEPS": _palettes.STEPS, "MOST_WAVES": MOST_WAVES, "DEEP": deep}
+        macros: dict[str, object] = {"STEPS": _palettes.STEPS, "MOST_WAVES": MOST_WAVES, "DEEP": deep}
         self._kernel = _opencl.kernels(device, "colour.cl", **macros)["colour"]
         self._channel = np.dtype(np.uint16 if deep else np.uint8)
         _opencl.self_test(
@@ -103,18 +115,18 @@ class Painter:
         self._load(scale, _palettes.table(style.palette, bool(style.kalles)), self._packed(style))
 
     def turn(self, turns: float) -> None:
-        """Gives the palette so much more offset than the style has."""
+        """Sets the palette's offset to `turns` more than the style has."""
         packed = self._packed(replace(self._style, offset=self._style.offset + turns))
         self._tables = *self._tables[:-1], self._device.upload(packed, "a palette")
 
-    def _load(self, scale: Scale, palette: NDArray[Any], packed: NDArray[Any]) -> None:
-        tables: tuple[Any, ...] = *scale, palette, packed
-        self._tables: tuple[Any, ...] = (
+    def _load(self, scale: Scale, palette: NDArray[np.float32], packed: NDArray[np.uint8]) -> None:
+        tables: tuple[NDArray[np.generic], ...] = *scale, palette, packed
+        self._tables = (
             len(scale.knots),
             *(self._device.upload(table, "a palette") for table in tables),
         )
 
-    def _paint_self_test(self, tile: Counts) -> NDArray[Any]:
+    def _paint_self_test(self, tile: Counts) -> DeepPixels:
         scale, side = Scale(np.arange(0, 1001, 125), np.linspace(0, 1, 9, dtype=np.float32)), _self_test.SIDE
         self._load(
             scale,
@@ -123,10 +135,10 @@ class Painter:
         )
         return self.paint(self.uploaded(tile), side, side, 2, (1, 1))
 
-    def uploaded(self, tile: Counts) -> Any:
+    def uploaded(self, tile: Counts) -> Buffer:
         return self._device.upload(np.frombuffer(_counts.to_bytes(tile), np.uint8), "a tile")
 
-    def _edge_arguments(self, edges: Edges | None) -> tuple[Any, ...]:
+    def _edge_arguments(self, edges: Edges | None) -> Arguments:
         if edges is None:
             return None, 0, 0, 0
         above, below, limit = edges
@@ -136,19 +148,28 @@ class Painter:
         return self._device.upload(data, "a tile"), above is not None, below is not None, limit
 
     def paint(
-        self, counts: Any, height: int, width: int, supersample: int, near: Any, edges: Edges | None = None
-    ) -> NDArray[Any]:
-        """Pixels from a buffer with the planes of a Counts. `near` is a pair, for the top and the bottom."""
+        self,
+        counts: Buffer,
+        height: int,
+        width: int,
+        supersample: int,
+        near: ArrayLike,
+        edges: Edges | None = None,
+    ) -> DeepPixels:
+        """Colours a buffer that has the planes of a Counts, and returns its RGB pixels.
+
+        `near` has the distance at which shadow sets in, for the top row and for the bottom one.
+        """
         rgb = self._device.allocate(3 * width * height * self._channel.itemsize, "a picture")
-        samples = width * height, width, supersample, counts, *self._edge_arguments(edges)
-        self._kernel(*samples, *self._tables, np.array(near, np.float32), rgb)
+        samples = width, supersample, counts, *self._edge_arguments(edges)
+        self._kernel(width * height, *samples, *self._tables, np.array(near, np.float32), rgb)
         return self._device.download(rgb, (height, width, 3), self._channel)
 
 
 def coloured(
     recipe: Recipe, tiles: Iterable[Counts], survey: Counts, deep: bool = False
-) -> Iterator[NDArray[Any]]:
-    """The RGB pixels of each tile."""
+) -> Iterator[DeepPixels]:
+    """Yields the RGB pixels of each tile."""
     view, factor, fit = recipe.view, recipe.supersample, fit_for(recipe, survey)
     painter = Painter(scale_of(fit, recipe.style.density), recipe.style, fit[:2], view.width, deep)
     near = fit.near_in(Grid(view).log_pitch, view.height)

@@ -1,33 +1,36 @@
-"""The exponential map of a zoom: rings around the centre, from the whole set down to below one pixel."""
+"""Lays out the exponential map of a zoom film: rings around the centre, from the whole set to below a pixel.
+
+Every frame is resampled from this one map, so the iterating does not grow with the number of frames.
+"""
 
 import math
 from decimal import Context, Decimal
-from typing import Any
 
 import numpy as np
 from gmpy2 import mpq
-from numpy.typing import NDArray
 
 from .._iterate._perturb import Samples
 from .._model._view import MAX_REACH, Grid
+from .._support._types import Floats
 
-LEVELS = 6  # sizes of a strip that frames are sampled from
-FINER = 0.5  # levels; see kernels/film.cl
+LEVELS = 6  # of a strip's mipmap
+FINER = 0.5  # the mipmap's bias, in levels
 MAX_SIDE = 4096
 WHOLE_SET = [(-2.2, -1.3), (-2.2, 1.3), (0.7, -1.3), (0.7, 1.3)]  # the corners of a box around it
 
 
 class ExponentialMap:
-    """Strip s spans the octave of radii from `radius` * 2^-s inwards, in pixels of the first frame.
+    """Divides the map into strips, each of `rows` rings with `columns` samples.
 
-    Samples are nearly square, and at the corners of a frame no larger than its pixels.
+    Strip s spans the octave of radii from `radius` * 2^-s inwards, in pixels of the first frame. Samples are
+    nearly square, and at the corners of a frame no larger than its pixels.
     """
 
     def __init__(self, grid: Grid, start_zoom: Decimal | None = None) -> None:
         if max(grid.width, grid.height) > MAX_SIDE or grid.width % 2 or grid.height % 2:
             raise ValueError(f"the width and height of a film must be even, and at most {MAX_SIDE:,}")
         self.grid = grid
-        self.radius = 1.05 * math.hypot(grid.width, grid.height) / 2  # with room to interpolate
+        self.radius = 1.05 * math.hypot(grid.width, grid.height) / 2  # with a margin for interpolation
         block = 2 ** (LEVELS - 1)
         self.rows = block * math.ceil(self.radius / 1.05 * math.log(2) / block)
         self.columns = 9 * self.rows  # 2 pi / ln 2 is 9.06
@@ -43,8 +46,8 @@ class ExponentialMap:
         self.slots = math.ceil(math.log2(self.radius)) + 2  # the strips that one frame can touch
         self.strips = math.floor(self.octaves) + self.slots
 
-    def samples(self, strip: int, depths: NDArray[Any], columns: int, finer: int = 1) -> Samples:
-        """Rings at those depths, in octaves from the start of a strip."""
+    def samples(self, strip: int, depths: Floats, columns: int, finer: int = 1) -> Samples:
+        """Returns rings of `columns` samples at those depths, in octaves from the start of a strip."""
         around = np.exp(2j * np.pi * (np.arange(columns) + 0.5) / columns)
         spacing = 2 * np.pi / (finer * self.columns)  # of the map's samples, as a share of the radius
         whole, part = divmod(self.octaves - strip, 1)
@@ -52,7 +55,7 @@ class ExponentialMap:
         return Samples(around / spacing, 2.0**-depths, np.zeros(len(depths), complex), unit, self.grid.axes)
 
     def bands(self, supersample: int) -> list[range]:
-        """The rows of a strip, in lots that each have about as many samples as a strip has pixels."""
+        """Divides a strip's rows into bands, each with about as many samples as the strip has pixels."""
         height = max(1, self.rows // supersample**2)
         return [range(top, min(top + height, self.rows)) for top in range(0, self.rows, height)]
 
@@ -66,6 +69,6 @@ class ExponentialMap:
         return Decimal(self.grid.view.zoom) * Context(12).power(2, Decimal(depth - self.octaves))
 
     def finest_level(self, depth: float) -> int:
-        """That a frame takes from a strip which begins so many octaves further in than the frame."""
+        """Returns the finest mipmap level that a frame takes from a strip `depth` octaves further in."""
         size = math.log2(self.columns / (2 * math.pi * self.radius)) + depth - FINER
         return min(max(math.floor(size - 0.25), 0), LEVELS - 2)  # interpolation reaches a little further

@@ -1,4 +1,7 @@
-"""Resamples a film's frames from its strips, on the device."""
+"""Resamples a film's frames from the strips of its exponential map, with kernels/film.cl.
+
+Only the strips that one frame can touch are on the device at a time.
+"""
 
 import io
 import math
@@ -6,27 +9,25 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from .._support import _opencl
 from .._support._threads import in_threads
+from .._support._types import Bytes, DeepPixels, Pixels
 from . import _self_test
 from ._exponential_map import FINER, LEVELS, ExponentialMap
 
-Pixels = NDArray[np.uint8]
-
 
 class Shot(NamedTuple):
-    """What one frame shows."""
+    """Says what one frame shows."""
 
-    depth: float  # in octaves from the first
+    depth: float  # in octaves of zoom from the first frame
     spin: float = 0.0  # the turns by which the picture is turned clockwise
     offset: float = 0.0  # the turns that are added to the palette's offset
 
 
 class _Map:
-    """The strips of kernels/film.cl, on the device."""
+    """Holds a ring buffer of `slots` strips on the device, with their mipmaps."""
 
     def __init__(self, columns: int, rows: int, slots: int) -> None:
         self._device, self._shape = _opencl.runtime(), (columns, rows, slots)
@@ -34,7 +35,7 @@ class _Map:
         self._ring = self._device.allocate(4 * columns * rows * slots * 4 // 3, "the strips of a frame")
 
     def load(self, slot: int, strip: Pixels, level: int = 0) -> None:
-        """From pixels of four bytes, at the size of that level. The finer levels stay as they are."""
+        """Puts a strip's RGBX pixels in a slot at one mipmap level, and fills the coarser levels."""
         first = math.prod(self._shape)
         before = (first - (first >> 2 * level)) // 3 * 4
         self._device.write(self._ring, strip, 4 * before + slot * strip.nbytes)
@@ -59,6 +60,7 @@ def _self_test_frame(strips: list[Pixels], centre: float) -> Pixels:
 def _resampled(
     exp_map: ExponentialMap, shots: Iterable[Shot], load: Callable[[_Map, Shot], None]
 ) -> Iterator[Pixels]:
+    """Yields each shot's frame, after `load` has put the strips that it needs on the device."""
     held, previous = _Map(exp_map.columns, exp_map.rows, exp_map.slots), None
     _opencl.self_test(held.kernels.values(), lambda: _self_test.resamples_right(_self_test_frame))
     for shot in shots:
@@ -70,9 +72,9 @@ def _resampled(
 
 
 def frames(
-    exp_map: ExponentialMap, shots: Iterable[Shot], stored: Callable[[int], bytes | memoryview]
+    exp_map: ExponentialMap, shots: Iterable[Shot], stored: Callable[[int], Bytes]
 ) -> Iterator[Pixels]:
-    """The RGB pixels of each frame. `stored` gives a strip's JPEG."""
+    """Yields the RGB pixels of each frame. `stored` returns the JPEG of a strip."""
 
     def decoded(index: int) -> tuple[int, Pixels]:
         return index, np.frombuffer(Image.open(io.BytesIO(stored(index))).tobytes("raw", "RGBX"), np.uint8)
@@ -89,9 +91,12 @@ def frames(
 
 
 def cycling_frames(
-    exp_map: ExponentialMap, shots: Iterable[Shot], painted: Callable[[int, int, float], Pixels]
+    exp_map: ExponentialMap, shots: Iterable[Shot], painted: Callable[[int, int, float], DeepPixels]
 ) -> Iterator[Pixels]:
-    """The same with new colours in each. `painted` takes a strip, a level and a shot's offset."""
+    """Yields the frames of a film whose palette cycles, so that each frame needs its strips coloured anew.
+
+    `painted` takes a strip's index, a mipmap level and the palette's offset.
+    """
 
     def load(held: _Map, shot: Shot) -> None:
         for index in range(math.floor(shot.depth), math.floor(shot.depth) + exp_map.slots):

@@ -1,8 +1,7 @@
-"""A Style as kernels/colour.cl takes it."""
+"""Packs a Style into the bytes of the struct of that name in kernels/colour.cl."""
 
 import math
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,15 +15,15 @@ KALLES_WIDTH = 640
 STYLE, CYCLE = np.dtype("2i8, 12f4, 8i4"), np.dtype("u8, f4, f4, f4, i4")
 
 
-def _cycle(style: Style, kalles: Kalles, places: int, kind: int = 0) -> tuple[Any, ...]:
-    """One that goes round in so many places of the palette."""
+def _cycle(style: Style, kalles: Kalles, places: int, kind: int = 0) -> tuple[int, float, float, float, int]:
+    """Returns the fields of the kernel's Cycle, for one whose period is `places` entries of the palette."""
     rate = Fraction(style.density) / Fraction(kalles.IterDiv) / places
     offset = (style.offset * PLACES + kalles.ColorOffset) / places % 1
     return int(rate % 1 * 2**64), float(rate), offset, 1 / places, kind
 
 
 def packed(style: Style, counts: tuple[int, int], width: int, deep: bool) -> NDArray[np.uint8]:
-    """For a picture of this width, whose lowest count and span of counts are `counts`."""
+    """Packs the style for a picture of this width, whose lowest count and span of counts are `counts`."""
     kalles, (shadow, strength) = Kalles.of(style.kalles), SHADES.get(style.shading, (0, 0))
     turn = math.radians(style.light_angle - 135)
     floats = (
@@ -53,5 +52,6 @@ def packed(style: Style, counts: tuple[int, int], width: int, deep: bool) -> NDA
 
 
 def needs_neighbours(style: Style) -> bool:
+    """Tells whether the style takes slopes from neighbouring counts, and not from the distance estimate."""
     kalles = Kalles.of(style.kalles)
     return kalles.Differences != ANALYTIC and (style.shading == "slopes" or 5 <= kalles.ColorMethod <= 8)

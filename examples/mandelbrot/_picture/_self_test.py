@@ -1,14 +1,14 @@
-"""Small pictures with known colours, on which new builds of the kernels are tried out."""
+"""Defines small pictures with known colours, to catch a miscompiled kernels/colour.cl or kernels/film.cl."""
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._model import _palettes
 from .._model._counts import Counts
+from .._support._types import DeepPixels, Floats
 from ._exponential_map import LEVELS
 
 SIDE, FRAME_SIDE = 16, 64  # pixels
@@ -16,13 +16,15 @@ COLUMNS, ROWS, SLOTS = 16 << LEVELS - 1, 1 << LEVELS - 1, 4  # of a map for kern
 
 
 def ramp() -> NDArray[np.float32]:
-    """A palette that goes evenly from black to yellow."""
+    """Returns a palette that goes evenly from black to yellow."""
     return np.outer(np.arange(_palettes.STEPS) / _palettes.STEPS, [1, 1, 0, 0]).astype(np.float32)
 
 
-def paints_right(paint: Callable[[Counts], NDArray[Any]], shadow: float, strength: float) -> bool:
-    """`paint` takes four samples to a pixel, and shades them as relief, with `near` 1. A count of 1000 is one
-    turn of the `ramp`. The colouring methods of Kalles Fraktaler and the other shadings are not tried.
+def paints_right(paint: Callable[[Counts], DeepPixels], shadow: float, strength: float) -> bool:
+    """Tells whether `paint` colours a made-up tile as the same formulas in NumPy do.
+
+    `paint` must take four samples to a pixel, shade them as relief with `near` 1, and go once through the
+    `ramp` in 1000 counts. Kalles Fraktaler's colour methods and the other shadings are not tested.
     """
     n = np.arange(4 * SIDE * SIDE).reshape(2 * SIDE, 2 * SIDE)
     counts, away = np.where(n % 7, n * 37 % 990, -1), np.exp(n % 5 - 2 + 1j * n)
@@ -36,14 +38,17 @@ def paints_right(paint: Callable[[Counts], NDArray[Any]], shadow: float, strengt
     return bool(abs(pixels / np.iinfo(pixels.dtype).max - expected).max() < 0.01)
 
 
-def _waves(turn: Any, depth: Any) -> Any:
-    """Colours that change slowly around a map and along it."""
+def _waves(turn: Floats, depth: Floats) -> Floats:
+    """Returns colours that change slowly around a map and along it."""
     phases = np.stack(np.broadcast_arrays(turn, depth / SLOTS, turn + 0.25), axis=-1)
-    return 150 + 80 * np.cos(2 * np.pi * phases)
+    return np.asarray(150 + 80 * np.cos(2 * np.pi * phases))
 
 
 def resamples_right(frame: Callable[[list[NDArray[np.uint8]], float], NDArray[np.uint8]]) -> bool:
-    """`frame` takes the strips of a map, and the depth of the ring that is one pixel from the centre."""
+    """Tells whether `frame` resamples a made-up map to the colours that it should have.
+
+    `frame` takes the map's strips, and the depth of the ring that is one pixel from the centre.
+    """
     turns, depths = (np.arange(COLUMNS) + 0.5) / COLUMNS, (np.arange(SLOTS * ROWS)[:, None] + 0.5) / ROWS
     strips = np.pad(_waves(turns, depths).round().astype(np.uint8), [(0, 0), (0, 0), (0, 1)])
     places = (axis := np.arange(FRAME_SIDE) - (FRAME_SIDE - 1) / 2) + 1j * axis[:, None]

@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of the Mandelbrot set."""
+"""Holds the plumbing that knows nothing of the Mandelbrot set: devices, threads, paths and progress."""

@@ -1,10 +1,10 @@
-"""Packages that only some commands need."""
+"""Imports the packages that only some commands need, and says how to install one that is missing."""
 
 import importlib
-from typing import Any
+from types import ModuleType
 
 
-def optional(module: str, extra: str, purpose: str) -> Any:
+def optional(module: str, extra: str, purpose: str) -> ModuleType:
     """Imports a module that comes with one of bigfix's extras."""
     try:
         return importlib.import_module(module)

@@ -1,4 +1,4 @@
-"""Checks a path before the work that is to be written there."""
+"""Checks an output path before the work begins, so that no long render ends in a failed write."""
 
 import os
 import tempfile
@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def check_writable(option: str, path: Path, *suffixes: str) -> None:
-    """Raises now what would otherwise be raised after the rendering."""
+    """Raises ValueError unless `path` has one of the suffixes and can be written. `option` names it."""
     if not path.name.lower().endswith(suffixes):
         raise ValueError(f"{option} must name a {' or '.join(suffixes)} file, not {path}")
     try:

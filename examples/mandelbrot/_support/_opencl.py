@@ -1,9 +1,14 @@
-"""This package's own kernels, on the device that bigfix has chosen."""
+"""Builds the renderer's own kernels on the device that bigfix has chosen.
+
+It uses bigfix's runtime directly, since importing all of bigfix takes longer than a quick render.
+"""
 
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from typing import TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
 from pyopencl.tools import PooledBuffer
 
 from bigfix._runtime import _checks, _choice, _kernels, _options
@@ -12,6 +17,7 @@ from bigfix._runtime._device import Runtime
 from bigfix._runtime._kernels import Kernel as Kernel
 
 Buffer: TypeAlias = PooledBuffer  # device memory
+Arguments: TypeAlias = tuple[Buffer | int | float | NDArray[np.float32] | None, ...]  # of a kernel
 
 
 def chosen(wanted: DeviceLike | None = None) -> Device:
@@ -19,20 +25,23 @@ def chosen(wanted: DeviceLike | None = None) -> Device:
 
 
 def using(wanted: str | None) -> AbstractContextManager[None]:
-    """As `bigfix.options(device=wanted)`, which would import all of bigfix."""
+    """Selects a device for a `with` block, as `bigfix.options(device=wanted)` does."""
     return _options.changed() if wanted is None else _options.changed(device=chosen(wanted))
 
 
 def runtime(wanted: str | None = None) -> Runtime:
-    """By default, that of the device that bigfix would use now."""
+    """Opens the device `wanted`, or by default the one that bigfix would use now."""
     return _choice.runtime(chosen(wanted))
 
 
 def kernels(device: Runtime, name: str, **macros: object) -> dict[str, Kernel]:
-    """Those of a file in kernels/, by name."""
+    """Builds the file `name` of kernels/ with those macros, and returns its kernels by name."""
     return _kernels.kernels(device, f"kernels/{name}", "bigfix_mandelbrot", **macros)
 
 
-def self_test(kernels: Iterable[Kernel], trial: Callable[[], bool]) -> None:
-    """Runs the trial unless they have passed it before. It raises WrongResults if no build of them does."""
-    _checks.try_out([kernel.verdict for kernel in kernels], trial)
+def self_test(kernels: Iterable[Kernel], test: Callable[[], bool]) -> None:
+    """Runs `test` on the kernels, unless this build of them has passed before.
+
+    A build that fails is replaced by one without optimisation. If that fails too, this raises WrongResults.
+    """
+    _checks.try_out([kernel.verdict for kernel in kernels], test)

@@ -1,4 +1,4 @@
-"""How long work says where it stands."""
+"""Defines how long work reports its progress, so that it runs alike under a terminal, a page or Python."""
 
 import warnings
 from collections.abc import Callable
@@ -14,7 +14,7 @@ def silent(phase: str, done: int, total: int | None) -> None:
 
 
 class Reporter(Protocol):
-    """What a job tells its user through."""
+    """A job sends its notes, warnings and progress to its user through a reporter."""
 
     def note(self, text: str) -> None: ...
 
@@ -24,7 +24,7 @@ class Reporter(Protocol):
 
 
 class Quiet:
-    """The reporter of Python's functions: it shows only warnings."""
+    """Reports for the Python API: it raises warnings, and shows nothing else."""
 
     def note(self, text: str) -> None:
         pass

@@ -1,4 +1,4 @@
-"""Host work that goes on beside the device's."""
+"""Runs host work, such as compressing, in threads while the device goes on."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map`, with only a few items taken ahead."""
+    """Yields `function(item)` for each item in order, and takes only a few items ahead, to save memory."""
     with ThreadPoolExecutor(THREADS) as pool:
         pending: deque[Future[Result]] = deque()
         for item in items:

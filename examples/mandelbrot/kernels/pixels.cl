@@ -149,7 +149,8 @@ kernel void iterate(int count, int first, global const int *waiting, global Pixe
     Row row = rows[index / width];
     Complex column = columns[index % width];
     Complex place = add((Complex){times(column.x, row.scale), times(column.y, row.scale)}, row.shift);
-    Floatexp c = normalised(jitter_start < 0 ? place : jittered(place, jitter_start + index, columns + width), exponent);
+    Floatexp c =
+        normalised(jitter_start < 0 ? place : jittered(place, jitter_start + index, columns + width), exponent);
     Floatexp pitch = normalised((Complex){row.pitch, (real)(0)}, exponent);
     Orbit orbit = {last, head, points, seeds, firsts};
     Pixel p = {c, pitch, 1, 0, 1, {1}};
