@@ -43,7 +43,7 @@ def test_frames(old, new):
         )
 
 
-def test_the_orbit_is_left_to_the_host(monkeypatch, hardware):
+def test_a_miscompiled_orbit_is_left_to_gmp(monkeypatch, hardware):
     if not hardware.doubles:
         pytest.skip("the compiled orbit needs doubles")
     monkeypatch.setattr(_auto_stepper, "_cpu", _opencl.runtime)

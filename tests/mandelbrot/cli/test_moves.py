@@ -4,7 +4,7 @@ from decimal import Decimal
 import numpy as np
 import pytest
 from gmpy2 import mpq
-from mandelbrot_tools import SEAHORSE, arrays, command, count
+from mandelbrot_tools import SEAHORSE, arrays, command, count, exact_counts
 
 import bigfix_mandelbrot as mb
 from bigfix_mandelbrot._iterate import _direct
@@ -23,7 +23,7 @@ def test_a_move_keeps_every_digit():
 def test_the_new_centre_is_the_pixel_in_any_orientation():
     view = mb.View("1e-61", 1, "3e60", 9, 7, 2000, rotate=25, stretch=1.7, stretch_angle=40, reflect=True)
     before, after = mb.render(view).iterations, mb.render(view.at(6, 1)).iterations
-    assert np.array_equal(after[2:, :7], before[:5, 2:])
+    assert np.array_equal(after[2:, :7], exact_counts(view)[:5, 2:])
     assert len(np.unique(before)) > 3
 
 
@@ -81,6 +81,8 @@ def test_jitter_fills_each_sample_evenly_and_repeats():
     for name in "a.npz", "b.npz":
         command("render", "--size", "16x9", "--iterations", 50, "--jitter", "-o", name)
     assert arrays("a.npz") == arrays("b.npz")
+    command("render", "--size", "16x9", "--iterations", 50, "-o", "regular.npz")
+    assert arrays("a.npz")["iterations"] != arrays("regular.npz")["iterations"]
 
 
 @pytest.mark.filterwarnings("ignore:every sample", "ignore:the iteration limit")

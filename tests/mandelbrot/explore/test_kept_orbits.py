@@ -4,7 +4,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from mandelbrot_tools import SEAHORSE, assert_exact
+from mandelbrot_tools import SEAHORSE, assert_exact, exact_counts
 
 import bigfix_mandelbrot as mb
 from bigfix_mandelbrot._explore import _orbit_cache
@@ -29,6 +29,15 @@ def test_nearby_views_share_a_table():
     table = exact_table(orbits, view, 1 - 1j)
     for nearby in view.at(5, 1), view.zoomed(2), view.zoomed("0.01"), replace(view, limit=270):
         assert exact_table(orbits, nearby) is table
+
+
+def test_another_escape_radius_gets_its_own_counts():
+    """Squaring the radius adds 1 to a count."""
+    orbits, view = OrbitCache(), mb.View(0, 1, "1e30", *SIZE, 2000)
+    exact_table(orbits, view)
+    grid = Grid(replace(view, escape_radius=25**2))
+    counts = orbits.table(grid, 0j, silent).rows(grid, range(grid.height), lambda samples: None)
+    assert (counts.iterations == exact_counts(view) + 1).mean() > 0.9
 
 
 def test_a_view_that_is_far_off_or_much_deeper_gets_a_new_orbit():

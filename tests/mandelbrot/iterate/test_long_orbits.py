@@ -4,9 +4,10 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
+import gmpy2
 import numpy as np
 import pytest
-from gmpy2 import mpc
+from gmpy2 import mpc, mpfr
 from mandelbrot_tools import SEAHORSE, arrays, assert_exact, command
 
 import bigfix_mandelbrot as mb
@@ -132,11 +133,21 @@ def test_an_interrupted_orbit_carries_on_to_the_same_bits(view, monkeypatch):
     assert not list(Path("kept").glob("orbit*"))
 
 
+def smooth_count(c):
+    """Iterates a real point that escapes."""
+    z, count = c, 1
+    while z <= 25:
+        z, count = z * z + c, count + 1
+    return count + 1 - math.log2(math.log(z, 25))
+
+
 def test_an_orbit_near_a_parabolic_point_gets_tighter_bla_steps():
     """Its errors add up over all the steps that it spends there."""
     view = View("0.2500000001", 0, "1e12", 5, 1, 400_000)
     orbit = reference(view)
     assert _reference.Reference.unpack(orbit.pack()).parabolic_factor == orbit.parabolic_factor > 1
-    usual, careful = (mb.render(view, tolerance=tolerance) for tolerance in (1e-6, 1e-12))
-    levels = [each.iterations + each.smooth.astype(float) for each in (usual, careful)]
-    assert abs(levels[0] - levels[1]).max() < 1e-6 * abs(np.diff(levels[1])).min()
+    with gmpy2.context(precision=128):
+        exact = np.array([smooth_count(mpfr("0.2500000001") + k * mpfr("4e-12")) for k in (-2, 2)])
+    rendering = mb.render(view)
+    levels = (rendering.iterations + rendering.smooth.astype(float))[0, ::4]
+    assert abs(levels - exact).max() < 1e-6 * (exact[0] - exact[1]) / 4  # a millionth of a pixel

@@ -131,7 +131,12 @@ def test_pausing_changes_no_bit(monkeypatch):
     view = View(*SEAHORSE, "1e12", 16, 9, 10_000)
     whole = mb.render(view)
     monkeypatch.setattr(_perturb, "MAX_FUEL", 70)
+    unfinished = []
+    monkeypatch.setattr(
+        _perturb.Perturber, "_adapt", lambda self, most, least, seconds: unfinished.append(least)
+    )
     paused = mb.render(view)
+    assert np.count_nonzero(unfinished) > 10
     for name in "iterations", "smooth", "distance", "interior":
         assert np.array_equal(getattr(whole, name), getattr(paused, name))
 
@@ -149,8 +154,29 @@ def test_the_distance_is_in_pixels_and_points_away_from_the_set(method):
 
 def test_supersampling_is_the_same_view_at_a_larger_size():
     view = View(*SEAHORSE, "1e3", 10, 6, 2000)
-    larger = mb.render(replace(view, width=30, height=18))
-    assert np.array_equal(mb.render(view, supersample=3).iterations, larger.iterations)
+    assert_exact(replace(mb.render(view, supersample=3), view=replace(view, width=30, height=18)))
+
+
+def test_bla_steps_skip_most_iterations(monkeypatch):
+    """Counts would be right without them too, so this measures the fuel, of which a plain step takes 1."""
+    view, launches = View(0, 1, "1e1000", 4, 2, 5000), []
+    mb.render(view)  # which also runs the kernel's self-test
+    monkeypatch.setattr(_perturb, "MAX_FUEL", 64)
+    monkeypatch.setattr(_perturb.Perturber, "_adapt", lambda *given: launches.append(1))
+    assert mb.render(view).iterations.min() > 2600
+    assert 0 < 64 * len(launches) < 2600 / 5
+
+
+@pytest.mark.parametrize("method", ["perturbation", "direct"])
+def test_the_fraction_of_a_count_follows_its_definition(method):
+    rendering = mb.render(View("0.5", "0.5", 8, 5, 3, 50), method=method)
+    for (row, column), count in np.ndenumerate(rendering.iterations):
+        z, c = 0, complex(0.5 + (column - 2) / 6, 0.5 - (row - 1) / 6)
+        for _ in range(count):
+            z = z * z + c
+        expected = 1 - np.log2(np.log(abs(z)) / np.log(25)) if count > 0 else 0
+        assert rendering.smooth[row, column] == pytest.approx(max(expected, 0), abs=1e-4)
+    assert np.count_nonzero(rendering.smooth) > 8
 
 
 def test_verify_tells_wrong_from_ill_conditioned():

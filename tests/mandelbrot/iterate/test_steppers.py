@@ -1,5 +1,6 @@
 """Every stepper keeps the same contract, and is compared with an orbit in MPC's floating point."""
 
+import json
 import random
 from dataclasses import replace
 from types import SimpleNamespace
@@ -46,13 +47,10 @@ def stepper(request):
     return CompiledStepper(_opencl.runtime("cpu"), portable=request.param == "portable")
 
 
-@pytest.mark.parametrize("zoom", ["1e150", "1e700"])
-def test_each_stepper_follows_the_exact_orbit(stepper, zoom):
+def test_each_stepper_follows_the_exact_orbit(stepper):
     """Runs for two and a half periods of a minibrot, each of which passes very close to zero."""
     on_a_gpu = isinstance(stepper, _gpu_stepper.GpuStepper)
-    if on_a_gpu and zoom == "1e700":
-        pytest.skip("the shallower orbit is too precise for the lookahead already")
-    found = mb.find(View(0, 1, zoom))
+    found = mb.find(View(0, 1, "1e150" if on_a_gpu else "1e700"))
     grid, most = Grid(found.view), found.period * 3 // 4
     state, calls = OrbitState(grid.centre, grid.fraction_bits + 100), []
     while sum(len(each.points) for each in calls) < 2.5 * found.period:
@@ -68,6 +66,16 @@ def test_each_stepper_follows_the_exact_orbit(stepper, zoom):
                 error = abs(mpc(*((int(high) << 60) + int(low) for high, low in seed[:2])) - z * 2**120)
                 assert error < (2**7 if on_a_gpu else 2**40)
         assert abs(mpc(*state.exact_z) - z) < 2**-80
+
+
+def test_a_restored_state_goes_on_to_the_same_bits():
+    """The gain has grown by the time of the checkpoint, and decides which low bits later steps drop."""
+    first, second = (OrbitState((mpq(1, 3 << 500), mpq(1)), 1000) for _ in range(2))
+    GmpStepper().advance(first, 100, False)
+    second.restore(*json.loads(json.dumps(first.saved())))
+    for state in first, second:
+        GmpStepper().advance(state, 100, False)
+    assert first.exact_z == second.exact_z
 
 
 def test_each_stepper_stops_after_an_escape(stepper):
