@@ -21,10 +21,10 @@ from ._stepper import LIMB_BITS, LOG_RADIUS, POINT, SEED, OrbitState, Steps, log
 
 MAX_STEPS = 2 * 10**9  # the kernels count them in an int
 REACH = 16  # view radii; an orbit ends once a nucleus of its length seems to be this near
-# Near a parabolic point, dZ / dc is a sum of many terms of like size. For this many steps its largest term
-# stands for it: an orbit that short is cheap wherever it ends, and its errors fit the margin of the BLAs.
-SHORT_ORBIT = 2000
-USUAL_TERMS = 32  # that margin covers a sum of this many times its largest term; a larger one tightens them
+# dZ / dc is a sum with a term for each step. Near a parabolic point many terms are of like size, and so are
+# the errors of many BLA steps. The BLAs' margin covers a sum of up to USUAL_TERMS times its largest term.
+USUAL_TERMS = 32
+SHORT_ORBIT = 2000  # steps that go by the largest term alone, since so short an orbit is cheap in any case
 SAVE_SECONDS = 5
 CHECKPOINT = "orbit-{}"  # the name of a checkpoint in a work folder
 
@@ -75,11 +75,10 @@ class Orbit:
         step.
         """
         self._origin, self._checkpoints = origin, checkpoints
+        # These are added to the steps taken so far, when a stepper is chosen.
         self._credit = MAX_STEPS if often and grid.fraction_bits < (MAX_LIMBS - 1) * LIMB_BITS else 0
-        self._state, self._derivatives = (
-            OrbitState(grid.point(origin), grid.fraction_bits),
-            DerivativeTracker(),
-        )
+        self._state = OrbitState(grid.point(origin), grid.fraction_bits)
+        self._derivatives = DerivativeTracker()
         self._log_reach = log_reach(grid, reach)
         self._chunks = [Steps(np.zeros(1, POINT), np.empty(0, SEED))]
         self.steps = 0
@@ -105,17 +104,12 @@ class Orbit:
             if restored or time.monotonic() >= due:
                 if self._checkpoints and not restored:
                     self._checkpoints.put(name, self._saved(self._chunks[unsaved:]))
-                name, unsaved, due = (
-                    self._checkpoint_name(),
-                    len(self._chunks),
-                    time.monotonic() + SAVE_SECONDS,
-                )
+                name, unsaved = self._checkpoint_name(), len(self._chunks)
+                due = time.monotonic() + SAVE_SECONDS
             report("Reference orbit", self.steps, self.steps if self.complete else min(limit, MAX_STEPS))
 
     def _next_chunk(self, limit: int) -> Steps:
-        """Takes the next steps. A chunk lies wholly in the head or in the compressed tail (see
-        _reference.py).
-        """
+        """Takes the next steps, which lie wholly in the orbit's head or wholly in its compressed tail."""
         in_tail = self.steps >= _reference.HEAD
         end = limit if in_tail else min(limit, _reference.HEAD)
         steps = min(end - self.steps, max(256, self.steps // 4))
@@ -125,13 +119,11 @@ class Orbit:
         """Appends a chunk's points, up to the first at which the orbit may end."""
         sizes = log_sizes(chunk.points)
         derivatives = self._derivatives.take(chunk.points, sizes)
-        excess = derivatives.log_sums - derivatives.largest
+        excess = derivatives.log_sums - derivatives.largest  # log2 of dZ / dc over its largest term
         excess[: max(0, SHORT_ORBIT - self.steps)] = 0
         log_distance = sizes - (derivatives.logs[:-1] + derivatives.largest + excess)
-        ends = (log_distance < self._log_reach) | (
-            derivatives.logs[1:] < log_interior_threshold(MAX_ITERATIONS) - 8
-        )
-        ends |= sizes > LOG_RADIUS
+        interior = derivatives.logs[1:] < log_interior_threshold(MAX_ITERATIONS) - 8
+        ends = (log_distance < self._log_reach) | interior | (sizes > LOG_RADIUS)
         self.complete = bool(ends.any())
         count = int(ends.argmax()) + 1 if self.complete else len(sizes)
         self.parabolic_factor = max(self.parabolic_factor, 2 ** float(excess[:count].max()) / USUAL_TERMS)

@@ -27,7 +27,7 @@ from ._orbit import log_interior_threshold
 from ._reference import TAIL_BASE, Reference
 from ._stepper import LIMB_BITS
 
-MARGIN = 1024  # by which one BLA step is finer than the tolerance, since the errors of many add up
+MARGIN = 1024  # one BLA step is this much finer than the tolerance, since the errors of many add up
 BASE = 8  # iterations in the shortest BLA
 TERMS = 5  # of a BLA's series in z, beyond the linear one
 BLA_BYTES, VALIDITY_BYTES, PIXEL_BYTES = 48 + 16 * TERMS, 8, 80  # of the structs in the kernels
@@ -87,9 +87,8 @@ class Perturber:
         self.device = device = _opencl.runtime()
         hardware = device.hardware
         # A relative error in an offset acts like the same relative error in the pixel's place.
-        epsilon = min(
-            tolerance / (MARGIN * reference.parabolic_factor * grid.radius * grid.elongation), 2.0**-8
-        )
+        margin = MARGIN * reference.parabolic_factor
+        epsilon = min(tolerance / (margin * grid.radius * grid.elongation), 2.0**-8)
         self._doubles = _reals.use_doubles(device, epsilon)
         macros: dict[str, object] = {"DOUBLES": self._doubles, "BASE": BASE, "TERMS": TERMS}
         self._escape = grid.view._escape

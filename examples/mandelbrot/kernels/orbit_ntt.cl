@@ -4,7 +4,8 @@
 //
 // bigfix would leave the sums and the carries of one number to one work-group, which takes most of a step. Here the
 // digits are signed and redundant, so no carry travels far. A number is `blocks` blocks of four digits, lowest first,
-// and the last block is its whole part. The radix is 2^DIGIT_BITS, and a digit is at most 3.01 HALF in size.
+// and the last block begins with its one whole digit. The radix is 2^DIGIT_BITS, and a digit is at most 3.01 HALF in
+// size.
 //
 // `factors` has x + y and x - y, then 2 x and y. Each comes once for each prime, since bigfix's NTT takes unsigned
 // words: a negative digit has LIFT times the prime added. A coefficient of a product is below 2^78, so its three
