@@ -1,7 +1,7 @@
-"""The `bigfix-mandelbrot` command.
+"""Defines the commands `render`, `zoom`, `colour` and `find` of `bigfix-mandelbrot`.
 
-A quick render takes less time than importing Pillow, rich and asyncio would, so each waits for its use.
-For the same reason it is built on click, and not on typer, which imports pydantic.
+A quick render takes less time than importing Pillow, rich and asyncio would, so each waits for its use. For
+the same reason this is built on click, and not on typer, which imports pydantic.
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from typing import Any
 import click
 from click.exceptions import Exit
 
-from .._formats import _data, _location, _outputs
+from .._formats import _location, _npz, _outputs
 from .._iterate import _find, _verify
 from .._jobs import _render, _still
 from .._jobs._session import Machines
@@ -53,7 +53,7 @@ def _announce(verdict: _verify.Verdict) -> None:
 @click.group(context_settings={"token_normalize_func": lambda name: name.lower().replace("color", "colour")})
 @click.version_option(package_name="bigfix", message="bigfix %(version)s")
 def app() -> None:
-    """Deep Mandelbrot images and films."""
+    """Render deep Mandelbrot images and films."""
 
 
 app.add_command(explore)
@@ -109,9 +109,9 @@ def film(output: Path, **options: Any) -> None:
     with errors_reported():
         recipe = recipe_from(options)
         with _opencl.using(options["device"]):
-            cut = _zoom.Cut(*(options[name] for name in _zoom.Cut._fields))
+            film_options = _zoom.FilmOptions(*(options[name] for name in _zoom.FilmOptions._fields))
             recipe = replace(recipe, supersample=recipe.supersample if options["supersample"] else 1)
-            _zoom.film(recipe, output, cut, _machines(options), Terminal())
+            _zoom.film(recipe, output, film_options, _machines(options), Terminal())
 
 
 @shared("Colour", "--device")
@@ -125,7 +125,7 @@ def colour(data: Path, output: tuple[Path, ...], bit_depth: int | None, **option
     DATA is the .npz or the EXR of a render.
     """
     with errors_reported():
-        recipe, tiles = _data.read(data)
+        recipe, tiles = _npz.read(data)
         recipe = _outputs.with_bit_depth(overridden(recipe, options, counted=True), bit_depth, output)
         for path in output:
             _outputs.check(path)

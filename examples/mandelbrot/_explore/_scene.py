@@ -1,4 +1,4 @@
-"""The pictures of a view, from coarse to sharp."""
+"""Renders the explorer's view progressively, from a quick coarse picture to a supersampled one."""
 
 import io
 import math
@@ -17,11 +17,11 @@ from .._model._recipe import Recipe, Style
 from .._model._view import Grid, View
 from .._picture import _colour
 from .._support._progress import Report
-from ._orbits import Orbits, Table
+from ._orbit_cache import DeviceOrbit, OrbitCache
 
 COARSENESS = 2, 4, 8, 16  # pixels of the view to a side of a coarse picture's pixel
 FIRST_SECONDS = 0.08  # that the first picture should take to iterate
-LEAP_SECONDS = 0.5  # if the full picture will take less, none is made between the first and that
+SKIP_SECONDS = 0.5  # if the full picture will take less, none is made between the first and that
 FIRST_RATE = 200_000  # samples a second, until it has been measured
 SUPERSAMPLE, MOST_SAMPLES = 2, 2**23  # of the last picture, which is left out if it would have more
 ONE_LAUNCH = 2**18  # samples that are iterated together, since a band of them would leave a GPU idle
@@ -30,7 +30,9 @@ SLOW_PAINT = 0.06  # seconds, from which new colours are first shown on a coarse
 
 
 class Frame(NamedTuple):
-    jpeg: bytes  # as high a part of the plane as the screen shows, and at least as wide
+    """Holds one picture for the page."""
+
+    jpeg: bytes  # it covers the height of the plane that the screen shows, and at least its width
     limit: str  # as text, since it may be past JavaScript's whole numbers
     scale: str  # of its colours, as in Style
     sharp: bool  # it has all the pixels of the screen
@@ -39,7 +41,7 @@ class Frame(NamedTuple):
 
 @dataclass
 class Layer:
-    """The counts of a view at one sharpness."""
+    """Holds the counts of a view at one resolution."""
 
     grid: Grid
     tiles: list[Counts] = field(default_factory=list)
@@ -56,6 +58,7 @@ def _coarser(view: View, factor: int) -> View:
 
 
 def _painted(layer: Layer, style: Style, finest: Grid, report: Report) -> Frame:
+    """Colours a layer, and encodes it as a JPEG. `finest` is the grid of the view's last layer."""
     grid, started, bands = layer.grid, time.perf_counter(), []
     survey = _counts.survey(grid, layer.tiles)
     recipe = _colour.with_scale(Recipe(grid.view, grid.supersample, style=style), survey)
@@ -74,10 +77,10 @@ def _painted(layer: Layer, style: Style, finest: Grid, report: Report) -> Frame:
 
 
 class Scene:
-    """What has been computed for the view on one page. Work that is interrupted carries on from here."""
+    """Keeps what has been computed for the view on one page, so that interrupted work carries on from it."""
 
     def __init__(self) -> None:
-        self._orbits, self._rate = Orbits(), float(FIRST_RATE)
+        self._cache, self._rate = OrbitCache(), float(FIRST_RATE)
         self._view: View | None = None
         self._style: Style | None = None
         self._finished: list[Layer] = []
@@ -100,7 +103,7 @@ class Scene:
             if recoloured and quick and quick[-1] is not best:
                 paint(quick[-1])
             paint(best)
-        table = self._orbits.table(finest, origin * finest.supersample, report)
+        table = self._cache.table(finest, origin * finest.supersample, report)
         if begun := self._begun or self.shown(view):
             view = replace(view, limit=begun.grid.limit)
         elif view.limit is None:
@@ -115,9 +118,9 @@ class Scene:
             paint(layer)
 
     def _chosen_limit(
-        self, table: Table, finest: Grid, report: Report, paint: Callable[[Layer], None]
+        self, table: DeviceOrbit, finest: Grid, report: Report, paint: Callable[[Layer], None]
     ) -> int:
-        """Where pixels are slow to settle, a picture with too low a limit bridges the wait."""
+        """Chooses the limit. If that is slow, a coarse picture with too low a limit is shown meanwhile."""
         due = time.perf_counter() + SLOW_CHOICE
 
         def too_low(limit: int) -> None:
@@ -131,10 +134,11 @@ class Scene:
         return table.chosen_limit(finest, report, too_low)
 
     def shown(self, view: View) -> Layer | None:
-        """The sharpest so far of that view."""
+        """Returns the sharpest finished layer of that view, or None."""
         return self._finished[-1] if self._finished and view == self._view else None
 
     def _next_layer(self, view: View, finest: Grid) -> Layer | None:
+        """Chooses the next resolution from the measured rate, or returns None when the view is finished."""
         full_seconds = view.width * view.height / self._rate
         if not self._finished:
             quick = (factor for factor in COARSENESS if full_seconds / factor**2 < FIRST_SECONDS)
@@ -142,10 +146,11 @@ class Scene:
         last = self._finished[-1].grid
         if last.height >= view.height:
             return Layer(Grid(view, finest.supersample)) if last.height < finest.height else None
-        factor = 1 if full_seconds < LEAP_SECONDS else max(1, round(view.height / last.height) // 2)
+        factor = 1 if full_seconds < SKIP_SECONDS else max(1, round(view.height / last.height) // 2)
         return Layer(Grid(_coarser(view, factor)))
 
-    def _fill(self, layer: Layer, table: Table | None, report: Report) -> None:
+    def _fill(self, layer: Layer, table: DeviceOrbit | None, report: Report) -> None:
+        """Iterates the tiles that the layer still lacks."""
         if table and not table.grazes:
             rows = table.rows
         else:

@@ -1,4 +1,4 @@
-"""Which file name gets which format."""
+"""Writes a render's output in the format that the file's suffix asks for."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,19 +8,20 @@ from .._model._counts import Counts
 from .._model._recipe import Recipe
 from .._picture import _colour
 from .._support._files import check_writable
-from . import _data, _exr, _images, _location
+from . import _exr, _images, _location, _npz
 
 SUFFIXES = *_images.SUFFIXES, ".npz", ".exr", *_location.SUFFIXES
 
 
 def check(path: Path, option: str = "--output") -> None:
+    """Raises an error now if the path could not be written after the render."""
     check_writable(option, path, *SUFFIXES)
     if path.suffix.lower() == ".exr":
         _exr.library()
 
 
 def with_bit_depth(recipe: Recipe, bits: int | None, paths: Iterable[Path]) -> Recipe:
-    """None keeps the recipe's own."""
+    """Returns the recipe with `bits` bits a channel, or unchanged for None. 16 bits need a PNG."""
     if bits == 16 and not any(path.suffix.lower() == ".png" for path in paths):
         raise ValueError("a bit depth of 16 needs a .png file")
     return recipe if bits is None else replace(recipe, bit_depth=bits)
@@ -35,7 +36,7 @@ def write(path: Path, recipe: Recipe, tiles: Iterable[Counts], survey: Counts) -
     if is_location(path):
         _location.write(path, recipe)
     elif path.suffix.lower() == ".npz":
-        _data.write(path, recipe, tiles)
+        _npz.write(path, recipe, tiles)
     elif path.suffix.lower() == ".exr":
         _exr.write(path, recipe, tiles, _location.kfr_text(recipe))
     else:

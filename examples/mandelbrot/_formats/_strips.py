@@ -1,32 +1,37 @@
-"""A film's strips in a work folder: a JPEG, or an archive that also has counts to colour again."""
+"""Stores the strips of a film's exponential map in a work folder.
+
+A strip is a JPEG, or an archive that also has its counts, so that it can be coloured again without iterating.
+"""
 
 import io
 import math
 import zlib
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from .._model._counts import Counts
+from .._support._types import Bytes, DeepPixels
 
 
 class Strip(NamedTuple):
-    pixels: NDArray[np.uint8]
-    look: str  # says which colours those are
-    bands: list[Counts]  # or none
+    """Holds one octave of the map."""
+
+    pixels: DeepPixels
+    style_key: str  # identifies the style in which the pixels were coloured
+    bands: list[Counts]  # its counts, or an empty list if they are not kept
 
 
-def jpeg(pixels: NDArray[np.uint8]) -> bytes:
-    """It has a fraction of the size, and loses far less than the film's own encoding will."""
+def jpeg(pixels: DeepPixels) -> bytes:
+    """Encodes pixels as a JPEG, which is small, and loses far less than the film's own encoding will."""
     Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=94, subsampling=0)
     return file.getvalue()
 
 
-def _squeezed(band: Counts) -> bytes:
-    """Only what a colour needs, in six planes of bytes.
+def _compressed(band: Counts) -> bytes:
+    """Compresses counts to what colouring needs, in six planes of bytes.
 
     Three have the smooth count above the lowest, as the top of a float. Two have the logarithm of the
     distance, and one its direction.
@@ -45,7 +50,7 @@ def _squeezed(band: Counts) -> bytes:
     return least.to_bytes(8, "little", signed=True) + deflate.compress(planes.tobytes()) + deflate.flush()
 
 
-def _restored(data: bytes, width: int) -> Counts:
+def _decompressed(data: bytes, width: int) -> Counts:
     planes = np.frombuffer(zlib.decompress(data[8:]), np.uint8).reshape(6, -1, width).astype(np.uint32)
     level = (128 | planes[0] << 8 | planes[1] << 16 | planes[2] << 24).view(np.float32)
     size, turn = (planes[3] | planes[4] << 8).astype(np.float32), planes[5].astype(np.float32)
@@ -59,23 +64,24 @@ def _restored(data: bytes, width: int) -> Counts:
 def pack(strip: Strip) -> bytes:
     if not strip.bands:
         return jpeg(strip.pixels)
-    members = strip.look.encode(), jpeg(strip.pixels), *map(_squeezed, strip.bands)
+    members = strip.style_key.encode(), jpeg(strip.pixels), *map(_compressed, strip.bands)
     np.savez(file := io.BytesIO(), *(np.frombuffer(member, np.uint8) for member in members))
     return file.getvalue()
 
 
-def _members(piece: bytes | memoryview) -> Iterator[Any]:
+def _members(piece: Bytes) -> Iterator[bytes]:
     with np.load(io.BytesIO(piece)) as archive:
         yield from (archive[name].tobytes() for name in archive.files)
 
 
-def picture(piece: bytes | memoryview, look: str) -> bytes | memoryview | None:
-    """Its JPEG, unless that has other colours."""
+def picture(piece: Bytes, style_key: str) -> Bytes | None:
+    """Returns a stored strip's JPEG, or None if that has another style than `style_key`."""
     if piece[:2] != b"PK":
         return piece
     members = _members(piece)
-    return next(members) if next(members) == look.encode() else None
+    return next(members) if next(members) == style_key.encode() else None
 
 
-def bands(piece: bytes | memoryview, width: int) -> list[Counts]:
-    return [_restored(member, width) for member in list(_members(piece))[2:]]
+def bands(piece: Bytes, width: int) -> list[Counts]:
+    """Returns the counts of a strip that was stored with them."""
+    return [_decompressed(member, width) for member in list(_members(piece))[2:]]

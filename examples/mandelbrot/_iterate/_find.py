@@ -1,11 +1,16 @@
-"""From a view to a minibrot in it."""
+"""Finds a minibrot in a view.
+
+The steps at which a point's orbit comes closer to zero than before are candidate periods. Newton's method
+turns each into a nucleus, and the shape estimate tells cardioids from discs. The search starts at the centre,
+and then tries other points of the view.
+"""
 
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import gmpy2
 import numpy as np
@@ -15,39 +20,63 @@ from .._model._recipe import TOLERANCE
 from .._model._view import FAR, GUARD_BITS, Grid, View
 from .._support._progress import Report, silent
 from . import _limit
-from ._choice import followed, probes
-from ._newton import Nucleus, log2, rough, solve
-from ._orbit import LINGERING, Orbit
+from ._choice import probes, reference_orbit
+from ._newton import Nucleus, log2, low_precision, solve
+from ._orbit import SHORT_ORBIT, Orbit
 from ._perturb import Perturber
 from ._reference import HEAD
 
 MAX_PERIOD = 2**26
 WHOLE_SET = 2  # the zoom up to which the whole set counts as a minibrot
 ENOUGH = 5000  # the sum of the periods of the minibrots among which the largest is taken
-EDGE_STARTS = 40  # probes beside the edge of the set, which are tried after those below
+EDGE_STARTS = 40  # probes beside the edge of the set, which are tried after STARTS
 CANDIDATES = 6  # periods that are tried from one starting point
 PERIODS = 1000  # the iteration limit for a minibrot's picture, in periods
-FILL = 0.7  # its zoom, where 1 would show it as zoom 1 shows the whole set
+FILL = 0.7  # scales a minibrot's zoom; 1 would show it as zoom 1 shows the whole set
 # Where the search starts, in half widths and half heights from the centre, for as long as it finds nothing.
 STARTS = [(0, 0), *((x * r, y * r) for r in (0.3, 0.7) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y)]
 
 
 class Minibrot(NamedTuple):
-    view: View  # centred on its nucleus, with a zoom and a limit that show it whole
+    """Describes a small copy of the Mandelbrot set, as `find` returns it.
+
+    Attributes
+    ----------
+    view : View
+        A view that is centred on its nucleus, with a zoom and a limit that show it whole. If `find` went only
+        part of the way, the zoom is lower and the limit is None.
+    period : int
+        The number of steps after which the orbit of its nucleus returns to zero.
+
+    Examples
+    --------
+    >>> import bigfix_mandelbrot as mb
+    >>> view, period = mb.find(mb.View("-1.75", 0, zoom=50))
+    >>> period, view.limit
+    (3, 3000)
+    """
+
+    view: View
     period: int
 
 
 class _Search:
+    """Holds one search for a minibrot. Its starting points are in pixels from the view's centre."""
+
     def __init__(self, view: View, report: Report) -> None:
         self.grid, self.report = Grid(view), report
         self.most = min(view.limit or MAX_PERIOD, MAX_PERIOD)
 
     def _periods(self, start: complex, reach: float) -> list[tuple[int, float]]:
-        """The steps at which a point's orbit came nearer to zero, with log2 of how near in view radii."""
+        """Returns a point's candidate periods, each with log2 of its nucleus's distance in view radii."""
         orbit, unit = Orbit(self.grid, start, reach), self.grid.log_pitch + math.log2(self.grid.radius)
         orbit.extend(self.most, self.report)
-        # By a parabolic point it only seems to come nearer, and Newton's method would take long to fail.
-        most = max(LINGERING, 2 * orbit.closest) if orbit.lingers and orbit.steps <= HEAD else orbit.steps
+        # Near a parabolic point the late approaches are spurious, and Newton's method would be slow to fail.
+        most = (
+            max(SHORT_ORBIT, 2 * orbit.closest)
+            if orbit.near_parabolic and orbit.steps <= HEAD
+            else orbit.steps
+        )
         found = [(0, math.inf), *((step, near - unit) for step, near in orbit.approaches if step <= most)]
         return [now for before, now in pairwise(found[:-1]) if now[1] < before[1] - 0.5] + found[1:][-1:]
 
@@ -58,12 +87,12 @@ class _Search:
             if nucleus and (nucleus.period > 1 or Decimal(self.grid.view.zoom) <= WHOLE_SET):
                 yield nucleus
 
-    def _offset(self, nucleus: Nucleus) -> Any:
+    def _offset(self, nucleus: Nucleus) -> mpc:
         with gmpy2.context(precision=nucleus.c.precision[0]):
             return nucleus.c - mpc(*self.grid.centre)
 
     def _in_view(self, nucleus: Nucleus) -> bool:
-        offset = complex(rough.div(self._offset(nucleus), self.grid.pitch))
+        offset = complex(low_precision.div(self._offset(nucleus), self.grid.pitch))
         right, down = np.linalg.solve(self.grid.axes, [offset.real, offset.imag])
         return bool(abs(right) <= self.grid.width / 2 and abs(down) <= self.grid.height / 2)
 
@@ -71,12 +100,13 @@ class _Search:
         return (nucleus for nucleus in nuclei if nucleus.is_cardioid())
 
     def _from_the_edge(self, starts: Iterable[complex]) -> Iterator[Nucleus]:
-        """Follows each orbit past the discs that the view shows, and takes the lowest periods first."""
+        """Yields nuclei near each start, lowest periods first, and looks past the discs in view."""
         for start in starts:
             near = [step for step in self._periods(start, 0.01 / self.grid.radius) if step[1] < 1]
             yield from self._solved(start, near[:CANDIDATES] + near[CANDIDATES:][-2:])
 
     def minibrot(self) -> Nucleus | None:
+        """Returns the nucleus of a minibrot in the view, or of the one that the view lies inside, or None."""
         grid, outside = self.grid, list[Nucleus]()
         for x, y in STARTS:
             start = complex(x * grid.width / 2, y * grid.height / 2)
@@ -85,7 +115,7 @@ class _Search:
                     outside.append(nucleus)
                 elif nucleus.is_cardioid():
                     return nucleus
-        orbit = followed(grid, _limit.LONGEST_ORBIT, TOLERANCE, self.report, None)
+        orbit = reference_orbit(grid, _limit.LONGEST_ORBIT, TOLERANCE, self.report, None)
         limit, samples = _limit.choose(grid, orbit, TOLERANCE, self.report), probes(grid)
         self.most = min(limit, self.most)
         counts = Perturber(orbit.reference, grid, TOLERANCE).counts(samples, limit)
@@ -105,18 +135,18 @@ class _Search:
         return max(found, key=lambda each: log2(each.size), default=None)
 
 
-def _decimal(value: Any, places: int) -> Decimal:
+def _decimal(value: mpfr, places: int) -> Decimal:
     return Decimal(f"{round(mpq(value) * gmpy2.mpz(10) ** places)!s}e-{places}")
 
 
 def find(view: View, report: Report = silent, depth: float = 1.0) -> Minibrot:
-    """`depth` is the share of the way from the view's zoom to the minibrot's, in their logarithms."""
+    """Returns a minibrot in the view. `depth` is the share of the way to zoom, in the zoom's logarithm."""
     if not 0 <= depth <= 1:
         raise ValueError("depth must be between 0 and 1")
     search = _Search(view, report)
     if max(map(abs, search.grid.centre)) >= FAR or not (nucleus := search.minibrot()):
         raise ValueError("found no minibrot in this view; move it to the edge of the set, or raise its limit")
-    zoom = Decimal(f"{rough.div(mpfr(FILL), rough.abs(nucleus.size)):.3e}")
+    zoom = Decimal(f"{low_precision.div(mpfr(FILL), low_precision.abs(nucleus.size)):.3e}")
     places = max(0, zoom.adjusted()) + 12
     re, im = _decimal(nucleus.c.real, places), _decimal(nucleus.c.imag, places)
     limit: int | None = _limit.rounded_up(PERIODS * nucleus.period)

@@ -1,4 +1,4 @@
-"""The reference orbit, and where it may end."""
+"""Computes a reference orbit in chunks, decides where it may end, and saves checkpoints of a long one."""
 
 import io
 import json
@@ -11,49 +11,54 @@ import numpy as np
 from .._model._parsing import MAX_ITERATIONS
 from .._model._view import Grid
 from .._support._progress import Report, silent
+from .._support._types import Bytes
 from . import _reference
-from ._leaper import Leaper
+from ._auto_stepper import AutoStepper
+from ._compiled_stepper import MAX_LIMBS
+from ._derivatives import DerivativeTracker
 from ._reference import Reference
-from ._slopes import Slopes
-from ._stepper import LIMB_BITS, LOG_RADIUS, MAX_LIMBS, POINT, SEED, Steps, log_sizes
+from ._stepper import LIMB_BITS, LOG_RADIUS, POINT, SEED, OrbitState, Steps, log_sizes
 
 MAX_STEPS = 2 * 10**9  # the kernels count them in an int
-REACH = 16  # view radii; the orbit ends when a point this near to the centre would have come back to zero
-# An orbit lingers if, after this many steps, dZ / dc is that many times its largest term.
-LINGERING, MANY_TERMS = 2000, 32
+REACH = 16  # view radii; an orbit ends once a nucleus of its length seems to be this near
+# dZ / dc is a sum with a term for each step. Near a parabolic point many terms are of like size, and so are
+# the errors of many BLA steps. The BLAs' margin covers a sum of up to USUAL_TERMS times its largest term.
+USUAL_TERMS = 32
+SHORT_ORBIT = 2000  # steps that go by the largest term alone, since so short an orbit is cheap in any case
 SAVE_SECONDS = 5
-PART = "orbit-{}"  # the name of a saved part
+CHECKPOINT = "orbit-{}"  # the name of a checkpoint in a work folder
 
 
-class Shelf(Protocol):
-    """Where parts of an orbit outlast an interruption."""
+class CheckpointStore(Protocol):
+    """A checkpoint store keeps the finished parts of an orbit, so that they outlast an interruption."""
 
     def put(self, name: str, data: bytes) -> None: ...
 
-    def find(self, name: str) -> bytes | memoryview | None: ...
+    def find(self, name: str) -> Bytes | None: ...
 
 
-def log_attraction(limit: int) -> float:
-    """A point counts as interior once log2 |dz_n / dz_1| is below this.
+def log_interior_threshold(limit: int) -> float:
+    """Returns the log2 of the interior derivative |dz_n / dz_1| below which a point counts as interior.
 
-    The derivative of an escaping point dips lowest where it squeezes past a parabolic point, and one that
-    needs n steps to escape dips to about 1 / n^2. So what is a thousand times below 1 / limit^2 does not
-    escape within the limit.
+    The derivative of an escaping point dips lowest where it passes near a parabolic point, and one that needs
+    n steps to escape dips to about 1 / n^2. So a point whose derivative is a thousand times below 1 / limit^2
+    does not escape within the limit.
     """
     return -10 - 2 * math.log2(limit)
 
 
 def log_reach(grid: Grid, reach: float = REACH) -> float:
-    """log2 of that many view radii, in the plane."""
+    """Returns log2 of the distance in the plane that `reach` view radii cover."""
     return grid.log_pitch + math.log2(grid.radius * reach)
 
 
 class Orbit:
-    """The orbit Z of a point of a grid, by default its centre, computed as far as it is needed.
+    """Computes the reference orbit Z of a point of a grid, only as far as it is needed.
 
-    A pixel that reaches the end adds the last Z to its offset and starts the orbit again. That rounds Z to a
-    double, which does no harm where Z has escaped, where the point has proved to be interior, or where
-    moving c by a few view radii would move Z by its own size. Near a minibrot, that is after one period.
+    A pixel that reaches the end is rebased: it adds the last Z to its offset, and starts the orbit again.
+    That rounds Z to a double, which does no harm where Z has escaped, where the point has proved to be
+    interior, or where moving c by `reach` view radii would move Z by its own size. At any of those the orbit
+    is `complete`. Near a minibrot, that is after one period.
     """
 
     def __init__(
@@ -61,24 +66,33 @@ class Orbit:
         grid: Grid,
         origin: complex = 0j,
         reach: float = REACH,
-        shelf: Shelf | None = None,
+        checkpoints: CheckpointStore | None = None,
         often: bool = False,
     ) -> None:
-        """`often`: this process makes many orbits, so the compiled loop pays from the first step."""
-        self._origin, self._shelf = origin, shelf
+        """Starts the orbit of the point that is `origin` samples from the centre, as right + down * 1j.
+
+        `often` says that this process makes many orbits, so that the compiled stepper pays from the first
+        step.
+        """
+        self._origin, self._checkpoints = origin, checkpoints
+        # These are added to the steps taken so far, when a stepper is chosen.
         self._credit = MAX_STEPS if often and grid.fraction_bits < (MAX_LIMBS - 1) * LIMB_BITS else 0
-        self._stepper, self._slopes = Leaper(grid.point(origin), grid.fraction_bits), Slopes()
+        self._state = OrbitState(grid.point(origin), grid.fraction_bits)
+        self._derivatives = DerivativeTracker()
         self._log_reach = log_reach(grid, reach)
         self._chunks = [Steps(np.zeros(1, POINT), np.empty(0, SEED))]
         self.steps = 0
         self.complete = False
-        self.lingering = 1.0  # as in Reference
-        # Each step at which a zero of Z_n(c) seems nearer to the point than before, with log2 of how near.
+        self.parabolic_factor = 1.0  # as in Reference
+        # The steps at which |Z| / |dZ / dc|, the distance to a nucleus, is a new minimum, each with its log2.
         self.approaches: list[tuple[int, float]] = []
 
     def extend(self, limit: int, report: Report = silent) -> None:
-        """No chunk depends on the clock, so an orbit that carries on from saved parts has the same bits."""
-        name, unsaved, due = self._part_name(), len(self._chunks), time.monotonic() + SAVE_SECONDS
+        """Steps until the orbit is complete or has `limit` steps, from checkpoints where there are any.
+
+        No chunk depends on the clock, so an orbit that carries on from checkpoints has the same bits.
+        """
+        name, unsaved, due = self._checkpoint_name(), len(self._chunks), time.monotonic() + SAVE_SECONDS
         while not self.complete and self.steps < limit:
             if self.steps >= MAX_STEPS:
                 raise ValueError(
@@ -88,89 +102,93 @@ class Orbit:
             if not (restored := self._restore()):
                 self._take(self._next_chunk(min(limit, MAX_STEPS)))
             if restored or time.monotonic() >= due:
-                if self._shelf and not restored:
-                    self._shelf.put(name, self._saved(self._chunks[unsaved:]))
-                name, unsaved, due = self._part_name(), len(self._chunks), time.monotonic() + SAVE_SECONDS
+                if self._checkpoints and not restored:
+                    self._checkpoints.put(name, self._saved(self._chunks[unsaved:]))
+                name, unsaved = self._checkpoint_name(), len(self._chunks)
+                due = time.monotonic() + SAVE_SECONDS
             report("Reference orbit", self.steps, self.steps if self.complete else min(limit, MAX_STEPS))
 
     def _next_chunk(self, limit: int) -> Steps:
-        """No chunk has points of both the head and the tail."""
+        """Takes the next steps, which lie wholly in the orbit's head or wholly in its compressed tail."""
         in_tail = self.steps >= _reference.HEAD
         end = limit if in_tail else min(limit, _reference.HEAD)
         steps = min(end - self.steps, max(256, self.steps // 4))
-        return self._stepper.advance(steps, self.steps + self._credit, in_tail)
+        return AutoStepper(self.steps + self._credit).advance(self._state, steps, in_tail)
 
     def _take(self, chunk: Steps) -> None:
+        """Appends a chunk's points, up to the first at which the orbit may end."""
         sizes = log_sizes(chunk.points)
-        slopes = self._slopes.take(chunk.points, sizes)
-        excess = slopes.log_sums - slopes.largest
-        excess[: max(0, LINGERING - self.steps)] = 0
-        # Mostly the largest term stands for the sum, as it did for the pictures of earlier releases.
-        excess[excess < math.log2(MANY_TERMS)] = 0
-        nearness = sizes - (slopes.logs[:-1] + slopes.largest + excess)
-        ends = (nearness < self._log_reach) | (slopes.logs[1:] < log_attraction(MAX_ITERATIONS) - 8)
-        ends |= sizes > LOG_RADIUS
+        derivatives = self._derivatives.take(chunk.points, sizes)
+        excess = derivatives.log_sums - derivatives.largest  # log2 of dZ / dc over its largest term
+        excess[: max(0, SHORT_ORBIT - self.steps)] = 0
+        log_distance = sizes - (derivatives.logs[:-1] + derivatives.largest + excess)
+        interior = derivatives.logs[1:] < log_interior_threshold(MAX_ITERATIONS) - 8
+        ends = (log_distance < self._log_reach) | interior | (sizes > LOG_RADIUS)
         self.complete = bool(ends.any())
         count = int(ends.argmax()) + 1 if self.complete else len(sizes)
-        self.lingering = max(self.lingering, 2 ** float(excess[:count].max()) / 8)
+        self.parabolic_factor = max(self.parabolic_factor, 2 ** float(excess[:count].max()) / USUAL_TERMS)
         best = self.approaches[-1][1] if self.approaches else math.inf
-        records = np.minimum.accumulate(np.concatenate([[best], nearness[:count]]))
+        records = np.minimum.accumulate(np.concatenate([[best], log_distance[:count]]))
         closer = np.flatnonzero(np.diff(records) < 0)[-64:]
-        self.approaches += [(self.steps + 1 + int(step), float(nearness[step])) for step in closer]
+        self.approaches += [(self.steps + 1 + int(step), float(log_distance[step])) for step in closer]
         if len(chunk.seeds):
-            self._chunks.append(_reference.thinned(chunk, sizes[:count], self.steps - _reference.HEAD))
+            self._chunks.append(_reference.compressed(chunk, sizes[:count], self.steps - _reference.HEAD))
         else:
             self._chunks.append(Steps(chunk.points[:count], chunk.seeds))
         self.steps += count
 
     @property
-    def lingers(self) -> bool:
-        return self.lingering > 1
+    def near_parabolic(self) -> bool:
+        """Tells whether the orbit has spent many steps near a parabolic point."""
+        return self.parabolic_factor > 1
 
     @property
     def log_end(self) -> float:
-        """Its end does no harm to a view whose `log_reach` is above this."""
-        nearness = self.approaches[-1][1]
-        return nearness if nearness < self._log_reach else -math.inf
+        """Returns the least `log_reach` of a view for which the orbit may end where it does."""
+        log_distance = self.approaches[-1][1]
+        return log_distance if log_distance < self._log_reach else -math.inf
 
     @property
     def closest(self) -> int:
-        """The step of the head at which it is nearest to zero."""
+        """Returns the step of the head at which the orbit is nearest to zero."""
         return 1 + int(log_sizes(self.reference.points[1 : _reference.HEAD + 1]).argmin())
 
-    def _part_name(self) -> str:
-        """Of the part that begins here."""
-        return PART.format(f"{self._origin.real:g}_{self._origin.imag:g}_{self.steps}")
+    def _checkpoint_name(self) -> str:
+        """Returns the name of the checkpoint that begins at the current step."""
+        return CHECKPOINT.format(f"{self._origin.real:g}_{self._origin.imag:g}_{self.steps}")
 
     def _saved(self, chunks: list[Steps]) -> bytes:
+        """Packs a checkpoint: the chunks since the last one, and the state after them."""
         state = [
             self.steps,
             self.complete,
-            self.lingering,
+            self.parabolic_factor,
             self.approaches[-1:],
-            self._stepper.state,
-            vars(self._slopes),
+            self._state.saved(),
+            vars(self._derivatives),
         ]
         np.savez(file := io.BytesIO(), json.dumps(state).encode(), *_joined(chunks))
         return file.getvalue()
 
     def _restore(self) -> bool:
-        if not (self._shelf and (data := self._shelf.find(self._part_name()))):
+        """Loads the checkpoint that begins at the current step, and returns whether there was one."""
+        if not (self._checkpoints and (data := self._checkpoints.find(self._checkpoint_name()))):
             return False
         with np.load(io.BytesIO(data)) as arrays:
             state, points, seeds = arrays.values()
-        *own, self._stepper.state, slopes = json.loads(state.item())
-        self.steps, self.complete, self.lingering, self.approaches = own
-        vars(self._slopes).update(slopes)
+        *own, last_point, derivatives = json.loads(state.item())
+        self._state.restore(*last_point)
+        self.steps, self.complete, self.parabolic_factor, self.approaches = own
+        vars(self._derivatives).update(derivatives)
         self._chunks.append(Steps(points, seeds))
         return True
 
     @property
     def reference(self) -> Reference:
-        """Z_0 to Z_steps."""
+        """Returns Z_0 to Z_steps in the form that perturbation takes."""
         self._chunks = [whole := _joined(self._chunks)]
-        seeds = np.concatenate([self._stepper.seed_of_c, whole.seeds]) if len(whole.seeds) else whole.seeds
-        return Reference(whole.points, seeds, self._origin, self.lingering)
+        seeds = np.concatenate([self._state.seed_of_c, whole.seeds]) if len(whole.seeds) else whole.seeds
+        return Reference(whole.points, seeds, self._origin, self.parabolic_factor)
 
 
 def _joined(chunks: list[Steps]) -> Steps:

@@ -1,11 +1,12 @@
-"""The steps of `zoom`, from a recipe to its film."""
+"""Runs the command `zoom`: computes the strips of the exponential map, and makes the frames from them."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,19 +15,20 @@ from .._model._parsing import parse_number
 from .._model._recipe import Recipe
 from .._model._view import Grid, Number
 from .._picture import _frames
+from .._picture._exponential_map import ExponentialMap
 from .._picture._frames import Shot
-from .._picture._rings import Rings
 from .._support._files import check_writable
 from .._support._progress import Reporter
+from .._support._types import Bytes, Pixels, Scalar
 from . import _film, _work
-from ._session import Machines, as_begun, session
+from ._session import Machines, resumable_recipe, session
 
 MAX_FPS, MAX_FRAMES, MAX_CRF = 1000, 10**7, 51
-EASED = 0.1  # the share of a film at each end, by default
+EASED = 0.1  # the share of a film at each end in which the speed changes, by default
 
 
-class Cut(NamedTuple):
-    """What a film has beside its recipe."""
+class FilmOptions(NamedTuple):
+    """Holds the timing, motion and encoding of a film, which its recipe does not."""
 
     seconds: float = 30.0
     fps: float = 30.0
@@ -38,7 +40,7 @@ class Cut(NamedTuple):
     cycle: float = 0.0  # turns of the palette a second
 
     def frames(self) -> tuple[int, int]:
-        """Those that move, and those that are held."""
+        """Checks the options, and returns the numbers of moving frames and of held ones."""
         if not (1 <= self.fps <= MAX_FPS and 0.5 < self.seconds * self.fps <= MAX_FRAMES):
             raise ValueError(
                 f"--fps must be 1 to {MAX_FPS:,}, and --seconds must give 1 to {MAX_FRAMES:,} frames"
@@ -54,7 +56,10 @@ class Cut(NamedTuple):
         return round(self.seconds * self.fps), round(self.hold * self.fps)
 
     def shots(self, octaves: float) -> list[Shot]:
-        """The last one that moves is the location as it is. The speed rises and falls as a sine squared."""
+        """Plans each frame of a zoom through `octaves` doublings.
+
+        The speed rises and falls as a sine squared, and the last moving frame is the location as it is.
+        """
         (count, held), ease = self.frames(), EASED if self.ease is None else self.ease / self.seconds
         time = (np.arange(count - 1) + 0.5) / max(1, count - 1)
         speeds = np.sin(np.pi / 2 * np.minimum(1, np.minimum(time, 1 - time) / max(ease, 1e-9))) ** 2
@@ -65,20 +70,23 @@ class Cut(NamedTuple):
         ]
 
 
-def _recipe_of(shot: Shot, recipe: Recipe, rings: Rings) -> Recipe:
-    """Turning the picture turns the direction of its stretch too."""
+def _recipe_of(shot: Shot, recipe: Recipe, exp_map: ExponentialMap) -> Recipe:
+    """Returns the recipe of one frame. Turning the picture turns the direction of its stretch too."""
     view, style = recipe.view, recipe.style
     turn = 360 * shot.spin * (-1 if view.reflect else 1)
     angles = {"rotate": view.rotate + turn, "stretch_angle": view.stretch_angle - turn * (view.stretch != 1)}
-    zoom = view.zoom if shot.depth == rings.octaves else rings.zoom_at(shot.depth)
+    zoom = view.zoom if shot.depth == exp_map.octaves else exp_map.zoom_at(shot.depth)
     view = replace(view, zoom=zoom, **angles)  # type: ignore[arg-type]
     return replace(recipe, view=view, style=replace(style, offset=style.offset + shot.offset), bit_depth=8)
 
 
 def _numbered(
-    path: Path, recipes: Iterable[Recipe], frames: Iterable[Any], count: int, reporter: Reporter
+    path: Path, recipes: Iterable[Recipe], frames: Iterable[Pixels], count: int, reporter: Reporter
 ) -> None:
-    """Each has its own location in it. An earlier film's frames go first, or an editor would take them in."""
+    """Writes the frames as numbered PNGs, each with its own location in it.
+
+    Further frames of an earlier film by that name are deleted, or a video editor would take them in.
+    """
     numbered = re.compile(rf"{re.escape(path.stem)}-[0-9]{{5,}}{re.escape(path.suffix)}")
     digits = max(5, len(str(count)))
     names = [f"{path.stem}-{number:0{digits}}{path.suffix}" for number in range(1, count + 1)]
@@ -96,50 +104,59 @@ def _numbered(
         )
 
 
-def _settings(recipe: Recipe, start_zoom: Any, keeps_counts: bool) -> dict[str, Any]:
-    """What decides the pieces of the work folder. With counts in them, the colours do not."""
+def _settings(recipe: Recipe, start_zoom: Decimal | None, keeps_counts: bool) -> dict[str, Scalar]:
+    """Returns the settings that decide the work folder's pieces.
+
+    Colours do not, if the pieces have counts.
+    """
     style = recipe.style if recipe.style.lock_scale else replace(recipe.style, scale="")
-    settings = {"command": "zoom", **({"counts": True} if keeps_counts else style.settings())}
+    settings: dict[str, Scalar] = {
+        "command": "zoom",
+        **({"counts": True} if keeps_counts else style.settings()),
+    }
     settings |= {"start_zoom": f"{start_zoom.normalize():e}"} if start_zoom else {}
     return settings | ({"supersample": recipe.supersample} if recipe.supersample > 1 else {})
 
 
-def film(recipe: Recipe, path: Path, cut: Cut, machines: Machines, reporter: Reporter) -> None:
+def film(recipe: Recipe, path: Path, options: FilmOptions, machines: Machines, reporter: Reporter) -> None:
+    """Makes a film that zooms in to the recipe's view, and writes it as a video or as numbered PNGs."""
     check_writable("--output", path, *_encode.CONTAINERS, ".png")
-    count, in_pngs = sum(cut.frames()), path.suffix.lower() == ".png"
-    start_zoom = None if cut.start_zoom is None else parse_number("the start zoom", cut.start_zoom)
-    recipe = as_begun(replace(recipe, method="perturbation", jitter=False), machines.folder(path), reporter)
+    count, in_pngs = sum(options.frames()), path.suffix.lower() == ".png"
+    start_zoom = None if options.start_zoom is None else parse_number("the start zoom", options.start_zoom)
+    recipe = resumable_recipe(
+        replace(recipe, method="perturbation", jitter=False), machines.folder(path), reporter
+    )
     if max(map(abs, recipe.grid().centre)) > 4:
         raise ValueError("the location is far outside the set, so there is nothing to zoom into")
-    Rings(Grid(recipe.view), start_zoom)  # which refuses a bad size or start
+    ExponentialMap(Grid(recipe.view), start_zoom)  # which refuses a bad size or start
     if not in_pngs:
         _encode.ffmpeg()
-    # A folder that the user named stays, so it is worth the room. An earlier release's has only colours.
+    # A folder that the user named stays, so counts are worth their space, unless it was begun without them.
     keeps_counts = machines.work is not None and "palette" not in _work.settings_in(machines.work)
-    keeps_counts |= bool(cut.cycle)
+    keeps_counts |= bool(options.cycle)
     with session(path, recipe, _settings(recipe, start_zoom, keeps_counts), 0, machines, reporter) as run:
         recipe, orbit = run.reference(recipe)
         assert orbit is not None
-        rings = Rings(Grid(recipe.view), start_zoom)
-        surveyed = bytes(run.once("survey", lambda: _film.survey(recipe, rings, orbit, run.report)))
-        job = _film.Film(recipe, orbit, surveyed, rings, keeps_counts)
+        exp_map = ExponentialMap(Grid(recipe.view), start_zoom)
+        surveyed = bytes(run.once("survey", lambda: _film.survey(recipe, exp_map, orbit, run.report)))
+        job = _film.Film(recipe, orbit, surveyed, exp_map, keeps_counts)
         run.advise(*job.advice())
         run.finish(job, "Key frames")
-        shots = cut.shots(rings.octaves)
+        shots = options.shots(exp_map.octaves)
 
-        def stored(strip: int) -> bytes | memoryview:
+        def stored(strip: int) -> Bytes:
             return run.work.get(str(strip))
 
-        def frames() -> Iterator[Any]:
-            if cut.cycle:
-                made = _frames.cycling_frames(rings, shots, job.repainting(stored))
+        def frames() -> Iterator[Pixels]:
+            if options.cycle:
+                made = _frames.cycling_frames(exp_map, shots, job.repainting(stored))
             else:
-                made = _frames.frames(rings, shots, job.pictures(stored))
+                made = _frames.frames(exp_map, shots, job.pictures(stored))
             for done, frame in enumerate(made, 1):
                 yield frame
                 run.report("Encoding", done, count)
 
         if in_pngs:
-            _numbered(path, (_recipe_of(shot, recipe, rings) for shot in shots), frames(), count, reporter)
+            _numbered(path, (_recipe_of(shot, recipe, exp_map) for shot in shots), frames(), count, reporter)
         else:
-            _encode.encode(path, frames(), recipe.view.width, recipe.view.height, cut.fps, cut.crf)
+            _encode.encode(path, frames(), recipe.view.width, recipe.view.height, options.fps, options.crf)

@@ -1,4 +1,7 @@
-"""Resamples a film's frames from its strips, on the device."""
+"""Resamples a film's frames from the strips of its exponential map, with kernels/film.cl.
+
+Only the strips that one frame can touch are on the device at a time.
+"""
 
 import io
 import math
@@ -6,27 +9,25 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from .._support import _opencl
 from .._support._threads import in_threads
-from . import _trials
-from ._rings import FINER, LEVELS, Rings
-
-Pixels = NDArray[np.uint8]
+from .._support._types import Bytes, DeepPixels, Pixels
+from . import _self_test
+from ._exponential_map import FINER, LEVELS, ExponentialMap
 
 
 class Shot(NamedTuple):
-    """What one frame shows."""
+    """Says what one frame shows."""
 
-    depth: float  # in octaves from the first
+    depth: float  # in octaves of zoom from the first frame
     spin: float = 0.0  # the turns by which the picture is turned clockwise
     offset: float = 0.0  # the turns that are added to the palette's offset
 
 
 class _Map:
-    """The strips of kernels/film.cl, on the device."""
+    """Holds a ring buffer of `slots` strips on the device, with their mipmaps."""
 
     def __init__(self, columns: int, rows: int, slots: int) -> None:
         self._device, self._shape = _opencl.runtime(), (columns, rows, slots)
@@ -34,7 +35,7 @@ class _Map:
         self._ring = self._device.allocate(4 * columns * rows * slots * 4 // 3, "the strips of a frame")
 
     def load(self, slot: int, strip: Pixels, level: int = 0) -> None:
-        """From pixels of four bytes, at the size of that level. The finer levels stay as they are."""
+        """Puts a strip's RGBX pixels in a slot at one mipmap level, and fills the coarser levels."""
         first = math.prod(self._shape)
         before = (first - (first >> 2 * level)) // 3 * 4
         self._device.write(self._ring, strip, 4 * before + slot * strip.nbytes)
@@ -49,52 +50,58 @@ class _Map:
         return self._device.download(rgb, (height, width, 3), np.uint8)
 
 
-def _trial_frame(strips: list[Pixels], centre: float) -> Pixels:
-    small = _Map(_trials.COLUMNS, _trials.ROWS, _trials.SLOTS)
+def _self_test_frame(strips: list[Pixels], centre: float) -> Pixels:
+    small = _Map(_self_test.COLUMNS, _self_test.ROWS, _self_test.SLOTS)
     for slot, strip in enumerate(strips):
         small.load(slot, strip)
-    return small.frame(_trials.FRAME_SIDE, _trials.FRAME_SIDE, centre, 0)
+    return small.frame(_self_test.FRAME_SIDE, _self_test.FRAME_SIDE, centre, 0)
 
 
-def _resampled(rings: Rings, shots: Iterable[Shot], load: Callable[[_Map, Shot], None]) -> Iterator[Pixels]:
-    held, previous = _Map(rings.columns, rings.rows, rings.slots), None
-    _opencl.try_out(held.kernels.values(), lambda: _trials.resamples_right(_trial_frame))
+def _resampled(
+    exp_map: ExponentialMap, shots: Iterable[Shot], load: Callable[[_Map, Shot], None]
+) -> Iterator[Pixels]:
+    """Yields each shot's frame, after `load` has put the strips that it needs on the device."""
+    held, previous = _Map(exp_map.columns, exp_map.rows, exp_map.slots), None
+    _opencl.self_test(held.kernels.values(), lambda: _self_test.resamples_right(_self_test_frame))
     for shot in shots:
         if shot != previous:
             load(held, previous := shot)
-            centre = shot.depth % rings.slots + math.log2(rings.radius)
-            frame = held.frame(rings.grid.width, rings.grid.height, centre, shot.spin)
+            centre = shot.depth % exp_map.slots + math.log2(exp_map.radius)
+            frame = held.frame(exp_map.grid.width, exp_map.grid.height, centre, shot.spin)
         yield frame
 
 
 def frames(
-    rings: Rings, shots: Iterable[Shot], stored: Callable[[int], bytes | memoryview]
+    exp_map: ExponentialMap, shots: Iterable[Shot], stored: Callable[[int], Bytes]
 ) -> Iterator[Pixels]:
-    """The RGB pixels of each frame. `stored` gives a strip's JPEG."""
+    """Yields the RGB pixels of each frame. `stored` returns the JPEG of a strip."""
 
     def decoded(index: int) -> tuple[int, Pixels]:
         return index, np.frombuffer(Image.open(io.BytesIO(stored(index))).tobytes("raw", "RGBX"), np.uint8)
 
-    strips, loaded = in_threads(decoded, range(rings.strips)), -1
+    strips, loaded = in_threads(decoded, range(exp_map.strips)), -1
 
     def load(held: _Map, shot: Shot) -> None:
         nonlocal loaded
-        while loaded < math.floor(shot.depth) + rings.slots - 1:
+        while loaded < math.floor(shot.depth) + exp_map.slots - 1:
             loaded, strip = next(strips)
-            held.load(loaded % rings.slots, strip)
+            held.load(loaded % exp_map.slots, strip)
 
-    return _resampled(rings, shots, load)
+    return _resampled(exp_map, shots, load)
 
 
 def cycling_frames(
-    rings: Rings, shots: Iterable[Shot], painted: Callable[[int, int, float], Pixels]
+    exp_map: ExponentialMap, shots: Iterable[Shot], painted: Callable[[int, int, float], DeepPixels]
 ) -> Iterator[Pixels]:
-    """The same with new colours in each. `painted` takes a strip, a level and a shot's offset."""
+    """Yields the frames of a film whose palette cycles, so that each frame needs its strips coloured anew.
+
+    `painted` takes a strip's index, a mipmap level and the palette's offset.
+    """
 
     def load(held: _Map, shot: Shot) -> None:
-        for index in range(math.floor(shot.depth), math.floor(shot.depth) + rings.slots):
-            level = max(0, rings.finest_level(index - shot.depth) - 1)  # which the next is averaged from
+        for index in range(math.floor(shot.depth), math.floor(shot.depth) + exp_map.slots):
+            level = max(0, exp_map.finest_level(index - shot.depth) - 1)  # which the next is averaged from
             rgb = Image.fromarray(painted(index, level, shot.offset))
-            held.load(index % rings.slots, np.frombuffer(rgb.tobytes("raw", "RGBX"), np.uint8), level)
+            held.load(index % exp_map.slots, np.frombuffer(rgb.tobytes("raw", "RGBX"), np.uint8), level)
 
-    return _resampled(rings, shots, load)
+    return _resampled(exp_map, shots, load)

@@ -1,20 +1,17 @@
 import tracemalloc
 from dataclasses import replace
 
-import gmpy2
 import numpy as np
 import pytest
-from gmpy2 import mpc, mpq
+from gmpy2 import mpq
 from mandelbrot_tools import SEAHORSE, SHARED, assert_exact, exact_counts, needs_shared
 
-import bigfix as bf
 import bigfix_mandelbrot as mb
 from bigfix_mandelbrot import View
 from bigfix_mandelbrot._iterate import _orbit, _perturb
 from bigfix_mandelbrot._iterate._reference import Reference
-from bigfix_mandelbrot._iterate._stepper import POINT, Stepper
+from bigfix_mandelbrot._iterate._stepper import POINT
 from bigfix_mandelbrot._model._view import Grid
-from bigfix_mandelbrot._support import _opencl
 
 pytestmark = pytest.mark.filterwarnings("ignore:the iteration limit|no sample escapes|every sample")
 
@@ -84,7 +81,7 @@ def deep_minibrot():
 
 @pytest.mark.usefixtures("either_number_type")
 def test_a_reference_that_underflows_leaves_a_minibrot_its_surroundings(deep_minibrot):
-    """Its orbit comes within 1e-700 of zero, and its jumps have coefficients of 1e700."""
+    """Its orbit comes within 1e-700 of zero, and its BLA steps have coefficients of 1e700."""
     rendering = mb.render(replace(deep_minibrot.view, width=4, height=3, limit=12 * deep_minibrot.period))
     assert 0 < (rendering.iterations < 0).mean() < 0.5
     assert_exact(rendering)
@@ -93,8 +90,8 @@ def test_a_reference_that_underflows_leaves_a_minibrot_its_surroundings(deep_min
 def test_counts_past_32_bits():
     """No real orbit gets that far in a test's time, so this one is made up.
 
-    It multiplies an offset by 2^100, holds it while Z = 1/2, and comes back to zero. So a lap of it is one
-    jump, and is z -> z^2 + c in other units, where 1/4 + d takes about pi / sqrt(d) laps to escape.
+    It multiplies an offset by 2^100, holds it while Z = 1/2, and comes back to zero. So a period of it is one
+    BLA step, and is z -> z^2 + c in other units, where 1/4 + d takes about pi / sqrt(d) periods to escape.
     """
     points, gain = np.zeros(2**20 + 1, POINT), 100
     points["x"][1:-1] = 0.5
@@ -134,32 +131,14 @@ def test_pausing_changes_no_bit(monkeypatch):
     view = View(*SEAHORSE, "1e12", 16, 9, 10_000)
     whole = mb.render(view)
     monkeypatch.setattr(_perturb, "MAX_FUEL", 70)
+    unfinished = []
+    monkeypatch.setattr(
+        _perturb.Perturber, "_adapt", lambda self, most, least, seconds: unfinished.append(least)
+    )
     paused = mb.render(view)
+    assert np.count_nonzero(unfinished) > 10
     for name in "iterations", "smooth", "distance", "interior":
         assert np.array_equal(getattr(whole, name), getattr(paused, name))
-
-
-@pytest.mark.parametrize("way", ["interpreted", "compiled", "portable"])
-def test_each_way_of_stepping_follows_the_exact_orbit(way, deep_minibrot):
-    """For a period and a half, so past a close approach to zero, and in two goes."""
-    grid, steps = Grid(deep_minibrot.view), deep_minibrot.period * 3 // 4
-    if not any(device.kind == "cpu" for device in bf.devices()) and way != "interpreted":
-        pytest.skip("there is no CPU device")
-    stepper = Stepper(grid.centre, grid.fraction_bits + 100)
-
-    def advance():
-        if way == "interpreted":
-            return stepper.interpreted(steps, True)
-        return stepper.compiled(steps, _opencl.runtime("cpu"), True, way == "portable")
-
-    points, seeds = (np.concatenate(part).tolist() for part in zip(advance(), advance(), strict=True))
-    assert len(points) == 2 * steps
-    with gmpy2.context(precision=2 * grid.fraction_bits):
-        c, z = mpc(*grid.centre), mpc(0)
-        for (x, y, exponent, _), seed in zip(points, seeds, strict=True):
-            z = z * z + c
-            assert abs(mpc(x, y) * gmpy2.exp2(exponent) / z - 1) < 1e-15
-            assert abs(mpc(*((int(high) << 60) + int(low) for high, low in seed[:2])) - z * 2**120) < 2**40
 
 
 @pytest.mark.parametrize("method", ["perturbation", "direct"])
@@ -175,8 +154,29 @@ def test_the_distance_is_in_pixels_and_points_away_from_the_set(method):
 
 def test_supersampling_is_the_same_view_at_a_larger_size():
     view = View(*SEAHORSE, "1e3", 10, 6, 2000)
-    larger = mb.render(replace(view, width=30, height=18))
-    assert np.array_equal(mb.render(view, supersample=3).iterations, larger.iterations)
+    assert_exact(replace(mb.render(view, supersample=3), view=replace(view, width=30, height=18)))
+
+
+def test_bla_steps_skip_most_iterations(monkeypatch):
+    """Counts would be right without them too, so this measures the fuel, of which a plain step takes 1."""
+    view, launches = View(0, 1, "1e1000", 4, 2, 5000), []
+    mb.render(view)  # which also runs the kernel's self-test
+    monkeypatch.setattr(_perturb, "MAX_FUEL", 64)
+    monkeypatch.setattr(_perturb.Perturber, "_adapt", lambda *given: launches.append(1))
+    assert mb.render(view).iterations.min() > 2600
+    assert 0 < 64 * len(launches) < 2600 / 5
+
+
+@pytest.mark.parametrize("method", ["perturbation", "direct"])
+def test_the_fraction_of_a_count_follows_its_definition(method):
+    rendering = mb.render(View("0.5", "0.5", 8, 5, 3, 50), method=method)
+    for (row, column), count in np.ndenumerate(rendering.iterations):
+        z, c = 0, complex(0.5 + (column - 2) / 6, 0.5 - (row - 1) / 6)
+        for _ in range(count):
+            z = z * z + c
+        expected = 1 - np.log2(np.log(abs(z)) / np.log(25)) if count > 0 else 0
+        assert rendering.smooth[row, column] == pytest.approx(max(expected, 0), abs=1e-4)
+    assert np.count_nonzero(rendering.smooth) > 8
 
 
 def test_verify_tells_wrong_from_ill_conditioned():

@@ -1,4 +1,4 @@
-"""The .npz file of counts, written and read a band at a time."""
+"""Writes and reads the .npz of a render's counts a tile at a time, so that it need not fit in memory."""
 
 import zipfile
 import zlib
@@ -10,27 +10,32 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bigfix._support._writing import replacing
 
 from .._model import _counts
 from .._model._counts import Counts
-from .._model._recipe import FIRST_FIELDS, Recipe, Style
+from .._model._recipe import ALWAYS_STORED, Recipe, Style
 from .._model._view import View
-from . import _exr, _images, _location, _own
+from . import _exr, _images, _location, _own_settings
 
 RENAMED = {"interior": "interior_colour"}  # fields of a Style that have the name of an array
 
 
 def write(path: Path, recipe: Recipe, tiles: Iterable[Counts]) -> None:
-    """Goes through `tiles` once for each array."""
+    """Writes the recipe and the counts. It goes through `tiles` once for each of the four arrays."""
     grid, style = recipe.grid(), recipe.style if recipe.style.lock_scale else replace(recipe.style, scale="")
     settings = {
         name: getattr(recipe, name)
         for name in ("supersample", "method", "tolerance", *["jitter"] * recipe.jitter)
     }
-    settings |= {"format_version": _own.VERSION, **asdict(recipe.view), "bit_depth": recipe.bit_depth}
-    settings["origins"] = _own.origins_text(recipe.origin, recipe.other_origin)
+    settings |= {
+        "format_version": _own_settings.VERSION,
+        **asdict(recipe.view),
+        "bit_depth": recipe.bit_depth,
+    }
+    settings["origins"] = _own_settings.origins_text(recipe.origin, recipe.other_origin)
     settings |= {RENAMED.get(name, name): value for name, value in style.settings().items()}
     with (
         replacing(path) as file,
@@ -48,7 +53,7 @@ def write(path: Path, recipe: Recipe, tiles: Iterable[Counts]) -> None:
 
 
 class Stored:
-    """A file's recipe, and its tiles each time that it is iterated."""
+    """Opens a .npz file. It has the file's `recipe`, and yields its tiles anew for each pass."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -63,7 +68,7 @@ class Stored:
                 with archive.open(f"{name}.npy") as member:
                     return np.lib.format.read_array(member).item()
 
-            if (version := value("format_version")) > _own.VERSION:
+            if (version := value("format_version")) > _own_settings.VERSION:
                 raise ValueError(f"its format version {version} needs a later bigfix")
             names = {name.removesuffix(".npy") for name in archive.namelist()}
             wanted = asdict(View()).keys() - ({"escape_radius", "smoothing"} if version < 3 else set())
@@ -73,7 +78,7 @@ class Stored:
                 **{
                     name: value(member)
                     for name, member in members.items()
-                    if member in {*names, *FIRST_FIELDS}
+                    if member in {*names, *ALWAYS_STORED}
                 }
             )
             jitter = "jitter" in names and bool(value("jitter"))
@@ -81,7 +86,7 @@ class Stored:
                 view, value("supersample"), value("method"), value("tolerance"), style, jitter=jitter
             )
             if version >= 3:
-                origin, other = _own.origins_of(value("origins"))
+                origin, other = _own_settings.origins_of(value("origins"))
                 self.recipe = replace(
                     self.recipe, bit_depth=value("bit_depth"), origin=origin, other_origin=other
                 )
@@ -95,7 +100,7 @@ class Stored:
             cause = error.args[0] if error.args else "it ends early"
             raise ValueError(f"{self._path} cannot be read as the .npz of a render: {cause}") from None
 
-    def _array(self, member: IO[bytes], kind: np.dtype[Any]) -> Iterator[Any]:
+    def _array(self, member: IO[bytes], kind: np.dtype[np.generic]) -> Iterator[NDArray[Any]]:
         grid = self.recipe.grid()
         np.lib.format.read_magic(member)
         if np.lib.format.read_array_header_1_0(member) != ((grid.height, grid.width), False, kind):
@@ -116,7 +121,7 @@ def is_exr(path: Path) -> bool:
 
 
 def read(path: Path) -> tuple[Recipe, Iterable[Counts]]:
-    """From a .npz or an EXR."""
+    """Returns the recipe and the tiles of a .npz, or of an EXR that bigfix has written."""
     if is_exr(path):
         recipe = _location.read(path)[0]
         return recipe, _exr.tiles(path, recipe)
