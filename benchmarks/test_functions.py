@@ -19,14 +19,14 @@ MANY, PIECE = 10_000_000, 50_000
 
 
 def by_mpfr(name, bits, raw):
-    """With 128 bits to spare, rounding twice goes wrong for one random argument in 2**128."""
+    """Returns the raw result by MPFR. With 128 spare bits, rounding twice errs once in 2**128 arguments."""
     with gmpy2.context(precision=bits + 128):
         value = getattr(gmpy2, name.replace("arc", "a"))(gmpy2.mul_2exp(gmpy2.mpfr(raw), 24 - bits))
         return int(gmpy2.rint(gmpy2.mul_2exp(value, bits - 24)))
 
 
 def arguments(size, bits, seed=1):
-    """Spread over [0, 8)."""
+    """Returns random numbers that are uniform in [0, 8)."""
     return bf.random(size, bits=bits, seed=seed) << 3
 
 

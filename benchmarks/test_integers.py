@@ -14,7 +14,7 @@ def full_length(size, bits, seed):
 
 
 def size_for(device, bits, limb_products):
-    """Work for a few tenths of a second on a CPU. A GPU needs enough elements to fill it."""
+    """Returns a batch size that takes a CPU a few tenths of a second, or that fills a GPU."""
     if device.kind == "gpu":
         return max(
             100_000 if bits <= 4096 else 2**11, min(2**21, 1 << (2 * 10**11 // limb_products).bit_length())

@@ -94,7 +94,7 @@ def timed(benchmark, report):
 
 
 def problem(name, n, bits):
-    """The operands, and what has to vanish for a result, but for its rounding."""
+    """Returns the operands, and a function of the result that vanishes but for the result's rounding."""
     a, b = operands((n, n), bits)
     if name == "solve":
         return (a, b[0]), lambda x: a @ x - b[0]
@@ -144,7 +144,7 @@ def test_flint_matmul(rate, all_cores):
 @pytest.mark.parametrize(("name", "bits"), [pair for pair in PROBLEMS if pair[0] != "cholesky"])
 @pytest.mark.parametrize("n", [40, 200])
 def test_flint(timed, all_cores, monkeypatch, name, bits, n):
-    """In balls of as many bits, so fewer of them are right. Its `eig` is for any complex matrix."""
+    """FLINT works in balls of the operands' width, so fewer bits are right. Its `eig` is a general one."""
     if name == "eigh" and n > 40:
         pytest.skip("it takes minutes")
     monkeypatch.setattr(flint.ctx, "prec", bits)

@@ -13,12 +13,15 @@ import bigfix as bf
 
 
 def gauss_rule(moment: Callable[[int], Fraction], points: int, digits: int) -> tuple[bf.Array, bf.Array]:
-    """The nodes and weights for a function w on [0, 1], where `moment(k)` is the integral of x**k w."""
+    """Returns the nodes and weights for a weight function w on [0, 1], by Golub and Welsch's method.
+
+    `moment(k)` is the integral of x**k w(x).
+    """
     # The solvers lose nothing, but rounding the moments does: about 1.5 digits for each point.
     moments = bf.array([moment(k) for k in range(2 * points)], digits=digits + 2 * points)
     powers = np.add.outer(range(points), range(points))
     lower = bf.linalg.cholesky(moments[powers])
-    # "Times x", as a matrix in the basis of the polynomials that are orthonormal under w.
+    # The Jacobi matrix: multiplication by x, in the basis of the polynomials that are orthonormal under w.
     jacobi = bf.linalg.solve(lower, bf.linalg.solve(lower, moments[powers + 1]).T)
     nodes, vectors = bf.linalg.eigh(jacobi)
     return nodes, moments[0] * bf.square(vectors[0])

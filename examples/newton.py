@@ -3,20 +3,21 @@
 Each polynomial leaves the loop when its own step has become small. Run it as `python examples/newton.py`.
 """
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 import bigfix as bf
 
 MOST_STEPS = 60
 
+State = tuple[bf.Array, bf.Array, bf.Array]  # x, whether it still moves, and the steps so far
+
 
 @bf.fuse
-def newton(coefficients: tuple[Any, ...], x: Any, tolerance: Any) -> tuple[Any, Any]:
-    """A root near x, and the steps that it took. The coefficient of the highest power comes first."""
+def newton(coefficients: tuple[bf.Array, ...], x: bf.Array, tolerance: bf.Array) -> tuple[bf.Array, bf.Array]:
+    """Returns a root near x, and the steps that it took. The highest power's coefficient comes first."""
 
-    def step(state: tuple[Any, Any, Any]) -> tuple[Any, Any, Any]:
+    def step(state: State) -> State:
         x, _, steps = state
         value, slope = coefficients[0], 0
         for coefficient in coefficients[1:]:  # Horner's rule, for the polynomial and its derivative
@@ -28,8 +29,8 @@ def newton(coefficients: tuple[Any, ...], x: Any, tolerance: Any) -> tuple[Any, 
     return root, steps
 
 
-def solve(coefficients: Any, start: float, digits: int) -> tuple[bf.Array, bf.Array]:
-    """`coefficients` has a row for each polynomial. A root is marked where a step met a zero slope."""
+def solve(coefficients: ArrayLike, start: float, digits: int) -> tuple[bf.Array, bf.Array]:
+    """Finds a root for each row of `coefficients`. A root is marked where a step met a zero slope."""
     x = bf.array(start, digits=digits + 10)
     roots, steps = newton(tuple(np.transpose(coefficients)), x, f"1e-{digits + 5}")
     return roots, steps

@@ -4,24 +4,30 @@ The logistic map x -> 4 x (1 - x) doubles an error at each step, on average. So 
 50 steps, and n steps need about n bits. Run it as `python examples/orbits.py`.
 """
 
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 import bigfix as bf
 
+Floats = NDArray[np.float64]
+Numbers = TypeVar("Numbers", bf.Array, Floats)
 
-def logistic(x: Any) -> Any:
-    return 4 * (x - x * x)
+
+def logistic(x: Numbers) -> Numbers:
+    following: Numbers = 4 * (x - x * x)
+    return following
 
 
 @bf.fuse
-def advance(x: Any, steps: Any) -> Any:
-    return bf.fori_loop(0, steps, lambda i, x: logistic(x), x)
+def advance(x: bf.Array, steps: int) -> bf.Array:
+    later: bf.Array = bf.fori_loop(0, steps, lambda i, x: logistic(x), x)
+    return later
 
 
-def follow(starts: Any, stops: list[int]) -> list[tuple[int, bf.Array, Any]]:
-    """The orbits of float64 starting points at each of the stops, in long fixed point and in float64."""
+def follow(starts: Floats, stops: list[int]) -> list[tuple[int, bf.Array, Floats]]:
+    """Returns each count of steps in `stops` with the points after it, in long fixed point and in float64."""
     long, short = bf.array(starts, bits=stops[-1] + 200), starts
     found = []
     for done, stop in zip([0, *stops], stops, strict=False):

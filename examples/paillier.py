@@ -19,14 +19,14 @@ def two_primes(bits: int) -> list[int]:
 
 
 def encrypt(values: Sequence[int], n: int) -> bf.Array:
-    """(1 + n)**value * r**n modulo n**2, with a new random r for each."""
+    """Encrypts each value as (1 + n)**value * r**n modulo n**2, with a new random r."""
     masks = bf.powmod([1 + secrets.randbelow(n - 1) for _ in values], n, n * n)
     hidden: bf.Array = bf.mulmod([1 + n * value for value in values], masks, n * n)
     return hidden
 
 
 def encrypted_sum(hidden: bf.Array, n: int) -> bf.Array:
-    """A product of ciphertexts encrypts the sum of their values. This needs only the public n."""
+    """Multiplies all ciphertexts, which encrypts the sum of their values. This needs only the public n."""
     while (half := len(hidden) // 2) > 0:
         hidden = bf.concatenate(
             [bf.mulmod(hidden[:half], hidden[half : 2 * half], n * n), hidden[2 * half :]]

@@ -10,7 +10,7 @@ import bigfix as bf
 
 
 def integrate(function: Callable[[bf.Array], bf.Array], digits: int) -> bf.Array:
-    """Over (0, 1), for a function that is smooth inside, and grows at most like a logarithm at the ends."""
+    """Integrates over (0, 1) a function that is smooth inside, and at most logarithmic at the ends."""
     pi = bf.constant("pi", digits=digits + 20)
 
     @bf.fuse

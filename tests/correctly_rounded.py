@@ -13,7 +13,7 @@ from bigfix._numbers._marks import Mark
 
 
 def outcomes(array):
-    """Of a real array, in C order."""
+    """Lists a real array in C order: each element's raw integer, or the name of its mark."""
     raws, marks = word_raws(download(array._storage)), read_marks(array._storage).ravel()
     return [Mark(mark).name if mark else raw for raw, mark in zip(raws, marks, strict=True)]
 
@@ -24,10 +24,10 @@ def _around(value, fmt, reach=1):
 
 
 def hard_arguments(fmt, count=12):
-    """Raw integers of either sign. `count` is the number of each kind that is drawn at random."""
+    """Returns raw integers of either sign that are hard to round. `count` of each random kind are drawn."""
     rng, frac_bits, top = random.Random(fmt.bits + fmt.int_bits), fmt.frac_bits, 1 << fmt.bits - 1
     raws = [0, 1, 2, top - 1, top, *(n << frac_bits for n in (2, 3, 8, 10, 1000, frac_bits, frac_bits + 1))]
-    # One term of a series is half a last place at these, so a later one decides the rounding.
+    # One term of a series is half an ulp at these, so a later one decides the rounding.
     raws += [
         m << frac_bits - (frac_bits + extra) // n
         for n in (2, 3)
@@ -52,7 +52,7 @@ def hard_arguments(fmt, count=12):
 
 
 def hard_pairs(fmt, count):
-    """The axes, the diagonals and both sides of the branch cut, and pairs of hard arguments."""
+    """Returns points on the axes, the diagonals and both sides of the branch cut, and hard random pairs."""
     rng, one, raws = random.Random(fmt.bits), 1 << fmt.frac_bits, hard_arguments(fmt)
     few = 0, 1, -1, one, -one, 3 * one, -4 * one, -(1 << fmt.bits - 1)
     small = [raw for raw in raws if abs(raw) < 20 * one]
@@ -61,7 +61,7 @@ def hard_pairs(fmt, count):
 
 
 def power_ties(fmt):
-    """Pairs at which x ** y is half a last place times an odd integer, and pairs that only look so."""
+    """Returns pairs at which x ** y is an odd multiple of half an ulp, and pairs that only look so."""
     one, pairs = 1 << fmt.frac_bits, []
     for e in range(-fmt.frac_bits, fmt.int_bits - 1):
         y = mpq(-fmt.frac_bits - 1, e or 1) * one

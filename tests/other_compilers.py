@@ -238,7 +238,7 @@ def test_a_warpgroup_s_products_are_inlined_where_the_rest_is_called(card, tmp_p
         ("to_planes", {"WARPS": 8, "CHUNK": 96}, "s32.u8.u8"),
         ("multiply_warps", {"WARPS": 4}, "s32.s8.s8"),
         ("multiply_warpgroups", {"STAGES": 1}, "cp.async.bulk"),  # this assembler gives only 48 KiB
-        ("from_sums", {"WARPS": 4, "PASS": 36, "OVERFLOW": 1}, "s32.u8.u8"),
+        ("crt", {"WARPS": 4, "PASS": 36, "OVERFLOW": 1}, "s32.u8.u8"),
     ],
 )
 def test_the_ptx_of_matrix_products_assembles(tmp_path, name, macros, instruction):

@@ -1,7 +1,11 @@
-"""x ** y for a real y, as exp(y log |x|). Either can be an exact fraction from the host."""
+"""The correctly rounded x ** y for a real y, computed as exp(y log |x|).
+
+Either operand can be a fraction from the host, which counts exactly. Unlike most elementary functions, a
+power can be exactly halfway between two results. Ziv's iteration would never end on such a tie, so much of
+this file is an exact test for one.
+"""
 
 from functools import partial
-from typing import Any
 
 from bigfix._numbers._format import integer_format, narrowest_format
 from bigfix._numbers._marks import Mark
@@ -35,10 +39,10 @@ from bigfix._ops._steps import (
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
+from ._attempt import ZivAttempt, record
 from ._exponential import Floating, exponential
-from ._goal import Goal, record
-from ._logarithm import LOG_WHOLE, logarithm
-from ._working import FAR
+from ._logarithm import LOG_INT_BITS, logarithm
+from ._working import HUGE_EXPONENT
 
 
 def _equal(a: Exact, b: Exact) -> Traced:
@@ -46,20 +50,23 @@ def _equal(a: Exact, b: Exact) -> Traced:
 
 
 def _logarithm_times(x: Exact, y: Exact, accuracy: int) -> Traced:
-    """y log x. Each logarithm brings a quarter of the error, and so does each rounding."""
+    """Approximates y log x. Each logarithm and each rounding takes a quarter of the allowed error."""
     whole = max(whole_bits(y.numerator), 1)
     log = logarithm(x.numerator, accuracy + whole + 1)
     if x.denominator is not None:
         log = exact_sum(log, logarithm(x.denominator, accuracy + whole + 1), subtract=True)
-    product = product_within(y.numerator, log, whole + LOG_WHOLE, accuracy + 1)
+    product = product_within(y.numerator, log, whole + LOG_INT_BITS, accuracy + 1)
     return product if y.denominator is None else quotient(product, y.denominator, own_format(product))
 
 
-def _is_tie_of_dyadic(frac_bits: int, x: Traced, y: Exact, halfway: Traced) -> Any:
-    """For x = m * 2**e with an odd m, a tie needs e y = -(frac_bits + 1), and m**y to be an odd integer.
+def _is_tie_of_dyadic(frac_bits: int, x: Traced, y: Exact, halfway: Traced) -> Traced:
+    """Tests whether x ** y is exactly a tie, for a fixed-point x whose power a retry has left undecided.
 
-    So m is 1, or else y is positive. As frac_bits + 1 is odd, the denominator of y then has every factor 2 of
-    e, and m has to be a square as many times over. For the odd part of that denominator, the estimate
+    Write x = m * 2**e with an odd m. A tie needs e y = -(frac_bits + 1), and m**y to be an odd integer. So
+    either m is 1, or y is positive.
+
+    In the second case, as frac_bits + 1 is odd, the denominator of y has every factor 2 of e, and m has to be
+    a square that many times over. The loop tests that. For the odd part of the denominator, the estimate
     alone shows that m is such a power: it agrees with the tie in over twice the format's bits.
     """
     trace, integers = x.trace, integer_format(width(x))
@@ -78,52 +85,61 @@ def _is_tie_of_dyadic(frac_bits: int, x: Traced, y: Exact, halfway: Traced) -> A
         return nearest, e >> 1, compare(exact_product(nearest, nearest), m, equal=True)
 
     state = m, e, fits & ~is_negative(y.numerator)
-    return (fits & is_one) | looped(lambda m, e, fits: fits & (e & 1 == 0), take_root, state)[2]
+    is_tie: Traced = (fits & is_one) | looped(lambda m, e, fits: fits & (e & 1 == 0), take_root, state)[2]
+    return is_tie
 
 
-def _is_tie_of_fraction(frac_bits: int, x: Exact, y: Exact, halfway: Traced) -> Any:
-    """A tie is dyadic, so x has to be for a positive y, and 1 / x for a negative one."""
+def _is_tie_of_fraction(frac_bits: int, x: Exact, y: Exact, halfway: Traced) -> Traced:
+    """Tests whether x ** y is exactly a tie, for an x with a denominator.
+
+    A tie is a dyadic rational. So x must be one too if y is positive, and 1 / x if y is negative.
+    """
     assert x.denominator is not None
     bits, inverts = max(width(x.numerator), width(x.denominator)), is_negative(y.numerator)
     p, q = (resized(part, integer_format(bits)) for part in (x.numerator, x.denominator))
     base = Exact(chosen(inverts, q, p), chosen(inverts, p, q))
     dyadic = base.rounded(narrowest_format(bits, bits))
-    return _equal(Exact(dyadic), base) & _is_tie_of_dyadic(frac_bits, dyadic, abs(y), halfway)
+    is_tie: Traced = _equal(Exact(dyadic), base) & _is_tie_of_dyadic(frac_bits, dyadic, abs(y), halfway)
+    return is_tie
 
 
-def _power(goal: Goal, x: Exact, y: Exact) -> Traced:
-    """y log |x| is off by under 2**-(accuracy + 3), and the mantissa by 2.5 times that."""
-    trace, accuracy = x.numerator.trace, goal.mantissa_accuracy
+def _power(attempt: ZivAttempt, x: Exact, y: Exact) -> Traced:
+    """Records one attempt at x ** y, with the marks for a negative or zero base.
+
+    y log |x| is off by under 2**-(accuracy + 3), which moves the mantissa by 2.5 times that.
+    """
+    trace, accuracy = x.numerator.trace, attempt.mantissa_accuracy
     zero, negative = is_zero(x.numerator), is_negative(x.numerator)
     nearest = y.rounded(integer_format(max(whole_bits(y.numerator), 1) + 1))
     base = Exact(chosen(zero, trace.constant(1), magnitude(x.numerator)), x.denominator)
 
     mantissa, exponent = exponential(_logarithm_times(base, y, accuracy + 3), accuracy + 1)
-    exponent = where(zero & ~is_zero(y.numerator), trace.constant(-FAR), exponent)
+    exponent = where(zero & ~is_zero(y.numerator), trace.constant(-HUGE_EXPONENT), exponent)
     flips = marked(negative & is_odd(nearest), negative & ~_equal(Exact(nearest), y), Mark.DOMAIN)
     flips = marked(flips, zero & is_negative(y.numerator), Mark.DIVISION_BY_ZERO)
     if x.denominator is None:
-        is_tie = partial(_is_tie_of_dyadic, goal.fmt.frac_bits, base.numerator, y)
+        is_tie = partial(_is_tie_of_dyadic, attempt.fmt.frac_bits, base.numerator, y)
     else:
-        is_tie = partial(_is_tie_of_fraction, goal.fmt.frac_bits, base, y)
+        is_tie = partial(_is_tie_of_fraction, attempt.fmt.frac_bits, base, y)
     # Ties are rare and their test is long, so the first attempt leaves them undecided.
     value = Floating(negated_if(flips, mantissa), exponent)
-    return goal.rounded_floating(value, accuracy, is_tie if goal.retries else None)
+    return attempt.rounded_floating(value, accuracy, is_tie if attempt.retries else None)
 
 
-def _of_numbers(goal: Goal, x: Traced, y: Traced) -> Traced:
-    return _power(goal, Exact(x), Exact(y))
+def _of_numbers(attempt: ZivAttempt, x: Traced, y: Traced) -> Traced:
+    return _power(attempt, Exact(x), Exact(y))
 
 
-def _of_fraction(goal: Goal, above: Traced, y: Traced, below: Traced) -> Traced:
-    return _power(goal, Exact(above, below), Exact(y))
+def _of_fraction(attempt: ZivAttempt, numerator: Traced, y: Traced, denominator: Traced) -> Traced:
+    return _power(attempt, Exact(numerator, denominator), Exact(y))
 
 
-def _to_fraction(goal: Goal, x: Traced, above: Traced, below: Traced) -> Traced:
-    return _power(goal, Exact(x), Exact(above, below))
+def _to_fraction(attempt: ZivAttempt, x: Traced, numerator: Traced, denominator: Traced) -> Traced:
+    return _power(attempt, Exact(x), Exact(numerator, denominator))
 
 
 def real_power(x: Term, y: Term) -> Traced:
+    """Records x ** y for a real exponent, correctly rounded to the operands' common format."""
     fmt = format_of(x, y)
     if fmt and not fmt.frac_bits and all(isinstance(t, Traced) or t.sort.int_bits for t in (x, y)):
         y = operand(y, fmt, Reach.LARGE)

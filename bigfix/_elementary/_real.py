@@ -1,6 +1,11 @@
-"""The functions of real numbers. Each public one records the steps of the private one before it.
+"""The correctly rounded elementary functions of real numbers.
 
-None of these values is ever a tie, except where a comment says so: each is an integer or irrational.
+Each comes as a pair. The private function, such as `_exp`, takes a ZivAttempt: it approximates the value to
+the accuracy that the attempt asks for, and has the attempt round it. The public one, such as `exp`, checks
+the operands' format and records the private one as a step of Ziv's iteration (see _attempt.py).
+
+That iteration cannot decide an exact tie. But each value here is an integer or irrational, and so no tie,
+except in `exp2` and `hypot`.
 """
 
 from bigfix._numbers._format import narrowest_format
@@ -17,171 +22,186 @@ from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
 from . import _logarithm
+from ._attempt import Steps, ZivAttempt, record
 from ._exponential import Floating, cosine_and_sine, exponential
-from ._goal import Goal, Steps, record
-from ._logarithm import LOG_WHOLE, logarithm
+from ._logarithm import LOG_INT_BITS, logarithm
 from ._tables import constant
 from ._working import Working, size
 
 
 def result_format(name: str, *terms: Term) -> Format:
+    """Returns the operands' common format, and raises TypeError if it is not fixed-point with a fraction."""
     return with_fraction(f"the result of {name}", format_of(*terms))
 
 
-def _of_one(name: str, steps: Steps, x: Term, results: int = 1) -> list[Traced]:
+def _record_unary(name: str, steps: Steps, x: Term, results: int = 1) -> list[Traced]:
+    """Records `steps` on x as a Ziv step whose results have the format of x."""
     fmt = result_format(name, x)
     return record(steps, fmt, cast(x, fmt), results=results)
 
 
-def _exp(goal: Goal, x: Traced) -> Traced:
-    return goal.rounded_floating(exponential(x, goal.mantissa_accuracy), goal.mantissa_accuracy)
+def _exp(attempt: ZivAttempt, x: Traced) -> Traced:
+    return attempt.rounded_floating(exponential(x, attempt.mantissa_accuracy), attempt.mantissa_accuracy)
 
 
 def exp(x: Term) -> Traced:
-    """e ** x."""
-    return _of_one("exp", _exp, x)[0]
+    """Returns e ** x."""
+    return _record_unary("exp", _exp, x)[0]
 
 
-def _exp2(goal: Goal, x: Traced) -> Traced:
-    """x ln 2 is off by under 2**-(accuracy + 3), and the mantissa by 2.5 times that."""
-    accuracy, whole = goal.mantissa_accuracy, whole_bits(x)
+def _exp2(attempt: ZivAttempt, x: Traced) -> Traced:
+    """Computes 2 ** x as exp(x ln 2).
+
+    The product is off by under 2**-(accuracy + 3), which moves the mantissa by 2.5 times that.
+    """
+    accuracy, whole = attempt.mantissa_accuracy, whole_bits(x)
     product = product_within(x, constant(x.trace, "ln2", accuracy + whole + 3), whole, accuracy + 3)
     mantissa, exponent = exponential(product, accuracy + 1)
-    # The only tie is half a last place. It rounds to 0, as a quarter of one does.
-    tie = compare(x, x.trace.constant(-goal.fmt.frac_bits - 1), equal=True)
-    return goal.rounded_floating(Floating(mantissa, exponent - tie), accuracy)
+    # The only tie is half an ulp. It rounds to 0, so a quarter of an ulp can stand in for it.
+    tie = compare(x, x.trace.constant(-attempt.fmt.frac_bits - 1), equal=True)
+    return attempt.rounded_floating(Floating(mantissa, exponent - tie), accuracy)
 
 
 def exp2(x: Term) -> Traced:
-    """2 ** x."""
-    return _of_one("exp2", _exp2, x)[0]
+    """Returns 2 ** x."""
+    return _record_unary("exp2", _exp2, x)[0]
 
 
 def positive_or_marked(x: Traced) -> Traced:
-    """x, or 1 with the mark that its logarithm gets."""
+    """Returns x where it is positive, and elsewhere 1 with the mark that log(x) should get."""
     zero, negative = is_zero(x), is_negative(x)
     outside = marked(marked(zero | negative, zero, Mark.DIVISION_BY_ZERO), negative, Mark.DOMAIN)
     return chosen(outside, x.trace.constant(1), x)
 
 
-def _log(goal: Goal, x: Traced) -> Traced:
-    return goal.rounded(logarithm(positive_or_marked(x), goal.accuracy))
+def _log(attempt: ZivAttempt, x: Traced) -> Traced:
+    return attempt.rounded(logarithm(positive_or_marked(x), attempt.accuracy))
 
 
 def log(x: Term) -> Traced:
-    """The natural logarithm. That of 0 gets mark 2, and that of a negative number mark 3."""
-    return _of_one("log", _log, x)[0]
+    """Returns the natural logarithm. Zero and negative numbers give marked results."""
+    return _record_unary("log", _log, x)[0]
 
 
-def _log_times(goal: Goal, x: Traced, name: str) -> Traced:
-    """The factor is below 2, so the logarithm brings half the error, and the other two an eighth each."""
-    accuracy = goal.accuracy + 2
-    factor = constant(x.trace, name, accuracy + LOG_WHOLE)
-    return goal.rounded(
-        product_within(logarithm(positive_or_marked(x), accuracy), factor, LOG_WHOLE, accuracy)
+def _log_times(attempt: ZivAttempt, x: Traced, name: str) -> Traced:
+    """Computes log(x) times the named constant, which is below 2.
+
+    The logarithm takes half of the allowed error, and the constant and the product an eighth each.
+    """
+    accuracy = attempt.accuracy + 2
+    factor = constant(x.trace, name, accuracy + LOG_INT_BITS)
+    return attempt.rounded(
+        product_within(logarithm(positive_or_marked(x), accuracy), factor, LOG_INT_BITS, accuracy)
     )
 
 
-def _log2(goal: Goal, x: Traced) -> Traced:
-    return _log_times(goal, x, "1/ln2")
+def _log2(attempt: ZivAttempt, x: Traced) -> Traced:
+    return _log_times(attempt, x, "1/ln2")
 
 
 def log2(x: Term) -> Traced:
-    """The logarithm to base 2."""
-    return _of_one("log2", _log2, x)[0]
+    """Returns the logarithm to base 2."""
+    return _record_unary("log2", _log2, x)[0]
 
 
-def _log10(goal: Goal, x: Traced) -> Traced:
-    return _log_times(goal, x, "1/ln10")
+def _log10(attempt: ZivAttempt, x: Traced) -> Traced:
+    return _log_times(attempt, x, "1/ln10")
 
 
 def log10(x: Term) -> Traced:
-    """The logarithm to base 10."""
-    return _of_one("log10", _log10, x)[0]
+    """Returns the logarithm to base 10."""
+    return _record_unary("log10", _log10, x)[0]
 
 
-def _cos_and_sin(goal: Goal, x: Traced) -> State:
-    return tuple(map(goal.rounded, cosine_and_sine(x, goal.accuracy)))
+def _cos_and_sin(attempt: ZivAttempt, x: Traced) -> State:
+    return tuple(map(attempt.rounded, cosine_and_sine(x, attempt.accuracy)))
 
 
 def cos(x: Term) -> Traced:
-    """The cosine. In a fused function it shares its work with `sin(x)`."""
-    return _of_one("cos", _cos_and_sin, x, results=2)[0]
+    """Returns the cosine. In a fused function it shares its work with `sin(x)`."""
+    return _record_unary("cos", _cos_and_sin, x, results=2)[0]
 
 
 def sin(x: Term) -> Traced:
-    """The sine. In a fused function it shares its work with `cos(x)`."""
-    return _of_one("sin", _cos_and_sin, x, results=2)[1]
+    """Returns the sine. In a fused function it shares its work with `cos(x)`."""
+    return _record_unary("sin", _cos_and_sin, x, results=2)[1]
 
 
-def _tan(goal: Goal, x: Traced) -> Traced:
-    """Unless it overflows, |cos x| >= 2**-int_bits. So errors grow by at most 2**(2 int_bits + 1)."""
-    int_bits = goal.fmt.int_bits
-    cosine, sine = cosine_and_sine(x, goal.accuracy + 2 * int_bits + 2)
+def _tan(attempt: ZivAttempt, x: Traced) -> Traced:
+    """Computes sin(x) / cos(x).
+
+    Unless that overflows, |cos x| >= 2**-int_bits. So the division magnifies errors by at most 2**(2
+    int_bits + 1).
+    """
+    int_bits = attempt.fmt.int_bits
+    cosine, sine = cosine_and_sine(x, attempt.accuracy + 2 * int_bits + 2)
     overflows = size(cosine) <= 1 - int_bits
     divisor = chosen(marked(overflows, overflows, Mark.OVERFLOW), x.trace.constant(1), cosine)
-    return goal.rounded(quotient(sine, divisor, narrowest_format(int_bits + 2, goal.accuracy + 1)))
+    return attempt.rounded(quotient(sine, divisor, narrowest_format(int_bits + 2, attempt.accuracy + 1)))
 
 
 def tan(x: Term) -> Traced:
-    """The tangent."""
-    return _of_one("tan", _tan, x)[0]
+    """Returns the tangent."""
+    return _record_unary("tan", _tan, x)[0]
 
 
-def _arctan2(goal: Goal, y: Traced, x: Traced) -> Traced:
-    return goal.rounded(_logarithm.angle(y, x, goal.accuracy))
+def _arctan2(attempt: ZivAttempt, y: Traced, x: Traced) -> Traced:
+    return attempt.rounded(_logarithm.angle(y, x, attempt.accuracy))
 
 
 def arctan2(y: Term, x: Term) -> Traced:
-    """The angle of the point (x, y), in [-pi, pi]. That of the origin is 0."""
+    """Returns the angle of the point (x, y), in [-pi, pi]. The origin has the angle 0."""
     fmt = result_format("arctan2", y, x)
     up, across = (Exact.of(term, fmt, Reach.LARGE) for term in (y, x))
     return record(_arctan2, fmt, *up.numerators(across))[0]
 
 
 def arctan(x: Term) -> Traced:
-    """The inverse of the tangent, in [-pi / 2, pi / 2]."""
+    """Returns the inverse tangent, in [-pi / 2, pi / 2]."""
     fmt = result_format("arctan", x)
     return record(_arctan2, fmt, cast(x, fmt), x.trace.constant(1))[0]
 
 
 def angle(z: Term) -> Traced:
-    """The angle of a complex number, in [-pi, pi]; for a real one, 0 or pi."""
+    """Returns the angle of a complex number, in [-pi, pi]. A real number has the angle 0 or pi."""
     fmt = result_format("angle", z)
     return record(_arctan2, fmt, z.trace.constant(0), cast(z, fmt))[0]
 
 
-def _other_leg(goal: Goal, x: Traced) -> Traced:
-    """sqrt(1 - x**2), marked if |x| > 1. On the unit circle, its error moves an angle by no more."""
+def _sqrt_one_minus_square(attempt: ZivAttempt, x: Traced) -> Traced:
+    """Approximates sqrt(1 - x**2), and marks it if |x| > 1.
+
+    With x it makes a point on the unit circle, so its error moves that point's angle by no more.
+    """
     one = x.trace.constant(1)
     outside = compare(one, x) | compare(x, x.trace.constant(-1))
     x = chosen(marked(outside, outside, Mark.DOMAIN), one, x)
     square = exact_sum(one, product_within(x, x, 2), subtract=True)
-    return root(square, narrowest_format(2, goal.accuracy + 1))
+    return root(square, narrowest_format(2, attempt.accuracy + 1))
 
 
-def _arcsin(goal: Goal, x: Traced) -> Traced:
-    return goal.rounded(_logarithm.angle(x, _other_leg(goal, x), goal.accuracy + 1))
+def _arcsin(attempt: ZivAttempt, x: Traced) -> Traced:
+    return attempt.rounded(_logarithm.angle(x, _sqrt_one_minus_square(attempt, x), attempt.accuracy + 1))
 
 
 def arcsin(x: Term) -> Traced:
-    """The inverse of the sine, in [-pi / 2, pi / 2]. Outside [-1, 1] it gets mark 3."""
-    return _of_one("arcsin", _arcsin, x)[0]
+    """Returns the inverse sine, in [-pi / 2, pi / 2]. An x outside [-1, 1] gives a marked result."""
+    return _record_unary("arcsin", _arcsin, x)[0]
 
 
-def _arccos(goal: Goal, x: Traced) -> Traced:
-    return goal.rounded(_logarithm.angle(_other_leg(goal, x), x, goal.accuracy + 1))
+def _arccos(attempt: ZivAttempt, x: Traced) -> Traced:
+    return attempt.rounded(_logarithm.angle(_sqrt_one_minus_square(attempt, x), x, attempt.accuracy + 1))
 
 
 def arccos(x: Term) -> Traced:
-    """The inverse of the cosine, in [0, pi]. Outside [-1, 1] it gets mark 3."""
-    return _of_one("arccos", _arccos, x)[0]
+    """Returns the inverse cosine, in [0, pi]. An x outside [-1, 1] gives a marked result."""
+    return _record_unary("arccos", _arccos, x)[0]
 
 
 def cosh_and_sinh(x: Traced, accuracy: int) -> tuple[Floating, Floating]:
-    """With one exponent, and mantissas of this accuracy that are below 4.
+    """Approximates cosh(x) and sinh(x), with one exponent and mantissas below 4 that have this accuracy.
 
-    The exponent of exp(|x|) is at least -1, so exp(-|x|) brings at most 4 times the error of that.
+    The exponent of exp(|x|) is at least -1, so exp(-|x|) has at most 4 times the error of its mantissa.
     """
     work = Working.of(accuracy + 2)
     large, exponent = exponential(magnitude(x), work.accuracy)
@@ -190,50 +210,55 @@ def cosh_and_sinh(x: Traced, accuracy: int) -> tuple[Floating, Floating]:
     return Floating(scaled(twice[0], -1), exponent), Floating(scaled(twice[1], -1), exponent)
 
 
-def _cosh_and_sinh(goal: Goal, x: Traced) -> State:
-    accuracy = goal.mantissa_accuracy
-    return tuple(goal.rounded_floating(value, accuracy) for value in cosh_and_sinh(x, accuracy))
+def _cosh_and_sinh(attempt: ZivAttempt, x: Traced) -> State:
+    accuracy = attempt.mantissa_accuracy
+    return tuple(attempt.rounded_floating(value, accuracy) for value in cosh_and_sinh(x, accuracy))
 
 
 def cosh(x: Term) -> Traced:
-    """The hyperbolic cosine."""
-    return _of_one("cosh", _cosh_and_sinh, x, results=2)[0]
+    """Returns the hyperbolic cosine."""
+    return _record_unary("cosh", _cosh_and_sinh, x, results=2)[0]
 
 
 def sinh(x: Term) -> Traced:
-    """The hyperbolic sine."""
-    return _of_one("sinh", _cosh_and_sinh, x, results=2)[1]
+    """Returns the hyperbolic sine."""
+    return _record_unary("sinh", _cosh_and_sinh, x, results=2)[1]
 
 
-def _tanh(goal: Goal, x: Traced) -> Traced:
-    """(1 - e) / (1 + e) for e = exp(-2 |x|), which at most doubles the error of e."""
-    work, one = Working.of(goal.accuracy + 2), x.trace.constant(1)
+def _tanh(attempt: ZivAttempt, x: Traced) -> Traced:
+    """Computes (1 - e) / (1 + e) for e = exp(-2 |x|), which at most doubles the error of e."""
+    work, one = Working.of(attempt.accuracy + 2), x.trace.constant(1)
     e = work.shifted(*exponential(scaled(multiple(magnitude(x), x.trace.constant(-1)), 1), work.accuracy))
-    return goal.rounded(negated_if(is_negative(x), quotient(work.minus(one, e), work.plus(one, e), work.fmt)))
+    return attempt.rounded(
+        negated_if(is_negative(x), quotient(work.minus(one, e), work.plus(one, e), work.fmt))
+    )
 
 
 def tanh(x: Term) -> Traced:
-    """The hyperbolic tangent."""
-    return _of_one("tanh", _tanh, x)[0]
+    """Returns the hyperbolic tangent."""
+    return _record_unary("tanh", _tanh, x)[0]
 
 
-def _root_of_ratio(goal: Goal, above: Traced, below: Traced) -> Traced:
-    """An error d in the ratio is at most sqrt(d) in its root. That can be a tie, as for hypot(2, 3/2)."""
-    frac_bits = goal.accuracy + 1
-    ratio = quotient(above, below, narrowest_format(whole_bits(above), 2 * frac_bits))
+def _root_of_ratio(attempt: ZivAttempt, numerator: Traced, denominator: Traced) -> Traced:
+    """Computes sqrt(numerator / denominator), which can be a tie, as in hypot(2, 3/2) at an ulp of 1.
+
+    An error d in the ratio is at most sqrt(d) in its root.
+    """
+    frac_bits = attempt.accuracy + 1
+    ratio = quotient(numerator, denominator, narrowest_format(whole_bits(numerator), 2 * frac_bits))
 
     def is_tie(halfway: Traced) -> Traced:
-        return compare(exact_product(exact_product(halfway, halfway), below), above, equal=True)
+        return compare(exact_product(exact_product(halfway, halfway), denominator), numerator, equal=True)
 
-    return goal.rounded(root(ratio, narrowest_format(whole_bits(above) // 2 + 2, frac_bits)), is_tie)
+    return attempt.rounded(root(ratio, narrowest_format(whole_bits(numerator) // 2 + 2, frac_bits)), is_tie)
 
 
 def hypot(x: Term, y: Term) -> Traced:
-    """sqrt(x**2 + y**2), with nothing rounded or out of range on the way."""
+    """Returns sqrt(x**2 + y**2), with no rounding or overflow on the way."""
     fmt = result_format("hypot", x, y)
     a, b = Exact.of(x, fmt), Exact.of(y, fmt)
     square = a * a + b * b
     if square.denominator is None and square.numerator.exponent >= -2 * fmt.frac_bits:
         return root(square.numerator, fmt)
-    below = x.trace.constant(1) if square.denominator is None else square.denominator
-    return record(_root_of_ratio, fmt, square.numerator, below)[0]
+    denominator = x.trace.constant(1) if square.denominator is None else square.denominator
+    return record(_root_of_ratio, fmt, square.numerator, denominator)[0]

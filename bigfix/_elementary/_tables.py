@@ -1,10 +1,15 @@
-"""Tables and constants, which MPFR computes on the host and each device keeps."""
+"""Lookup tables and constants for the elementary functions.
+
+MPFR computes a table on the host when a program first needs it on some device. The uploaded copy stays in a
+cache, since a wide table takes far longer to compute than a call does.
+"""
 
 import threading
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterable
+from typing import NamedTuple
 
 import gmpy2
+from gmpy2 import mpfr
 
 from bigfix._memory import _transfer
 from bigfix._memory._storage import Storage
@@ -15,25 +20,30 @@ from bigfix._ops._steps import Index, as_traced
 from bigfix._runtime import _options
 from bigfix._runtime._choice import Device
 from bigfix._runtime._layout import ROWS
-from bigfix._tracing._trace import Trace, Traced
+from bigfix._tracing._trace import Arguments, Trace, Traced
 
-KEPT_BYTES = 256 << 20  # of all tables together; those that were used longest ago make room
+KEPT_BYTES = 256 << 20  # for all tables together; the least recently used are evicted
 HOST_GUARD = 32  # bits, so that an entry may be the product of millions of rounded factors
 
 
 class Table(NamedTuple):
-    """The numbers `entries(*settings)` in a format, each off by less than one unit."""
+    """Describes the table of the numbers `entries(*settings)`, each within one ulp of the format `fmt`.
 
-    entries: Callable[..., Iterable[Any]]  # of mpfr, at the precision of gmpy2's context
-    settings: tuple[Any, ...]
+    It holds no data, so that it can be the key of the cache.
+    """
+
+    entries: Callable[..., Iterable[mpfr]]  # at the precision of gmpy2's context
+    settings: tuple[Hashable, ...]
     fmt: Format
 
     def raws(self) -> list[int]:
+        """Computes the entries, as integers in units of the format's ulp."""
         with gmpy2.context(precision=self.fmt.bits + HOST_GUARD):
             values = self.entries(*self.settings)
             return [int(gmpy2.rint(gmpy2.mul_2exp(x, self.fmt.frac_bits))) for x in values]
 
-    def storage(self, arguments: Any, device: Device) -> Storage:
+    def storage(self, arguments: Arguments, device: Device) -> Storage:
+        """Returns the table's copy on a device. A program calls this for its input at each launch."""
         with _lock:
             known = _kept.pop((self, device), None)
             storage = _kept[self, device] = known or self._uploaded(device)
@@ -42,12 +52,13 @@ class Table(NamedTuple):
         return storage
 
     def _uploaded(self, device: Device) -> Storage:
-        """A CPU reads an entry fastest in one piece."""
+        """Computes and uploads the table. A CPU reads an entry fastest with its words side by side."""
         words = _convert.raw_words(_values.objects(self.raws()), self.fmt.bits)
         with _options.changed(layout=None if device.kind == "gpu" else ROWS):
             return _transfer.upload(device, words, self.fmt)
 
     def at(self, trace: Trace, index: Index) -> Traced:
+        """Records a lookup. The first one in a trace makes the table an input of the program."""
         if self not in trace.seen:
             trace.seen[self] = self, trace.input(self.fmt, self.storage, "table")
         return trace.record("lookup", self.fmt, (trace.seen[self][1], as_traced(trace, index)))
@@ -56,7 +67,7 @@ class Table(NamedTuple):
 _kept: dict[tuple[Table, Device], Storage] = {}  # in the order of their last use
 _lock = threading.Lock()
 
-_CONSTANTS: dict[str, Callable[[], Any]] = {  # all below 2
+_CONSTANTS: dict[str, Callable[[], mpfr]] = {  # all below 2
     "ln2": gmpy2.const_log2,
     "1/ln2": lambda: 1 / gmpy2.const_log2(),
     "1/ln10": lambda: 1 / gmpy2.log(10),
@@ -65,10 +76,12 @@ _CONSTANTS: dict[str, Callable[[], Any]] = {  # all below 2
 }
 
 
-def _only(name: str) -> list[Any]:
+def _constant_entry(name: str) -> list[mpfr]:
     return [_CONSTANTS[name]()]
 
 
 def constant(trace: Trace, name: str, frac_bits: int, whole: int = 2) -> Traced:
-    """Off by less than 2**-frac_bits, in a format with this whole part."""
-    return Table(_only, (name,), Format(narrowest_format(whole, frac_bits).bits, whole)).at(trace, 0)
+    """Records the load of a named constant, to within 2**-frac_bits and with `whole` integer bits."""
+    return Table(_constant_entry, (name,), Format(narrowest_format(whole, frac_bits).bits, whole)).at(
+        trace, 0
+    )

@@ -1,9 +1,11 @@
-"""The format in which an estimate is made.
+"""The working precision of an approximation, and the error budget that fixes it.
 
-An **accuracy** of p bits means an absolute error below 2**-p. The error bounds in this folder count
-**units**, of which 16 p or more make 2**-p. An estimate has at most p / 4 levels, which add under 8 units
-each, p / 12 terms, which add under 12, and under 64 units besides. So all its roundings come to less than a
-quarter of the error that it may have. The terms that its series leave out take another half.
+An accuracy of p bits means an absolute error below 2**-p. The error bounds in this folder count working ulps,
+each 2**-Working.frac_bits, which is at most 2**-p / (16 p).
+
+An approximation has at most p / 4 levels of argument reduction that add under 8 working ulps each, p / 12
+series terms that add under 12 each, and under 64 besides. So all its roundings come to less than a quarter of
+the error that it may have. Truncating its series takes another half.
 """
 
 from typing import NamedTuple
@@ -11,30 +13,30 @@ from typing import NamedTuple
 from bigfix._numbers._format import narrowest_format
 from bigfix._numbers._types import Format
 from bigfix._ops._arithmetic import where
-from bigfix._ops._scaled import (
-    length,
-    product_in,
-    shifted,
-    sum_in,
-)
+from bigfix._ops._scaled import length, product_in, shifted, sum_in
 from bigfix._ops._steps import Index, as_traced, is_zero
 from bigfix._tracing._trace import Traced
 
-WHOLE = 12  # bits, for a value below 4 times a digit below 2**9
+WORKING_INT_BITS = 12  # enough for a value below 4 times a digit below 2**9
 LEAST_ACCURACY = 64
-FAR = 1 << 40  # an exponent beyond those of all formats
+HUGE_EXPONENT = 1 << 40  # beyond the range of every format
 
 
 class Working(NamedTuple):
+    """A fixed-point format for intermediate values, with arithmetic whose results have that format."""
+
     accuracy: int
-    frac_bits: int  # of a unit; the format may have more
+    frac_bits: int  # of the working ulp; `fmt` may have more
     fmt: Format
 
     @classmethod
     def of(cls, accuracy: int) -> "Working":
+        """Returns the working precision for an approximation with this accuracy."""
         accuracy = max(accuracy, LEAST_ACCURACY)
         frac_bits = accuracy + accuracy.bit_length() + 4
-        return cls(accuracy, frac_bits, Format(narrowest_format(WHOLE, frac_bits).bits, WHOLE))
+        return cls(
+            accuracy, frac_bits, Format(narrowest_format(WORKING_INT_BITS, frac_bits).bits, WORKING_INT_BITS)
+        )
 
     def times(self, a: Traced, b: Traced) -> Traced:
         return product_in(a, b, self.fmt)
@@ -50,5 +52,5 @@ class Working(NamedTuple):
 
 
 def size(a: Traced) -> Traced:
-    """The s with 2**(s - 2) <= |a| <= 2**(s - 1), or -FAR for zero."""
-    return where(is_zero(a), a.trace.constant(-FAR), length(a) + a.exponent)
+    """Returns an int64 s with 2**(s - 2) <= |a| <= 2**(s - 1), or -HUGE_EXPONENT for zero."""
+    return where(is_zero(a), a.trace.constant(-HUGE_EXPONENT), length(a) + a.exponent)

@@ -1,4 +1,4 @@
-"""The length of an integer, the count of its ones, and its root."""
+"""The bit length, the population count and the square root of integers."""
 
 from bigfix._numbers._format import integer_format
 from bigfix._numbers._types import INT64
@@ -14,17 +14,17 @@ from ._basics import format_for, integers
 
 
 def bit_length(x: Term) -> Traced:
-    """The bits of |x| without leading zeros, as an int64."""
+    """Returns the number of bits of |x| without leading zeros, as an int64."""
     return maximum(length(magnitude(*integers("bit_length", x))) - 1, x.trace.constant(0))
 
 
 def bitwise_count(x: Term) -> Traced:
-    """How many bits of |x| are set, as an int64."""
+    """Returns the number of set bits of |x|, as an int64."""
     return x.trace.record("count_ones", INT64, (magnitude(*integers("bitwise_count", x)),))
 
 
 def isqrt(x: Term) -> Traced:
-    """The greatest integer whose square is at most x. That of a negative number is marked."""
+    """Returns the greatest integer whose square is at most x. A negative x gives a marked result."""
     (n,) = integers("isqrt", x)
     nearest = nearest_root(n)
     return sum_in(
@@ -33,4 +33,5 @@ def isqrt(x: Term) -> Traced:
 
 
 def nearest_root(n: Traced) -> Traced:
+    """Returns the integer that is nearest to the square root of n."""
     return root(n, integer_format(width(n) // 2 + 2))

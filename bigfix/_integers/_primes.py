@@ -1,8 +1,13 @@
-"""The Baillie-PSW test. Each attempt takes one more of its stages, for the numbers that passed the last."""
+"""The Baillie-PSW primality test, as up to three passes over ever fewer numbers.
+
+The first pass is trial division, by one gcd with a product of small primes. It marks the survivors UNDECIDED,
+so the host runs the program again for those alone, as in Ziv's iteration (see _tracing/_ziv.py). The first
+retry adds the strong test to base 2, and the second the Lucas test. So the lanes and warps of a slow test are
+not spent on numbers that a quick one has ruled out.
+"""
 
 import math
 from functools import cache
-from typing import Any
 
 import gmpy2
 
@@ -17,7 +22,7 @@ from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 from bigfix._tracing._ziv import ziv_step
 
-from ._barrett import Residues
+from ._barrett import Barrett
 from ._basics import equals, format_for, integers, literal, magnitude_bits, modulo, plus, trailing_zeros
 from ._bits import nearest_root
 from ._gcd import odd_gcd
@@ -26,21 +31,21 @@ from ._modular import odd_power
 
 @cache
 def _small_primes(bits: int) -> list[int]:
-    """The first ones, as many as have a product of under that many bits."""
-    primes, room = [2], bits - 2.0
-    while (room := room - math.log2(prime := int(gmpy2.next_prime(primes[-1])))) > 0:
+    """Lists the first primes, as many as have a product of under `bits` bits."""
+    primes, bits_left = [2], bits - 2.0
+    while (bits_left := bits_left - math.log2(prime := int(gmpy2.next_prime(primes[-1])))) > 0:
         primes.append(prime)
     return primes
 
 
-def _split(n: Traced) -> tuple[Traced, Traced]:
-    """The odd d and the s of n = d * 2**s."""
+def _odd_part(n: Traced) -> tuple[Traced, Traced]:
+    """Returns the odd d and the s for which n = d * 2**s."""
     s = trailing_zeros(n)
     return shifted(n, -s, format_for(n)), s
 
 
-def _meets(x: Traced, target: Traced, add: int, tries: Traced, n: Traced) -> Any:
-    """Whether the target is among the first `tries` of x, x * x + add, and so on, modulo n."""
+def _reached_by_squaring(x: Traced, target: Traced, add: int, tries: Traced, n: Traced) -> Traced:
+    """Tests whether `target` is among the first `tries` values of x -> x * x + add, modulo n."""
 
     def step(tries: Traced, x: Traced) -> State:
         return tries - 1, modulo(plus(exact_product(x, x), add), n)
@@ -48,21 +53,27 @@ def _meets(x: Traced, target: Traced, add: int, tries: Traced, n: Traced) -> Any
     tries, x = looped(
         lambda tries, x: (tries > 1) & ~equals(x, target), step, (tries, resized(x, format_for(n)))
     )
-    return (tries > 0) & equals(x, target)
+    reached: Traced = (tries > 0) & equals(x, target)
+    return reached
 
 
-def is_strong(n: Traced, bits: int, wanted: Traced) -> Any:
-    """The strong test to base 2: with n - 1 = d * 2**s, 2**d is 1, or one of its first s squares is -1."""
+def is_strong(n: Traced, bits: int, wanted: Traced) -> Traced:
+    """Tests whether an odd n below 2**bits is a strong probable prime to base 2 (Miller-Rabin).
+
+    With n - 1 = d * 2**s, either 2**d is 1, or one of 2**d, 2**(2 d), ... 2**(2**(s - 1) d) is -1. An element
+    that is not `wanted` skips the long loops, and its result means nothing.
+    """
     below = plus(n, -1)
-    d, s = _split(below)
+    d, s = _odd_part(below)
     x = odd_power(resized(n.trace.constant(2), integer_format(3)), masked(d, wanted), n, bits)
-    return equals(x, 1) | _meets(x, below, 0, masked(s, ~equals(x, 1)), n)
+    passes: Traced = equals(x, 1) | _reached_by_squaring(x, below, 0, masked(s, ~equals(x, 1)), n)
+    return passes
 
 
 def _jacobi(a: Traced, b: Traced) -> Traced:
-    """The symbol (a / b) of two positive int64s, of which b is odd."""
+    """Returns the Jacobi symbol (a / b) of two positive int64s, of which b is odd."""
 
-    def step(a: Any, b: Any, sign: Any) -> State:
+    def step(a: Traced, b: Traced, sign: Traced) -> State:
         odd = a & 1 == 1
         swap = odd & (a < b)
         flips = where(odd, swap & (a & b & 2 != 0), (b ^ b >> 1) & 2 != 0)  # reciprocity; (2 / b)
@@ -73,9 +84,12 @@ def _jacobi(a: Traced, b: Traced) -> Traced:
 
 
 def _lucas_parameter(n: Traced, wanted: Traced) -> State:
-    """The least P from 3 whose symbol (P * P - 4 / n) is not 1, and that symbol. n must not be a square."""
+    """Returns the least P >= 3 whose Jacobi symbol (P * P - 4 / n) is not 1, and that symbol.
 
-    def step(p: Any, symbol: Traced) -> State:
+    There is none if n is a square, so such an element must not be `wanted`.
+    """
+
+    def step(p: Traced, symbol: Traced) -> State:
         discriminant = (p + 1) * (p + 1) - 4  # the symbol depends only on n modulo four times that
         return p + 1, _jacobi(discriminant, low_bits(modulo(n, 4 * discriminant)))
 
@@ -84,34 +98,36 @@ def _lucas_parameter(n: Traced, wanted: Traced) -> State:
     )
 
 
-def is_lucas(n: Traced, bits: int, wanted: Traced) -> Any:
-    """The extra strong Lucas test, on V(0) = 2, V(1) = P, V(k + 1) = P V(k) - V(k - 1).
+def is_lucas(n: Traced, bits: int, wanted: Traced) -> Traced:
+    """Tests whether an odd n below 2**bits is an extra strong Lucas probable prime.
 
-    With n + 1 = d * 2**s, either V(d) is 2 or -2 and 2 V(d + 1) = P V(d), or one of V(d), V(2 d), ...
-    V(2**(s - 2) d) is 0.
+    The sequence is V(0) = 2, V(1) = P, V(k + 1) = P V(k) - V(k - 1), modulo n. With n + 1 = d * 2**s, either
+    V(d) is 2 or -2 and 2 V(d + 1) = P V(d), or one of V(d), V(2 d), ... V(2**(s - 2) d) is 0.
     """
     root = nearest_root(n)
     p, symbol = _lucas_parameter(n, wanted & ~equals(exact_product(root, root), n))
-    residues, (d, s) = Residues(n, bits), _split(plus(n, 1))
+    barrett, (d, s) = Barrett(n, bits), _odd_part(plus(n, 1))
 
-    def step(at: Any, v: Traced, following: Traced) -> State:
-        """From V(k) and V(k + 1) to those of 2 k or 2 k + 1."""
+    def step(at: Traced, v: Traced, following: Traced) -> State:
+        """Goes from V(k) and V(k + 1) to the pair at 2 k or at 2 k + 1, by the next bit of d."""
         bit = floor_bits(d, 1 - at) & 1 == 1
         half = chosen(bit, following, v)
-        odd, even = residues.product(v, following, -p), residues.product(half, half, -2)
+        odd, even = barrett.product(v, following, -p), barrett.product(half, half, -2)
         return at - 1, chosen(bit, odd, even), chosen(bit, even, odd)
 
-    start = (resized(x, residues.fmt) for x in (n.trace.constant(2), p))
+    start = (resized(x, barrett.fmt) for x in (n.trace.constant(2), p))
     _, v, following = looped(lambda at, *_: at > 0, step, (masked(length(d) - 1, symbol == -1), *start))
     v = modulo(v, n)
     balanced = is_zero(modulo(exact_sum(scaled(following, 1), exact_product(v, p), subtract=True), n))
     ends = balanced & (equals(v, 2) | equals(v, plus(n, -2)))
-    return (symbol == -1) & (
-        ends | _meets(v, n.trace.constant(0), -2, masked(s - 1, (symbol == -1) & ~ends), n)
+    passes: Traced = (symbol == -1) & (
+        ends | _reached_by_squaring(v, n.trace.constant(0), -2, masked(s - 1, (symbol == -1) & ~ends), n)
     )
+    return passes
 
 
 def _is_prime(bits: int, retries: int, given: Traced) -> list[Traced]:
+    """Records the pass after `retries` earlier ones. The small primes themselves are found in a bitmap."""
     trace, primes = given.trace, _small_primes(max(bits, 64))
     n = resized(masked(given, ~is_negative(given)), integer_format(bits + 2))
     small = ~compare(trace.constant(primes[-1]), n)
@@ -128,5 +144,6 @@ def _is_prime(bits: int, retries: int, given: Traced) -> list[Traced]:
 
 
 def is_prime(n: Term, measured: int | None) -> Traced:
+    """Records the test. `measured` bounds the bit length of an array's elements, if the caller knows that."""
     operands = tuple(integers("is_prime", n))
     return ziv_step(_is_prime, (magnitude_bits(n, measured),), operands, (BOOL,))[0]

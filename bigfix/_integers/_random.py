@@ -1,4 +1,4 @@
-"""Random integers, from random fractions."""
+"""Scales uniform random fractions to uniform random integers in a range."""
 
 from bigfix._numbers._marks import Mark
 from bigfix._numbers._types import Format
@@ -9,11 +9,11 @@ from bigfix._tracing._trace import Traced
 
 from ._basics import integers
 
-SPARE_BITS = 192  # of the fraction beyond the result's, which is how nearly all integers are equally likely
+SPARE_BITS = 192  # by which the fraction is longer than the result, so the bias is below 2**-192
 
 
 def between(fmt: Format, low: Term, high: Term, fraction: Traced) -> Traced:
-    """low + floor((high - low) * fraction)."""
+    """Returns low + floor((high - low) * fraction) in the format `fmt`, marked unless low < high."""
     first, stop = integers("randint", low, high)
     empty = marked(low.trace.constant(0), ~compare(first, stop), Mark.DOMAIN)
     span = exact_sum(exact_sum(stop, first, subtract=True), empty)

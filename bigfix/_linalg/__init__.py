@@ -1,1 +1,8 @@
-"""Solvers that work as wide as they must, and prove their error bounds with exact residuals."""
+"""The solvers behind bigfix.linalg, whose answers are correctly rounded however ill-conditioned the matrix.
+
+Each starts from an answer in float64, refines it at whatever width it needs, and proves an error bound from a
+residual. _rounding.py asks for more accuracy until that bound decides every entry's rounding.
+
+_dyadic.py has the matrices that they all compute with. _definite.py factors a positive definite matrix, and
+_systems.py and _determinant.py build on that. _eigen.py and _norms.py stand alone.
+"""

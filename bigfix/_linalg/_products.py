@@ -1,4 +1,9 @@
-"""Products of integer matrices of any width and shape, each by the way that is fastest for it."""
+"""Multiplies the solvers' integer matrices, by the fastest of three methods for their shape and width.
+
+A large product goes through the residue number system of _matrix/. A small one is summed term by term, by a
+kernel that takes any width. Numbers too wide for both go to the ordinary `matmul`, which compiles for each
+width.
+"""
 
 import math
 from contextlib import suppress
@@ -18,13 +23,15 @@ from . import _entries
 from ._entries import Operand, Term, working_form
 
 LONGEST_ENTRY = 1 << 21  # in limb products, the most that one work-item is given
-ITEMS_TO_FILL = 256  # for each compute unit of a GPU
+ITEMS_TO_FILL = 256  # work-items for each compute unit of a GPU
 
 
 class Matrices(NamedTuple):
+    """One factor: the integers of a Dyadic, without its exponent."""
+
     parts: tuple[Storage, ...]
     bits: int
-    steps: tuple[int, ...]
+    strides: tuple[int, ...]
     shape: Shape
     adjoint: bool
 
@@ -32,29 +39,29 @@ class Matrices(NamedTuple):
 def _by_engines(
     a: Matrices, b: Matrices, bits: int, low: int, form: Form, entrywise: bool
 ) -> tuple[Storage, ...]:
-    """For numbers so wide that it pays to compile kernels for them."""
+    """Multiplies by the ordinary `matmul`, for numbers so wide that it pays to compile kernels for them."""
 
     def array(x: Matrices) -> Array | Complex:
         own = working_form(form.device, x.shape, x.bits + 1)
         signs = 1, -1 if x.adjoint else 1
         each = (
-            Term(part, x.steps, 0, (sign, sign, sign)) for part, sign in zip(x.parts, signs, strict=False)
+            Term(part, x.strides, 0, (sign, sign, sign)) for part, sign in zip(x.parts, signs, strict=False)
         )
         parts = [_entries.combine(own, x.shape, x.bits + 1, term) for term in each]
         return (Complex if len(parts) > 1 else Array)._of(*parts)._viewed(x.shape + (1, 1) * entrywise)
 
     int_bits = integer_format(bits).bits
     _entries.refuse_width(int_bits)
-    steps = form.shape[1] * form.shape[2], form.shape[2], 1
+    strides = form.shape[1] * form.shape[2], form.shape[2], 1
     exact = matmul(array(a), array(b), int_bits=int_bits)._storages
     return tuple(
-        _entries.combine(form, form.shape, 0, Term(strided(part), steps, -32 * low, (1, 1, 1)))
+        _entries.combine(form, form.shape, 0, Term(strided(part), strides, -32 * low, (1, 1, 1)))
         for part in exact
     )
 
 
 def multiply(a: Matrices, b: Matrices, shape: Shape, low: int, entrywise: bool) -> tuple[Storage, ...]:
-    """The product without its `low` lowest words, to within two units."""
+    """Returns the parts of a matrix or entrywise product without its `low` lowest words, within two ulps."""
     left, right = (
         Factor(a.parts, a.adjoint, a.bits, a.adjoint),
         Factor(b.parts, not b.adjoint, b.bits, b.adjoint),
@@ -63,10 +70,13 @@ def multiply(a: Matrices, b: Matrices, shape: Shape, low: int, entrywise: bool) 
     bits = sum_bits(left, right, depth) + 2
     form, hardware = working_form(device, shape, max(bits - 32 * low, 2) + 1), device._hardware
     if entrywise:
-        x_steps, y_steps = a.steps, b.steps
+        x_strides, y_strides = a.strides, b.strides
     else:
-        x_steps, y_steps = (*a.steps[:2], 0, a.steps[2]), (b.steps[0], 0, b.steps[2], b.steps[1])
-    x, y = Operand(a.parts, -(-a.bits // 32), x_steps), Operand(b.parts, -(-b.bits // 32), y_steps)
+        x_strides, y_strides = (
+            (*a.strides[:2], 0, a.strides[2]),
+            (b.strides[0], 0, b.strides[2], b.strides[1]),
+        )
+    x, y = Operand(a.parts, -(-a.bits // 32), x_strides), Operand(b.parts, -(-b.bits // 32), y_strides)
     entry_cost = _entries.product_cost(x, y, depth)
     items = max(form.size, ITEMS_TO_FILL * hardware.units * hardware.gpu)
     cost = len(a.parts) * len(b.parts) * items * entry_cost

@@ -1,8 +1,10 @@
-"""Rounds an answer that is known only within a bound, so that the bits depend on the exact answer alone.
+"""Rounds an answer that is known only within an error bound, by Ziv's iteration.
 
-No bound can show that a value is exactly halfway between two neighbours. So a value within pi * 2**-34 of a
-last place of halfway counts as halfway, and goes to the even one. The answers here are algebraic numbers and
-pi is not, so none lies on an edge of that zone, and a small enough bound always settles the result.
+The bits depend on the exact answer alone, and not on the device or the floats that guessed it.
+
+No bound can show that a value is exactly a tie. So a value within pi * 2**-34 ulps of halfway counts as one,
+and goes to the even neighbour. The answers here are algebraic numbers and pi is not, so none lies on an edge
+of that zone, and a small enough bound always decides the result.
 """
 
 from collections.abc import Callable
@@ -11,23 +13,23 @@ import gmpy2
 
 from ._dyadic import Dyadic
 
-ZONE = 34
-FIRST_GUARD = 64
+TIE_ZONE = 34  # a value within pi * 2**-TIE_ZONE ulps of halfway counts as a tie
+FIRST_GUARD = 64  # bits below the ulp
 
 
 def pi(frac_bits: int) -> int:
-    """pi * 2**frac_bits, to within 2."""
+    """Returns pi * 2**frac_bits, to within 2."""
     with gmpy2.context(precision=max(frac_bits, 0) + 8):
         return int(gmpy2.floor(gmpy2.mul_2exp(gmpy2.const_pi(), max(frac_bits, 0)))) >> max(-frac_bits, 0)
 
 
-def settled(x: Dyadic, frac_bits: int, accuracy: int) -> Dyadic | None:
-    """The rounded value of whatever is within 2**-accuracy of `x`, or None if that is not one value."""
+def rounded_if_decided(x: Dyadic, frac_bits: int, accuracy: int) -> Dyadic | None:
+    """Rounds x to `frac_bits`, or returns None unless all values within 2**-accuracy of it round alike."""
     guard = accuracy - frac_bits + 2
-    half, zone = 1 << guard - 1, pi(guard - ZONE)
+    half, zone = 1 << guard - 1, pi(guard - TIE_ZONE)
 
     def pairs(offset: int) -> Dyadic:
-        """How many whole pairs of units there are in x + offset."""
+        """Rounds x + offset down to an even number of ulps. `offset` counts 2**-guard ulps."""
         moved = x.scalar(offset, -frac_bits - guard)
         return (x + Dyadic(moved.parts * len(x.parts), moved.exponent)).floor(1 - frac_bits)
 
@@ -43,10 +45,13 @@ def settled(x: Dyadic, frac_bits: int, accuracy: int) -> Dyadic | None:
 
 
 def nearest(approximate: Callable[[int], Dyadic | None], frac_bits: int) -> Dyadic:
-    """`approximate(accuracy)` has each entry within 2**-accuracy, or is None to be asked for more."""
+    """Returns an answer rounded to `frac_bits`, doubling the guard bits until every entry is decided.
+
+    `approximate(accuracy)` gives each entry to within 2**-accuracy, or None if it needs a higher accuracy.
+    """
     guard = FIRST_GUARD
     while True:
         accuracy = frac_bits + guard
-        if (x := approximate(accuracy)) and (result := settled(x, frac_bits, accuracy)):
+        if (x := approximate(accuracy)) and (result := rounded_if_decided(x, frac_bits, accuracy)):
             return result
         guard *= 2

@@ -1,4 +1,9 @@
-"""Finds singular matrices by their residues modulo random primes. Working wider would never end for them."""
+"""Recognises singular matrices by elimination modulo random primes, on the host.
+
+Refinement would never succeed on a singular matrix, however wide it worked. A minor that is zero is zero
+modulo every prime, so this test misses none. It can err only the other way, by a chance of about
+2**-CERTAINTY.
+"""
 
 import random
 
@@ -11,12 +16,12 @@ from bigfix._memory._storage import Storage
 
 from ._dyadic import Dyadic, Floats
 
-CERTAINTY = 64  # a matrix whose minors are like any other numbers is taken for singular once in 2**64 times
+CERTAINTY = 64  # bits, for a matrix whose minors behave like random numbers
 NUMBERS_AT_ONCE = 1 << 14
 
 
 def _residues(storage: Storage, primes: list[int]) -> Floats:
-    """As [prime, ...]."""
+    """Downloads integers and reduces them modulo each prime. The prime is the result's first axis."""
     digits = _transfer.download(storage).view(np.uint16).reshape(storage.size, -1)
     powers = np.array([[pow(2, 16 * k, p) for p in primes] for k in range(digits.shape[1] + 1)])
     sums = [
@@ -28,7 +33,10 @@ def _residues(storage: Storage, primes: list[int]) -> Floats:
 
 
 def _inverse(m: Floats, p: int) -> tuple[Floats, NDArray[np.bool_]]:
-    """Modulo p and without pivoting; and whether that met a zero, which is so if a leading minor is zero."""
+    """Inverts matrices modulo p by Schur complements, without pivoting.
+
+    It also returns which of them met a zero pivot, as happens exactly if a leading minor is zero modulo p.
+    """
     if m.shape[-1] == 1:
         return np.array([pow(int(x), p - 2, p) for x in m.flat], float).reshape(m.shape), m[:, 0, 0] == 0
     half = m.shape[-1] // 2
@@ -42,7 +50,7 @@ def _inverse(m: Floats, p: int) -> tuple[Floats, NDArray[np.bool_]]:
 
 
 def have_a_zero_minor(gram: Dyadic) -> NDArray[np.bool_]:
-    """For each Hermitian matrix. A leading minor of zero rules out that it is positive definite."""
+    """Tells for each Hermitian matrix whether a leading minor is zero, which no definite matrix has."""
     order = gram.shape[1].bit_length()
     bits = (52 - order) // 2  # so that sums of products are exact in floats
     primes: list[int] = []

@@ -1,7 +1,7 @@
-"""Linear systems and least squares, by their normal equations.
+"""Solves linear systems and least-squares problems by their normal equations.
 
-Those square the condition number, which ruins them in floats. Here they are formed exactly, so it only costs
-width.
+Those square the condition number, which ruins them in floating point. Here they are formed exactly, so that
+only costs width, and one solver for positive definite matrices (_definite.py) serves every shape.
 """
 
 import gmpy2
@@ -13,33 +13,42 @@ from ._eigen import approximate_eigenvalues
 
 
 class LeastSquares:
-    """For matrices of full rank and `bits` bits. Each method's result is within 2**-accuracy."""
+    """A stack of matrices A of full rank, with A^H A factored, or A A^H if they have more columns than rows.
+
+    `bits` is the width of the user's operands. Each method's result is within 2**-accuracy of exact.
+    """
 
     def __init__(self, a: Dyadic, bits: int) -> None:
         self.a, self._wide = a, a.shape[1] < a.shape[2]
         self._definite = Definite(a.times(a.H) if self._wide else a.H.times(a), bits).begin()
 
     def solve(self, b: Dyadic, accuracy: int) -> Dyadic:
+        """Returns the x that minimises |A x - b|, or the shortest exact solution if there are many."""
         if self._wide:
-            return self.a.H.times(self._definite.solve(b, accuracy + self.a.norm + 1), accuracy + 1)
+            return self.a.H.times(self._definite.solve(b, accuracy + self.a.log_norm + 1), accuracy + 1)
         return self._definite.solve(self.a.H.times(b), accuracy)
 
     def inverse(self, accuracy: int) -> Dyadic:
+        """Returns the inverse of a square A."""
         return self._definite.solve(self.a.H, accuracy)
 
     def singular_values(self, accuracy: int) -> Dyadic:
-        """Descending. The roots of two numbers are no further apart than the root of their difference."""
+        """Returns the singular values as descending rows: the roots of the eigenvalues of the Gram matrix.
+
+        An error d in an eigenvalue is at most sqrt(d) in its root, so those need twice the accuracy.
+        """
         squares = approximate_eigenvalues(self._definite.gram, 2 * accuracy + 3).floor(-2 * accuracy - 4)
         roots = np.frompyfunc(gmpy2.isqrt, 1, 1)(np.maximum(squares.integers()[0][..., ::-1], 0))
         return Dyadic.from_integers(self.a.device, [roots], -accuracy - 2)
 
 
 def squared_residuals(system: LeastSquares | None, b: Dyadic, accuracy: int) -> Dyadic:
-    """The squared length of each column of b - A x, as a row. There is no system if A has no columns.
+    """Returns the squared length of each column of b - A x, as a row. `system` is None if A has no columns.
 
-    The least residual is at right angles to A, so an error d in x adds only the squared length of A d.
+    The least residual is orthogonal to the columns of A, so an error d in x adds only the squared length of A
+    d.
     """
     if system:
-        b -= system.a.times(system.solve(b, accuracy // 2 + 2 + system.a.norm))
+        b -= system.a.times(system.solve(b, accuracy // 2 + 2 + system.a.log_norm))
     ones = Dyadic.from_floats(b.device, np.ones((b.shape[0], 1, b.shape[1])), 0)
-    return ones.times(b.entrywise(b.conjugate(), accuracy + 2 + ones.norm).real)
+    return ones.times(b.entrywise(b.conjugate(), accuracy + 2 + ones.log_norm).real)

@@ -1,18 +1,22 @@
-"""Residues of 23 bits, on any device. cl/matrix/portable.cl has the kernels."""
+"""The RNS matrix product for any device, with primes of 23 bits.
+
+This is the host's side of cl/matrix/portable.cl, which describes the layout of the residues. It builds the
+conversion tables and launches the three kernels. _method.py has the interface, and _moduli.py the arithmetic.
+"""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from pyopencl import Buffer
 
 from bigfix._numbers._marks import Mark
 from bigfix._runtime._kernels import kernels
 
 from ._launching import launch, plain_group
-from ._method import Method, Piece, Sizes, kept
-from ._moduli import Rounding, centred
+from ._method import Method, Sizes, Submatrix, cached_tables
+from ._moduli import Rounding, Table, centred
 
-PASS = 4  # as in the kernel
+PASS = 4  # the words that the `crt` kernel sums at once
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class Portable(Method):
 
     @property
     def _doubles(self) -> bool:
-        """Most GPUs multiply integers faster."""
+        """Whether residues are held in doubles, as suits a CPU. Most GPUs multiply integers faster."""
         return self.runtime.hardware.doubles and not self.runtime.hardware.gpu
 
     @property
@@ -34,11 +38,11 @@ class Portable(Method):
 
     @property
     def _vectors(self) -> int:
-        """Across a tile of sums, which then fills three quarters of a CPU's registers."""
+        """The vectors across a work-item's tile of sums. 3 fill three quarters of a CPU's registers."""
         return 1 if self.runtime.hardware.gpu else 3
 
     @property
-    def units(self) -> Sizes:
+    def tile_multiples(self) -> Sizes:
         return Sizes(1, self._lanes, self._lanes * self._vectors, 1)
 
     @property
@@ -52,70 +56,77 @@ class Portable(Method):
     def term_cost(self) -> float:
         return self.moduli.length * (0.4 if self._doubles else 2)
 
-    def uploaded(self, table: Any) -> Any:
+    def uploaded(self, table: Table) -> Buffer:
         return super().uploaded(table.astype(self._dtype))
 
-    def _launch(self, name: str, items: int, cost: float, *arguments: Any) -> None:
+    def _launch(self, name: str, items: int, cost: float, *arguments: object) -> None:
         macros = {"DOUBLES": self._doubles, "LANES": self._lanes, "VECTORS": self._vectors, "PTX": 0}
         built = kernels(self.runtime, "matrix/portable.cl", **macros, OVERFLOW=f"{Mark.OVERFLOW:d}")
         launch(self.runtime, built[name], items, plain_group(self.runtime), cost, *arguments)
 
     def _vectors_of(self, lines: int, depth: int) -> tuple[int, int, int]:
-        """How many there are at one depth, and the steps from one to the next in lines and in depth."""
+        """Returns the number of vectors at one depth, and their strides along the lines and along the depth.
+
+        A GPU has the vectors of neighbouring lines side by side, and a CPU those of consecutive depths.
+        """
         groups = lines // self._lanes
         return (groups, 1, groups) if self.runtime.hardware.gpu else (groups, depth, 1)
 
-    def convert(self, piece: Piece, left: bool, tile: Sizes, residues: Any) -> None:
-        words, vectors = (
-            piece.words,
-            self._vectors_of(tile.rows if left else tile.columns, tile.depth),
-        )
+    def to_rns(self, submatrix: Submatrix, left: bool, tile: Sizes, residues: Buffer) -> None:
+        words, vectors = submatrix.words, self._vectors_of(tile.rows if left else tile.columns, tile.depth)
         self._launch(
             "to_residues",
             tile.stack * vectors[0] * tile.depth,
             self._lanes * self.entry_cost(words),
-            *(*piece.arguments, residues, *vectors),
-            *(*_forward_tables(self, words, left), self.moduli.length),
+            *(*submatrix.arguments, residues, *vectors),
+            *(*_rns_tables(self, words, left), self.moduli.length),
         )
 
-    def multiply(self, a: Any, b: Any, tile: Sizes, sums: Any, keep: bool, sign: int) -> None:
-        count, entries = self.moduli.length, self.units.rows * self.units.columns
+    def multiply(self, a: Buffer, b: Buffer, tile: Sizes, sums: Buffer, accumulate: bool, sign: int) -> None:
+        count, entries = self.moduli.length, self.tile_multiples.rows * self.tile_multiples.columns
         self._launch(
             "multiply",
             tile.stack * count * tile.rows * tile.columns // entries,
             entries * tile.depth * self.term_cost / count,
             *(a, *self._vectors_of(tile.rows, tile.depth), b, *self._vectors_of(tile.columns, tile.depth)),
-            *(tile.depth, sums, keep, sign, _primes(self), count),
+            *(tile.depth, sums, accumulate, sign, _primes(self), count),
         )
 
-    def rebuild(self, sums: Any, tile: Sizes, rounding: Rounding, piece: Piece) -> None:
+    def crt(self, sums: Buffer, tile: Sizes, rounding: Rounding, submatrix: Submatrix) -> None:
         self._launch(
-            "rebuild",
+            "crt",
             tile.stack * tile.rows * tile.columns // self._lanes,
             self._lanes * self.entry_cost(rounding.total),
-            *(sums, tile.rows // self._lanes, tile.columns // self.units.columns, self.moduli.length),
-            *(*_backward_tables(self, rounding), rounding.low, rounding.total),
-            *piece.arguments,
+            *(
+                sums,
+                tile.rows // self._lanes,
+                tile.columns // self.tile_multiples.columns,
+                self.moduli.length,
+            ),
+            *(*_crt_tables(self, rounding), rounding.low, rounding.total),
+            *submatrix.arguments,
         )
 
 
-@kept
-def _primes(method: Portable) -> Any:
+@cached_tables
+def _primes(method: Portable) -> Buffer:
     return method.uploaded(method.moduli.primes)
 
 
-@kept
-def _forward_tables(method: Portable, words: int, left: bool) -> tuple[Any, Any]:
+@cached_tables
+def _rns_tables(method: Portable, words: int, left: bool) -> tuple[Buffer, Buffer]:
+    """Uploads the primes with their offsets for the sign, and the weights of a number's 24-bit limbs."""
     moduli, primes = method.moduli, method.moduli.primes
     powers, starts = moduli.powers(
-        moduli.over_cofactors() if left else np.ones_like(primes), 24, words // 3 * 4
+        moduli.inverse_cofactors() if left else np.ones_like(primes), 24, words // 3 * 4
     )
     padding = (0, 0), (0, -moduli.length % 8)
     tables = np.stack([primes, centred(starts, primes)]), centred(powers, primes)
     return method.uploaded(np.pad(tables[0], padding)), method.uploaded(np.pad(tables[1], padding))
 
 
-@kept
-def _backward_tables(method: Portable, rounding: Rounding) -> tuple[Any, Any]:
+@cached_tables
+def _crt_tables(method: Portable, rounding: Rounding) -> tuple[Buffer, Buffer]:
+    """Uploads 2**40 / p for each prime, and the cofactors as 16-bit digits."""
     digits = method.moduli.cofactors(rounding.up, rounding.total + PASS).view("<u2")
     return method.uploaded((1 << 40) // method.moduli.primes), method.uploaded(digits)

@@ -1,11 +1,12 @@
-// The marks of a matrix product. An entry has the highest mark of its row and its column.
+// Passes the factors' marks (their status bytes) on to a matrix product. An entry gets the highest mark in its row of
+// the left factor and its column of the right one. The host defines RUN, the elements for each work-item.
 #include "matrix/numbers.cl"
 
 kernel void clear(ulong items, global uint *worst) {
     if (get_global_id(0) < items) worst[get_global_id(0)] = 0;
 }
 
-// An item looks at RUN elements of a factor that is stored as [matrix][outer][inner].
+// Raises worst[line] to the highest mark in that line of a factor, which is stored as [matrix][outer][inner].
 kernel void gather(ulong items, global const uint *words, ulong8 form, ulong size, uint outer, uint inner,
                    uint lines_are_inner, global uint *worst) {
     if (get_global_id(0) >= items) return;
@@ -21,8 +22,8 @@ kernel void gather(ulong items, global const uint *words, ulong8 form, ulong siz
             atomic_max(worst + (lines_are_inner ? n / inner / outer * inner + n % inner : n / inner), marks[n]);
 }
 
-// `worst` has the rows of all matrices, and `worst_columns` their columns.
-kernel void spread(ulong items, global uint *words, ulong8 form, ulong size, uint rows, uint columns,
+// Marks the result. `worst` has a mark for each row of all matrices, and `worst_columns` one for each column.
+kernel void scatter(ulong items, global uint *words, ulong8 form, ulong size, uint rows, uint columns,
                    global const uint *worst, global const uint *worst_columns) {
     if (get_global_id(0) >= items) return;
     const uint first = get_global_id(0) * RUN;

@@ -1,32 +1,37 @@
-// The products of planes.cl by `wgmma`, on sm_90. They give the same sums as multiply_warps.cl.
+// Multiplies the residues of a matrix product with `wgmma`, on sm_90. planes.cl has the layout, and karatsuba.cl the
+// parameters. The sums are the same as those of multiply_warps.cl.
 //
-// A work-group stays for many tasks, each a tile of 128 by 256. Two warpgroups sum 64 rows each. One more warp has the
-// copy engine fill a ring of STAGES places with slabs, and runs ahead into the next task while the sums are stored.
-// Each place has two barriers: one opens when it is full, and one when all eight warps have read it.
+// The kernel is persistent and warp-specialised. A work-group does many tasks, each a tile of 128 by 256 sums. Two
+// consumer warpgroups sum 64 rows each. A ninth warp is the producer: its bulk copies fill a ring of STAGES stages,
+// each with one operand tile of a and two of b. It runs ahead into the next task while the sums are stored.
+//
+// Each stage has two mbarriers. FULL completes a phase when the copies have arrived, and EMPTY when all eight consumer
+// warps have read them. `phase` is the parity to wait for, which flips each time round the ring.
 #include "matrix/planes.cl"
-#include "matrix/folding.cl"
+#include "matrix/karatsuba.cl"
 #include "tensor/sm_90a.cl"
 
-#define STAGE (3 * SLAB)
+#define STAGE (3 * OPERAND_TILE)
 #define FULL(stage) (ring_at + STAGES * STAGE + 16 * (stage))
-#define READ(stage) (FULL(stage) + 8)
-#define ADVANCE(stage, lap) if (++stage == STAGES) stage = 0, lap ^= 1
+#define EMPTY(stage) (FULL(stage) + 8)
+#define ADVANCE(stage, phase) if (++stage == STAGES) stage = 0, phase ^= 1
 
-INLINE void await_barrier(uint at, uint lap) {
+INLINE void await_barrier(uint at, uint phase) {
     asm volatile(AMENDED "{.reg .pred open; again: mbarrier.try_wait.parity.shared::cta.b64 open,[%0],%1; @!open bra again;}"
-                 :: "r"(at), "r"(lap) : "memory");
+                 :: "r"(at), "r"(phase) : "memory");
 }
 
-INLINE void have_read(team_t team, uint at) {
+INLINE void release_stage(team_t team, uint at) {
     if (team.rank == 0) asm volatile(AMENDED "mbarrier.arrive.shared::cta.b64 _,[%0];" :: "r"(at) : "memory");
 }
 
-INLINE void copy_slab(uint to, global const uchar *from, uint full) {
+INLINE void copy_tile(uint to, global const uchar *from, uint full) {
     asm volatile(AMENDED "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0],[%1],%2,[%3];"
-                 :: "r"(to), "l"(from), "n"(SLAB), "r"(full) : "memory");
+                 :: "r"(to), "l"(from), "n"(OPERAND_TILE), "r"(full) : "memory");
 }
 
-// Where an operand starts, and how far apart its cores are in depth and in lines, in units of 16 bytes.
+// The matrix descriptor of `wgmma`: where an operand starts, and the strides of its core matrices along the depth and
+// along the lines, in units of 16 bytes.
 #define DESCRIBED(at) ((ulong)((at) >> 4 & 0x3fff) | (ulong)CORE_AT(0, 1) / 16 << 16 | (ulong)CORE_AT(1, 0) / 16 << 32)
 #define SUM_NAMES \
     "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15," \
@@ -55,7 +60,7 @@ void multiply(PRODUCT_PARAMETERS) {
     barrier(CLK_LOCAL_MEM_FENCE);
 
     const uint tiles = a_tiles * b_tiles / 2;
-    uint stage = 0, lap = 0;
+    uint stage = 0, phase = 0;
 #define FOR_EACH_TASK ROLLED for (uint task = first_task + get_group_id(0); task < end_task; task += get_num_groups(0))
 #define READ_TASK                                                            \
     const uint matrix = task / tiles / count, prime = task / tiles % count; \
@@ -65,16 +70,16 @@ void multiply(PRODUCT_PARAMETERS) {
         if (team.rank == 0) FOR_EACH_TASK {
             READ_TASK
             ROLLED for (uint plane = 0; plane < 3; plane++) {
-                global const uchar *x = a + SLAB_AT(a_steps, a_tile, 0, prime, plane);
-                global const uchar *y = b + SLAB_AT(b_steps, matrix * b_tiles + b_tile, 0, prime, plane);
-                ROLLED for (uint step = 0; step < depth_steps; step++, x += a_steps.s1, y += b_steps.s1) {
-                    await_barrier(READ(stage), lap ^ 1);  // the lap before the first counts as over
+                global const uchar *x = a + OPERAND_TILE_AT(a_strides, a_tile, 0, prime, plane);
+                global const uchar *y = b + OPERAND_TILE_AT(b_strides, matrix * b_tiles + b_tile, 0, prime, plane);
+                ROLLED for (uint step = 0; step < depth_steps; step++, x += a_strides.s1, y += b_strides.s1) {
+                    await_barrier(EMPTY(stage), phase ^ 1);  // passes at once the first time round
                     asm volatile(AMENDED "mbarrier.arrive.expect_tx.shared::cta.b64 _,[%0],%1;"
                         :: "r"(FULL(stage)), "n"(STAGE) : "memory");
-                    copy_slab(ring_at + stage * STAGE, x, FULL(stage));
-                    copy_slab(ring_at + stage * STAGE + SLAB, y, FULL(stage));
-                    copy_slab(ring_at + stage * STAGE + 2 * SLAB, y + b_steps.s0, FULL(stage));
-                    ADVANCE(stage, lap);
+                    copy_tile(ring_at + stage * STAGE, x, FULL(stage));
+                    copy_tile(ring_at + stage * STAGE + OPERAND_TILE, y, FULL(stage));
+                    copy_tile(ring_at + stage * STAGE + 2 * OPERAND_TILE, y + b_strides.s0, FULL(stage));
+                    ADVANCE(stage, phase);
                 }
             }
         }
@@ -90,27 +95,28 @@ void multiply(PRODUCT_PARAMETERS) {
             ratio = RATIO_OF(ratios, prime, plane);
             uint before = 0;
             ROLLED for (uint step = 0; step < depth_steps; step++) {
-                const uint x = ring_at + stage * STAGE + CORE_AT(warp / 4 * 8, 0), y = ring_at + stage * STAGE + SLAB;
-                await_barrier(FULL(stage), lap);
+                const uint x = ring_at + stage * STAGE + CORE_AT(warp / 4 * 8, 0),
+                           y = ring_at + stage * STAGE + OPERAND_TILE;
+                await_barrier(FULL(stage), phase);
                 asm volatile(AMENDED "wgmma.fence.sync.aligned;" : ALL_SUMS :: "memory");
                 UNROLL for (uint k = 0; k < 4; k += 2)
                     asm volatile(AMENDED "wgmma.mma_async.sync.aligned.m64n256k32.s32.s8.s8 {" SUM_NAMES "},%128,%129,1;"
                                  : ALL_SUMS : "l"(DESCRIBED(x + CORE_AT(0, k))), "l"(DESCRIBED(y + CORE_AT(0, k))));
                 asm volatile(AMENDED "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;" ::: "memory");
-                if (step) have_read(team, READ(before));
+                if (step) release_stage(team, EMPTY(before));
                 before = stage;
-                ADVANCE(stage, lap);
+                ADVANCE(stage, phase);
             }
             asm volatile(AMENDED "wgmma.wait_group.sync.aligned 0;" : ALL_SUMS :: "memory");
-            have_read(team, READ(before));
+            release_stage(team, EMPTY(before));
             if (plane == 2) break;
-            UNROLL for (uint t = 0; t < 128; t++) sums[t] = times(sums[t], ratio, p);
+            UNROLL for (uint t = 0; t < 128; t++) sums[t] = times_mod(sums[t], ratio, p);
         }
-        global ushort *row = out + SUMS_AT(out_steps, (ulong)a_tile * b_tiles + b_tile, warp * 16 + team.rank / 4,
+        global ushort *row = out + SUMS_AT(out_strides, (ulong)a_tile * b_tiles + b_tile, warp * 16 + team.rank / 4,
             prime);
         UNROLL for (uint t = 0; t < 16; t++) {
-            global ushort *at = row + SUMS_AT(out_steps, t / 4 % 2, t / 8 * 8, 0) + t % 4 * 32 + team.rank % 4 * 8;
-            store_sums((global uint4 *)at, sums + t % 8 * 16 + t / 8 * 2, kept, sign, ratio, p);
+            global ushort *at = row + SUMS_AT(out_strides, t / 4 % 2, t / 8 * 8, 0) + t % 4 * 32 + team.rank % 4 * 8;
+            store_sums((global uint4 *)at, sums + t % 8 * 16 + t / 8 * 2, accumulate, sign, ratio, p);
         }
     }
 }

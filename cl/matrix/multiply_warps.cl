@@ -1,34 +1,41 @@
-// The products of planes.cl by `mma.sync`. A work-group sums a tile of 128 by 128, and each warp 64 by 64 of it.
-// Three pairs of slabs are in local memory: one is multiplied while the next two arrive.
+// Multiplies the residues of a matrix product with `mma.sync`. planes.cl has the layout, and karatsuba.cl the
+// parameters.
+//
+// A work-group sums one tile of 128 by 128 for one prime, and each of four warps 64 by 64 of it. With fewer WARPS, as
+// in the tests, a warp takes several of those quarters in turn. The pipeline has three stages in local memory: one pair
+// of operand tiles is multiplied while the next two arrive.
 #define SIGNED_BYTES
 #include "matrix/planes.cl"
-#include "matrix/folding.cl"
-#include "tensor/slabs.cl"
+#include "matrix/karatsuba.cl"
+#include "tensor/operand_tiles.cl"
 
 INLINE void fetch(slot to, global const uchar *a, global const uchar *b) {
-    UNROLL for (uint at = 0; at < SLAB; at += 16 * 32 * WARPS) {
+    UNROLL for (uint at = 0; at < OPERAND_TILE; at += 16 * 32 * WARPS) {
         const uint mine = at + 16 * (uint)get_local_id(0);
         COPY(to + mine / 4, a + mine);
-        COPY(to + (SLAB + mine) / 4, b + mine);
+        COPY(to + (OPERAND_TILE + mine) / 4, b + mine);
     }
 }
 
 kernel __attribute__((reqd_work_group_size(32 * WARPS, 1, 1)))
 void multiply(PRODUCT_PARAMETERS) {
     JOIN_TEAM
-    DECLARE_LOCAL(slabs, 3 * 2 * SLAB / 4)
+    DECLARE_LOCAL(operands, 3 * 2 * OPERAND_TILE / 4)
     const uint task = first_task + get_group_id(0), tiles = a_tiles * b_tiles;
     const uint matrix = task / tiles / count, prime = task / tiles % count, p = PRIME_OF(ratios, prime);
     const uint a_tile = matrix * a_tiles + task % a_tiles, b_tile = task % tiles / a_tiles;
-    a += SLAB_AT(a_steps, a_tile, 0, prime, 0), b += SLAB_AT(b_steps, matrix * b_tiles + b_tile, 0, prime, 0);
-    out += SUMS_AT(out_steps, (ulong)a_tile * b_tiles + b_tile, 0, prime);
+    a += OPERAND_TILE_AT(a_strides, a_tile, 0, prime, 0),
+    b += OPERAND_TILE_AT(b_strides, matrix * b_tiles + b_tile, 0, prime, 0);
+    out += SUMS_AT(out_strides, (ulong)a_tile * b_tiles + b_tile, 0, prime);
 
     ROLLED for (uint warp = (uint)get_local_id(0) / 32, turn = 0; turn < 4 / WARPS; warp++, turn++) {
         uint sums[4][32] = {0}, stage = 0, next_plane = 0, next_step = 0;
-#define FETCH_NEXT(stage)                                                                                          \
-        if (next_plane < 3) fetch(slabs + (stage) * (2 * SLAB / 4), a + SLAB_AT(a_steps, 0, next_step, 0, next_plane), \
-                                  b + SLAB_AT(b_steps, 0, next_step, 0, next_plane));                              \
-        END_COPIES;                                                                                                \
+#define FETCH_NEXT(stage)                                                       \
+        if (next_plane < 3)                                                     \
+            fetch(operands + (stage) * (2 * OPERAND_TILE / 4),                  \
+                  a + OPERAND_TILE_AT(a_strides, 0, next_step, 0, next_plane),  \
+                  b + OPERAND_TILE_AT(b_strides, 0, next_step, 0, next_plane)); \
+        END_COPIES;                                                             \
         if (++next_step == depth_steps) next_step = 0, next_plane++;
         if (turn) barrier(CLK_LOCAL_MEM_FENCE);
         FETCH_NEXT(0)
@@ -38,14 +45,14 @@ void multiply(PRODUCT_PARAMETERS) {
                 AWAIT_ALL_BUT_THE_LAST_COPIES;
                 barrier(CLK_LOCAL_MEM_FENCE);
                 FETCH_NEXT(stage ? stage - 1 : 2)
-                const slot now = slabs + stage * (2 * SLAB / 4);
+                const slot now = operands + stage * (2 * OPERAND_TILE / 4);
                 UNROLL for (uint k = 0; k < 4; k += 2) {
                     uint4 x[4], y[4];
                     UNROLL for (uint t = 0; t < 4; t++) {
-                        x[t] = read_cores(team, now + CORE_AT(warp / 2 * 8 + 2 * t, k) / 4, CORE_AT(1, 0),
-                            CORE_AT(0, 1));
-                        y[t] = read_cores(team, now + (SLAB + CORE_AT(warp % 2 * 8 + 2 * t, k)) / 4, CORE_AT(0, 1),
-                            CORE_AT(1, 0));
+                        x[t] = load_fragments(team, now + CORE_AT(warp / 2 * 8 + 2 * t, k) / 4,
+                                              CORE_AT(1, 0), CORE_AT(0, 1));
+                        y[t] = load_fragments(team, now + (OPERAND_TILE + CORE_AT(warp % 2 * 8 + 2 * t, k)) / 4,
+                                              CORE_AT(0, 1), CORE_AT(1, 0));
                     }
                     UNROLL for (uint i = 0; i < 4; i++)
                         UNROLL for (uint j = 0; j < 8; j++)
@@ -54,14 +61,14 @@ void multiply(PRODUCT_PARAMETERS) {
             }
             if (plane == 2) break;
             const int2 ratio = RATIO_OF(ratios, prime, plane);
-            UNROLL for (uint t = 0; t < 128; t++) sums[t / 32][t % 32] = times(sums[t / 32][t % 32], ratio, p);
+            UNROLL for (uint t = 0; t < 128; t++) sums[t / 32][t % 32] = times_mod(sums[t / 32][t % 32], ratio, p);
         }
         const int2 one = RATIO_OF(ratios, prime, 2);
         UNROLL for (uint t = 0; t < 16; t++) {
             const uint row = warp / 2 * 64 + t / 2 * 8 + team.rank / 4;
             const uint place = warp % 2 * 64 + t % 2 * 32 + team.rank % 4 * 8;
-            store_sums((global uint4 *)(out + row * out_steps.s1 + place), sums[t / 4] + t % 2 * 16 + t / 2 % 2 * 2,
-                kept, sign, one, p);
+            store_sums((global uint4 *)(out + row * out_strides.s1 + place), sums[t / 4] + t % 2 * 16 + t / 2 % 2 * 2,
+                accumulate, sign, one, p);
         }
     }
 }

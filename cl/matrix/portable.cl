@@ -1,10 +1,12 @@
-// A matrix product by residues modulo primes of 23 bits, for any device. bigfix/_matrix/_moduli.py has the method.
+// A matrix product in a residue number system with primes of 23 bits, for any device. The three kernels convert the
+// factors to residues, multiply those modulo each prime, and convert back by the CRT. bigfix/_matrix/_moduli.py has the
+// arithmetic, and numbers.cl defines lines and depth.
 //
-// A work-item has LANES lines side by side. With DOUBLES it holds integers in doubles, which is fastest on a CPU:
-// a residue is then at most 2^22 in size, no sum reaches 2^53, and so nothing is ever rounded.
+// A work-item has LANES lines side by side in a vector. With DOUBLES it holds integers in doubles, which is fastest on
+// a CPU: a residue is then at most 2^22 in size, no sum reaches 2^53, and so nothing is ever rounded.
 //
-// The residues of a factor are stored as [matrix][prime][...], where LANES lines at one depth are a vector.
-// Those of the sums are [matrix][tile][prime][LANES rows][VECTORS of columns].
+// The residues of a factor are stored as [matrix][prime][...], in vectors of LANES lines at one depth. Those of the
+// sums are [matrix][tile][prime][LANES rows][VECTORS of columns]. `count` is the number of primes.
 #include "lanes.cl"
 #include "matrix/numbers.cl"
 #include "matrix/rounder.cl"
@@ -34,24 +36,25 @@ INLINE sums reduced(sums x, SUM p) {
 #endif
 }
 
-#define LIMBS 32  // that are summed at once
+#define LIMBS 32  // of 24 bits, that are summed at once
 
-// An item takes one vector. Row i of `powers` is what limb i stands for, modulo each prime. The limbs are those of
-// x + 2^(bits - 1), which is never negative, and `starts` takes that off again.
-kernel void to_residues(ulong items, ulong first, global const uint *words, ulong8 form, ulong8 piece,
-                        global residues *out, uint groups, uint group_step, uint depth_step,
+// Converts a submatrix of a factor to residues, one vector for each work-item. Row i of `powers` has the weight of limb
+// i modulo each prime. The limbs are those of x + 2^(bits - 1), which is never negative, and `starts` subtracts that
+// offset again.
+kernel void to_residues(ulong items, ulong first, global const uint *words, ulong8 form, ulong8 submatrix,
+                        global residues *out, uint groups, uint group_stride, uint depth_stride,
                         global const RESIDUE *primes, global const RESIDUE *powers, uint count) {
     if (get_global_id(0) >= items) return;
-    const ulong item = first + get_global_id(0), plane = (ulong)groups * DEPTH_OF(piece);
+    const ulong item = first + get_global_id(0), plane = (ulong)groups * DEPTH_OF(submatrix);
     const uint matrix = item / plane, at = item % plane;
-    const uint group = at / group_step % groups, k = at / depth_step % DEPTH_OF(piece);
+    const uint group = at / group_stride % groups, k = at / depth_stride % DEPTH_OF(submatrix);
     const uint padded = CEIL_DIV(count, 8) * 8;
     global const RESIDUE *starts = primes + padded;
     out += matrix * plane * count + at;
 
     ulong places[LANES];
     UNROLL for (uint lane = 0; lane < LANES; lane++) {  // lines past the last repeat it
-        const ulong n = ELEMENT_AT(piece, matrix, min(group * LANES + lane, LINES_OF(piece) - 1), k);
+        const ulong n = ELEMENT_AT(submatrix, matrix, min(group * LANES + lane, LINES_OF(submatrix) - 1), k);
         places[lane] = NUMBER_AT(form, n);
     }
     for (int base = 0; base < WORDS_OF(form); base += LIMBS / 4 * 3) {
@@ -63,7 +66,7 @@ kernel void to_residues(ulong items, ulong first, global const uint *words, ulon
             UNROLL for (int j = 0; j < 3; j++) {
                 uint lanes[LANES];
                 UNROLL for (int lane = 0; lane < LANES; lane++)
-                    lanes[lane] = words[places[lane] + (w + j) * WORD_STEP(form)];
+                    lanes[lane] = words[places[lane] + (w + j) * WORD_STRIDE(form)];
                 x[j] = LOAD_LANES(lanes);
             }
             x[2] ^= w + 3 == WORDS_OF(form) ? 0x80000000u : 0;
@@ -83,25 +86,27 @@ kernel void to_residues(ulong items, ulong first, global const uint *words, ulon
     }
 }
 
-// An item takes one tile and one prime. It adds `sign` times the product to `kept` times what is there.
-kernel void multiply(ulong items, ulong first, global const residues *a, uint a_groups, uint a_group_step,
-                     uint a_depth_step, global const residues *b, uint b_groups, uint b_group_step, uint b_depth_step,
-                     uint depth, global residues *out, uint kept, int sign, global const RESIDUE *primes, uint count) {
+// Multiplies residues, one tile and one prime for each work-item. It stores `sign` times the product, added to what is
+// there if `accumulate`.
+kernel void multiply(ulong items, ulong first, global const residues *a, uint a_groups, uint a_group_stride,
+                     uint a_depth_stride, global const residues *b, uint b_groups, uint b_group_stride,
+                     uint b_depth_stride, uint depth, global residues *out, uint accumulate, int sign,
+                     global const RESIDUE *primes, uint count) {
     if (get_global_id(0) >= items) return;
     const uint across = b_groups / VECTORS, tiles = a_groups * across;
     const ulong item = first + get_global_id(0), plane = item / tiles;
     const uint tile = item % tiles, prime = plane % count;
-    a += plane * a_groups * depth + tile % a_groups * a_group_step;
-    b += plane * b_groups * depth + tile / a_groups * VECTORS * b_group_step;
+    a += plane * a_groups * depth + tile % a_groups * a_group_stride;
+    b += plane * b_groups * depth + tile / a_groups * VECTORS * b_group_stride;
     out += ((plane / count * tiles + tile) * count + prime) * TILE;
 
     const SUM p = primes[prime];
     sums s[TILE];
-    UNROLL for (int t = 0; t < TILE; t++) s[t] = kept ? AS_SUMS(out[t]) * (SUM)sign : 0;
+    UNROLL for (int t = 0; t < TILE; t++) s[t] = accumulate ? AS_SUMS(out[t]) * (SUM)sign : 0;
     for (uint base = 0; base < depth; base += MOST_TERMS) {
-        for (uint left = min(depth - base, (uint)MOST_TERMS); left; left--, a += a_depth_step, b += b_depth_step)
+        for (uint left = min(depth - base, (uint)MOST_TERMS); left; left--, a += a_depth_stride, b += b_depth_stride)
             UNROLL for (int v = 0; v < VECTORS; v++) {
-                const sums y = AS_SUMS(b[v * b_group_step]);
+                const sums y = AS_SUMS(b[v * b_group_stride]);
                 UNROLL for (int row = 0; row < LANES; row++)
                     s[row * VECTORS + v] += y * (SUM)((global const RESIDUE *)a)[row];
             }
@@ -112,20 +117,20 @@ kernel void multiply(ulong items, ulong first, global const residues *a, uint a_
 
 #define PASS 4  // words that are summed at once
 
-// An item takes one vector. For each prime, `fractions` has 2^40 / p, and `digits` a row of 16-bit digits of its
-// cofactor. The last row is that of minus the product of all primes.
-kernel void rebuild(ulong items, ulong first, global const residues *in, uint row_groups, uint across, uint count,
+// Converts the sums back by the CRT and rounds them, one vector for each work-item. For each prime, `fractions` has
+// 2^40 / p, and `digits` a row with the 16-bit digits of its cofactor. A last row has minus the product of all primes.
+kernel void crt(ulong items, ulong first, global const residues *in, uint row_groups, uint across, uint count,
                     global const RESIDUE *fractions, global const RESIDUE *digits, int low, int total,
-                    global uint *words, ulong8 form, ulong8 piece) {
+                    global uint *words, ulong8 form, ulong8 submatrix) {
     if (get_global_id(0) >= items) return;
     const ulong item = first + get_global_id(0);
     const uint matrix = item / TILE / (row_groups * across), tile = item / TILE % (row_groups * across);
     const uint t = item % TILE;
     const uint row = tile % row_groups * LANES + t / VECTORS;
     const uint column = (tile / row_groups * VECTORS + t % VECTORS) * LANES;
-    if (row >= LINES_OF(piece) || column >= DEPTH_OF(piece)) return;
-    const uint used = min((uint)LANES, DEPTH_OF(piece) - column), row_length = 2 * (total + PASS);
-    const ulong n = ELEMENT_AT(piece, matrix, row, column);
+    if (row >= LINES_OF(submatrix) || column >= DEPTH_OF(submatrix)) return;
+    const uint used = min((uint)LANES, DEPTH_OF(submatrix) - column), row_length = 2 * (total + PASS);
+    const ulong n = ELEMENT_AT(submatrix, matrix, row, column);
     in += item / TILE * count * TILE + t;
 
     sums fraction = 0;
@@ -153,7 +158,7 @@ kernel void rebuild(ulong items, ulong first, global const residues *in, uint ro
                 uint lanes[LANES];
                 STORE_LANES(x, lanes);
                 for (uint lane = 0; lane < used; lane++)
-                    words[NUMBER_AT(form, n + lane) + (w - low) * WORD_STEP(form)] = lanes[lane];
+                    words[NUMBER_AT(form, n + lane) + (w - low) * WORD_STRIDE(form)] = lanes[lane];
             }
         }
         if (start && is_unsettled(&r)) continue;

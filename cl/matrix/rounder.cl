@@ -1,11 +1,12 @@
-// Rounds the sums of a matrix product, whose words arrive from the lowest up.
+// Rounds a sum of a matrix product to nearest with ties to even, as its words arrive from the lowest up, and notes
+// whether it overflows the result.
 //
-// The host scales the sums so that the result starts at word `low`. Half a unit has been added, so dropping the words
-// below rounds to nearest, and they are all zero exactly for a tie.
+// The host scales the sums so that the result starts at word `low`. The caller adds half an ulp (HALF_AT), so dropping
+// the words below rounds to nearest, and they are all zero exactly for a tie.
 //
-// A first try leaves out all but two of those words. What is missing then is below 2^36 units of the lower of the two,
-// so it moves the upper one, the guard, by at most 17. If the guard is further than that from wrapping round, the
-// result stands and is no tie. Otherwise the sum is done again, whole.
+// A first try leaves out all but the top two of those words. What is missing then is below 2^36 units of the lower of
+// the two, so it moves the upper one, the guard, by at most 17. If the guard is further than that from wrapping round,
+// the result stands and is no tie. Otherwise the caller does the sum again, with all words.
 
 typedef struct { word dropped, guard, sign, overflow; } rounder;
 #define NEW_ROUNDER {ZERO, ZERO, ZERO, ZERO}
@@ -27,4 +28,5 @@ INLINE bool rounded(rounder *r, word *x, int w, int low, int result_words) {
     return true;
 }
 
+// Returns whether the guard of a first try is too close to wrapping round, in any lane.
 INLINE bool is_unsettled(const rounder *r) { return ANY_LANE(MASK(r->guard + 32 < 64)); }

@@ -1,7 +1,9 @@
-// Montgomery's product for a GPU, for numbers that are too long for columns.cl; see montgomery.cl.
+// Montgomery's product in 32-bit limbs, for numbers that are too long for a GPU's registers. montgomery.cl has the
+// interface. Each work-item has one number.
 //
-// The numbers stay in memory, in PARTS blocks of BLOCK words, which is a multiple of four. The product goes through
-// its columns of blocks, with the sums of one in registers. It takes one number to a work-item.
+// The numbers stay in private memory, as PARTS blocks of BLOCK limbs, and BLOCK is a multiple of four. The product is
+// scanned by columns of blocks, with the sums of one such column in registers. A `column` is the accumulator of
+// resident/column.cl, which sums products of words with their carries.
 
 #define PARTS (LIMBS / BLOCK)
 #define FOR_EACH_LIMB(k) UNROLL for (int k = 0; k < BLOCK; k++)
@@ -14,8 +16,8 @@ INLINE void OWN(store)(uint *to, const uint *from) {
     UNROLL for (int k = 0; k < BLOCK / 4; k++) ((uint4 *)to)[k] = vload4(k, from);
 }
 
-// A square sums the products of different words once, and then doubles them. This ends its column of blocks t.
-// In every other one, a block meets itself.
+// Finishes column t of the blocks of a square. The products of different blocks have been summed once, and are doubled
+// here. An even t also gets the square of block t / 2.
 INLINE void OWN(end_square)(column *sums, const uint *u, int t) {
     if (t % 2) {
         FOR_EACH_SUM(k) column_join(sums + k, sums[k]);
@@ -29,13 +31,15 @@ INLINE void OWN(end_square)(column *sums, const uint *u, int t) {
     }
 }
 
+// Adds all but the low word of sum k to the next sum.
 INLINE void OWN(carry)(column *sums, int k) {
     column carry;
     column_start(&carry, column_carry(sums[k]));
     column_join(sums + k + 1, carry);
 }
 
-// Squares and products share this code, so that it fits the instruction cache. So do u v and q m.
+// Sets u to Montgomery's product of u and v, which may be the same array. Squares and products share this code, as do
+// the passes for u v and for q m, so that it fits the instruction cache.
 CALLED void OWN(multiply)(uint *u, const uint *v, const uint *m, ulong inverse) {
     uint q[LIMBS] ALIGNED, made[BLOCK];
     column upper[BLOCK] = {0};  // what the last column of blocks has left for the next

@@ -1,7 +1,11 @@
-// Montgomery's product for a GPU; see montgomery.cl. It works in registers, one column of whole words after another,
-// all unrolled. EACH_COLUMN(f) is f(0) f(1) ... f(2 LIMBS - 1).
+// Montgomery's product in 32-bit limbs, for numbers that fit a GPU's registers. montgomery.cl has the interface.
 //
-// A product of two numbers that fit the words is less than 2^(32 LIMBS) + m. If it does not fit, m is taken off.
+// It scans the product column by column, with the reduction interleaved and everything unrolled. The host defines
+// EACH_COLUMN(f) as f(0) f(1) ... f(2 LIMBS - 1). A `column` is the accumulator of resident/column.cl, which sums
+// products of words with their carries.
+//
+// Montgomery's product of two numbers that fit the limbs is less than 2^(32 LIMBS) + m. If it does not fit them, m is
+// subtracted.
 
 #define LOWEST(t) MAX(0, (t) - LIMBS + 1)
 #define HIGHEST(t) MIN(t, LIMBS - 1)
@@ -15,7 +19,7 @@
     else x[t % LIMBS] = column_word(sum);                                                            \
     carry = column_carry(sum);
 
-INLINE void OWN(fit)(word *x, const word *modulus, wide carry) {
+INLINE void OWN(subtract_if_carry)(word *x, const word *modulus, wide carry) {
     integer difference = 0;
     UNROLL for (int k = 0; k < LIMBS; k++) {
         difference = (difference >> 32) + AS_INTEGER(WIDEN(x[k]) - WIDEN(modulus[k] & -NARROW(carry)));
@@ -35,11 +39,11 @@ CALLED void OWN(multiply)(word *u, const word *v, const word *m, wide inverse) {
     word q[LIMBS];
     wide carry = 0;
     EACH_COLUMN(PRODUCT_COLUMN)
-    OWN(fit)(x, modulus, carry);
+    OWN(subtract_if_carry)(x, modulus, carry);
     UNROLL for (int k = 0; k < LIMBS; k++) u[k] = x[k];
 }
 
-// The products of different words are summed apart, with a carry of their own, and that number is doubled.
+// A square sums each product of two different limbs once, in a number `mixed` with its own carry, and doubles that.
 #define SQUARE_COLUMN(t) {                                                                          \
     column sum;                                                                                     \
     column_start(&sum, mixed_carry);                                                                \
@@ -57,7 +61,7 @@ CALLED void OWN(square)(word *u, const word *m, wide inverse, int times) {
         word q[LIMBS], mixed = ZERO;
         wide carry = 0, mixed_carry = 0;
         EACH_COLUMN(SQUARE_COLUMN)
-        OWN(fit)(x, modulus, carry);
+        OWN(subtract_if_carry)(x, modulus, carry);
     }
     UNROLL for (int k = 0; k < LIMBS; k++) u[k] = x[k];
 }

@@ -1,13 +1,14 @@
-// Montgomery's product for a GPU with fast doubles; see montgomery.cl. It takes one number to a work-item.
+// Montgomery's product in 52-bit limbs, for a GPU with fast doubles. montgomery.cl has the interface, and halves.cl the
+// products of limbs. Each work-item has one number.
 //
-// The numbers stay in memory, and the product goes through its columns of blocks.
-// Nothing has to be subtracted at the end, for the reason in rows.cl.
+// The numbers stay in private memory, and the product is scanned by columns of blocks. The limbs hold two bits more
+// than m, so no final subtraction is needed: rows.cl has the argument.
 #include "power/halves.cl"
 
 #define IS_LONG (PARTS > 4)  // the numbers do not fit the data cache
 
-// Two hints for NVIDIA's compiler, which change no result. Without the first, it undoes the loading ahead below.
-// Without the second, which only signals to a profiler, it turns a branch into selects that every pass pays for.
+// Two hints for NVIDIA's compiler, which change no result. Without the first, it undoes the prefetching below. Without
+// the second, which only signals to a profiler, it turns a branch into selects that every pass pays for.
 #if PTX && IS_LONG
 #define LOADED_BY_NOW(x, y) FOR_EACH_LIMB(k) asm volatile("" : "+d"(x[k]), "+d"(y[k]))
 #define KEEP_THE_BRANCH asm volatile("pmevent 0;")
@@ -39,8 +40,8 @@ INLINE void OWN(add_products)(ulong *sums, const double *xs, const double *ys, i
 #endif
 }
 
-// A square sums the products of different limbs once. This doubles those of its column of blocks t, and adds what
-// was summed `before`. In every other column, a block meets itself.
+// Finishes column t of the blocks of a square. The products of different blocks have been summed once. This doubles
+// them, and adds what had been summed `before`. An even t also gets the square of block t / 2.
 INLINE void OWN(end_square)(ulong *sums, const ulong *before, const double *u, int t) {
     if (t % 2) {
         UNROLL for (int k = 0; k < 2 * BLOCK; k++) sums[k] = 2 * sums[k] + before[k];
@@ -57,8 +58,9 @@ INLINE void OWN(end_square)(ulong *sums, const ulong *before, const double *u, i
     }
 }
 
-// Squares and products share this code, since two copies would not fit the instruction cache. So do u v and q m.
-// In long numbers every other column goes backwards, and so starts with what the data cache has.
+// Sets u to Montgomery's product of u and v, which may be the same array. Squares and products share this code, as do
+// the passes for u v and for q m, since two copies would not fit the instruction cache. In long numbers every other
+// column goes backwards, and so starts with blocks that are still in the data cache.
 CALLED void OWN(multiply)(double *u, const double *v, const double *m, ulong inverse) {
     double q[LIMBS] ALIGNED, made[BLOCK];
     ulong sums[2 * BLOCK] = {0};

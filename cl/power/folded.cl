@@ -1,5 +1,6 @@
-// A product modulo a number that a whole work-group shares. Each work-item multiplies its own factors in doubles, by
-// columns of blocks. Then fold.cl shortens the products.
+// The modular product of one_modulus.cl, for a modulus that a whole work-group shares. Each work-item multiplies its
+// own factors in 52-bit limbs (halves.cl), one column of blocks after another. The warp then reduces its 32 products
+// together on the tensor cores (fold.cl).
 #include "power/halves.cl"
 #include "power/fold.cl"
 
@@ -7,10 +8,11 @@ INLINE void OWN(get_block)(double *x, local const double2 *u, int part) {
     UNROLL for (int k = 0; k < BLOCK / 2; k++) vstore2(u[(part * BLOCK / 2 + k) * PITCH], k, x);
 }
 
-// u = u v, or u u if `squaring`. As in doubles.cl, the two share their code. A square sums the products of different
-// limbs once. When a column of limbs is complete, it is doubled and gets its half of one limb's square.
-CALLED void OWN(multiply)(local double2 *u, const double *v, bool squaring, MODULUS_PARAMETERS) {
-    double low[8 * SLABS] ALIGNED, made[BLOCK];
+// Sets u to a number congruent to u v, or to u u if `squaring`. The two share their code, so that it fits the
+// instruction cache. A square sums each product of two different limbs once. When a column of limbs is complete, it is
+// doubled, and gets the low or high half of one limb's square.
+CALLED void OWN(multiply)(local double2 *u, const double *v, bool squaring, FOLDING_PARAMETERS) {
+    double low[8 * PANELS] ALIGNED, made[BLOCK];
     ulong sums[2 * BLOCK] = {0};
     uint carry = 0;
     ROLLED for (int t = 0; t < 2 * PARTS; t++) {
@@ -41,5 +43,5 @@ CALLED void OWN(multiply)(local double2 *u, const double *v, bool squaring, MODU
             u[((t - PARTS) * BLOCK / 2 + k) * PITCH] = vload2(k, made);
         FOR_EACH_LIMB(k) sums[k] = sums[BLOCK + k], sums[BLOCK + k] = 0;
     }
-    OWN(fold)(u, low, MODULUS);
+    OWN(fold)(u, low, FOLDING);
 }

@@ -1,4 +1,5 @@
-// The numbers of a power: private arrays of LIMBS limbs, which have LIMB bits each.
+// Converts between the 32-bit words of a power's operands and its working numbers, which are private arrays of LIMBS
+// limbs of LIMB bits. A 52-bit limb is held in a double, and a shorter one in a word.
 #define LIMB_MASK ((1ul << LIMB) - 1)
 #define ALIGNED __attribute__((aligned(MAX(16, 4 * LANES))))
 
@@ -14,24 +15,25 @@ typedef word OWN(limb);
 #define FROM_LIMB(x) WIDEN(x)
 #endif
 
-// A GPU has to ask for many limbs before it waits for the first.
+// On a GPU these loops are partly unrolled, so that many loads are in flight at once.
 #if LANES == 1
 #define OVER_LIMBS _Pragma("unroll 10") for (int k = 0; k < LIMBS; k++)
 #define OVER_PAIRS _Pragma("unroll 20") for (int k = 0; k < LIMBS / 2; k++)
 #else
 #define OVER_LIMBS ROLLED for (int k = 0; k < LIMBS; k++)
 #endif
-// The bits of X from position `at`, as many as `mask` has.
+// BITS_AT gives the bits of the operand X from position `at`, as many as `mask` has. Those past its end are zero.
 #define BITS_AT(X, words, at, mask)                                                                 \
     (NARROW((WIDEN((at) / 32 + 1 < (words) ? X(MIN((at) / 32 + 1, (words) - 1)) : ZERO) << 32 |     \
              WIDEN((at) / 32 < (words) ? X(MIN((at) / 32, (words) - 1)) : ZERO)) >> (at) % 32) & (mask))
-// So many bits of an exponent of this length are taken at once. A table of 2^window powers costs as many products, and
-// saves some in each window.
+// WINDOW_FOR gives the window for an exponent of this length. A table of 2^window powers costs that many products, and
+// a longer window saves products later.
 #define WINDOW_FOR(length) MIN(WINDOW, length < 24 ? 1 : length < 100 ? 3 : length < 400 ? 4 : length < 1200 ? 5 : 6)
 
 #define LIMB_OF(X, k)                                                                               \
     TO_LIMB(WIDEN(BITS_AT(X, X##_WORDS, LIMB * (k), ONES)) | WIDEN(BITS_AT(X, X##_WORDS, LIMB * (k) + 32, ONES)) << 32)
 
+// Repacks the limbs of u into the words of the result R.
 INLINE void OWN(put_limbs)(R_PLACE r, const OWN(limb) *u) {
     OVER_WORDS for (int w = 0; w < R_WORDS; w++) {
         wide bits = 0;

@@ -1,13 +1,19 @@
-// R = X^C mod B for an odd B, by one work-item. A is X * 2^(LIMB * LIMBS), modulo any multiple of B.
-// A and B fit the limbs, none of the three is negative, and C is not zero. Other operands give any value.
-// A zero may come out as B.
-// Template: LIMB, the bits of a limb; LIMBS; BLOCK, which divides that; WINDOW, as in windows.cl.
-// `window_table` has room for 2^WINDOW - 1 numbers of LIMBS limbs.
+// A whole modular power by Montgomery's method, in one work-item: R = X^C mod B, for an odd B.
 //
-// Montgomery's product of u and v is (u v + q B) / 2^(LIMB * LIMBS), where q makes that a whole number. So the
-// factor in A stays as it is in all products, and a last one with 1 takes it out. None needs a division.
-// The four files below each supply that product and its square, on numbers that need not be below B.
-// They get B as `m`, and -1 / m modulo 2^LIMB as `inverse`.
+// A is the base in Montgomery form: X * 2^(LIMB * LIMBS), modulo any multiple of B. A and B fit the limbs, none of A, B
+// and C is negative, and C is not zero. Other operands give any value. A result of zero may come out as B.
+//
+// Template: LIMB, the bits in a limb; LIMBS, the limbs in a number; BLOCK, the limbs in a block, which divides LIMBS;
+// and WINDOW, the most exponent bits that are taken at once. `window_table` has room for 2^WINDOW - 1 numbers.
+//
+// Montgomery's product of u and v is (u v + q B) / 2^(LIMB * LIMBS), where q makes the division exact. So products stay
+// in Montgomery form, and a last one with 1 converts back. Each of four files supplies that product and the square, on
+// numbers that need not be below B. They get B as `m`, and -1 / m modulo 2^LIMB as `inverse`.
+//
+//   doubles.cl   52-bit limbs in doubles, in blocks   a GPU with fast doubles
+//   blocks.cl    32-bit limbs, in blocks              any other GPU
+//   columns.cl   32-bit limbs, all in registers       short numbers on a GPU
+//   rows.cl      limbs of up to 29 bits               a CPU
 #include "power/limbs.cl"
 
 #if LIMB == 52

@@ -1,6 +1,11 @@
-// Montgomery's product for a CPU; see montgomery.cl. The limbs are so short that a column of 2 LIMBS products fits
-// 64 bits, so carries wait until the end. If L is a quarter of what the limbs hold, the base and m are below L. So
-// a product of two numbers below 2 L is less than L + m, and nothing has to be subtracted.
+// Montgomery's product for a CPU, by operand scanning, with one number in each SIMD lane. montgomery.cl has the
+// interface.
+//
+// The limbs have at most 29 bits, few enough for a column of 2 LIMBS products to fit 64 bits. So carries are delayed
+// until the end.
+//
+// No final subtraction is needed. Let L be a quarter of 2^(LIMB * LIMBS). The base and m are below L, so Montgomery's
+// product of two numbers below 2 L is less than L + m, and thus below 2 L again.
 
 #define ROWS 6  // of products, which one pass over the sums adds
 #define LAST_ROWS (LIMBS % ROWS)
@@ -8,7 +13,7 @@
     ROLLED FOR_STEPS(i, 0, LIMBS - LAST_ROWS, ROWS) OWN(step)(ROWS, i, __VA_ARGS__);                \
     if (LAST_ROWS) OWN(step)(LAST_ROWS, LIMBS - LAST_ROWS, __VA_ARGS__);
 
-// sums[k + j] += x[k] y[j], for k below `rows` and j from `first`. The sums in use move through registers.
+// Does sums[k + j] += x[k] y[j], for k below `rows` and j from `first`. The sums in use slide through registers.
 INLINE void OWN(add_rows)(int rows, wide *sums, const word *x, const word *y, int first) {
     wide open[ROWS];
     UNROLL for (int k = 0; k < ROWS - 1; k++) if (k < rows - 1) open[k] = sums[first + k];
@@ -25,7 +30,7 @@ INLINE void OWN(product_rows)(int rows, int i, wide *sums, const word *u, const 
     OWN(add_rows)(rows, sums + i, u + i, v, 0);
 }
 
-// Each limb meets itself once, and the limbs above it twice.
+// Adds rows i and up of a square: each limb times itself, and twice its products with the limbs above it.
 INLINE void OWN(square_rows)(int rows, int i, wide *sums, const word *u) {
     word twice[ROWS];
     UNROLL for (int k = 0; k < ROWS; k++) if (k < rows) {
@@ -36,7 +41,8 @@ INLINE void OWN(square_rows)(int rows, int i, wide *sums, const word *u) {
     OWN(add_rows)(rows, sums + i, twice, u, i + rows);
 }
 
-// Adds the multiple of m that clears limbs i and up. Each limb of q needs the rows before it, but only their start.
+// Adds the multiple q m that clears `rows` limbs from limb i. Each limb of q depends on the rows before it, but only on
+// their first columns, so those are summed first.
 INLINE void OWN(clear_rows)(int rows, int i, wide *sums, const word *m, wide inverse) {
     word q[ROWS];
     UNROLL for (int k = 0; k < ROWS; k++) if (k < rows) {

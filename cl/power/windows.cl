@@ -1,10 +1,11 @@
-// Raises a number to the power C by squares and products. It takes up to WINDOW bits of C at once.
+// Left-to-right exponentiation with fixed windows of up to WINDOW bits, for montgomery.cl. The exponent is the operand
+// C. The SIMD lanes of a work-item go in step, though each has its own exponent.
 //
 // The file that includes this one has defined:
-//   OWN(multiply)(u, v, m, inverse)     u = the product of u and v
-//   OWN(square)(u, m, inverse, times)   u = the product of u and u, so many times over
+//   OWN(multiply)(u, v, m, inverse)     sets u to Montgomery's product of u and v
+//   OWN(square)(u, m, inverse, times)   squares u in that sense, so many times over
 
-// v = the row of `table` that each lane's digit names. A digit of 0 gives any value.
+// Loads into v the power that each lane's digit selects; row k of `table` is power k + 1. A digit of 0 gives any value.
 INLINE void OWN(look_up)(OWN(limb) *v, global const OWN(limb) *table, word digit) {
 #if LIMB == 52
     table += (max(digit, 1u) - 1) * LIMBS;
@@ -21,7 +22,7 @@ INLINE void OWN(look_up)(OWN(limb) *v, global const OWN(limb) *table, word digit
 #endif
 }
 
-INLINE void OWN(enter)(global OWN(limb) *row, const OWN(limb) *u) {
+INLINE void OWN(store_row)(global OWN(limb) *row, const OWN(limb) *u) {
 #if LIMB == 52
     OVER_PAIRS ((global double2 *)row)[k] = ((const double2 *)u)[k];
 #else
@@ -29,8 +30,8 @@ INLINE void OWN(enter)(global OWN(limb) *row, const OWN(limb) *u) {
 #endif
 }
 
-// u, v and the first row of `table` hold the base, and the table has room for 2^WINDOW - 1 rows. The power comes out
-// in u. An exponent of zero gives any value.
+// Raises u to the power C. On entry u, v and the first row of `table` hold the base, and the table has room for
+// 2^WINDOW - 1 rows. An exponent of zero gives any value.
 INLINE void OWN(raise)(OWN(limb) *u, OWN(limb) *v, global OWN(limb) *table, C_PLACE c, const OWN(limb) *m,
                        wide inverse) {
 #if UNROLLED  // registers cannot be indexed at run time
@@ -47,22 +48,22 @@ INLINE void OWN(raise)(OWN(limb) *u, OWN(limb) *v, global OWN(limb) *table, C_PL
     const int window = WINDOW_FOR(length);
     ROLLED for (int row = 1; row < (1 << window) - 1; row++) {
         OWN(multiply)(u, v, m, inverse);
-        OWN(enter)(table + row * LIMBS, u);
+        OWN(store_row)(table + row * LIMBS, u);
     }
 
     word started = ZERO;  // the lanes that are past their leading zeros. In the others, u means nothing.
     ROLLED for (int at = (CEIL_DIV(length, window) - 1) * window; at >= 0; at -= window) {
-        const word digit = BITS_AT(EXPONENT, C_WORDS, at, (1u << window) - 1), counts = MASK(digit != ZERO);
+        const word digit = BITS_AT(EXPONENT, C_WORDS, at, (1u << window) - 1), nonzero = MASK(digit != ZERO);
         if (ANY_LANE(started)) OWN(square)(u, m, inverse, window);
-        if (!ANY_LANE(counts)) continue;
+        if (!ANY_LANE(nonzero)) continue;
         OWN(look_up)(v, table, digit);
-        if (ANY_LANE(counts & ~started)) OVER_LIMBS u[k] = started ? u[k] : v[k];
-        if (!ANY_LANE(~(counts & started))) {
+        if (ANY_LANE(nonzero & ~started)) OVER_LIMBS u[k] = started ? u[k] : v[k];
+        if (!ANY_LANE(~(nonzero & started))) {
             OWN(multiply)(u, v, m, inverse);
-        } else if (ANY_LANE(counts & started)) {
+        } else if (ANY_LANE(nonzero & started)) {
             OWN(multiply)(v, u, m, inverse);
-            OVER_LIMBS u[k] = counts & started ? v[k] : u[k];
+            OVER_LIMBS u[k] = nonzero & started ? v[k] : u[k];
         }
-        started |= counts;
+        started |= nonzero;
     }
 }

@@ -11,7 +11,7 @@ import bigfix as bf
 from bigfix._arrays import _retrying
 from bigfix._check._elementwise import OF_ONE
 from bigfix._check._oracle import of_complex, of_raws
-from bigfix._elementary import _goal, _levels, _series, _tables
+from bigfix._elementary import _attempt, _levels, _series, _tables
 from bigfix._memory import _transfer
 from bigfix._numbers._marks import UNDECIDED
 from bigfix._numbers._types import Format
@@ -36,7 +36,7 @@ def spread(count, fmt=FMT):
 
 @pytest.fixture
 def attempts(monkeypatch):
-    """That of each attempt which is planned, with its number of elements."""
+    """Lists each attempt that is planned, as its number of retries and its number of elements."""
     seen, plan = [], _retrying.Attempt.plan
 
     def recorded(self, inputs, outputs):
@@ -81,13 +81,16 @@ def test_few_or_very_wide_numbers(name, bits, count):
 
 
 @pytest.mark.parametrize("place", [0, 1023, 1024, 2500, None])
-def test_the_device_finds_one_undecided_element_among_many(place, monkeypatch):
+def test_the_device_finds_one_undecided_element_among_many(place, monkeypatch, attempts):
     monkeypatch.setattr(_transfer, "FEW_MARKS", 0)
-    raws = [1 << FMT.frac_bits // 2 if k == place else ONE for k in range(2501)]
+    with mpmath.workprec(200):
+        hard = int(mpmath.log(mpmath.mpf(0.5) / ONE) * ONE)  # whose exp is all but half an ulp
+    raws = [hard if k == place else ONE for k in range(2501)]
     x = numbers(raws)
     results = bf.exp(x)
     assert _transfer.may_have_mark(results._storage, UNDECIDED) is False
     assert outcomes(results) == wanted("exp", raws)
+    assert [size for retries, size in attempts if retries] == [1] * (place is not None)
 
 
 def test_loops_of_levels_and_of_blocks_on_a_team(monkeypatch):
@@ -99,7 +102,7 @@ def test_loops_of_levels_and_of_blocks_on_a_team(monkeypatch):
 
 
 def test_undecided_elements_of_a_loop_run_again_without_a_second_trace(monkeypatch, attempts):
-    monkeypatch.setattr(_goal, "GUARD", 4)
+    monkeypatch.setattr(_attempt, "FIRST_GUARD", 4)
     starts, table, calls = spread(40), spread(3), []
     lookup = numbers(table)
 

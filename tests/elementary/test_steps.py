@@ -13,7 +13,8 @@ import bigfix as bf
 from bigfix._check._draw import awkward
 from bigfix._check._elementwise import OF_COMPLEX, OF_ONE, OF_TWO
 from bigfix._check._oracle import exact, of_complex, of_raws
-from bigfix._elementary import _exponential, _goal, _levels, _logarithm, _power, _series
+from bigfix._elementary import _attempt, _exponential, _levels, _logarithm, _power, _series
+from bigfix._elementary._working import Working
 from bigfix._numbers._types import Format
 from bigfix._ops import _scaled
 from bigfix._ops._exact import Exact
@@ -94,7 +95,7 @@ def test_a_huge_exponential_times_a_tiny_sine_fits():
 
 @pytest.mark.parametrize("name", ["exp", "log", "cos", "sin", "arctan"])
 def test_a_short_guard_sends_many_to_the_next_attempt(name, monkeypatch):
-    monkeypatch.setattr(_goal, "GUARD", 2)
+    monkeypatch.setattr(_attempt, "FIRST_GUARD", 2)
     fmt, rng = Format(192, 24), random.Random(1)
     attempts = check_real(name, fmt, [(rng.getrandbits(171),) for _ in range(60)])
     assert 15 < attempts.count(1) < 45
@@ -138,6 +139,26 @@ def test_estimates_keep_their_error_bounds(device, name, accuracy, table_bytes, 
             value = getattr(gmpy2, name)(*(exact(n, fmt) for n in (x, y)[: 1 + (name == "atan2")]))
             error = gmpy2.mul_2exp(value, -int(sum(exponent))) - gmpy2.mul_2exp(gmpy2.mpfr(raw), units[0])
             assert abs(error) < gmpy2.exp2(-accuracy)
+
+
+SERIES = {
+    "EXPONENTIAL": gmpy2.exp,
+    "LOGARITHM": lambda z: -gmpy2.log1p(-z) / z,
+    "COSINE": lambda z: gmpy2.cosh(gmpy2.sqrt(z)),
+    "SINE": lambda z: gmpy2.sinh(gmpy2.sqrt(z)) / gmpy2.sqrt(z),
+    "ARCTANGENT": lambda z: gmpy2.atanh(gmpy2.sqrt(z)) / gmpy2.sqrt(z),
+    "TANGENT": lambda z: gmpy2.tan(gmpy2.sqrt(z)) / gmpy2.sqrt(z),
+}
+
+
+@pytest.mark.parametrize("name", SERIES)
+def test_a_series_has_enough_terms_for_its_largest_argument(name):
+    """The levels seldom leave so much, so random arguments would not miss a term."""
+    work, small = Working.of(73), 4
+    run = steps(lambda z: _series.evaluate(getattr(_series, name), z, small, work), work.fmt)
+    (raw,) = run(1 << work.fmt.frac_bits - small)
+    with gmpy2.context(precision=200):
+        assert abs(exact(raw, work.fmt) - SERIES[name](gmpy2.exp2(-small))) < gmpy2.exp2(-work.accuracy - 1)
 
 
 @pytest.mark.parametrize("name", ["exp", "log", "sin", "tanh", "arccos"])

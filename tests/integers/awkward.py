@@ -10,14 +10,14 @@ import bigfix as bf
 
 
 def edges(bits):
-    """Numbers that fit this many bits with their sign."""
+    """Returns the edge cases among the numbers that fit this many bits with their sign."""
     top = 1 << bits - 1
     sizes = 0, 1, 2, 3, 4, 2**31, 2**32 - 1, 2**60, 2**64 + 1, top // 2, top // 2 + 1, top - 2, top - 1
     return [-top, *sizes, *(-n for n in sizes[1:])]
 
 
 def mixed(bits, count, seed):
-    """Of all lengths and both signs, some with long runs of zeros or ones."""
+    """Returns random numbers of all lengths and both signs, some with long runs of zeros or ones."""
     rng, state = random.Random(seed), gmpy2.random_state(seed)
 
     def one():
@@ -60,6 +60,6 @@ def function(name):
 
 
 def expected(name, operands, bits):
-    """For a result of this width."""
+    """Returns Python's result, or the name of the mark that a result of `bits` bits should have."""
     value = BY_PYTHON[name](*operands)
     return "OVERFLOW" if isinstance(value, int) and value >= 1 << bits - 1 else value

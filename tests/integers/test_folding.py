@@ -17,7 +17,7 @@ MODULUS = 2**256 - 3**100
 
 @pytest.fixture
 def folded(hardware, monkeypatch):
-    """The moduli for which the kernel has run."""
+    """Sends even short moduli to the folding kernel, and lists those for which it has run."""
     if hardware.pocl:
         pytest.skip("PoCL takes minutes over so many barriers; CI runs this on Intel's runtime")
     if not hardware.doubles or (hardware.ptx and not _folding.suits(hardware)):
@@ -129,6 +129,6 @@ def test_the_work_groups_of_every_width_fit_a_compute_unit(card):
     for bits in range(_folding.LEAST_BITS, _folding.MOST_BITS + 1, 32):
         given = _folding.macros(card, bits, _folding.method_for(bits, bits), operand, operand)
         pairs = max(4 * -(-given["LIMBS"] // 8), 2 * given["STEPS"])
-        declared = 16 * (given["RUN"] * 7 * 32 + pairs * (given["GROUP"] + 2))
+        declared = 16 * (given["TILE_STEPS"] * 7 * 32 + pairs * (given["GROUP"] + 2))
         groups = 2**16 // (given["GROUP"] * given["MOST_REGISTERS"])
         assert groups * (declared + 1024) <= 228 * 1024, bits

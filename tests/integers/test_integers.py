@@ -38,7 +38,7 @@ def first_attempt(es, ms):
 
 @pytest.fixture
 def fresh():
-    """powmod with no plans from other tests."""
+    """Keeps the plans of powmod apart from those of other tests."""
     _for_length.cache_clear()
     yield
     _for_length.cache_clear()

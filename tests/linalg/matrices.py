@@ -29,12 +29,12 @@ def vandermonde(n):
 
 
 def wilkinson(n):
-    """Its largest eigenvalues come in very close pairs."""
+    """Returns Wilkinson's matrix, whose largest eigenvalues come in very close pairs."""
     return table(n, lambda i, j: abs(i - n // 2) if i == j else abs(i - j) == 1)
 
 
 def growing(n):
-    """Wilkinson's other matrix, whose last column doubles at each step of partial pivoting."""
+    """Returns the matrix whose last column doubles at each step of partial pivoting."""
     return table(n, lambda i, j: 1 if j in (i, n - 1) else -(i > j))
 
 
@@ -44,7 +44,7 @@ def uniform(n, seed=0, columns=None):
 
 
 def graded(n, step):
-    """Entries of very different sizes."""
+    """Returns a positive definite matrix with entries of very different sizes."""
     scales = np.array([Fraction(2) ** (10 - step * k) for k in range(n)])
     return (uniform(n) + uniform(n).T + 2 * n * np.eye(n, dtype=int)) * scales * scales[:, None] / n
 
@@ -54,12 +54,12 @@ def complex_array(real, imag, bits):
 
 
 def rational(a):
-    """The matrix as it is stored, for FLINT."""
+    """Converts an array exactly to a FLINT matrix."""
     return flint.fmpq_mat(flint.fmpz_mat(a.to_raw())) / 2**a.frac_bits
 
 
 def precise(a):
-    """The same for mpmath."""
+    """Converts an array to an mpmath matrix."""
     parts = [np.asarray(part) for part in (a.real, a.imag)]
     number = np.vectorize(lambda x: mpmath.mpf(x.numerator) / x.denominator, [object])
     return mpmath.matrix(
@@ -68,7 +68,7 @@ def precise(a):
 
 
 def assert_rounded(result, exact):
-    """`exact` has rationals or mpmath's numbers, in C order."""
+    """Asserts that `result` is `exact` rounded, which has rationals or mpmath's numbers in C order."""
 
     def raw(x):
         if isinstance(x, mpmath.mpf):

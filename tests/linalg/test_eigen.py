@@ -9,7 +9,7 @@ from bigfix import linalg
 
 
 def reflected(values):
-    """A dense matrix with exactly these eigenvalues, of which there are a power of two."""
+    """Returns a dense matrix with exactly these eigenvalues, whose number must be a power of two."""
     mirror = np.eye(len(values), dtype=int) - table(len(values), lambda i, j: 2) / len(values)
     return mirror * values @ mirror
 
@@ -31,12 +31,12 @@ REPEATED = {
         [1 + table(1, lambda i, j: 1)[0, 0] / 2**k for k in (9, 60, 61, 120, 121, 160, 160, 999)]
     ),
     "Hilbert beyond its precision": lambda: hilbert(44),
-    "one last place": lambda: table(4, lambda i, j: i + j == 3) / 2**168,
+    "one ulp": lambda: table(4, lambda i, j: i + j == 3) / 2**168,
 }
 
 
 def assert_decomposes(a, values, vectors):
-    """To what the rounding of exact eigenvectors allows."""
+    """Asserts orthonormality and A V = V W, to the bounds that docs/guides/matrices.md promises."""
     m, v, unit, n = precise(a), precise(vectors), mpmath.mpf(2) ** -a.frac_bits, len(a)
     w = precise(values[None])
     assert max(abs(x) for x in v.H * v - mpmath.eye(n)) <= 1.5 * n**0.5 * unit
@@ -106,6 +106,7 @@ def test_stacks():
     together = linalg.eigh(a)
     for index in np.ndindex(2, 2):
         assert [raws(x[index]) for x in together] == [raws(x) for x in linalg.eigh(a[index])]
+        assert_decomposes(a[index], *(x[index] for x in together))
 
 
 def test_an_eigenvalue_that_does_not_fit():

@@ -26,7 +26,9 @@ from oracle import raws
 
 import bigfix as bf
 from bigfix import linalg
-from bigfix._linalg import _definite, _products, _progress, _rounding
+from bigfix._linalg import _definite, _entries, _products, _progress, _rounding
+from bigfix._linalg._dyadic import Dyadic
+from bigfix._matrix import _tiling
 from bigfix._runtime._layout import LAYOUTS
 
 HARD = {
@@ -120,18 +122,15 @@ def test_a_determinant_that_overflows_in_one_part_is_marked_in_both():
 def test_stacks():
     matrices = np.array([[uniform(4, 1), hilbert(4) / 2**50], [growing(4), 100 * vandermonde(4)]])
     a, b = bf.array(matrices, bits=192, int_bits=96), bf.array([uniform(4, 1, 3), uniform(4, 2, 3)], bits=96)
-    for function, operands in (
-        (linalg.solve, [b]),
-        (linalg.solve, [b[:, :, 0][0]]),
-        (linalg.inv, []),
-        (linalg.det, []),
-    ):
-        result = function(a, *operands)
-        for i, j in np.ndindex(2, 2):
-            assert raws(result[i, j]) == raws(
-                function(a[i, j], *(x[j] if x.ndim > 1 else x for x in operands))
-            )
-    assert raws(linalg.solve(a[0, 0], b)[1]) == raws(linalg.solve(a[0, 0], b[1]))
+    vector = b[0, :, 0]
+    x, y, inverses, determinants = linalg.solve(a, b), linalg.solve(a, vector), linalg.inv(a), linalg.det(a)
+    for i, j in np.ndindex(2, 2):
+        exact = rational(a[i, j])
+        assert_rounded(x[i, j], exact.solve(rational(b[j])))
+        assert_rounded(y[i, j], exact.solve(rational(vector[:, None])))
+        assert_rounded(inverses[i, j], exact.inv())
+        assert_rounded(determinants[i, j], [exact.det()])
+    assert_rounded(linalg.solve(a[0, 0], b)[1], rational(a[0, 0]).solve(rational(b[1])))
 
 
 SINGULAR = {
@@ -283,25 +282,59 @@ def test_layouts(layout):
     assert_rounded(determinant, [rational(a).det()])
 
 
-@pytest.mark.parametrize("setting", [{"LEAST_SECONDS": 0, "LONGEST_ENTRY": 0}, {"LEAST_SECONDS": math.inf}])
-def test_each_way_to_multiply(monkeypatch, setting):
+@pytest.fixture
+def ways(monkeypatch):
+    """Collects the names of the functions by which the solvers have multiplied."""
+    seen = set()
+
+    def watch(owner, name):
+        function = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *args, **more: seen.add(name) or function(*args, **more))
+
+    watch(_products.Product, "run"), watch(_entries, "sum_products"), watch(_products, "_by_engines")
+    return seen
+
+
+@pytest.mark.parametrize(
+    ("setting", "way"),
+    [({"LEAST_SECONDS": 0, "LONGEST_ENTRY": 0}, "run"), ({"LEAST_SECONDS": math.inf}, "sum_products")],
+    ids=["by residues", "term by term"],
+)
+def test_each_way_to_multiply(monkeypatch, ways, setting, way):
     for name, value in setting.items():
         monkeypatch.setattr(_products, name, value)
     a = complex_array(uniform(5), hilbert(5), 192)
     assert_rounded(linalg.inv(a), precise(a) ** -1)
+    assert ways == {way}
 
 
-def test_numbers_too_wide_for_residues():
+def test_very_wide_numbers():
     a = bf.array([["1/3", "2/7"], ["1/11", "-5/13"]], bits=49152)
     assert_rounded(linalg.solve(a, a[0]), rational(a).solve(rational(a[:1].T)))
 
 
+def test_a_product_that_neither_residues_nor_one_work_item_can_take(monkeypatch, ways):
+    monkeypatch.setattr(_products, "LONGEST_ENTRY", 0)
+    monkeypatch.setattr(_tiling, "cheapest", lambda *_: None)
+    x, y, z = ((uniform(3, seed, 2)[None] * 2**80) // 1 for seed in range(3))
+    device = bf.zeros(0, bits=96).device
+    a, b = Dyadic.from_integers(device, [x, y], 0), Dyadic.from_integers(device, [z], -100)
+    product = a.H.times(b, accuracy=20)
+    assert ways == {"_by_engines"}
+    assert product.exponent > -100  # so low words were dropped
+    for got, exact in zip(product.integers(), (x.mT @ z, -y.mT @ z), strict=True):
+        assert abs((got << product.exponent + 100) - exact).max() < 2**80
+
+
 def test_a_poor_guess_does_not_show(monkeypatch):
     a = bf.array(hilbert(8), bits=192, int_bits=72)
-    expected, inverse = [raws(f(a)) for f in (linalg.inv, linalg.cholesky, linalg.det)], np.linalg.inv
-    monkeypatch.setattr(np.linalg, "inv", lambda m: inverse(m) * 1.001)
+    inverse, guesses = np.linalg.inv, []
+    monkeypatch.setattr(np.linalg, "inv", lambda m: guesses.append(m) or inverse(m) * 1.001)
     monkeypatch.setattr(_rounding, "FIRST_GUARD", 40)
-    assert [raws(f(a)) for f in (linalg.inv, linalg.cholesky, linalg.det)] == expected
+    assert_rounded(linalg.inv(a), rational(a).inv())
+    assert_rounded(linalg.cholesky(a), mpmath.cholesky(precise(a)))
+    assert_rounded(linalg.det(a), [rational(a).det()])
+    assert len(guesses) >= 3
 
 
 @pytest.mark.parametrize("terminal", [False, True])
@@ -368,8 +401,10 @@ def test_only_the_ill_conditioned_matrix_of_a_stack_works_wider(monkeypatch):
     a[1, 0, 1] = a[1, 0, 0]
     a[1, 0, 1, 0] += 2.0**-300
     a[0, 2, :, 1] >>= 200
-    sizes, guess = [], _definite._guess
-    monkeypatch.setattr(_definite, "_guess", lambda m, *rest: sizes.append(m.shape[0]) or guess(m, *rest))
+    sizes, guess = [], _definite._float_factor
+    monkeypatch.setattr(
+        _definite, "_float_factor", lambda m, *rest: sizes.append(m.shape[0]) or guess(m, *rest)
+    )
     inverses = linalg.inv(a, int_bits=384)
     assert (sorted(size for size in sizes if size > 1), sizes.count(1) > 5) == ([4, 5, 6], True)
     for index in np.ndindex(2, 3):

@@ -1,5 +1,8 @@
-// How slabs of a matrix get into local memory, 16 bytes at a time, and from there to the tensor cores.
-// A work-item awaits its own copies. The others see them after a barrier.
+// Moves the operand tiles of a matrix product from global to local memory, and from there into the registers that
+// `mma.sync` reads. Without PTX, plain loads and stores imitate that for the tests.
+//
+// COPY starts an asynchronous copy of 16 bytes, and END_COPIES closes a group of them. A work-item awaits only its own
+// copies, so the others see them after a barrier.
 
 #if PTX
 #define COPY(to, from) asm volatile("cp.async.cg.shared.global [%0],[%1],16;" :: "r"((uint)(size_t)(to)), "l"(from))
@@ -13,9 +16,9 @@
 #define AWAIT_ALL_BUT_THE_LAST_COPIES
 #endif
 
-// A core is eight rows of 16 bytes. This gives a rank's word of the core at `cores`, and of those `near`, `far` and
-// both of these bytes further on.
-INLINE uint4 read_cores(team_t team, local const uint *cores, uint near, uint far) {
+// Loads four core matrices, as `ldmatrix` does. A core matrix is PTX's unit of eight rows of 16 bytes, of which each
+// rank gets one word. The four lie at `cores`, and `near`, `far` and `near + far` bytes further on.
+INLINE uint4 load_fragments(team_t team, local const uint *cores, uint near, uint far) {
 #if PTX
     uint4 x;
     const uint row = (uint)(size_t)cores + team.rank / 8 % 2 * near + team.rank / 16 * far + team.rank % 8 * 16;
