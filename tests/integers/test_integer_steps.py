@@ -46,7 +46,7 @@ def test_powers_with_every_edge_as_the_modulus():
 
 @pytest.mark.parametrize("bits", [96, 2112])
 def test_a_card_s_powers(card, bits):
-    """In whole words, and above 2,048 bits by Barrett's method."""
+    """The plans for a GPU take 32-bit limbs for the short modulus, and 52-bit ones for the long one."""
     check(
         "powmod",
         [bits, 96, bits],
@@ -94,6 +94,7 @@ def test_each_stage_lets_its_own_pseudoprimes_pass_and_stops_the_other_s():
     strong, lucas = stage(_primes.is_strong), stage(_primes.is_lucas)
     assert [(strong(n), lucas(n)) for n in STRONG_PSEUDOPRIMES] == [(True, False)] * len(STRONG_PSEUDOPRIMES)
     assert [(strong(n), lucas(n)) for n in LUCAS_PSEUDOPRIMES] == [(False, True)] * len(LUCAS_PSEUDOPRIMES)
+    assert not lucas(19**2 * 29)  # V(d) is 2 or -2 for it, and only the condition on V(d + 1) fails
     for n in range(49, 700, 2):
         assert strong(n) == lucas(n) == gmpy2.is_prime(n), n
 

@@ -10,8 +10,8 @@ from bigfix import linalg
 
 @pytest.mark.parametrize("imaginary", [False, True])
 def test_norms_are_rounded_once(imaginary):
-    z = complex_array(uniform(5, 1, 7), uniform(5, 2, 7), 96)
-    a = z if imaginary else z.real
+    real, imag = uniform(5, 1, 7), uniform(5, 2, 7)
+    a = complex_array(real, imag, 192) if imaginary else bf.array(real, bits=96)
     m = precise(a)
     for order in 1, "fro", np.inf:
         assert_rounded(np.linalg.norm(a, order), [mpmath.mnorm(m, order)])
@@ -19,6 +19,14 @@ def test_norms_are_rounded_once(imaginary):
         assert_rounded(linalg.norm(a, order, axis=1), [mpmath.norm(m[k, :], order) for k in range(5)])
     assert linalg.norm(a.reshape(5, 7, 1)) == linalg.norm(a, "fro")
     assert linalg.norm(a[None], 1, (2, 1), keepdims=True).to_raw() == [[[linalg.norm(a, np.inf).to_raw()]]]
+
+
+def test_a_complex_magnitude_just_below_a_tie():
+    """|k**2 + k i| is k**2 + 1/2 less about 1 / (8 k**2), which the first guard bits take for a tie."""
+    k = 2**95 + 1
+    one_entry = np.outer([1, 0, 0, 0, 0], [1, 0, 0, 0, 0, 0, 0]).astype(object)  # the kernels are those above
+    z = bf.Complex(*(bf.from_raw(raw * one_entry, bits=192) for raw in (k * k, k)))
+    assert linalg.norm(z, 1).to_raw() == k * k
 
 
 def test_only_the_norm_itself_has_to_fit():

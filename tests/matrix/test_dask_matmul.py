@@ -1,6 +1,7 @@
 import dask.array as da
 import numpy as np
 import pytest
+from oracle import assert_same, nearest
 
 import bigfix as bf
 import bigfix.dask
@@ -21,12 +22,14 @@ def lazy(a, chunk):
         ((5,), (5,)),
     ],
 )
-def test_blocks_give_the_same_bits(shapes):
+def test_the_sum_over_all_blocks_is_rounded_once(shapes):
     a, b = bf.random(shapes[0], bits=192, seed=1) - 0.5, bf.random(shapes[1], bits=96, seed=2) - 0.5
     result = bigfix.dask.matmul(lazy(a, 2), lazy(b, 3))
-    expected = (a @ b).to_words()
-    assert result.shape == expected.shape
-    assert np.array_equal(result.compute(), expected)
+    exact = np.array(np.array(a.to_raw(), object) @ np.array(b.to_raw(), object), object)
+    assert result.shape == (*exact.shape, 6)
+    assert_same(
+        bf.from_words(result.compute()), [nearest(total, 1 << b.frac_bits) for total in exact.ravel()]
+    )
 
 
 def test_only_the_whole_sum_has_to_fit():

@@ -1,12 +1,14 @@
-"""Matrix products by residues, against Python's integers and against the product term by term."""
+"""Matrix products in a residue number system, against Python's integers."""
 
 import copy
 import math
 import random
+from fractions import Fraction
 
 import numpy as np
 import pytest
-from oracle import assert_same, fit, near_tie, nearest, raws
+from correctly_rounded import outcomes
+from oracle import assert_same, fit, near_tie, nearest
 
 import bigfix as bf
 from bigfix._api import _by_residues, _dot
@@ -14,16 +16,16 @@ from bigfix._check._draw import awkward
 from bigfix._matrix import _launching, _product, _tiling
 from bigfix._matrix._portable import Portable
 from bigfix._matrix._tensor import Tensor
-from bigfix._memory._transfer import read_marks
+from bigfix._numbers._marks import Mark
 from bigfix._runtime._choice import Device
 from bigfix._runtime._layout import LAYOUTS
 
-BY_TERMS = _dot._by_terms
+MARKS = {mark.name: int(mark) for mark in Mark if mark}
 _devices = {}
 
 
 def device_for(name, hardware):
-    """The device at hand, posing as one that takes this way."""
+    """Returns the device at hand, posing as one that takes the named method."""
     if name not in _devices:
         posing = copy.copy(hardware)
         if name == "integers":
@@ -38,7 +40,7 @@ def device_for(name, hardware):
 
 @pytest.fixture
 def runs(monkeypatch):
-    """Makes residues the cheapest way, and lists the methods that then run."""
+    """Makes the RNS the cheapest method, and lists the tilings that then run."""
     seen, run = [], _product.Product.run
     monkeypatch.setattr(_by_residues, "_term_cost", lambda *_: math.inf)
     monkeypatch.setattr(_product.Product, "run", lambda self: seen.append(self._tiling) or run(self))
@@ -72,17 +74,20 @@ def rounded(sums, shift, bits):
     return [fit(nearest(total, 1 << shift), bits) for total in sums.ravel()]
 
 
-def by_terms(function, *arrays):
-    with bf.options(engine="blocked"), pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_dot, "_by_terms", BY_TERMS)
-        return function(*arrays)
+def exact_outcomes(function, products):
+    """Returns what a sum of signed products of arrays with 96 bits must give, as `outcomes` lists it.
 
-
-def assert_equal(result, expected):
-    assert (result.shape, result._type) == (expected.shape, expected._type)
-    for got, want in zip(result._storages, expected._storages, strict=True):
-        assert np.array_equal(read_marks(got), read_marks(want))
-        assert raws(bf.Array._of(got)) == raws(bf.Array._of(want))
+    `function` is the product for NumPy's arrays of ints. An entry has the highest mark among its factors.
+    """
+    total, worst = 0, 0
+    for sign, *pair in products:
+        x, y = (np.array(outcomes(each), object).reshape(each.shape) for each in pair)
+        total += sign * function(*(np.frompyfunc(lambda n: 0 if n in MARKS else n, 1, 1)(m) for m in (x, y)))
+        for name, mark in MARKS.items():
+            reached = function(x == name, np.ones(y.shape)) + function(np.ones(x.shape), y == name)
+            worst = np.maximum(worst, mark * (reached > 0))
+    values = ["OVERFLOW" if raw is None else raw for raw in rounded(total, 72, 96)]
+    return [Mark(mark).name if mark else raw for raw, mark in zip(values, worst.ravel(), strict=True)]
 
 
 @pytest.mark.parametrize(
@@ -133,8 +138,14 @@ def complex_matrix(seed, shape, bits=96):
 def test_complex_factors_and_marks(method):
     z, w = complex_matrix(1, (4, 5)), complex_matrix(2, (5, 6))
     z.real[0, 1], w.imag[2, 3] = bf.ones((), bits=96) / 0, bf.sqrt(-bf.ones((), bits=96))
-    for a, b in (z, w), (z.real, w), (z, w.imag):
-        assert_equal(a @ b, by_terms(bf.matmul, a, b))
+    (a, b), (c, d) = (z.real, z.imag), (w.real, w.imag)
+    for result, real, imag in [
+        (z @ w, [(1, a, c), (-1, b, d)], [(1, a, d), (1, b, c)]),
+        (a @ w, [(1, a, c)], [(1, a, d)]),
+        (z @ d, [(1, a, d)], [(1, b, d)]),
+    ]:
+        assert outcomes(result.real) == exact_outcomes(np.matmul, real)
+        assert outcomes(result.imag) == exact_outcomes(np.matmul, imag)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -171,36 +182,48 @@ def test_a_depth_of_many_times_what_a_sum_holds(method, hardware):
 def test_a_large_product(method, hardware):
     if not hardware.gpu:
         pytest.skip("it is for the pipelines of a GPU")
+    flint = pytest.importorskip("flint")
     a, b = (bf.random(shape, bits=192, seed=1) - 0.5 for shape in ((700, 1100), (1100, 900)))
-    assert (a @ b == by_terms(bf.matmul, a, b)).all()
+    exact = flint.fmpz_mat(a.to_raw()) * flint.fmpz_mat(b.to_raw())
+    assert_same(a @ b, [nearest(int(total), 1 << 168) for total in exact.entries()])
 
 
-SUMS = {
-    "stacks": ((2, 3, 4), (2, 4, 5), bf.matmul),
-    "a stack on the left": ((2, 3, 4), (4, 5), bf.matmul),
-    "a stack on the right": ((3, 4), (2, 4, 5), bf.matmul),
-    "broadcast stacks": ((2, 1, 2, 3, 4), (3, 2, 4, 5), bf.matmul),
-    "a vector": ((2, 1, 1, 4), (3, 4, 2), bf.matmul),
-    "dot": ((2, 3, 4), (2, 4, 5), bf.dot),
-    "the last axis": ((3, 1, 4), (5, 4), lambda a, b: bf.dot(a, b, axis=-1)),
-    "the first axis": ((4, 1, 3), (4, 5, 1), lambda a, b: bf.dot(a, b, axis=0)),
-    "a stack behind": ((3, 1, 4, 2), (5, 4, 2), lambda a, b: bf.dot(a, b, axis=2)),
+def along(axis):
+    return lambda a, b: bf.dot(a, b, axis=axis), lambda x, y: (x * y).sum(axis)
+
+
+SUMS = {  # two shapes, and the product by bigfix and by NumPy
+    "stacks": ((2, 3, 4), (2, 4, 5), bf.matmul, np.matmul),
+    "a stack on the left": ((2, 3, 4), (4, 5), bf.matmul, np.matmul),
+    "a stack on the right": ((3, 4), (2, 4, 5), bf.matmul, np.matmul),
+    "broadcast stacks": ((2, 1, 2, 3, 4), (3, 2, 4, 5), bf.matmul, np.matmul),
+    "a vector": ((2, 1, 1, 4), (3, 4, 2), bf.matmul, np.matmul),
+    "dot": ((2, 3, 4), (2, 4, 5), bf.dot, np.dot),
+    "the last axis": ((3, 1, 4), (5, 4), *along(-1)),
+    "the first axis": ((4, 1, 3), (4, 5, 1), *along(0)),
+    "a stack behind": ((3, 1, 4, 2), (5, 4, 2), *along(2)),
 }
 
 
 @pytest.mark.parametrize("name", SUMS)
 def test_any_axes(runs, name):
-    *shapes, function = SUMS[name]
+    *shapes, ours, numpy_s = SUMS[name]
     a, b = (bf.from_raw(matrix(seed, shape, 84), bits=96) for seed, shape in enumerate(shapes))
     a[(-1,) * a.ndim], b[(0,) * b.ndim] = bf.ones((), bits=96) / 0, bf.ones((), bits=96) << 30
-    assert_equal(function(a, b), by_terms(function, a, b))
+    result = ours(a, b)
+    assert result.shape == numpy_s(*map(np.ones, shapes)).shape
+    assert outcomes(result) == exact_outcomes(numpy_s, [(1, a, b)])
 
 
 def test_integers_bools_and_host_values(runs):
-    a, counters = bf.from_raw(matrix(1, (3, 3), 80), bits=96), bf.arange(-4, 5).reshape(3, 3)
-    integers = bf.from_ints(matrix(2, (3, 3), 60))
-    for pair in (a, counters << 60), (counters > 0, a), (a, np.eye(3) / 3), (integers, [["1/3", 0.7]] * 3):
-        assert_equal(bf.matmul(*pair), by_terms(bf.matmul, *pair))
+    x, counts = matrix(1, (3, 3), 80), np.arange(-4, 5).reshape(3, 3).astype(object)
+    a, counters = bf.from_raw(x, bits=96), bf.arange(-4, 5).reshape(3, 3)
+    assert_same(a @ (counters << 60), rounded(x @ (counts << 60), 0, 96))
+    assert_same((counters > 0) @ a, rounded((counts > 0) @ x, 0, 96))
+    assert_same(a @ (np.eye(3) / 3), [round(raw * Fraction(1 / 3)) for raw in x.ravel()])
+    n = matrix(2, (3, 3), 60) * 21
+    whole = bf.matmul(bf.from_ints(n), [["1/3", "5/7"]] * 3)
+    assert whole.to_ints() == (n @ np.array([[Fraction(1, 3), Fraction(5, 7)]] * 3)).tolist()
     assert len(runs) == 4
 
 
