@@ -1,4 +1,4 @@
-"""The `bigfix` command."""
+"""The `bigfix` command, which lists the devices and tests one against gmpy2."""
 
 import warnings
 from collections.abc import Iterator
@@ -7,10 +7,12 @@ from contextlib import contextmanager
 import click
 
 from ._runtime._choice import all_devices, choose, runtime
+from ._support._progress import progress_bars
 
 
 @contextmanager
 def _plain_errors() -> Iterator[None]:
+    """Turns an expected error into one line and the exit status 1, without a traceback."""
     try:
         yield
     except (RuntimeError, ValueError) as error:
@@ -62,18 +64,13 @@ def check(seconds: float, seed: int, case: int | None, device: str | None) -> No
 
     The exit status is 1 if any kernel gave a wrong result, even one that bigfix caught and redid.
     """
-    from rich import console, progress
-
     from ._check._run import Run
 
-    screen = console.Console(stderr=True)
-    words = progress.TextColumn("{task.description}", markup=False)
-    columns = progress.SpinnerColumn(), progress.TimeElapsedColumn(), words
-    bar = progress.Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal)
-    task = bar.add_task("")
-    run = Run(choose(device), seed, lambda text: bar.update(task, description=f"of {seconds:g} s, {text}"))
-    with bar, warnings.catch_warnings():
+    chosen = choose(device)
+    with progress_bars(0, transient=True) as report, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* miscompiled a kernel")  # the report has them all
+        total = seconds if case is None else None
+        run = Run(chosen, seed, lambda text, elapsed: report(text, elapsed, total))
         run.cases_for(seconds) if case is None else run.case(case)
     print(run.report())
     raise SystemExit(1 if run.failures else 0)

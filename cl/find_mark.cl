@@ -1,4 +1,4 @@
-// Sets `found` if any of the status bytes from `offset` is this mark. Each work-item reads RUN of them.
+// Sets `found` if any of the `size` status bytes from `offset` on equals `mark`. Each work-item reads RUN of them.
 
 kernel void find_mark(uint items, global const uchar *bytes, ulong offset, uint size, uint mark, global uint *found) {
     const uint first = get_global_id(0) * RUN;

@@ -1,4 +1,5 @@
-// The index of word `w` of number `n`, in an array with room for `pitch` numbers of `words` words.
+// The address of a word in each layout; see docs/internals/layouts.md. AT gives the index of the 32-bit word `w`
+// of number `n`, in a buffer that has space for `pitch` numbers of `words` words.
 // bigfix/_runtime/_layout.py sizes the buffers to match. One status byte per number follows the last word.
 
 #define AT_transposed(w, n, words, pitch) ((size_t)(w) * (pitch) + (n))
@@ -9,8 +10,8 @@
 
 #define AT(layout, w, n, words, pitch) JOIN(AT_, layout)((uint)(w), n, words, pitch)
 
-// Whether a number's words follow each other.
+// Whether the layout keeps each number in one piece.
 #define IS_ROWS(layout) (AT(layout, 3, 0, 6, 2) == 3)
 
-// `span` is the room of one number in words, padding included.
+// The status bytes of the buffer `p`. `span` is the words that one number takes, padding included.
 #define MARKS(p, span, pitch) ((global uchar *)((p) + (size_t)(span) * (pitch)))

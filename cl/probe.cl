@@ -1,4 +1,5 @@
-// The test kernels of bigfix/_runtime/_probe.py.
+// The kernels that test a device when it is first opened; see bigfix/_runtime/_probe.py. `probe` shows whether its
+// compiler works, and `chains` how fast its doubles are.
 #include "lanes.cl"
 
 // Passes whole vectors to the built-in functions and back, as the arithmetic does. For each of LANES words

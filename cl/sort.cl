@@ -7,13 +7,13 @@
 #include "layouts.cl"
 
 #define MARKED ULONG_MAX  // the key of every marked number, so that those come last
-#define PLACE_BITS 40
+#define MANTISSA_BITS 40
 
 // Flipping the sign bit gives the order of unsigned words.
 #define WORD(w, n) (from[AT(LAYOUT, w, n, words, pitch)] ^ ((w) == words - 1 ? 0x80000000u : 0u))
 
-// A key is a little floating-point number: the difference from one number of the row, as its length in bits
-// and its leading bits. So keys also tell apart numbers that are small, or close together.
+// A key is a small floating-point number: the difference from the row's middle element, as its bit length
+// and its leading MANTISSA_BITS. So keys also tell apart numbers that are small, or close together.
 kernel void make_keys(uint items, global const uint *restrict from, uint words, uint span, uint pitch,
                       uint length, uint inner, global ulong *restrict keys, global uint *restrict indices) {
     const uint n = get_global_id(0);
@@ -34,7 +34,7 @@ kernel void make_keys(uint items, global const uint *restrict from, uint words, 
     }
     if (borrow) top = flipped_top, at = flipped_at;
     const uint zeros = clz(top | 1);
-    const ulong size = top ? (ulong)(32 * at + 32 - zeros) << PLACE_BITS | top << zeros >> (64 - PLACE_BITS) : 0;
+    const ulong size = top ? (ulong)(32 * at + 32 - zeros) << MANTISSA_BITS | top << zeros >> (64 - MANTISSA_BITS) : 0;
 
     const uint entry = (n / inner / length * inner + n % inner) * length + k;
     keys[entry] = MARKS(from, span, pitch)[n] ? MARKED : borrow ? (1ul << 62) - 1 - size : (1ul << 62) + size;

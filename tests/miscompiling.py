@@ -1,4 +1,4 @@
-"""A device whose compiler really errs: it builds other code than it was given."""
+"""A device whose compiler really miscompiles: it builds altered source, for tests of the kernels' checks."""
 
 import copy
 import uuid
@@ -15,7 +15,7 @@ RESIDENT = _source.read("resident/column.cl").splitlines()[0]  # is in the sourc
 
 
 def faulty_device(old, new, also_unoptimised=False, only_with=""):
-    """It puts `new` for `old`, in the sources that have the text `only_with`."""
+    """Returns a device that compiles `new` in place of `old`, in sources that contain `only_with`."""
     hardware = copy.copy(bf.zeros(0, bits=96).device._hardware)
     device = Device(hardware.index, hardware)
     opened, unique = runtime(device), str(uuid.uuid4())
@@ -26,7 +26,7 @@ def faulty_device(old, new, also_unoptimised=False, only_with=""):
         return source if spared else source.replace(old, new)
 
     def built(sources, slow):
-        """With digests of their own, so that this device's verdicts hold for no other."""
+        """Makes each digest unique, so that this device's cached verdicts apply to no other."""
         programs = build(list(map(spoiled, sources)), slow)
         return [program._replace(digest=program.digest + unique) for program in programs]
 
@@ -36,7 +36,7 @@ def faulty_device(old, new, also_unoptimised=False, only_with=""):
 
 @contextmanager
 def miscompiling(*arguments, **options):
-    """The block has to meet the fault, and one warning has to name the driver."""
+    """Runs the block on a faulty device. It must meet the fault, and one warning must name the driver."""
     device = faulty_device(*arguments, **options)
     with bf.options(device=device), pytest.warns(RuntimeWarning, match="miscompiled a kernel") as warned:
         yield device

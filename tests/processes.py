@@ -1,4 +1,4 @@
-"""Runs code in a Python of its own, for what could end or hang a process."""
+"""Runs code in a fresh Python process, for tests of what could crash or hang one."""
 
 import os
 import subprocess

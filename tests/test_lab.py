@@ -1,4 +1,4 @@
-"""The layout lab's verdicts, and one small run of its command."""
+"""The layout lab's rankings and advice, and one small run of its command."""
 
 import json
 import runpy

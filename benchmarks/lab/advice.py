@@ -1,4 +1,4 @@
-"""What the timings say: which variants tie with the fastest, and what to use."""
+"""Ranks the timed variants, decides which tie with the fastest, and words a recommendation."""
 
 from collections import defaultdict
 from math import hypot
@@ -6,10 +6,12 @@ from statistics import geometric_mean
 
 # One case, timed again on fresh arrays, moves by this much even where its own rounds agree closely.
 LEAST_DIFFERENCE = 0.03
+# The cases of these experiments have different winners, so each case gets its own advice.
+JUDGED_BY_CASE = "Worker count", "Where operands live", "Row data"
 
 
 def grouped(timings, experiment):
-    """The variants of each case."""
+    """Maps each case of an experiment to the timings of its variants."""
     cases = defaultdict(list)
     for timing in timings:
         if timing.experiment == experiment:
@@ -18,11 +20,12 @@ def grouped(timings, experiment):
 
 
 def ties(slower, faster):
-    """Whether two (rate, spread) pairs differ by no more than their spreads."""
+    """Returns whether two (rate, spread) pairs differ by no more than their spreads."""
     return 1 - slower[0] / faster[0] <= max(slower[1] + faster[1], LEAST_DIFFERENCE)
 
 
 def verdict(timing, variants):
+    """Returns "best", "tie" or a share of the best rate, for one timing among the variants of its case."""
     best = max(variants, key=lambda variant: variant.rate)
     level = [other for other in variants if ties((other.rate, other.spread), (best.rate, best.spread))]
     if timing not in level:
@@ -31,7 +34,7 @@ def verdict(timing, variants):
 
 
 def standings(cases):
-    """Each variant's mean share of the best rate of a case, and the spread of that mean, fastest first."""
+    """Maps each variant, fastest first, to its geometric mean share of the best rate and its spread."""
     found = defaultdict(list)
     for variants in cases:
         best = max(variant.rate for variant in variants)
@@ -58,15 +61,11 @@ def _choice(subject, cases):
 
 
 def recommendation(timings):
-    """Plain sentences, with the one about the layout last."""
+    """Returns the advice as sentences, of which the last names the layout to use."""
     sentences = []
     for experiment in dict.fromkeys(timing.experiment for timing in timings):
         cases = grouped(timings, experiment)
-        if experiment in (
-            "Worker count",
-            "Where operands live",
-            "Row data",
-        ):  # their cases want different things
+        if experiment in JUDGED_BY_CASE:
             sentences += [_choice(f"{experiment} ({case})", [variants]) for case, variants in cases.items()]
         elif experiment not in ("Limits", "Layout by width"):
             sentences.append(_choice(experiment, cases.values()))

@@ -1,4 +1,4 @@
-"""What to sweep on a device, and how one case is timed."""
+"""Chooses the sizes that the layout lab sweeps on a device, and times one case by the device's own clock."""
 
 from typing import NamedTuple
 
@@ -8,11 +8,13 @@ import bigfix as bf
 from bigfix._backend._engines import Unfit
 from bigfix._runtime._choice import runtime
 
-LEAST_BYTES = 24 << 20  # of an operand
-BYTES_FOR_RATE = 1e-3  # for each limb product a second. With more, the default sweep would take too long.
+LEAST_BYTES = 24 << 20  # the least size of an operand
+BYTES_FOR_RATE = 1e-3  # operand bytes for each 24-bit limb product a second; more would take too long
 
 
 class Sweep:
+    """The operand size, the rounds, and the lists of widths, workers and work-group sizes for one device."""
+
     def __init__(self, device, long, engine, megabytes):
         self.device, self.engine, self.hardware = device, engine, device._hardware
         gpu, units = self.hardware.gpu, self.hardware.units
@@ -36,7 +38,7 @@ class Sweep:
         }
 
     def size(self, bits):
-        """A power of two, which is the worst case for the stride, of at least `bytes`."""
+        """Returns a batch size that fills `bytes`. It is a power of two, the worst case for the stride."""
         return max(64, 1 << (8 * self.bytes // bits - 1).bit_length())
 
     def __str__(self):
@@ -44,7 +46,7 @@ class Sweep:
 
 
 class Timing(NamedTuple):
-    """The variants of one case in one experiment are compared with each other."""
+    """The measured rate of one variant. It is compared with the other variants of its case and experiment."""
 
     experiment: str
     case: str
@@ -56,7 +58,7 @@ class Timing(NamedTuple):
 
 
 class _DeviceClock:
-    """Runs only while a kernel does, by the device's own events."""
+    """A timer for pytest-benchmark that advances only while a kernel runs, by OpenCL's profiling events."""
 
     __name__ = "device_clock"
 

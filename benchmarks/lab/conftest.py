@@ -46,7 +46,7 @@ def pytest_configure(config):
 
 
 def pytest_generate_tests(metafunc):
-    """An argument that is named after a list of the sweep takes each of its values."""
+    """Parametrizes each test argument that is named after one of the sweep's lists."""
     for name, values in _sweep(metafunc.config).lists.items():
         if name in metafunc.fixturenames:
             metafunc.parametrize(name, values)

@@ -1,4 +1,4 @@
-"""The operations that the lab times, with what each has to give."""
+"""The operations that the layout lab times, and the check of their results against gmpy2."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -30,7 +30,7 @@ JOBS = {
 
 
 class Run:
-    """One job on random operands, under a layout, an engine and some of the engine's fields."""
+    """Runs one job on random operands, under a layout and an engine whose fields may be overridden."""
 
     def __init__(self, sweep, job, bits, layout, engine="blocked", size=None, **fields):
         self.job, self.bits = JOBS[job], bits
@@ -59,10 +59,10 @@ class Run:
 
     @property
     def bytes_moved(self):
-        """For one element, with each operand read once and each result written once."""
+        """The memory traffic of one element, if each operand is read once and each result written once."""
         return (self.job.inputs + self.job.outputs) * (self.bits // 8 + 1)
 
     @property
     def limb_products(self):
-        """For one element: those that reach the upper half, which is all that an engine has to compute."""
+        """The 24-bit limb products of one element that reach the upper half, which are all that it needs."""
         return self.job.products * (self.bits // 24) ** 2 / 2

@@ -1,8 +1,8 @@
-// The lab's own kernels: the device's two limits.
+// Measures the device's two limits: its copy bandwidth, and its peak rate of multiply-adds.
 
 kernel void copy(global const uint4 *from, global uint4 *to) { to[get_global_id(0)] = from[get_global_id(0)]; }
 
-// SUMS independent multiply-adds a step, on limbs that change so that none can be hoisted.
+// SUMS independent multiply-adds a step, on 24-bit limbs that change so that none can be hoisted.
 kernel void multiply_add(global ulong *out, uint steps) {
     wide sums[SUMS];
     word x = (uint)get_global_id(0) * LANES + lane_numbers(), y[SUMS];

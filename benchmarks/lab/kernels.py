@@ -10,6 +10,5 @@ SUMS = 8
 def build(bench, name):
     hardware = bench.sweep.hardware
     header = source_of("lanes.cl", LANES=hardware.lanes, PTX=hardware.ptx, SUMS=SUMS)
-    return bench.runtime.build(header + Path(__file__).with_suffix(".cl").read_text(encoding="utf-8"))[0][
-        name
-    ]
+    (built,) = bench.runtime.build(header + Path(__file__).with_suffix(".cl").read_text(encoding="utf-8"))
+    return built[name]

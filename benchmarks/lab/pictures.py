@@ -15,7 +15,7 @@ COLOURS = colormaps["Set3"].colors[:WORDS]
 
 
 def memory(layout):
-    """What lies at each address: 256 times the word's index from 1, plus the number's, or 0 for padding."""
+    """Returns a layout's buffer. Word w of number n holds 256 * (w + 1) + n, and padding holds 0."""
     words = (256 * np.arange(1, WORDS + 1) + np.arange(NUMBERS)[:, None]).astype(np.uint32)
     with bf.options(layout=layout):
         array = bf.zeros(NUMBERS, bits=32 * WORDS)

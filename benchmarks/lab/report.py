@@ -1,4 +1,4 @@
-"""The timings as Markdown tables, plots and JSON."""
+"""Writes the layout lab's timings as Markdown tables, plots and JSON."""
 
 import json
 
@@ -35,7 +35,7 @@ def tables(timings):
 
 
 def _plot(title, cases):
-    """A panel of bars for each case, with the spread as error bars."""
+    """Draws a panel of bars for each case, with the spreads as error bars."""
     columns = min(len(cases), 4)
     rows = -(-len(cases) // columns)
     figure = Figure((max(6, 3.4 * columns), 0.6 + 2.2 * rows), layout="constrained")

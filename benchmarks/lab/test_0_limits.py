@@ -1,4 +1,4 @@
-"""The device's copy bandwidth and multiply-add peak, which the layouts are measured against."""
+"""Measures the device's copy bandwidth and multiply-add peak, against which the layouts are judged."""
 
 from functools import reduce
 from operator import xor

@@ -1,4 +1,4 @@
-"""How arrays are laid out: by width, by read width, by worker count and by stride."""
+"""Times the layouts by width of number, and then read width, worker count, work-group size and stride."""
 
 import pytest
 from jobs import JOBS, Run
@@ -9,7 +9,7 @@ from bigfix._runtime._layout import LAYOUTS, TRANSPOSED
 @pytest.mark.parametrize("job", JOBS)
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_layout_by_width(bench, bits, job, layout):
-    """The temporaries of a serial engine follow the layout too, so all five registers of a step do."""
+    """Times each job. In the Mandelbrot step, the temporaries in scratch take the same layout."""
     engine = bench.sweep.engine
     fields = {"scratch_layout": layout} if engine == "blocked" and job == "Mandelbrot step" else {}
     run = Run(bench.sweep, job, bits, LAYOUTS[layout], engine, **fields)
@@ -29,7 +29,7 @@ def test_layout_by_width(bench, bits, job, layout):
     ("layout", "reads"), [("transposed", "six one-word reads"), ("transposed3", "two three-word reads")]
 )
 def test_read_width(bench, bits, layout, reads):
-    """Straight from the arrays and one number a work-item, so that these are the very reads."""
+    """Reads the arrays in place with one number a work-item, so that only the read width differs."""
     size = bench.sweep.size(bits) // (1 if bench.sweep.hardware.gpu else 2)
     run = Run(bench.sweep, "multiply", bits, LAYOUTS[layout], size=size, in_place=True, lanes=1)
     run.time(bench, ("Read width", f"{bits} bits", reads))

@@ -1,4 +1,4 @@
-"""Where a work-item keeps its numbers, and how rows of words get in and out."""
+"""Times the places where a work-item can keep its numbers, and the conversion to and from rows of words."""
 
 from functools import partial
 from itertools import count
@@ -12,7 +12,7 @@ from bigfix._backend._engines import RESIDENT_MAX_BITS, Unfit
 from bigfix._memory import _move
 from bigfix._runtime._layout import TRANSPOSED
 
-HOMES = {
+PLACEMENTS = {
     "global": ("blocked", {"in_place": True}),
     "copied to scratch": ("blocked", {"in_place": False}),
     "copied to local": ("blocked", {"in_place": False, "temporaries": "slot"}),
@@ -21,9 +21,9 @@ HOMES = {
 }
 
 
-@pytest.mark.parametrize("home", HOMES)
-def test_where_operands_live(bench, bits, home):
-    sweep, (engine, fields) = bench.sweep, HOMES[home]
+@pytest.mark.parametrize("placement", PLACEMENTS)
+def test_where_operands_live(bench, bits, placement):
+    sweep, (engine, fields) = bench.sweep, PLACEMENTS[placement]
     group = 32 if sweep.hardware.gpu else 1  # small, so that local memory lasts
     run = Run(sweep, "multiply", bits, TRANSPOSED, engine, group=group, **fields)
 
@@ -33,14 +33,14 @@ def test_where_operands_live(bench, bits, home):
         found = {
             name: kernel.get_work_group_info(query, sweep.device.opencl) for name, query in sizes.items()
         }
-        if home == "copied to local":
+        if placement == "copied to local":
             fitting = sweep.hardware.local_memory * 8 // (3 * group * sweep.hardware.lanes) // 96 * 96
             found["fits up to bits"] = first_refused(sweep, fitting + 96, engine, group=group, **fields) - 96
         elif engine == "resident":
             found["fits up to bits"] = first_refused(sweep, RESIDENT_MAX_BITS + 96, engine) - 96
         return found
 
-    run.time(bench, ("Where operands live", f"{bits} bits", home), details)
+    run.time(bench, ("Where operands live", f"{bits} bits", placement), details)
 
 
 def first_refused(sweep, start, engine, **fields):
@@ -65,7 +65,7 @@ def test_scratch(bench, arrangement, layout):
 @pytest.mark.parametrize("direction", ["in", "out"])
 @pytest.mark.parametrize("way", ["direct", "through a tile", "through a padded tile"])
 def test_row_data(bench, direction, way):
-    """Unpadded, a column of the tile lies in two of 32 banks."""
+    """Times the kernels that change a layout. Unpadded, a column of the tile lies in two of 32 banks."""
     sweep, runtime, words = bench.sweep, bench.runtime, 96
     size, inward = sweep.size(32 * words), direction == "in"
     with bf.options(layout="rows" if inward else "transposed"):

@@ -1,4 +1,4 @@
-"""The shape of the block, and the direction in which it reads its second operand."""
+"""Times the blocked engine's shapes of block, and the direction in which it reads its second operand."""
 
 import pytest
 from jobs import Run

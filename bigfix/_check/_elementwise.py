@@ -1,22 +1,23 @@
-"""The cases in which each element is on its own."""
+"""The elementwise cases of `bigfix check`: arithmetic, fused code, loops, functions, powers and primes."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
 import gmpy2
+from gmpy2 import mpz
 
 import bigfix as bf
 from bigfix._numbers._types import Format
 
 from . import _oracle
-from ._draw import ROWS, Draw, awkward
-from ._oracle import Outcome, fit, nearest, spreading
+from ._draw import ROWS, Case, awkward
+from ._oracle import Outcome, fit, nearest, propagating_marks
 
 NO_DIVISOR = "DIVISION_BY_ZERO"
-# Each is bigfix's function of two arrays, and the outcome for the bits of fraction and two raw integers.
-Operations = dict[str, tuple[Callable[[Any, Any], Any], Callable[[int, Any, Any], Outcome]]]
+# Each name has bigfix's function of two arrays, and its reference on (frac_bits, raw a, raw b).
+Operations = dict[str, tuple[Callable[[Any, Any], Any], Callable[[int, mpz, mpz], Outcome]]]
 SUMS: Operations = {
     "a + b": (operator.add, lambda f, a, b: a + b),
     "a - b": (operator.sub, lambda f, a, b: a - b),
@@ -57,45 +58,55 @@ INTEGERS: Operations = {
     "bitwise_count": (lambda a, b: bf.bitwise_count(a ^ b), lambda f, a, b: gmpy2.popcount(abs(a ^ b))),
     "a < b": (operator.lt, lambda f, a, b: a < b),
 }
+# The elementary functions of one real argument, of two, and of a complex one.
 OF_ONE = "exp exp2 log log2 log10 sin cos tan arcsin arccos arctan sinh cosh tanh".split()  # noqa: SIM905
 OF_TWO = ["arctan2", "hypot", "power"]
 OF_COMPLEX = ["exp", "log", "sqrt", "sin", "cos", "angle"]
 
 
-def _against(
-    draw: Draw, fmt: Format, products: float, function: Any, oracle: Any, *columns: list[int]
+def _compare_batch(
+    case: Case,
+    fmt: Format,
+    products: float,
+    function: Callable[..., Iterable[bf.Array]],
+    oracle: Callable[..., list[Outcome]],
+    *columns: list[int],
 ) -> None:
-    """`function` gives a tuple of arrays, and `oracle` their outcomes for one row."""
-    picks = draw.batch(fmt, products)
-    results = function(*(draw.array(column, fmt, picks) for column in columns))
+    """Runs `function` on a batch drawn from the columns of operands, and compares each of its results.
+
+    `oracle` takes one row of raw operands, and returns an outcome for each result.
+    """
+    picks = case.batch(fmt, products)
+    results = function(*(case.array(column, fmt, picks) for column in columns))
     for result, outcomes in zip(results, zip(*map(oracle, *columns), strict=True), strict=True):
-        draw.compare(result, outcomes, picks)
+        case.compare(result, outcomes, picks)
 
 
-def one_of(operations: Operations, most_bits: int, products: float, draw: Draw) -> None:
-    draw.note(name := draw.choice(list(operations)))
-    fmt, (function, outcome) = draw.format(most_bits, operations is INTEGERS), operations[name]
-    _against(
-        draw,
+def one_of(operations: Operations, most_bits: int, products: float, case: Case) -> None:
+    """Tests a random operation of the table, which costs about `products` multiplications."""
+    case.note(name := case.choice(list(operations)))
+    fmt, (function, outcome) = case.format(most_bits, operations is INTEGERS), operations[name]
+    _compare_batch(
+        case,
         fmt,
         products,
         lambda a, b: [function(a, b)],
-        lambda a, b: [spreading(partial(outcome, fmt.frac_bits), a, b)],
-        draw.raws(fmt),
-        draw.raws(fmt),
+        lambda a, b: [propagating_marks(partial(outcome, fmt.frac_bits), a, b)],
+        case.raws(fmt),
+        case.raws(fmt),
     )
 
 
-def fused(draw: Draw) -> None:
-    """A few steps, each on the last value and an earlier one."""
+def fused(case: Case) -> None:
+    """Tests a fused chain of a few operations, each on the latest value and an earlier one."""
     operations = SUMS | PRODUCTS | {"a / b": QUOTIENTS["a / b"]}
-    names = draw.choices(
-        [name for name in operations if name not in ("square", "a *= b")], k=draw.randint(2, 5)
+    names = case.choices(
+        [name for name in operations if name not in ("square", "a *= b")], k=case.randint(2, 5)
     )
-    draw.note(" then ".join(names))
+    case.note(" then ".join(names))
     fmt, steps = (
-        draw.format(12_000),
-        [(operations[name], draw.randrange(k + 1)) for k, name in enumerate(names)],
+        case.format(12_000),
+        [(operations[name], case.randrange(k + 1)) for k, name in enumerate(names)],
     )
 
     def on_device(*values: Any) -> Any:
@@ -107,67 +118,73 @@ def fused(draw: Draw) -> None:
         for (_, outcome), other in steps:
             # A marked dividend keeps its own mark only if that is the higher.
             last = 0 if outcome is operations["a / b"][1] and values[other] == 0 else values[-1]
-            values += (fit(spreading(partial(outcome, fmt.frac_bits), last, values[other]), fmt.bits),)
+            values += (
+                fit(propagating_marks(partial(outcome, fmt.frac_bits), last, values[other]), fmt.bits),
+            )
         return [values[-1]]
 
-    _against(draw, fmt, 10, lambda a, b: [bf.fuse(on_device)(a, b)], on_host, draw.raws(fmt), draw.raws(fmt))
+    _compare_batch(
+        case, fmt, 10, lambda a, b: [bf.fuse(on_device)(a, b)], on_host, case.raws(fmt), case.raws(fmt)
+    )
 
 
-def loop(draw: Draw) -> None:
-    """x -> x * x + c, for as many rounds as each element takes."""
-    fmt = draw.format(30_000)
+def loop(case: Case) -> None:
+    """Iterates x -> x * x + c in a `while_loop`, which each element leaves after its own number of rounds."""
+    fmt = case.format(30_000)
 
     def on_device(c: Any) -> Any:
         return bf.while_loop(
             lambda s: (s[0] < 2) & (s[1] < 40), lambda s: (s[0] * s[0] + c, s[1] + 1), (c, 0)
         )
 
-    def on_host(c: Any) -> list[Outcome]:
+    def on_host(c: int) -> list[Outcome]:
         x, rounds = c, 0
         while x < 2 << fmt.frac_bits and rounds < 40:
             x, rounds = nearest(x * x, 1 << fmt.frac_bits) + c, rounds + 1
         return [x, rounds]
 
-    _against(
-        draw, fmt, 40, bf.fuse(on_device), on_host, [awkward(draw, fmt.frac_bits + 2) for _ in range(ROWS)]
+    _compare_batch(
+        case, fmt, 40, bf.fuse(on_device), on_host, [awkward(case, fmt.frac_bits + 2) for _ in range(ROWS)]
     )
 
 
-def elementary(draw: Draw) -> None:
-    draw.note(name := draw.choice(OF_ONE + OF_TWO))
-    fmt = draw.format(6000)
-    columns = [draw.raws(fmt) for _ in range(1 + (name in OF_TWO))]
+def elementary(case: Case) -> None:
+    case.note(name := case.choice(OF_ONE + OF_TWO))
+    fmt = case.format(6000)
+    columns = [case.raws(fmt) for _ in range(1 + (name in OF_TWO))]
     oracle = partial(_oracle.of_raws, name, fmt)
-    _against(draw, fmt, 300, lambda *arrays: [getattr(bf, name)(*arrays)], oracle, *columns)
+    _compare_batch(case, fmt, 300, lambda *arrays: [getattr(bf, name)(*arrays)], oracle, *columns)
 
 
-def complex_function(draw: Draw) -> None:
-    draw.note(name := draw.choice(OF_COMPLEX[:-1]))
-    fmt = draw.format(2500)
-    columns = ([awkward(draw, fmt.frac_bits + 3) or 1 for _ in range(ROWS)] for _ in range(2))
+def complex_function(case: Case) -> None:
+    case.note(name := case.choice(OF_COMPLEX[:-1]))
+    fmt = case.format(2500)
+    columns = ([awkward(case, fmt.frac_bits + 3) or 1 for _ in range(ROWS)] for _ in range(2))
 
     def on_device(real: Any, imag: Any) -> list[Any]:
         result = getattr(bf, name)(bf.Complex(real, imag))
         return [result.real, result.imag]
 
-    _against(draw, fmt, 600, on_device, partial(_oracle.of_complex, name, fmt), *columns)
+    _compare_batch(case, fmt, 600, on_device, partial(_oracle.of_complex, name, fmt), *columns)
 
 
-def modular_power(draw: Draw) -> None:
-    draw.note(moduli := draw.choice(["odd moduli", "any moduli", "one modulus"]))
-    fmt = draw.format(4500, whole=True)
-    xs, es = draw.raws(fmt), [draw.getrandbits(draw.choice([5, 95, 95])) for _ in range(ROWS)]
-    ms = [m | (moduli == "odd moduli") or 1 for m in draw.raws(fmt)]
+def modular_power(case: Case) -> None:
+    case.note(moduli := case.choice(["odd moduli", "any moduli", "one modulus"]))
+    fmt = case.format(4500, whole=True)
+    xs, es = case.raws(fmt), [case.getrandbits(case.choice([5, 95, 95])) for _ in range(ROWS)]
+    ms = [m | (moduli == "odd moduli") or 1 for m in case.raws(fmt)]
     if moduli == "one modulus":
-        ms = [draw.getrandbits(fmt.bits - 1) + 2] * ROWS
-    picks = draw.batch(fmt, 250)
-    x, e, m = draw.array(xs, fmt, picks), draw.array(es, Format(96, 96), picks), draw.array(ms, fmt, picks)
+        ms = [case.getrandbits(fmt.bits - 1) + 2] * ROWS
+    picks = case.batch(fmt, 250)
+    x, e, m = case.array(xs, fmt, picks), case.array(es, Format(96, 96), picks), case.array(ms, fmt, picks)
     result = bf.powmod(x, e, ms[0] if moduli == "one modulus" else m)
-    draw.compare(result, list(map(gmpy2.powmod, xs, es, ms)), picks)
+    case.compare(result, list(map(gmpy2.powmod, xs, es, ms)), picks)
 
 
-def primes(draw: Draw) -> None:
-    fmt = draw.format(1200, whole=True)
-    numbers = [draw.getrandbits(fmt.bits - 2) | 1 for _ in range(ROWS)]
+def primes(case: Case) -> None:
+    fmt = case.format(1200, whole=True)
+    numbers = [case.getrandbits(fmt.bits - 2) | 1 for _ in range(ROWS)]
     numbers[::3] = map(int, map(gmpy2.next_prime, numbers[::3]))
-    _against(draw, fmt, 6 * fmt.bits, lambda n: [bf.is_prime(n)], lambda n: [gmpy2.is_prime(n)], numbers)
+    _compare_batch(
+        case, fmt, 6 * fmt.bits, lambda n: [bf.is_prime(n)], lambda n: [gmpy2.is_prime(n)], numbers
+    )

@@ -1,4 +1,4 @@
-"""Runs cases in turn, and reports on them."""
+"""Runs the cases of `bigfix check`, one kind after another, and writes its report."""
 
 import itertools
 import platform
@@ -15,10 +15,10 @@ from bigfix._runtime._choice import Device, runtime
 from bigfix._runtime._layout import LAYOUTS
 
 from . import _arrays, _elementwise
-from ._draw import Draw
+from ._draw import Case
 from ._elementwise import one_of
 
-KINDS: dict[str, Callable[[Draw], None]] = {
+KINDS: dict[str, Callable[[Case], None]] = {
     "product": partial(one_of, _elementwise.PRODUCTS, 400_000, 1),
     "sum": partial(one_of, _elementwise.SUMS, 400_000, 0.01),
     "quotient": partial(one_of, _elementwise.QUOTIENTS, 40_000, 10),
@@ -37,39 +37,43 @@ KINDS: dict[str, Callable[[Draw], None]] = {
     "complex function": _elementwise.complex_function,
     "primality": _elementwise.primes,
 }
-FIRST_REACH = 0.4  # of the first case of each kind, so that a short run reaches all kinds
-OTHER_LAYOUTS = 0.15  # the share of the cases that choose one
-LISTED = 10  # failures
+FIRST_REACH = 0.4  # the first case of each kind is narrow, so that a short run gets through all kinds
+OTHER_LAYOUTS = 0.15  # the share of the cases that force a random layout
+LISTED = 10  # the most failures that a report lists
 
 
 class Run:
-    """`tell` gets words on the case that is under way."""
+    """One run on a device. `on_progress` gets the current case's description and the elapsed seconds."""
 
-    def __init__(self, device: Device, seed: int, tell: Callable[[str], None]) -> None:
-        self._device, self._seed, self._tell = device, seed, tell
+    def __init__(self, device: Device, seed: int, on_progress: Callable[[str, float], None]) -> None:
+        self._device, self._seed, self._on_progress = device, seed, on_progress
         self._done: Counter[str] = Counter()
         self._failures: list[str] = []
         self._results, self._started = 0, time.monotonic()
 
+    def _announce(self, description: str) -> None:
+        self._on_progress(description, time.monotonic() - self._started)
+
     def case(self, number: int) -> None:
+        """Runs one case, which the seed and its number determine. Any exception counts as a failure."""
         kind, reach = list(KINDS)[number % len(KINDS)], FIRST_REACH if number < len(KINDS) else 1
-        draw = Draw(f"{self._seed} {number}", self._device._hardware, reach, self._tell)
-        draw.note(f"case {number}: {kind}")
-        if layout := draw.choice(list(LAYOUTS)) * (draw.random() < OTHER_LAYOUTS):
-            draw.note(f"{layout} layout")
+        case = Case(f"{self._seed} {number}", self._device._hardware, reach, self._announce)
+        case.note(f"case {number}: {kind}")
+        if layout := case.choice(list(LAYOUTS)) * (case.random() < OTHER_LAYOUTS):
+            case.note(f"{layout} layout")
         try:
             with bf.options(device=self._device, layout=layout or None):
-                KINDS[kind](draw)
-            failure = f"{draw.wrong:,} of {draw.results:,} results are wrong" * bool(draw.wrong)
+                KINDS[kind](case)
+            failure = f"{case.wrong:,} of {case.results:,} results are wrong" * bool(case.wrong)
         except Exception as error:
             failure = textwrap.shorten(f"{type(error).__name__}: {error}", 300)
         self._done[kind] += 1
-        self._results += draw.results
+        self._results += case.results
         if failure:
-            self._failures.append(f"{', '.join(draw.words)}: {failure}")
+            self._failures.append(f"{', '.join(case.description)}: {failure}")
 
     def cases_for(self, seconds: float) -> None:
-        """Ctrl-C ends them early."""
+        """Runs cases in order until the time is up, or until Ctrl-C."""
         with suppress(KeyboardInterrupt):
             for number in itertools.count():
                 self.case(number)

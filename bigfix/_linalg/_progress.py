@@ -1,51 +1,29 @@
-"""A progress bar, which appears once a call has run for a while on a terminal."""
+"""Lets a solver report its progress from any depth, without a callback being passed down to it."""
 
-import sys
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
 
-QUIET_SECONDS = 2.0
+from bigfix._support._progress import Report, progress_bars
 
+QUIET_SECONDS = 2.0  # a shorter call shows no bar
 
-class _Bar:
-    def __init__(self, name: str, cleanup: ExitStack) -> None:
-        self._name, self._cleanup, self._due = name, cleanup, time.monotonic() + QUIET_SECONDS
-        self._display: Any = None
-        self._phase, self._task = "", None
-
-    def show(self, phase: str, share: float | None) -> None:
-        if time.monotonic() < self._due:
-            return
-        if not self._display:
-            from rich.console import Console  # only now, since it is slow to import
-            from rich.progress import BarColumn, Progress, TaskProgressColumn
-
-            columns = "{task.description}", BarColumn(), TaskProgressColumn()
-            display = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-            self._display = self._cleanup.enter_context(display)
-        if phase != self._phase:
-            if self._task is not None:
-                self._display.remove_task(self._task)
-            self._phase = phase
-            self._task = self._display.add_task(f"{self._name}: {phase}", total=None if share is None else 1)
-        self._display.update(self._task, completed=min(max(share or 0, 0), 1))
-
-
-_bar: ContextVar[_Bar | None] = ContextVar("bigfix progress", default=None)
+_current: ContextVar[tuple[str, Report] | None] = ContextVar("bigfix progress", default=None)
 
 
 @contextmanager
 def shown(name: str) -> Iterator[None]:
-    with ExitStack() as cleanup:
-        if sys.stderr and sys.stderr.isatty():
-            cleanup.callback(_bar.reset, _bar.set(_Bar(name, cleanup)))
-        yield
+    """Shows the reports made in the block on a terminal, under the name of the public function."""
+    with progress_bars(QUIET_SECONDS, transient=True) as show:
+        token = _current.set((name, show))
+        try:
+            yield
+        finally:
+            _current.reset(token)
 
 
 def report(phase: str, share: float | None = None) -> None:
-    """`share` is how much of the phase is done, if that is known."""
-    if bar := _bar.get():
-        bar.show(phase, share)
+    """Names the solver's current phase, and the fraction of it that is done if that is known."""
+    if current := _current.get():
+        name, show = current
+        show(f"{name}: {phase}", min(max(share or 0, 0), 1), None if share is None else 1)

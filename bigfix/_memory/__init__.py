@@ -1,1 +1,1 @@
-"""Arrays in device memory, and the kernels that move and reduce them."""
+"""Arrays in device memory: their buffers and views, and the kernels that move, fill, reduce and sort them."""

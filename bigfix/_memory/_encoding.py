@@ -1,10 +1,10 @@
-"""Arrays as bytes, in the form that docs/reference/file-format.md describes. Files and pickles both hold it."""
+"""Encodes and decodes the bytes of an array, for files and pickles. See docs/reference/file-format.md."""
 
 import math
 import struct
 import zlib
 from collections.abc import Iterator
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,7 @@ _CHECKSUM = struct.Struct("<I")
 
 
 class Part(NamedTuple):
-    """What a storage holds, on the host."""
+    """A decoded storage on the host: a real array, or the real or imaginary part of a complex one."""
 
     dtype: Dtype
     shape: Shape
@@ -38,8 +38,8 @@ class Part(NamedTuple):
         return storage
 
 
-def encode(kind: ElementType, parts: tuple[Storage, ...]) -> Iterator[Any]:
-    """The bytes, in pieces."""
+def encode(kind: ElementType, parts: tuple[Storage, ...]) -> Iterator[bytes | memoryview]:
+    """Yields the bytes of an array in pieces: the header, each part's words, the marks and a checksum."""
     shape = parts[0].shape
     header = _FIXED.pack(MAGIC, VERSION, kind.file_code, *kind.file_sizes, len(shape))
     header += struct.pack(f"<{len(shape)}Q", *shape)
@@ -55,7 +55,7 @@ def encode(kind: ElementType, parts: tuple[Storage, ...]) -> Iterator[Any]:
 
 
 def _read(file: IO[bytes], size: int) -> bytes:
-    """Fewer bytes only at the end of the file. An unbuffered one may give them a few at a time."""
+    """Reads `size` bytes, or fewer at the end of the file. An unbuffered file may give a few at a time."""
     data = b""
     while len(data) < size and (more := file.read(size - len(data))):
         data += more
@@ -115,7 +115,7 @@ def _parts(file: IO[bytes], kind: ElementType, shape: Shape) -> list[Part]:
 
 
 def decode(file: IO[bytes], name: str) -> tuple[ElementType, list[Part]]:
-    """Checks all of the file. Errors call it `name`."""
+    """Reads and validates a whole file. A ValueError says what is wrong, and calls the file `name`."""
     try:
         kind, shape = _header(file)
         return kind, _parts(file, kind, shape)

@@ -1,4 +1,4 @@
-"""Fills a storage on its device: with random fractions, or with a count."""
+"""Fills a storage on its device, with random fractions or with consecutive integers."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +15,7 @@ from ._storage import Shape, Storage, empty
 
 
 def _compare_fractions(_: None, storage: Storage, seed: int) -> Iterator[Comparison]:
-    """With Philox as in cl/random.cl."""
+    """Checks a sample against NumPy code for the Philox4x32-10 generator of cl/random.cl."""
     groups, fraction = -(-storage.dtype.words // 4), (1 << storage.dtype.frac_bits) - 1
     for run in sample(storage.size):
         counters: Any = np.meshgrid(run.astype(np.uint64), np.arange(groups, dtype=np.uint64), indexing="ij")
@@ -31,6 +31,7 @@ def _compare_fractions(_: None, storage: Storage, seed: int) -> Iterator[Compari
 
 @checked(_compare_fractions)
 def fill_randomly(storage: Storage, seed: int) -> None:
+    """Fills the storage with uniform numbers in [0, 1), which are the same on every device."""
     form, words = storage.form, storage.dtype.words
     fill = kernels(form.runtime, "random.cl", LAYOUT=form.layout.name)["random_fractions"]
     items = form.size * -(-words // 4)
@@ -44,7 +45,7 @@ def _compare_count(storage: Storage, device: Device, shape: Shape) -> Iterator[C
 
 @checked(_compare_count)
 def counting(device: Device, shape: Shape) -> Storage:
-    """The int64s 0, 1, 2, ..., in C order."""
+    """Returns a new storage of the int64s 0, 1, 2, ..., in C order."""
     storage = empty(device, shape, INT64)
     kernels(storage.runtime, "count.cl")["count"](storage.size, storage.buffer, storage.form.pitch)
     return storage

@@ -1,4 +1,4 @@
-"""Python and NumPy values as operands: what sort they are, and how they get to the device."""
+"""Classifies Python and NumPy values that are used as operands, and uploads them to a device."""
 
 import numbers
 from collections.abc import Callable, Iterator
@@ -20,13 +20,13 @@ from ._storage import Storage, empty
 from ._transfer import upload
 
 HOST_TYPES = (numbers.Complex, Decimal, str, np.bool_, np.ndarray, list, tuple, range)
-MANY_INTS = 10_000  # from which it pays to have the device convert them
+MANY_INTS = 10_000  # from this many ints, it is faster to have the device convert them
 DIGIT_PIECE_BYTES = 1 << 20  # so that a piece stays in the cache
-LEAST_PIECE = 256  # numbers; wider ones would leave the device idle
+LEAST_PIECE = 256  # numbers in a piece; with fewer, the device would be mostly idle
 
 
 class Sort(NamedTuple):
-    """All that a traced program knows of a host value."""
+    """The category of a host value, which is all that a traced program depends on."""
 
     small: Dtype | None  # bool or int64, if it is one
     int_bits: int  # a width that holds it, if it is an integer, and else 0
@@ -39,6 +39,7 @@ _COMPLEX = Sort(None, 0, complex=True)
 
 
 def sort_of(value: Any) -> Sort:
+    """Classifies a scalar, or a sequence or array by the most general of its elements."""
     if type(value) is float:  # the checks of abstract classes below are slow
         return _REALS
     if type(value) is int and -(2**63) <= value < 2**63:
@@ -53,7 +54,7 @@ def sort_of(value: Any) -> Sort:
     return _sort_of_elements(value)._replace(single=False)
 
 
-def _sort_of_elements(value: Any) -> Sort:
+def _sort_of_elements(value: object) -> Sort:
     if isinstance(value, np.ndarray) and value.dtype.kind in "bifc":
         return {"b": _BOOLS, "i": _INTS, "f": _REALS, "c": _COMPLEX}[value.dtype.kind]
     elements = _values.objects(value).flat
@@ -65,12 +66,14 @@ def _sort_of_elements(value: Any) -> Sort:
     )
 
 
-def small_storage(device: Device, values: Any, dtype: Dtype) -> Storage:
+def small_storage(device: Device, values: object, dtype: Dtype) -> Storage:
+    """Uploads values as bool or int64."""
     array = np.asarray(_values.with_lists(values), f"<i{4 * dtype.words}", order="C")
     return upload(device, array.reshape(-1).view("<u4").reshape(*array.shape, dtype.words), dtype)
 
 
-def number_storage(device: Device, values: Any, dtype: Dtype, convert: Callable[[Any], int]) -> Storage:
+def number_storage(device: Device, values: object, dtype: Dtype, convert: Callable[[Any], int]) -> Storage:
+    """Uploads values, each of which `convert` turns into its raw integer."""
     return upload(device, _convert.value_words(values, 32 * dtype.words, convert), dtype)
 
 
@@ -85,7 +88,10 @@ def _compare_digits(
 
 @checked(_compare_digits)
 def _from_digits(device: Device, ints: Objects, fmt: Format) -> Storage | None:
-    """None unless all are plain ints, and well inside the range."""
+    """Uploads CPython's 30-bit digits of the ints, for the device to repack into words.
+
+    Returns None if that would not pay, or unless all are plain ints well inside the format's range.
+    """
     count = _digits.digit_count(fmt.bits)
     step = DIGIT_PIECE_BYTES // (4 * count + 4)
     if ints.size < MANY_INTS or step < LEAST_PIECE or not _digits.readable():
@@ -103,4 +109,5 @@ def _from_digits(device: Device, ints: Objects, fmt: Format) -> Storage | None:
 
 
 def raw_storage(device: Device, ints: Objects, fmt: Format) -> Storage:
+    """Uploads an object array of raw integers."""
     return _from_digits(device, ints, fmt) or upload(device, _convert.raw_words(ints, fmt.bits), fmt)

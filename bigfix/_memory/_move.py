@@ -1,9 +1,14 @@
-"""Copies selected numbers from one buffer of a device to another, between any two layouts. See cl/moves/."""
+"""Copies selected elements between buffers of one device, from any layout to any other.
+
+Such a copy is a move. Slicing, transposing, joining, assigning and converting to the host's rows are all
+moves. `plan` reduces one to a box with a first index and a step for each axis on each side, and picks one of
+the kernels of cl/moves/: `runs` on a CPU, and on a GPU `transpose`, `turn` or else `direct`.
+"""
 
 import math
 from collections.abc import Iterator
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +17,7 @@ from bigfix._runtime._checks import Comparison, checked, sample
 from bigfix._runtime._device import Runtime
 from bigfix._runtime._kernels import Kernel, default_group, kernels
 from bigfix._runtime._layout import ROWS, TRANSPOSED, Layout
+from bigfix._runtime._opencl import Argument, Buffer
 
 from . import _selection
 from ._selection import Listed, Selection, Strided
@@ -24,19 +30,23 @@ ABREAST = 32  # work-items that share a long number, if both sides keep it in on
 TURN_HEIGHT, TURN_WIDTH = 128, 16  # the numbers and the words in a tile of cl/moves/turn.cl
 TILE = 32  # the side of a tile of cl/moves/transpose.cl
 # The columns and the rows that one work-item of cl/moves/runs.cl takes.
-ALONG_BLOCK, CROSSED_BLOCK, OTHER_BLOCK = (4096, 1), (512, 512), (128, 1)
-LEAST_ALONG = 64
-LEAST_SIDE = 8  # of a matrix that is transposed in tiles
+CONTIGUOUS_BLOCK, TRANSPOSING_BLOCK, OTHER_BLOCK = (4096, 1), (512, 512), (128, 1)
+LEAST_CONTIGUOUS = 64  # columns, from which a contiguous run is copied in vectors
+LEAST_SIDE = 8  # the shortest side of a matrix that is transposed in tiles
+
+Launch = tuple[Kernel, int, int]  # a kernel, its work-items and its work-group size
 
 
 class _Axis(NamedTuple):
+    """One axis of a move's box, with its steps in the source and the target, counted in elements."""
+
     length: int
     from_step: int
     to_step: int
 
 
 def merged_axes(source: Strided, target: Strided) -> list[_Axis]:
-    """The fewest axes that give the same pairs of elements, from the last. There are at least two."""
+    """Merges adjacent axes wherever both sides allow it. Returns at least two, the last axis first."""
     axes: list[_Axis] = []
     for axis in map(_Axis, source.shape[::-1], source.steps[::-1], target.steps[::-1]):
         length, from_step, to_step = axes[-1] if axes else (0, 1, 1)
@@ -48,27 +58,32 @@ def merged_axes(source: Strided, target: Strided) -> list[_Axis]:
 
 
 class Move(NamedTuple):
-    """A kernel with all of its arguments but the buffers, and what it is to do."""
+    """A planned move: a kernel with all its arguments but the buffers, and what its check needs to know."""
 
     kernel: Kernel
     items: int
     group: int
-    geometry: tuple[Any, ...]
+    geometry: tuple[Argument, ...]
     runtime: Runtime
     sides: tuple[Side, Side]  # the source comes first
     selections: tuple[Strided, Strided]
     extend: bool
 
-    def __call__(self, target: Any, source: Any, to_index: Any = None, from_index: Any = None) -> None:
+    def __call__(
+        self, target: Buffer, source: Buffer, to_index: Buffer | None = None, from_index: Buffer | None = None
+    ) -> None:
         (_launch if self.kernel.verdict.passed else _checked)(self, source, from_index, target, to_index)
 
 
-def _launch(move: Move, *buffers: Any) -> None:
+def _launch(move: Move, *buffers: Buffer | None) -> None:
     move.kernel(move.items, *buffers, *move.geometry, group=move.group)
 
 
-def _compare(_: None, move: Move, *buffers: Any) -> Iterator[Comparison]:
-    """A run counts as one case, so that the kernel is tried on several moves."""
+def _compare(_: None, move: Move, *buffers: Buffer | None) -> Iterator[Comparison]:
+    """Reads back sampled elements of both sides, and compares them.
+
+    A whole run counts as one case, so that the kernel has to get several moves right before it passes.
+    """
     shape, bits = move.selections[0].shape, [32 * side.words for side in move.sides]
     for run in sample(math.prod(shape)):
         read = []
@@ -91,8 +106,8 @@ _checked = checked(_compare)(_launch)
 
 def _geometry(
     runtime: Runtime, sides: tuple[Side, Side], firsts: tuple[int, int], axes: list[_Axis], extend: bool
-) -> tuple[Any, ...]:
-    """Those of MOVE_PARAMETERS in cl/moves/geometry.cl that follow the buffers. Negative steps wrap."""
+) -> tuple[Argument, ...]:
+    """Returns the arguments that follow the buffers in MOVE_PARAMETERS of cl/moves/geometry.cl."""
     columns, rows, *outer = ([number % 2**32 for number in axis] for axis in axes)
     listed = runtime.upload(np.array(outer, np.uint32), "the axes of a move") if outer else None
     places = (number for side, first in zip(sides, firsts, strict=True) for number in (*side[1:], first))
@@ -100,12 +115,12 @@ def _geometry(
 
 
 def _kernel(runtime: Runtime, name: str, source: Side, target: Side, **macros: object) -> Kernel:
-    return kernels(runtime, f"moves/{name}.cl", FROM=source.layout.name, TO=target.layout.name, **macros)[
-        name
-    ]
+    built = kernels(runtime, f"moves/{name}.cl", FROM=source.layout.name, TO=target.layout.name, **macros)
+    return built[name]
 
 
-def direct(runtime: Runtime, source: Side, target: Side, axes: list[_Axis]) -> tuple[Kernel, int, int]:
+def direct(runtime: Runtime, source: Side, target: Side, axes: list[_Axis]) -> Launch:
+    """Plans the general GPU kernel, which copies straight from global memory to global memory."""
     in_rows = not (source.layout.adjacent or target.layout.adjacent)
     abreast = ABREAST if in_rows and target.words >= 2 * ABREAST else 1
     items = math.prod(axis.length for axis in axes) * -(-target.words // (CHUNK * abreast)) * abreast
@@ -113,9 +128,8 @@ def direct(runtime: Runtime, source: Side, target: Side, axes: list[_Axis]) -> t
     return kernel, items, default_group(runtime)
 
 
-def turn(
-    runtime: Runtime, source: Side, target: Side, axes: list[_Axis], pad: int = 1
-) -> tuple[Kernel, int, int]:
+def turn(runtime: Runtime, source: Side, target: Side, axes: list[_Axis], pad: int = 1) -> Launch:
+    """Plans the GPU kernel that converts to or from the `rows` layout through a tile in local memory."""
     shape = {"FROM_ADJACENT": source.layout.adjacent, "HEIGHT": TURN_HEIGHT, "WIDTH": TURN_WIDTH, "PAD": pad}
     tiles, group = -(-axes[0].length // TURN_HEIGHT) * -(-target.words // TURN_WIDTH), default_group(runtime)
     return _kernel(runtime, "turn", source, target, **shape), tiles * group, group
@@ -126,27 +140,27 @@ def _tiles(axes: list[_Axis], width: int, height: int) -> int:
     return -(-columns // width) * -(-rows // height) * math.prod(outer)
 
 
-def transpose(runtime: Runtime, source: Side, target: Side, axes: list[_Axis]) -> tuple[Kernel, int, int]:
+def transpose(runtime: Runtime, source: Side, target: Side, axes: list[_Axis]) -> Launch:
+    """Plans the GPU kernel that swaps two axes of the array through a tile in local memory."""
     group = default_group(runtime)
     kernel = _kernel(runtime, "transpose", source, target, SIDE=TILE, GROUP=group, CHUNK=CHUNK)
     return kernel, _tiles(axes, TILE, TILE) * -(-target.words // CHUNK) * group, group
 
 
-def runs(
-    runtime: Runtime, source: Side, target: Side, axes: list[_Axis], plain: bool
-) -> tuple[Kernel, int, int]:
+def runs(runtime: Runtime, source: Side, target: Side, axes: list[_Axis], plain: bool) -> Launch:
+    """Plans the CPU kernel. It can use vectors only in a `plain` move: no index list, and equal widths."""
     columns, rows = axes[:2]
     vectors = plain and source.layout == target.layout == TRANSPOSED and columns.to_step == 1
-    along = vectors and columns.from_step == 1 and columns.length >= LEAST_ALONG
-    crossed = vectors and rows.from_step == 1 and min(columns.length, rows.length) >= 16
-    run, band = ALONG_BLOCK if along else CROSSED_BLOCK if crossed else OTHER_BLOCK
+    contiguous = vectors and columns.from_step == 1 and columns.length >= LEAST_CONTIGUOUS
+    transposing = vectors and rows.from_step == 1 and min(columns.length, rows.length) >= 16
+    run, band = CONTIGUOUS_BLOCK if contiguous else TRANSPOSING_BLOCK if transposing else OTHER_BLOCK
     kernel = _kernel(
         runtime,
         "runs",
         source,
         target,
-        ALONG=along,
-        CROSSED=crossed and not along,
+        CONTIGUOUS=contiguous,
+        TRANSPOSING=transposing and not contiguous,
         RUN=run,
         BAND=band,
         PREFETCH=runtime.hardware.pocl,
@@ -164,39 +178,39 @@ def plan(
     extend: bool = False,
     listed: bool = False,
 ) -> Move:
-    """The move between two selections of one shape that is not empty.
+    """Plans the move between two selections of the same shape, which is not empty.
 
-    If `listed`, either may select from a list of indices. A target that is wider than the source is filled
-    with the sign if `extend`, and else with zeros.
+    If `listed`, either selection may be from a buffer of indices, which is given when the move is called. A
+    target that is wider than the source is sign-extended if `extend`, and else zero-extended.
     """
-    axes, layouts, way = merged_axes(from_selection, to_selection), (source.layout, target.layout), direct
+    axes, layouts, planner = merged_axes(from_selection, to_selection), (source.layout, target.layout), direct
     in_order = axes[0][1:] == (1, 1) and axes[1].length == 1
     # The axis along which the source's neighbours lie, where that is not the target's.
     along = next((k for k, axis in enumerate(axes) if k and abs(axis.from_step) == 1), 0)
     plain = not listed and all(layout.adjacent for layout in layouts) and source.words == target.words
-    crossed = (
+    transposing = (
         plain and along and min(axes[0].length, axes[along].length, abs(axes[0].from_step)) >= LEAST_SIDE
     )
-    if crossed:
+    if transposing:
         axes.insert(1, axes.pop(along))
     if not runtime.hardware.gpu:
-        way = partial(runs, plain=plain)
-    elif crossed:
-        way = transpose
+        planner = partial(runs, plain=plain)
+    elif transposing:
+        planner = transpose
     elif in_order and not listed and ROWS in layouts and any(layout.adjacent for layout in layouts):
-        way = turn if 2 * target.words >= TURN_WIDTH else direct  # see docs/internals/layouts.md
+        planner = turn if 2 * target.words >= TURN_WIDTH else direct  # see docs/internals/layouts.md
     sides, selections = (source, target), (from_selection, to_selection)
     arguments = _geometry(runtime, sides, (from_selection.first, to_selection.first), axes, extend)
-    return Move(*way(runtime, source, target, axes), arguments, runtime, sides, selections, extend)
+    return Move(*planner(runtime, source, target, axes), arguments, runtime, sides, selections, extend)
 
 
 def run_of(count: int, first: int = 0) -> Strided:
-    """Neighbouring elements."""
+    """Returns the selection of `count` consecutive elements."""
     return Strided((count,), first, (1,))
 
 
-def _as_strided(runtime: Runtime, selection: Selection) -> tuple[Strided, Any]:
-    """A list of indices goes to the device, and is read in order."""
+def _as_strided(runtime: Runtime, selection: Selection) -> tuple[Strided, Buffer | None]:
+    """Returns a strided selection, and for a listed one the uploaded indices that it selects from."""
     if isinstance(selection, Strided):
         return selection, None
     return _selection.whole(selection.shape), runtime.upload(selection.flat.astype(np.uint32), "an index")
@@ -205,7 +219,7 @@ def _as_strided(runtime: Runtime, selection: Selection) -> tuple[Strided, Any]:
 def copy_selected(
     target: Storage, to_selection: Selection, source: Storage, from_selection: Selection
 ) -> None:
-    """Between selections of one shape, of which the target's repeats no element."""
+    """Copies between two selections of the same shape. The target's must not repeat an element."""
     if 0 not in to_selection.shape:
         runtime = target.runtime
         (to, to_index), (start, from_index) = (
@@ -225,10 +239,8 @@ def _gathering(form: Form, selection: Strided, layout: Layout | None) -> tuple[F
 
 
 def gather(storage: Storage, selection: Selection) -> Storage:
-    """A copy of the selected elements."""
-    if (
-        isinstance(selection, Strided) and 0 not in selection.shape
-    ):  # the same as below, but planned only once
+    """Returns a new storage with copies of the selected elements."""
+    if isinstance(selection, Strided) and 0 not in selection.shape:  # as below, but planned only once
         form, move = _gathering(storage.form, selection, _options.current().layout)
         picked = Storage(form)
         move(picked.buffer, storage.buffer)
@@ -239,7 +251,7 @@ def gather(storage: Storage, selection: Selection) -> Storage:
 
 
 def dense(storage: Storage) -> Storage:
-    """A copy of a view's elements, and any other storage itself."""
+    """Returns a copy of a view's elements. A storage that is not a view is returned as it is."""
     return gather(storage, storage.form.selection) if isinstance(storage.form, ViewForm) else storage
 
 
@@ -248,14 +260,14 @@ def copy_of(storage: Storage) -> Storage:
 
 
 def copy_into(target: Storage, source: Storage) -> None:
-    """They have one shape, and share no memory."""
+    """Copies all of `source` into `target`. They must have the same shape, and share no memory."""
     if target.form is source.form and target.size and not isinstance(target.form, ViewForm):
         return target.runtime.copy(target.buffer, source.buffer, target.form.nbytes)
     copy_selected(target, selection_of(target.form), source, selection_of(source.form))
 
 
-def gather_by(storage: Storage, index: Any, selection: Strided) -> Storage:
-    """A copy of the elements whose flat indices are selected from a buffer of uint32."""
+def gather_by(storage: Storage, index: Buffer, selection: Strided) -> Storage:
+    """Returns a copy of the elements whose flat indices `selection` picks from a buffer of uint32."""
     picked = empty(storage.device, selection.shape, storage.dtype)
     if picked.size:
         everything = _selection.whole(picked.shape)
@@ -267,7 +279,7 @@ def gather_by(storage: Storage, index: Any, selection: Strided) -> Storage:
 
 
 def assign(target: Storage, selection: Selection, source: Storage) -> None:
-    """target[selection] = source, which is broadcast, and shares no memory with the target."""
+    """Does `target[selection] = source`, with broadcasting. The two must share no memory."""
     own = selection_of(source.form)
     while len(own.shape) > len(selection.shape) and own.shape[0] == 1:
         own = Strided(own.shape[1:], own.first, own.steps[1:])

@@ -1,7 +1,11 @@
-"""Launches the kernels of cl/reduce/, which reduce neighbouring axes of a storage."""
+"""Sums, cumulative sums and extremes over adjacent axes of a storage, by the kernels of cl/reduce/.
+
+The array is seen as [outer, length, inner]. Each pass cuts the middle axis into `parts` runs, and a work-item
+reduces one run. Sums are carry-save: word w of all terms, called a column, is added into a 64-bit
+accumulator, and only the last pass propagates carries. So the order of the terms does not matter.
+"""
 
 import math
-from typing import Any
 
 from bigfix._numbers._marks import Mark
 from bigfix._numbers._sizes import round_up
@@ -10,22 +14,23 @@ from bigfix._runtime import _options
 from bigfix._runtime._device import Runtime
 from bigfix._runtime._kernels import Kernel, kernels
 from bigfix._runtime._layout import TRANSPOSED
+from bigfix._runtime._opencl import Argument, Buffer
 
 from . import _along, _move, _selection
 from ._along import checked_against, geometry
 from ._storage import Shape, Storage, empty, form_of
 
-# The elements that one work-item takes in a pass. A GPU's later passes are small, and so bound by the
-# length of a run. A CPU streams through neighbours, but needs the lines of other runs to stay in its cache.
+# The length of a run. A GPU's later passes have few work-items, so their time is the latency of one run.
+# A CPU streams through a contiguous run, but strided runs share cache lines, which have to stay cached.
 GPU_RUN, GPU_LATER_RUN = 256, 32
 CPU_RUN, CPU_STRIDED_RUN = 4096, 16
-# The last pass of a sum adds up the terms that are left one after another, and carries. Many totals keep the
-# device busy with that, so each may have more terms left than where there are few.
+# The last pass of a sum adds the remaining terms of a total serially, and propagates the carries. If there
+# are enough totals to fill the device, it can take more terms of each.
 MANY_TOTALS = 4096
 LAST_TERMS_OF_MANY, LAST_TERMS_OF_FEW, CPU_LAST_NEIGHBOURS = 16, 4, 256
-CARRY_BATCH = 12
+CARRY_BATCH = 12  # the columns that cl/reduce/carry.cl reads before it writes any
 TILE = 1024  # the neighbouring runs or totals that a CPU's work-item takes at once
-STRIPE_RUN = 256
+STRIPE_RUN = 256  # the terms in a run of cl/reduce/stripes.cl
 # The runs of a cumulative sum. Each element has a carry, which on a GPU takes a register.
 CUMULATIVE_RUN, CPU_CUMULATIVE_RUN = 8, 512
 
@@ -41,6 +46,7 @@ def _kernel(device: Runtime, name: str, **macros: object) -> Kernel:
 
 
 def _parts(device: Runtime, length: int, inner: int, first: bool) -> int:
+    """Returns the number of runs that one pass cuts an axis of `length` into."""
     if not device.hardware.gpu:
         return -(-length // (CPU_STRIDED_RUN if inner > 1 else CPU_RUN))
     parts = max(-(-length // (GPU_RUN if first else GPU_LATER_RUN)), min(length // 32, 8 // inner))
@@ -48,14 +54,14 @@ def _parts(device: Runtime, length: int, inner: int, first: bool) -> int:
 
 
 def _share(device: Runtime, totals: int, words: int) -> int:
-    """The words of a total that one work-item carries through. Few totals are cut up, to fill the device."""
+    """Returns how many words of a total one work-item writes. Few totals are split, to fill the device."""
     cuts = min(64, max(1, device.hardware.units * 512 // totals)) if device.hardware.gpu or totals < 4 else 1
     return round_up(-(-words // cuts), CARRY_BATCH)
 
 
 @checked_against(_along.sums)
 def sums(storage: Storage, axes: range, dtype: Dtype) -> Storage:
-    """The sums of the raw integers as raw integers of `dtype`, with a mark where they do not fit."""
+    """Sums the raw integers over the axes, into raw integers of `dtype`. A total that overflows is marked."""
     shape, length, inner = geometry(storage.shape, axes)
     result, device, words = empty(storage.device, shape, dtype), storage.runtime, storage.dtype.words
     if not result.size:
@@ -92,10 +98,10 @@ def sums(storage: Storage, axes: range, dtype: Dtype) -> Storage:
 
 @checked_against(_along.cumulative_sums)
 def cumulative_sums(storage: Storage, axes: range, dtype: Dtype) -> Storage:
-    """As raw integers of `dtype`, which is at least as wide, with a mark where they do not fit.
+    """Returns the prefix sums as raw integers of `dtype`, which is at least as wide. Overflows are marked.
 
-    The columns of short runs are summed, then those sums in the same way, and so on. On the way back each
-    run learns the sum of all before it, which is all that it needs.
+    This is a reduce-then-scan. The columns of short runs are summed, then those sums in the same way, and so
+    on. On the way back down each run gets the sum of all before it, and scans its own elements from there.
     """
     _, length, inner = geometry(storage.shape, axes)
     # Its work-items write one word of many numbers at once, which is slow in rows.
@@ -107,7 +113,7 @@ def cumulative_sums(storage: Storage, axes: range, dtype: Dtype) -> Storage:
     lines, source = storage.size // length, [storage.buffer, words, storage.form.span, storage.form.pitch]
     terms: dict[str, object] = {"IN_RUNS": True, "PARTIAL": False, "LAYOUT": storage.form.layout.name}
 
-    def sums_before_runs(source: list[Any], length: int, macros: dict[str, object]) -> Any:
+    def sums_before_runs(source: list[Argument], length: int, macros: dict[str, object]) -> Buffer | None:
         if (parts := -(-length // run)) == 1:
             return None
         runs, higher = lines * parts, -(-parts // run)
@@ -129,8 +135,8 @@ def cumulative_sums(storage: Storage, axes: range, dtype: Dtype) -> Storage:
     return result
 
 
-def _winners(storage: Storage, axes: range, greatest: bool) -> Any:
-    """A buffer with the flat indices of the first least or greatest elements. The axes are not empty."""
+def _winners(storage: Storage, axes: range, greatest: bool) -> Buffer:
+    """Returns a buffer with the flat index of each line's first extreme. The axes must not be empty."""
     shape, length, inner = geometry(storage.shape, axes)
     device, form, totals = storage.runtime, storage.form, math.prod(shape)
     kernel = _kernel(device, "extreme", LAYOUT=form.layout.name)
@@ -149,8 +155,11 @@ def extreme(storage: Storage, axes: range, greatest: bool) -> Storage:
     return _move.gather_by(storage, _winners(storage, axes, greatest), _selection.whole(shape))
 
 
-def positions(storage: Storage, axes: range, indices: Any, shape: Shape, with_marks: bool) -> Storage:
-    """Where along the axes the elements with these flat indices lie, as int64s."""
+def positions(storage: Storage, axes: range, indices: Buffer, shape: Shape, with_marks: bool) -> Storage:
+    """Converts a buffer of flat indices to int64 positions along the axes.
+
+    If `with_marks`, each position takes the mark of the element that it points at.
+    """
     result, (_, length, inner) = empty(storage.device, shape, INT64), geometry(storage.shape, axes)
     source = [storage.buffer if with_marks else None, storage.form.span, storage.form.pitch]
     kernel = _kernel(storage.runtime, "positions")

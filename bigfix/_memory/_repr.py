@@ -1,4 +1,4 @@
-"""A short text for an array of any size, width and state. It follows numpy.set_printoptions."""
+"""Makes the `repr` of an array, which stays short at any size and width, and follows np.set_printoptions."""
 
 from fractions import Fraction
 from typing import Any
@@ -14,8 +14,8 @@ from . import _move, _selection, _transfer
 from ._storage import Storage
 from ._views import selection_of
 
-DIGITS = 20  # significant ones
-# NumPy's defaults suit short numbers, so these stand in for each that the user has not changed.
+DIGITS = 20  # significant digits that are shown by default
+# NumPy's defaults suit short numbers, so OWN_DEFAULTS replaces each that the user has not changed.
 NUMPY_DEFAULTS = {"precision": 8, "threshold": 1000, "linewidth": 75}
 OWN_DEFAULTS = {"precision": None, "threshold": 200, "linewidth": 100}
 
@@ -30,7 +30,7 @@ def _print_options() -> Options:
 
 
 class _Formattable(Fraction):
-    """What a user's formatter gets: the exact value, which takes the format specs of a float."""
+    """The exact value that a user's formatter gets. It accepts the format specs of a float."""
 
     raw: int
     fmt: Format
@@ -43,7 +43,7 @@ class _Formattable(Fraction):
 
 
 def _leading_digits(raw: int, fmt: Format, suppress: bool) -> str:
-    """Cut, and not rounded; "..." says that more follow."""
+    """Returns the first DIGITS significant digits, truncated, with "..." if nonzero ones follow."""
     text = _convert.to_text(raw, fmt)
     sign, (whole, _, fraction) = "-" * (raw < 0), text.lstrip("-").partition(".")
     digits = (whole + fraction).lstrip("0")
@@ -55,6 +55,7 @@ def _leading_digits(raw: int, fmt: Format, suppress: bool) -> str:
 
 
 def _to_places(raw: int, fmt: Format, options: Options) -> str:
+    """Rounds to the `precision` of the print options, in scientific notation if the number is tiny."""
     places = min(8 if options["precision"] is None else options["precision"], _decimals.MOST_PLACES)
     tiny = 0 < 10_000 * abs(raw) < 1 << fmt.frac_bits and not options["suppress"]
     whole, fraction, suffix = (_decimals.scientific if tiny else _decimals.fixed)(raw, fmt, places)
@@ -94,13 +95,14 @@ def _texts(storage: Storage, options: Options) -> list[str]:
 
 
 def _joined(real: str, imag: str | None = None) -> str:
+    """Joins the texts of an element's parts. If either is the name of a mark, that is all it shows."""
     if imag is None:
         return real
     return next(filter(str.isidentifier, (real, imag)), _convert.complex_text(real, imag.lstrip("+ ")))
 
 
 def _body(name: str, parts: tuple[Storage, ...], options: Options) -> str:
-    # Of a long axis only the ends are fetched, and one element between them for NumPy to leave out.
+    # Only the ends of a long axis are fetched, with one more element for NumPy to replace by "...".
     long, shape, edge = parts[0].size > options["threshold"], parts[0].shape, options["edgeitems"]
     axes = [np.r_[: edge + 1, n - edge : n] if long and n > 2 * edge else np.arange(n) for n in shape]
     index = _selection.select(selection_of(parts[0].form), np.ix_(*axes))
@@ -116,6 +118,7 @@ def _body(name: str, parts: tuple[Storage, ...], options: Options) -> str:
 
 
 def describe(name: str, parts: tuple[Storage, ...]) -> str:
+    """Returns the `repr` of an array of the class `name`, even if its device cannot be read."""
     storage, dtype, options = parts[0], parts[0].dtype, _print_options()
     details = [str(dtype) if dtype.fixed else f"dtype={dtype}"]
     if not 0 < storage.size <= options["threshold"]:

@@ -1,4 +1,8 @@
-"""Which elements an index or a rearrangement selects, in time and memory that follow the result."""
+"""Works out which elements an index or a rearrangement selects, by NumPy's rules.
+
+A selection is `Strided` wherever NumPy would give a view, and else `Listed`. Neither takes time or memory in
+proportion to the array that it selects from.
+"""
 
 import math
 import operator
@@ -14,11 +18,12 @@ from numpy.typing import NDArray
 from ._storage import Shape, skeleton
 
 Indices = NDArray[np.integer[Any]]
+Model = NDArray[np.void]  # see `_model`
 _BASIC = int, slice, type(None), type(Ellipsis)  # the parts of a key that NumPy can give a view for
 
 
 class Strided(NamedTuple):
-    """Element (i, j, ...) of the selection has the flat index first + i * steps[0] + j * steps[1] + ..."""
+    """A selection whose element (i, j, ...) has the flat index first + i * steps[0] + j * steps[1] + ..."""
 
     shape: Shape
     first: int
@@ -31,12 +36,12 @@ class Strided(NamedTuple):
         return np.asarray(sum(axes, self.first))
 
     def at(self, places: Indices) -> Indices:
-        """Some of `indices().ravel()`."""
+        """Returns `indices().ravel()[places]`, without computing the other indices."""
         along = np.unravel_index(places, self.shape or (1,))
         return np.asarray(self.first + np.tensordot(self.steps or (0,), along, 1))
 
     def merged(self) -> list[tuple[int, int]]:
-        """The length and the step of the fewest axes that give the same elements in order, from the last."""
+        """Returns (length, step) for the fewest axes that give the same order, last axis first."""
         axes: list[tuple[int, int]] = []
         for length, step in zip(self.shape[::-1], self.steps[::-1], strict=True):
             if axes and step == math.prod(axes[-1]):
@@ -50,7 +55,7 @@ class Strided(NamedTuple):
         return [step for _, step in self.merged()] in ([], [1]) or 0 in self.shape
 
     def axes_by_step(self) -> list[int]:
-        """From the longest step to the shortest. As in NumPy, a step of 0 compares with no other."""
+        """Sorts the axes by falling step. As in NumPy, a step of 0 compares with no other."""
         sizes = [abs(step) * (n > 1) for n, step in zip(self.shape, self.steps, strict=True)]
         axes: list[int] = []
         for axis in reversed(range(len(sizes))):
@@ -59,7 +64,7 @@ class Strided(NamedTuple):
         return axes
 
     def reshaped(self, shape: Shape) -> "Strided | None":
-        """None if no steps give the same elements in that shape."""
+        """Returns the same elements in another shape, or None if no steps can express that."""
         if 0 in shape:
             return whole(shape)
         axes, steps, (left, step) = self.merged(), [], (1, 1)
@@ -74,6 +79,8 @@ class Strided(NamedTuple):
 
 
 class Listed(NamedTuple):
+    """A selection that lists the flat index of each element, as an index array or a mask makes it."""
+
     flat: Indices  # in the shape of the selection
     may_repeat: bool = False
 
@@ -90,18 +97,22 @@ Selection = Strided | Listed
 
 @lru_cache(maxsize=1024)
 def whole(shape: Shape) -> Strided:
+    """Returns the selection of all elements of a shape, in C order."""
     return Strided(shape, 0, tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape))))
 
 
 @lru_cache(maxsize=1024)
-def _model(shape: Shape, steps: tuple[int, ...]) -> tuple[NDArray[Any], int]:
-    """An array of elements of no bytes, and its address. So no view of it touches memory."""
+def _model(shape: Shape, steps: tuple[int, ...]) -> tuple[Model, int]:
+    """Returns a NumPy array with these steps as its strides, and its address.
+
+    Its items have no bytes, so no view of it touches memory, and a view's address and strides count elements.
+    """
     model = as_strided(np.empty(1, "V0"), shape, steps)
     return model, model.ctypes.data
 
 
-def by_views(source: Strided, views: Callable[[NDArray[Any]], Any]) -> list[Strided]:
-    """What a NumPy function that returns a sequence of views selects. NumPy checks the arguments."""
+def by_views(source: Strided, views: Callable[[Model], Any]) -> list[Strided]:
+    """Returns what each of the views selects that a NumPy function makes. NumPy checks the arguments."""
     model, address = _model(source.shape, source.steps)
     return [
         Strided(seen.shape, source.first + seen.ctypes.data - address, seen.strides)
@@ -111,7 +122,7 @@ def by_views(source: Strided, views: Callable[[NDArray[Any]], Any]) -> list[Stri
     ]
 
 
-def by_view(source: Strided, view: Callable[[NDArray[Any]], Any]) -> Strided:
+def by_view(source: Strided, view: Callable[[Model], Any]) -> Strided:
     return by_views(source, lambda model: [view(model)])[0]
 
 
@@ -120,15 +131,15 @@ def broadcast(source: Strided, shape: Shape) -> Strided:
 
 
 def _basic(part: Any) -> Any:
-    """An int for any integer of another type."""
+    """Converts an integer of another type to an int, and leaves any other part of a key alone."""
     if type(part) not in _BASIC and not isinstance(part, bool | np.bool_ | np.ndarray):
         with suppress(TypeError):
             return operator.index(part)
     return part
 
 
-def select(source: Strided, key: Any) -> Selection:
-    """What `source[key]` selects, by NumPy's rules."""
+def select(source: Strided, key: object) -> Selection:
+    """Returns what `source[key]` selects, by NumPy's rules."""
     shape, first, steps = source
     # The commonest keys, without the microseconds that NumPy takes.
     if type(key) is int and shape and 0 <= key < shape[0]:
@@ -145,7 +156,7 @@ def select(source: Strided, key: Any) -> Selection:
 
 
 def _expanded(key: tuple[Any, ...], ndim: int) -> list[Any]:
-    """The key with a part for each axis: a slice or an integer array. None, Ellipsis and bools take none."""
+    """Expands a key to a slice or an integer array for each axis. None, Ellipsis and bools take no axis."""
     parts: list[Any] = []
     for part in key:
         if part is None or part is Ellipsis or isinstance(part, slice):
@@ -160,7 +171,7 @@ def _expanded(key: tuple[Any, ...], ndim: int) -> list[Any]:
 
 
 def _listed(source: Strided, key: tuple[Any, ...]) -> Listed:
-    """For a key with an array of indices or a mask in it."""
+    """Does NumPy's advanced indexing, for a key that holds an array of indices or a mask."""
     key = tuple(np.asarray(part) if hasattr(part, "__array__") else part for part in key)
     shape = source.shape
     selected = np.shape(skeleton(shape)[key])  # NumPy checks the key

@@ -1,35 +1,49 @@
-"""How numbers lie in a buffer, and a way to read some that needs no kernel, and so can check kernels."""
+"""Describes how numbers lie in a buffer, and reads elements back with plain copies.
+
+That needs no kernel, so it is how the results of kernels are checked.
+"""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from bigfix._numbers._convert import word_raws
+from bigfix._numbers._convert import Words, word_raws
 from bigfix._numbers._marks import Element
 from bigfix._runtime._device import Runtime
 from bigfix._runtime._layout import ROWS, TILED, TRANSPOSED, Layout
+from bigfix._runtime._opencl import Buffer, HostArray
 
 from ._storage import Form, Storage
 from ._views import ViewForm
 
-GAP_BYTES = 64 << 10  # cross to the host in the time that starting another copy takes
-STRETCH_BYTES = 16 << 20  # that one copy takes, roughly
-TILE = 32  # numbers; see cl/layouts.cl
+GAP_BYTES = 64 << 10  # a smaller gap between wanted numbers is read through, as that beats a second copy
+STRETCH_BYTES = 16 << 20  # about the most that one copy reads
+TILE = 32  # numbers in a tile of the `tiled` layout; see cl/layouts.cl
 
 
-def _rows(runtime: Runtime, buffer: Any, shape: tuple[int, int], dtype: Any, offset: int, apart: int) -> Any:
-    """The buffer may also be a copy on the host."""
+def _rows(
+    runtime: Runtime,
+    buffer: Buffer | bytearray,
+    shape: tuple[int, int],
+    dtype: DTypeLike,
+    offset: int,
+    pitch: int,
+) -> HostArray:
+    """Reads rows that begin `pitch` bytes apart, from a device buffer or from a copy of one on the host."""
     if isinstance(buffer, bytearray):
-        return np.ndarray(shape, dtype, buffer, offset, (apart, np.dtype(dtype).itemsize))
+        return np.ndarray(shape, dtype, buffer, offset, (pitch, np.dtype(dtype).itemsize))
     rows = np.empty(shape, dtype)
-    runtime.read_rows(rows, buffer, offset, apart)
+    runtime.read_rows(rows, buffer, offset, pitch)
     return rows
 
 
 class Side(NamedTuple):
-    """Of the source or the target of a move. A span of 0 means no status bytes."""
+    """The arrangement of the numbers in one buffer, such as the source or the target of a move.
+
+    `words`, `span` and `pitch` are as in `Form`. A span of 0 means that the buffer has no status bytes.
+    """
 
     layout: Layout
     words: int
@@ -40,15 +54,15 @@ class Side(NamedTuple):
     def of(cls, form: Form) -> "Side":
         return cls(form.layout, form.dtype.words, form.span, form.pitch)
 
-    def _words(self, runtime: Runtime, buffer: Any, indices: NDArray[np.int64]) -> Any:
-        """Of numbers that are close together, in ascending order."""
+    def _words(self, runtime: Runtime, buffer: Buffer | bytearray, indices: NDArray[np.int64]) -> Words:
+        """Reads the words of some numbers in one copy. The indices must ascend, and be close together."""
         first, words = int(indices[0]), self.words
         count = int(indices[-1]) + 1 - first
         if self.layout is TILED:
             tiles, size = indices // TILE - first // TILE, words * TILE
             read = _rows(runtime, buffer, (1, (tiles[-1] + 1) * size), "<u4", 4 * size * (first // TILE), 0)
             return read.reshape(-1, words, TILE)[tiles, :, indices % TILE]
-        # The others keep runs of so many words together.
+        # The other layouts keep `run` consecutive words of a number together.
         run = 1 if self.layout is TRANSPOSED else 3 if self.layout.in_threes else self.layout.span(words)
         runs = -(-words // run)
         read = _rows(runtime, buffer, (runs, count * run), "<u4", 4 * run * first, 4 * run * self.pitch)
@@ -56,12 +70,13 @@ class Side(NamedTuple):
         return picked.transpose(1, 0, 2).reshape(len(indices), -1)[:, :words]
 
     def _stretches(self, indices: NDArray[np.int64]) -> Iterator[NDArray[np.int64]]:
+        """Splits ascending indices into groups that are each worth one copy."""
         offsets = 4 * self.words * indices
         cuts = (np.diff(offsets) > GAP_BYTES + 4 * self.words) | (np.diff(offsets // STRETCH_BYTES) > 0)
         yield from np.split(indices, np.flatnonzero(cuts) + 1)
 
-    def read(self, runtime: Runtime, buffer: Any, indices: Any) -> list[Element]:
-        """The elements with these flat indices, of which there is at least one."""
+    def read(self, runtime: Runtime, buffer: Buffer | bytearray, indices: ArrayLike) -> list[Element]:
+        """Returns the raw integer and the status byte at each flat index. There must be at least one."""
         distinct, places = np.unique(np.asarray(indices, np.int64).ravel(), return_inverse=True)
         elements: list[Element] = []
         for stretch in self._stretches(distinct):
@@ -76,11 +91,12 @@ class Side(NamedTuple):
 
 
 def rows_side(words: int) -> Side:
-    """Rows of words, as the host has them."""
+    """Describes a buffer in the host's arrangement: a row of words for each number, and no status bytes."""
     return Side(ROWS, words)
 
 
-def elements_of(storage: Storage, indices: Any) -> list[Element]:
+def elements_of(storage: Storage, indices: ArrayLike) -> list[Element]:
+    """Returns the raw integer and the status byte at each flat index of a storage or a view."""
     if isinstance(storage.form, ViewForm):
         indices = storage.form.selection.at(np.ravel(indices))
     return Side.of(storage.form).read(storage.runtime, storage.buffer, indices)

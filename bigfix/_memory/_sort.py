@@ -1,8 +1,7 @@
-"""Launches cl/sort.cl, which sorts along one axis of a storage. Marked elements come last."""
-
-from typing import Any
+"""Sorts along one axis of a storage, by the stable merge sort of cl/sort.cl. Marked elements come last."""
 
 from bigfix._runtime._kernels import kernels
+from bigfix._runtime._opencl import Buffer
 
 from . import _along, _move, _reduce, _selection
 from ._selection import Strided
@@ -11,8 +10,8 @@ from ._storage import Storage
 GPU_SHARE, CPU_SHARE = 4, 4096  # the entries that one work-item merges
 
 
-def _sorted_indices(storage: Storage, axis: int) -> tuple[Any, Strided]:
-    """A buffer of flat indices, in which the axis comes last; and the selection that puts the axis back."""
+def _sorted_indices(storage: Storage, axis: int) -> tuple[Buffer, Strided]:
+    """Returns a buffer of sorted flat indices with the axis last, and the selection that moves it back."""
     runtime, form, words = storage.runtime, storage.form, storage.dtype.words
     _, length, inner = _along.geometry(form.shape, range(axis, axis + 1))
     steps = list(_selection.whole((*form.shape[:axis], *form.shape[axis + 1 :], length)).steps)
@@ -32,12 +31,13 @@ def _sorted_indices(storage: Storage, axis: int) -> tuple[Any, Strided]:
 
 @_along.checked_against(_along.sort)
 def sort(storage: Storage, axes: range) -> Storage:
-    """`axes` has one axis, as in `argsort`."""
+    """Returns a sorted copy. `axes` must hold exactly one axis."""
     return _move.gather_by(storage, *_sorted_indices(storage, axes.start))
 
 
 @_along.checked_against(_along.argsort)
 def argsort(storage: Storage, axes: range) -> Storage:
+    """Returns the int64 positions that would sort the storage. `axes` must hold exactly one axis."""
     indices, back = _sorted_indices(storage, axes.start)
     found = _reduce.positions(storage, axes, indices, storage.shape, with_marks=False)
     return found if axes.stop == len(storage.shape) else _move.gather(found, back)

@@ -1,9 +1,8 @@
-"""An array's memory on its device."""
+"""An array's memory on its device: a `Storage` is a buffer, and its `Form` says how to read it."""
 
 import copy
 import math
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +12,7 @@ from bigfix._runtime import _options
 from bigfix._runtime._choice import Device, runtime
 from bigfix._runtime._device import Runtime
 from bigfix._runtime._layout import ALIGNMENT, TILED, TRANSPOSED, Layout, automatic_layout
+from bigfix._runtime._opencl import Buffer
 
 MAX_SIZE = 2**31  # kernels count elements in 32 bits
 
@@ -20,9 +20,11 @@ Shape = tuple[int, ...]
 
 
 class Form:
-    """All about a storage but its contents: `size` numbers in one layout, followed by their status bytes.
+    """The device, shape, element type and layout of a storage: everything but its contents.
 
-    Storages that are alike share one form for as long as it is cached, so plans can be kept by form.
+    The buffer has space for `pitch` numbers of `span` words each, padding included in both. One status byte
+    for each number follows, from `marks_offset`. Equal forms are one object for as long as `form_of` caches
+    it, so plans can be cached by form.
     """
 
     def __init__(self, device: Device, shape: Shape, dtype: Dtype, layout: Layout | None) -> None:
@@ -30,7 +32,7 @@ class Form:
         self.size, self.runtime = math.prod(shape), runtime(device)
         layout = layout or automatic_layout(self.runtime.hardware, 32 * dtype.words)
         if not dtype.fixed or (layout is TILED and self.size < ALIGNMENT):
-            layout = TRANSPOSED  # a lone tile is just that
+            layout = TRANSPOSED  # a single tile is the transposed layout
         self.layout = layout
         self.pitch, self.span = layout.pitch(self.size), layout.span(dtype.words)
         self.marks_offset = 4 * self.span * self.pitch
@@ -43,18 +45,18 @@ _cached_form = lru_cache(maxsize=4096)(Form)
 
 
 def form_of(device: Device, shape: Shape, dtype: Dtype, layout: Layout | None = None) -> Form:
-    """By default in the layout of the current options."""
+    """Returns the shared form with these properties. The layout defaults to that of the current options."""
     return _cached_form(device, shape, dtype, layout or _options.current().layout)
 
 
 class Storage:
-    """A buffer of some form. A new one holds no defined values."""
+    """A device buffer with its form. If no buffer is given, an uninitialised one is allocated."""
 
     __slots__ = "buffer", "form"
 
-    def __init__(self, form: Form, buffer: Any = None) -> None:
+    def __init__(self, form: Form, buffer: Buffer | None = None) -> None:
         self.form = form
-        self.buffer = buffer or form.runtime.allocate(form.nbytes, "an array of shape {}", form.shape)
+        self.buffer: Buffer = buffer or form.runtime.allocate(form.nbytes, "an array of shape {}", form.shape)
 
     @property
     def device(self) -> Device:
@@ -82,24 +84,24 @@ def empty(device: Device, shape: Shape, dtype: Dtype) -> Storage:
 
 
 def clone(storage: Storage) -> Storage:
-    twin = Storage(storage.form)
+    duplicate = Storage(storage.form)
     if storage.size:
-        storage.runtime.copy(twin.buffer, storage.buffer, storage.form.nbytes)
-    return twin
+        storage.runtime.copy(duplicate.buffer, storage.buffer, storage.form.nbytes)
+    return duplicate
 
 
 def viewed(storage: Storage, shape: Shape) -> Storage:
-    """The same memory in another shape of the same size. Of the two, a user may be given only one."""
+    """Returns the same buffer in another shape of the same size. Hand only one of the two to a user."""
     return Storage(form_of(storage.device, shape, storage.dtype, storage.form.layout), storage.buffer)
 
 
 def leading(storage: Storage, shape: Shape) -> Storage:
-    """Its first elements in another shape, for a kernel to read."""
+    """Returns the storage's first elements in another shape, without a copy. It is only for reading."""
     form = copy.copy(storage.form)
     form.shape, form.size = shape, math.prod(shape)
     return Storage(form, storage.buffer)
 
 
 def skeleton(shape: Shape) -> NDArray[np.uint8]:
-    """A NumPy array that takes no memory, on which NumPy can check and work out shapes."""
+    """Returns a NumPy array that takes no memory, on which NumPy can check and work out shapes."""
     return np.broadcast_to(np.uint8(0), shape)

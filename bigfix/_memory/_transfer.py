@@ -1,7 +1,10 @@
-"""Rows of words and marks, on their way between the host and a storage."""
+"""Copies words and marks between the host and a storage.
+
+The host has each number as a row of 32-bit words, lowest first. Rows cross the bus in pieces, through a
+staging buffer on the device, and a move converts between that and the storage's layout.
+"""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,34 +17,36 @@ from bigfix._runtime import _options
 from bigfix._runtime._checks import try_out
 from bigfix._runtime._choice import Device
 from bigfix._runtime._kernels import kernels
+from bigfix._runtime._opencl import Buffer
 
 from ._move import plan, run_of
 from ._side import Side, rows_side
 from ._storage import Shape, Storage, empty
 
 PIECE_BYTES = 64 << 20  # rows of words cross to and from the device in pieces of this size
-FEW_MARKS = 1 << 17  # cross to the host in less time than a launch takes
+FEW_MARKS = 1 << 17  # this many status bytes are read back in less time than a launch takes
 _FINDING_MARKS = (
     'under bigfix.options(marks="raise") the operation that makes a mark raises at once, '
     "and bigfix.isvalid gives the mask of usable elements"
 )
 
 
-def from_rows(storage: Storage, piece: range, rows: Any, words: int, signed: bool) -> None:
-    """Fills some elements from a buffer with rows of `words` words, which are extended if they are short."""
+def from_rows(storage: Storage, piece: range, rows: Buffer, words: int, signed: bool) -> None:
+    """Fills a range of elements from a buffer of rows. Short rows are sign-extended if `signed`."""
     to, start = run_of(len(piece), piece.start), run_of(len(piece))
     plan(storage.runtime, Side.of(storage.form), to, rows_side(words), start, signed)(storage.buffer, rows)
 
 
-def to_rows(rows: Any, storage: Storage, piece: range) -> None:
+def to_rows(rows: Buffer, storage: Storage, piece: range) -> None:
+    """Copies a range of elements to the start of a buffer, as rows of words."""
     to, start = run_of(len(piece)), run_of(len(piece), piece.start)
     plan(storage.runtime, rows_side(storage.dtype.words), to, Side.of(storage.form), start)(
         rows, storage.buffer
     )
 
 
-def _pieces(storage: Storage, words: int) -> Iterator[tuple[range, Any]]:
-    """Ranges of elements, each with a buffer for its rows of words."""
+def _pieces(storage: Storage, words: int) -> Iterator[tuple[range, Buffer]]:
+    """Yields ranges that cover the storage, each with the one staging buffer that they share."""
     if step := min(storage.size, max(1, PIECE_BYTES // (4 * words))):
         rows = storage.runtime.allocate(4 * words * step, "a transfer")
         for first in range(0, storage.size, step):
@@ -49,12 +54,12 @@ def _pieces(storage: Storage, words: int) -> Iterator[tuple[range, Any]]:
 
 
 def _is_one_row(storage: Storage, words: int) -> bool:
-    """A single number lies alike in every layout."""
+    """Returns whether the storage holds a single number, which lies alike in every layout."""
     return storage.size == 1 and words == storage.form.span
 
 
 def write_words(storage: Storage, words: Words, signed: bool = True) -> None:
-    """Fills it from rows of words, which are extended to its width if they are shorter."""
+    """Fills the storage from rows of words, and clears its marks. Short rows are extended to its width."""
     if _is_one_row(storage, count := words.shape[-1]):
         return storage.runtime.write(storage.buffer, words.tobytes() + b"\0")
     words = words.reshape(storage.size, count)
@@ -69,7 +74,7 @@ def upload(device: Device, words: Words, dtype: Dtype, signed: bool = True) -> S
 
 
 def download(storage: Storage) -> Words:
-    """Rows of words, whatever their marks say."""
+    """Returns the rows of words of all elements. Those of a marked element mean nothing."""
     shape, count = storage.shape, storage.dtype.words
     if _is_one_row(storage, count):
         return storage.runtime.download(storage.buffer, (*shape, count), np.uint32)
@@ -88,19 +93,19 @@ def read_marks(storage: Storage) -> NDArray[np.uint8]:
 
 
 def may_have_mark(storage: Storage, mark: int) -> bool:
-    """Whether the marks are worth reading. The device looks through many, so that they need not cross."""
+    """Returns False only if no element has this mark. A large array is searched on the device."""
     if storage.size <= FEW_MARKS:
         return True
     runtime, run = storage.runtime, 16 if storage.runtime.hardware.gpu else 1024
     find = kernels(runtime, "find_mark.cl", RUN=run)["find_mark"]
 
-    def finds(buffer: Any, offset: int, size: int, mark: int) -> bool:
+    def finds(buffer: Buffer, offset: int, size: int, mark: int) -> bool:
         found = runtime.upload(np.zeros(1, np.uint32), "a flag")
         find(-(-size // run), buffer, offset, size, mark, found)
         return bool(runtime.download(found, 1, np.uint32)[0])
 
     def finds_each() -> bool:
-        """Every 63rd byte is a mark of its own. The last lies just past the end."""
+        """Tests the kernel on distinct marks 63 bytes apart, of which the last lies just past the end."""
         marks = runtime.upload(np.kron(np.arange(66), np.eye(1, 63)[0]).astype(np.uint8), "a trial")
         return [finds(marks, 1, 4094, mark) for mark in range(1, 66)] == [True] * 64 + [False]
 
@@ -114,7 +119,7 @@ def write_marks(storage: Storage, marks: NDArray[np.uint8]) -> None:
 
 
 def refuse_marked(marks: NDArray[np.uint8], dtype: Dtype, shape: Shape, first: int = 0) -> None:
-    """Raises the error of the first marked element. The marks begin at the flat index `first` of `shape`."""
+    """Raises the error of the first marked element, if any. `marks` begins at flat index `first`."""
     if marks.any():
         index = int((marks != 0).argmax())
         error, cause = MARK_ERRORS[int(marks.flat[index])]
@@ -127,12 +132,13 @@ def refuse_marked(marks: NDArray[np.uint8], dtype: Dtype, shape: Shape, first: i
 
 
 def download_valid(storage: Storage) -> Words:
-    """Rows of words, or the error of the first marked element."""
+    """Returns the rows of words of all elements, or raises the error of the first marked one."""
     refuse_marked(read_marks(storage), storage.dtype, storage.shape)
     return download(storage)
 
 
 def copy_to(device: Device, storage: Storage) -> Storage:
-    twin = upload(device, download(storage), storage.dtype)
-    write_marks(twin, read_marks(storage))
-    return twin
+    """Copies a storage with its marks to another device, through the host."""
+    duplicate = upload(device, download(storage), storage.dtype)
+    write_marks(duplicate, read_marks(storage))
+    return duplicate

@@ -1,26 +1,26 @@
-"""Unpickling where the device cannot take the array: after a fork, or with no device or no memory.
+"""Defers the upload of an unpickled array that no device can take: after a fork, or for lack of memory.
 
 A process pool loses a task whose arguments fail to unpickle, and waits for it for ever. So such an array
 stays on the host, and the error comes when it is used, inside the task.
 """
 
 import math
-from typing import Any
 
 from bigfix._numbers._types import Dtype
+from bigfix._runtime._opencl import Buffer
 from bigfix._runtime._options import device_for
 
 from ._encoding import Part
-from ._storage import Shape, Storage
+from ._storage import Form, Shape, Storage
 
 
-class _Stranded(Storage):
-    """Has no form and no buffer until one of them is asked for, which tries the upload again."""
+class _NotUploaded(Storage):
+    """A storage whose data is still on the host. Asking for its form or buffer tries the upload again."""
 
     def __init__(self, part: Part) -> None:
         self._part = part
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> Form | Buffer:
         if name not in Storage.__slots__:
             raise AttributeError(name)
         uploaded = self._part.uploaded(device_for(None))
@@ -44,4 +44,4 @@ def unpickled(part: Part) -> Storage:
     try:
         return part.uploaded(device_for(None))
     except (MemoryError, RuntimeError):
-        return _Stranded(part)
+        return _NotUploaded(part)

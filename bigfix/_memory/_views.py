@@ -1,14 +1,15 @@
-"""Storages that are a strided selection from another one's buffer.
+"""Views: storages that are a strided selection from another storage's buffer.
 
-Only moves and elementwise kernels take them. Selections count in the buffer's elements, not in the view's.
+Only moves and elementwise kernels accept them. A selection's indices count the elements of the whole buffer,
+even in a view of a view.
 """
 
 import math
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
+from numpy.typing import NDArray
 
 from ._selection import Strided, whole
 from ._storage import MAX_SIZE, Form, Storage, form_of
@@ -17,7 +18,7 @@ OVERLAP_WORK = 10_000  # steps of NumPy's exact test, after which two views coun
 
 
 class ViewForm(Form):
-    """It has the shape and the size of the selection, and all else of the base."""
+    """The form of a view. Its shape and size are the selection's, and all else is the base's."""
 
     def __init__(self, base: Form, selection: Strided) -> None:
         vars(self).update(vars(base))
@@ -39,13 +40,13 @@ def _view_form(base: Form, selection: Strided) -> Form:
 
 
 def view(storage: Storage, selection: Strided) -> Storage:
-    """All of a buffer, in order, is an ordinary storage again."""
+    """Returns a view of the selected elements. A view of a whole buffer in order is an ordinary storage."""
     form = storage.form
     return Storage(_view_form(form.base if isinstance(form, ViewForm) else form, selection), storage.buffer)
 
 
 def coincide(a: Storage, b: Storage) -> bool:
-    """Whether they are the same elements in the same shape."""
+    """Returns whether two storages are the same elements of one buffer, in the same shape."""
     if a.buffer is not b.buffer or a.shape != b.shape:
         return False
     x, y = selection_of(a.form), selection_of(b.form)
@@ -53,13 +54,16 @@ def coincide(a: Storage, b: Storage) -> bool:
 
 
 def overlap(a: Storage, b: Storage, max_work: int = OVERLAP_WORK) -> bool:
-    """True also if it takes more than `max_work` to tell; -1 allows any."""
+    """Returns whether two storages share an element, or True if `max_work` steps cannot tell.
+
+    As in `numpy.shares_memory`, -1 allows any number of steps.
+    """
     if a.buffer is not b.buffer:
         return False
     origin = np.empty(1, np.uint8)
 
-    def addresses(selection: Strided) -> Any:
-        """Bytes that lie outside any allocation, and so must not be read."""
+    def addresses(selection: Strided) -> NDArray[np.uint8]:
+        """Returns an array with a byte for each element. It lies outside any allocation: never read it."""
         start = as_strided(origin, (2,), (selection.first,))[1:]
         return as_strided(start, selection.shape, selection.steps)
 

@@ -1,1 +1,1 @@
-"""OpenCL: finding devices, building kernels and queueing work."""
+"""The OpenCL runtime: it finds devices, compiles and checks kernels, pools memory and queues work."""

@@ -1,4 +1,8 @@
-"""Builds programs: from the cache if they are there, several at once, and so that Ctrl-C need not wait."""
+"""Turns OpenCL sources into loaded programs: from the disk cache, or else by compiling them in parallel.
+
+A driver's compiler cannot be interrupted. So each compile runs in a child process (_compiler_process.py) or
+in a daemon thread, and the calling thread only waits, where Ctrl-C can reach it.
+"""
 
 import atexit
 import hashlib
@@ -10,27 +14,29 @@ import warnings
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyopencl as cl
 
 from . import _cache, _compile, _pocl_cache
+from ._compiler_process import CompilerProcess, Unavailable
 from ._hardware import Hardware
-from ._helper import Helper, Unavailable
+from ._opencl import ClProgram, Context
 
-QUIET_SECONDS = 2  # a longer build says so on a terminal
-IDLE_SECONDS = 15  # after which helpers are stopped, since each holds a few hundred megabytes
-MOST_AT_ONCE = 10
-OPENING_SECONDS = (
-    0.12  # between helpers: a driver opens a GPU for one at a time, and all wait if all ask at once
-)
-MEMORY_FOR_EACH = 2 << 30  # a GPU gets one helper for this much memory, as each needs a context on it
-REFUSAL = b"refused: "  # stands in the cache for a binary, before the cause
+QUIET_SECONDS = 2  # a build that takes longer prints a notice on a terminal
+IDLE_SECONDS = 15  # an idle compiler process is then stopped, since it holds a few hundred megabytes
+MOST_AT_ONCE = 10  # concurrent compiles
+# Processes start this far apart: a driver opens a GPU for one at a time, and all wait if all ask at once.
+STAGGER_SECONDS = 0.12
+MEMORY_PER_PROCESS = 2 << 30  # of device memory, since each process opens a context of its own
+REFUSAL = b"refused: "  # cached in place of the binary of a refused source, followed by the cause
 
 
 class Loaded(NamedTuple):
-    program: Any
-    digest: str  # of its binary
+    """A program that is ready to launch. The results of checks are cached under its digest."""
+
+    program: ClProgram
+    digest: str  # the SHA-256 of its binary
 
 
 def _say(text: str) -> None:
@@ -39,51 +45,55 @@ def _say(text: str) -> None:
 
 
 class _Build:
-    """What the threads of one call of `Builder.build` share."""
+    """The work queue and the results that the threads of one call of `Builder.build` share."""
 
     def __init__(self, sources: Sequence[str]) -> None:
         self.waiting, self._count = deque(sources), len(sources)
-        self.results: dict[str, tuple[bytes, Any]] = {}  # a binary, and its program if that is loaded
-        self.helpers: list[Helper] = []  # that are at work on it
+        self.results: dict[str, tuple[bytes, ClProgram | None]] = {}  # the program, if it is loaded
+        self.processes: list[CompilerProcess] = []  # those that are busy with this build
         self.error: Exception | None = None
-        self.over = threading.Event()
+        self.finished = threading.Event()
 
     def take(self) -> str | None:
+        """Returns the next source to compile, or None if there is none or the build has ended."""
         with suppress(IndexError):
-            return None if self.over.is_set() else self.waiting.popleft()
+            return None if self.finished.is_set() else self.waiting.popleft()
         return None
 
-    def give(self, source: str, binary: bytes, program: Any = None) -> None:
+    def give(self, source: str, binary: bytes, program: ClProgram | None = None) -> None:
+        """Records one result. The last one ends the build."""
         self.results[source] = binary, program
         if len(self.results) == self._count:
-            self.over.set()
+            self.finished.set()
 
 
 class Builder:
-    """Compiles for one device. A CPU's compiler always runs in a helper, since PoCL's can end its process.
+    """Compiles for one device, and keeps idle compiler processes for the next build.
 
-    A helper takes about a second to open a GPU, so there this process compiles too, in a thread. It takes
-    only what is not `slow`, since a compile that was interrupted runs on, and holds up all that follow.
+    A CPU's compiler always runs in a child process, since PoCL's can crash its process. A child takes about a
+    second to open a GPU, so there one thread of this process compiles too. That thread gets no `slow` build,
+    since an interrupted compile runs on in it, and holds up all that follow.
     """
 
-    def __init__(self, context: Any, hardware: Hardware) -> None:
+    def __init__(self, context: Context, hardware: Hardware) -> None:
         self._context, self._hardware = context, hardware
         self._one_build = threading.Lock()
-        self._idle: deque[Helper] = deque()
+        self._idle: deque[CompilerProcess] = deque()
         self._timer: threading.Timer | None = None
-        self._helpers_work = hardware.cpu or hardware.gpu
+        self._can_spawn = hardware.cpu or hardware.gpu
         self._pid = os.getpid()
         self._refusals: dict[str, bytes] = {}
-        atexit.register(self._stop_idle_helpers)
+        atexit.register(self._stop_idle_processes)
 
     def _key(self, source: str) -> str:
         return _compile.key(self._hardware, source)
 
-    def _loaded(self, source: str, binary: bytes, program: Any = None) -> Loaded:
+    def _loaded(self, source: str, binary: bytes, program: ClProgram | None = None) -> Loaded:
         program = program or _compile.from_binary(self._context, self._hardware, binary, source)
         return Loaded(program, hashlib.sha256(binary).hexdigest())
 
     def _stored(self, source: str) -> Loaded | None:
+        """Loads the source's program from the cache, if it is there. Raises a cached refusal again."""
         binary = self._refusals.get(source) or _cache.load(self._key(source))
         if binary and binary.startswith(REFUSAL):
             raise _compile.Refused(binary.removeprefix(REFUSAL).decode())
@@ -92,7 +102,7 @@ class Builder:
         return None
 
     @contextmanager
-    def _noting_refusal(self, source: str) -> Iterator[None]:
+    def _caching_refusal(self, source: str) -> Iterator[None]:
         try:
             yield
         except _compile.Refused as error:
@@ -100,81 +110,84 @@ class Builder:
             _cache.store(self._key(source), self._refusals[source])
             raise
 
-    def _compile_here(self, build: _Build) -> None:
+    def _compile_in_thread(self, build: _Build) -> None:
         while source := build.take():
             if self._hardware.pocl:
-                _cache.require_room(_cache.pocl_folder())
-            with self._noting_refusal(source):
+                _cache.require_disk_space(_cache.pocl_folder())
+            with self._caching_refusal(source):
                 program = _compile.from_source(self._context, self._hardware, source)
             binary = program.binaries[0]
-            if self._hardware.pocl and self._hardware.cpu:  # so that it is loaded as a helper's would be
+            if self._hardware.pocl and self._hardware.cpu:  # reload it from the binary; see _pocl_cache.py
                 program = None
                 _pocl_cache.forget(binary)
             _cache.store(self._key(source), binary)
             build.give(source, binary, program)
 
-    def _compile_in_helper(self, build: _Build, delay: float) -> None:
-        if (helper := self._idle_helper()) is None:
-            if build.over.wait(delay) or not build.waiting:
+    def _compile_in_child(self, build: _Build, delay: float) -> None:
+        """Feeds sources to an idle compiler process, or to one that it starts after `delay` seconds."""
+        if (process := self._idle_process()) is None:
+            if build.finished.wait(delay) or not build.waiting:
                 return
             if self._hardware.pocl:
-                _cache.require_room(_cache.pocl_folder())
-            helper = Helper(self._hardware)
-        build.helpers.append(helper)
-        if build.over.is_set():  # before this helper could be seen
-            return helper.stop()
-        helper.wait_until_ready()
+                _cache.require_disk_space(_cache.pocl_folder())
+            process = CompilerProcess(self._hardware)
+        build.processes.append(process)
+        if build.finished.is_set():  # the build ended before it could see this process and stop it
+            return process.stop()
+        process.wait_until_ready()
         source = build.take()
         while source:
-            with self._noting_refusal(source):
-                binary = helper.compile(source)
+            with self._caching_refusal(source):
+                binary = process.compile(source)
             _cache.store(self._key(source), binary)
             done, source = source, build.take()
-            if not source:  # before the build can be over, and stop the helpers that are at work
-                self._set_aside(helper, build)
+            if not source:  # do this first: the last result ends the build, which kills busy processes
+                self._mark_idle(process, build)
             build.give(done, binary)
-        self._set_aside(helper, build)
+        self._mark_idle(process, build)
 
-    def _set_aside(self, helper: Helper, build: _Build) -> None:
+    def _mark_idle(self, process: CompilerProcess, build: _Build) -> None:
         with suppress(ValueError):
-            build.helpers.remove(helper)
-            self._idle.append(helper)
+            build.processes.remove(process)
+            self._idle.append(process)
 
-    def _idle_helper(self) -> Helper | None:
+    def _idle_process(self) -> CompilerProcess | None:
         with suppress(IndexError):
-            while not (helper := self._idle.pop()).alive:
-                helper.stop()
-            return helper
+            while not (process := self._idle.pop()).alive:
+                process.stop()
+            return process
         return None
 
-    def _stop_idle_helpers(self) -> None:
+    def _stop_idle_processes(self) -> None:
         with suppress(IndexError):
-            while os.getpid() == self._pid:  # those of a forked process belong to its parent
+            while os.getpid() == self._pid:  # after a fork, the compiler processes belong to the parent
                 self._idle.pop().stop()
 
-    def _work(self, build: _Build, here: bool, delay: float) -> None:
+    def _work(self, build: _Build, in_thread: bool, delay: float) -> None:
+        """Runs one worker thread, which compiles by itself if no child process can be started."""
         try:
             try:
-                if not here and self._helpers_work:
-                    return self._compile_in_helper(build, delay)
+                if not in_thread and self._can_spawn:
+                    return self._compile_in_child(build, delay)
             except Unavailable:
-                self._helpers_work = build.over.is_set()  # in which case it was only stopped
-            self._compile_here(build)
+                self._can_spawn = build.finished.is_set()  # if so, the child did not fail but was stopped
+            self._compile_in_thread(build)
         except Exception as error:
             build.error = build.error or error
-            build.over.set()
+            build.finished.set()
 
     def _run(self, build: _Build, slow: bool) -> None:
+        """Starts the worker threads, waits for the build to end, and raises its first error."""
         hardware = self._hardware
         workers = min(
-            len(build.waiting), os.cpu_count() or 1, MOST_AT_ONCE, 1 + hardware.memory // MEMORY_FOR_EACH
+            len(build.waiting), os.cpu_count() or 1, MOST_AT_ONCE, 1 + hardware.memory // MEMORY_PER_PROCESS
         )
-        own = not hardware.cpu and not slow
+        in_threads = int(not hardware.cpu and not slow)
         for index in range(workers):
-            delay = max(0, index - own) * OPENING_SECONDS * hardware.gpu
-            threading.Thread(target=self._work, args=(build, index < own, delay), daemon=True).start()
+            delay = max(0, index - in_threads) * STAGGER_SECONDS * hardware.gpu
+            threading.Thread(target=self._work, args=(build, index < in_threads, delay), daemon=True).start()
         due: float | None = time.monotonic() + QUIET_SECONDS
-        while not build.over.wait(0.1):  # Windows does not interrupt a wait without end
+        while not build.finished.wait(0.1):  # Windows does not interrupt a wait that has no timeout
             if due and time.monotonic() > due:
                 _say(f"compiling for {hardware.name}; later runs reuse the result")
                 due = None
@@ -182,22 +195,27 @@ class Builder:
             raise build.error
 
     def _compiled(self, sources: list[str], slow: bool) -> dict[str, Loaded]:
+        """Compiles the sources. On an error or Ctrl-C, it kills the processes that are still busy."""
         build = _Build(sources)
         if self._timer:
             self._timer.cancel()
         try:
             self._run(build, slow)
         finally:
-            build.over.set()
-            for helper in list(build.helpers):
-                helper.stop()
-            self._timer = threading.Timer(IDLE_SECONDS, self._stop_idle_helpers)
+            build.finished.set()
+            for process in list(build.processes):
+                process.stop()
+            self._timer = threading.Timer(IDLE_SECONDS, self._stop_idle_processes)
             self._timer.daemon = True
             self._timer.start()
         return {source: self._loaded(source, *made) for source, made in build.results.items()}
 
     def build(self, sources: Sequence[str], slow: bool) -> list[Loaded]:
-        """Put the sources that take longest first. Raises RuntimeError with the cause."""
+        """Returns a program for each source, or raises RuntimeError with the compiler's message.
+
+        Compiles start in the order given, so put the slowest first. `slow` says that one of them may take
+        more than a few seconds.
+        """
         with self._one_build, warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)  # some compilers always have something to say
             programs = {source: stored for source in sources if (stored := self._stored(source))}

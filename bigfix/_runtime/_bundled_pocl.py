@@ -9,13 +9,14 @@ That build, PoCL 3.0 with LLVM 14, has three faults, and no setting for any of t
 - It links each kernel against gcc's libraries, which no kernel needs and many machines lack.
 
 So two private fields of its device are set here. Their offsets hold for that one build, which pyproject.toml
-pins. They are written only if they hold what that build puts there, and _probe.py has the last word.
+pins. They are written only if they hold what that build puts there, and _probe.py then tests the device.
 """
 
 import ctypes
 import shutil
 from pathlib import Path
-from typing import Any
+
+from ._opencl import ClDevice
 
 BUILD = "OpenCL 3.0 PoCL 3.0-rc2  Linux, Release, RELOC, LLVM 14.0.6, SLEEF, DISTRO, POCL_DEBUG"
 TRIPLET, LLVM_CPU, LINK_FLAGS = 0x278, 0x280, 0x2B8  # byte offsets in its struct _cl_device_id
@@ -31,23 +32,30 @@ _OWN_FLAGS = [b"-nostartfiles", b"-shared", None]
 _NEW_FLAGS = (ctypes.c_char_p * 3)(b"-nostdlib", b"-shared")  # PoCL keeps pointers to this and to TARGETS
 
 
-def is_bundled(device: Any) -> bool:
+def is_bundled(device: ClDevice) -> bool:
     return bool(device.platform.version == BUILD)
 
 
 def _features() -> set[str]:
+    """Returns the processor's feature flags, as Linux names them."""
     with Path("/proc/cpuinfo").open(encoding="utf-8") as lines:
         return set(next(line for line in lines if line.startswith("flags")).split())
 
 
 def target_for(detected: bytes, features: set[str]) -> bytes:
-    """LLVM's name is kept only before AVX2, where PoCL has more sets of built-in functions than TARGETS."""
+    """Chooses the processor to compile for, given the one that LLVM has `detected`.
+
+    LLVM's choice is kept only before AVX2, where PoCL has more sets of built-in functions than TARGETS.
+    """
     best = next(name for name, needed in TARGETS.items() if needed <= features)
     return best if detected == b"generic" or "avx2" in features else detected
 
 
-def repair(device: Any) -> str | None:
-    """The processor that the device now compiles for, or None if the device is not that build's."""
+def repair(device: ClDevice) -> str | None:
+    """Patches the device, and returns the processor that it now compiles for.
+
+    Any device but that of the pinned build is left alone, and gives None.
+    """
     if not is_bundled(device):
         return None
     triplet, cpu = (ctypes.c_char_p.from_address(device.int_ptr + at) for at in (TRIPLET, LLVM_CPU))

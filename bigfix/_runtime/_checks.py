@@ -1,6 +1,8 @@
-"""Compares the first results of each kernel with the host's, since drivers miscompile. See docs/guides/devices.md.
+"""Compares the first results of each new kernel with the host's, since OpenCL drivers miscompile.
 
-A check is a generator of comparisons. It is asked for as many as a small share of the call's time allows.
+The code that launches a kernel supplies a generator of `Comparison`s, each of a few elements. A `Check` draws
+from it for a small share of the call's time, and records the outcome in the kernel's `Verdict`. A kernel that
+fails is dropped, which means never launched again. See "Checked kernels" in docs/guides/devices.md.
 """
 
 import functools
@@ -18,9 +20,9 @@ from numpy.typing import NDArray
 from ._device import Runtime
 from ._verdict import ENOUGH, Verdict
 
-SHARE = 0.06  # of the time that the kernels took to build and to run
+SHARE = 0.06  # a check may take this fraction of the time that its kernels took to build and run
 LEAST_SECONDS = 0.003
-RUN, RUNS = 16, 16  # a sample has so many runs of so many neighbouring elements
+RUN, RUNS = 16, 16  # a sample is RUNS runs of RUN consecutive elements
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -28,18 +30,22 @@ _random = random.Random(0)
 
 
 class WrongResults(RuntimeError):
-    """A kernel has failed its check, and there is no other for its job."""
+    """A kernel has failed its check, and no other kernel can do its job."""
 
 
 class Comparison(NamedTuple):
-    """`cases` are hashes of the operands that it covers, the same in every process."""
+    """The outcome of comparing a few elements with the host's results.
+
+    `cases` has a hash of each element's operands, which must be the same in every process. A kernel passes
+    once it has been right on enough distinct cases.
+    """
 
     cases: Iterable[int]
     right: bool
 
 
 def sample(size: int) -> Iterator[NDArray[np.int64]]:
-    """Runs of flat indices: the first, the last, and others at random."""
+    """Yields runs of flat indices into `size` elements: the first run, the last, and others at random."""
     last = (size - 1) // RUN
     others = _random.sample(range(1, last), min(RUNS - 2, max(0, last - 1)))
     for run in dict.fromkeys([0, last, *others] if size else []):
@@ -47,7 +53,7 @@ def sample(size: int) -> Iterator[NDArray[np.int64]]:
 
 
 def note_dropped(runtime: Runtime, verdicts: Sequence[Verdict]) -> None:
-    """Warns of a device's first dropped kernel."""
+    """Records kernels that failed their check, and warns if they are the device's first."""
     first, hardware = not runtime.dropped, runtime.hardware
     runtime.dropped.update(dict.fromkeys(verdicts))
     if first:
@@ -60,7 +66,11 @@ def note_dropped(runtime: Runtime, verdicts: Sequence[Verdict]) -> None:
 
 
 class Check:
-    """Of one call, which began at `started`, and whose results these kernels have had a part in."""
+    """The time-limited check of one call's results.
+
+    The call began at the `time.perf_counter()` value `started`, and `verdicts` belong to the kernels that it
+    launched. Making a check waits for the device.
+    """
 
     def __init__(self, runtime: Runtime, verdicts: Sequence[Verdict], started: float) -> None:
         self._runtime, self._verdicts = runtime, verdicts
@@ -72,10 +82,14 @@ class Check:
             verdict.seconds = 0
 
     def is_new(self, case: int) -> bool:
+        """Returns whether some kernel of the call has yet to be compared on these operands."""
         return any(case not in verdict.cases for verdict in self._verdicts)
 
     def passes(self, comparisons: Iterator[Comparison]) -> bool:
-        """Takes at least one. A wrong one drops all the kernels, since there is no telling which erred."""
+        """Draws comparisons until the deadline, but at least one, and returns whether all were right.
+
+        A wrong one drops all the call's kernels, since there is no telling which of them erred.
+        """
         cases: set[int] = set()
         for covered, right in comparisons:
             if not right:
@@ -88,14 +102,15 @@ class Check:
                 break
         for verdict in self._verdicts:
             verdict.credit(cases)
-        return not any(verdict.failed for verdict in self._verdicts)  # in another thread
+        return not any(verdict.failed for verdict in self._verdicts)  # another thread may have failed one
 
 
-# The kernels without a verdict that the innermost `checked` call has launched, with their work-items.
+# The kernels that the innermost `checked` call has launched and that have yet to pass, with their work-items.
 _launched: ContextVar[dict[Verdict, tuple[Runtime, int]] | None] = ContextVar("launched", default=None)
 
 
 def note_launch(runtime: Runtime, verdict: Verdict, items: int) -> None:
+    """Tells the enclosing `checked` call that a kernel which has yet to pass was launched."""
     if (launched := _launched.get()) is not None:
         launched.setdefault(verdict, (runtime, items))
 
@@ -103,9 +118,11 @@ def note_launch(runtime: Runtime, verdict: Verdict, items: int) -> None:
 def checked(
     compare: Callable[Concatenate[T, P], Iterator[Comparison]],
 ) -> Callable[[Callable[P, T]], Callable[P, T]]:
-    """For a function that launches hand-written kernels, and can be called again if they err.
+    """Decorates a function that launches hand-written kernels, so that their first results are checked.
 
-    `compare` gets its result, and then its arguments. A second call gets other kernels, or WrongResults.
+    `compare` gets the function's result, followed by its arguments. If a comparison fails, the function is
+    called again, so it must be safe to repeat. It then gets unoptimised builds of the kernels, or
+    WrongResults.
     """
 
     def decorate(function: Callable[P, T]) -> Callable[P, T]:
@@ -129,8 +146,10 @@ def checked(
 
 
 def try_out(verdicts: Iterable[Verdict], trial: Callable[[], bool]) -> None:
-    """For hand-written kernels whose results the host cannot follow. `trial` launches them all on data of
-    its own, and says whether they were right. If this returns, they or their replacements were.
+    """Checks hand-written kernels on test data, where their real results are too costly to recompute.
+
+    `trial` launches them all, and returns whether they were right. If this function returns, either they or
+    their unoptimised replacements were.
     """
     if not all(verdict.passed for verdict in verdicts):
         checked(lambda right: iter([Comparison(range(ENOUGH), right)]))(trial)()

@@ -1,12 +1,13 @@
-"""Loads the OpenCL drivers, and lists their devices."""
+"""Loads the OpenCL drivers, lists their devices, and explains why a GPU is missing from the list."""
 
 import ctypes
 import os
 import threading
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import pyopencl as cl
 
@@ -19,15 +20,17 @@ INSTALL_HINT = (
     "(pip install intel-opencl-rt intel-cmplr-lib-rt)."
 )
 INTEL_LIBRARIES = "libintelocl.so", "intelocl64.dll"
-MAKERS = {0x10DE: "NVIDIA", 0x1002: "AMD", 0x8086: "Intel"}  # by their numbers on the PCI bus
-SYSTEM = Path("/")
+MAKERS = {0x10DE: "NVIDIA", 0x1002: "AMD", 0x8086: "Intel"}  # by PCI vendor id
+SYSTEM = Path("/")  # the root of /dev and /sys, which tests replace
 
-_errors: list[str] = []  # of drivers that did not list their devices
-_listed_makers: set[str | None] = set()  # of GPUs
+T = TypeVar("T")
+
+_errors: list[str] = []  # a sentence for each driver that failed to list its devices
+_listed_makers: set[str | None] = set()  # the makers of the GPUs that OpenCL lists
 
 
 def _announce_intel_runtime() -> None:
-    """Installed by pip, Intel's CPU runtime does not tell OpenCL's loader where it is."""
+    """Tells the ICD loader where pip has put Intel's CPU runtime, which does not register itself."""
     with suppress(metadata.PackageNotFoundError):
         files = metadata.files("intel-opencl-rt") or []
         ours = [os.path.abspath(file.locate()) for file in files if file.name in INTEL_LIBRARIES]
@@ -35,7 +38,8 @@ def _announce_intel_runtime() -> None:
         os.environ["OCL_ICD_FILENAMES"] = os.pathsep.join(dict.fromkeys([*theirs, *ours]))
 
 
-def _listed(query: Any, whose: str) -> list[Any]:
+def _listed(query: Callable[[], Iterable[T]], whose: str) -> list[T]:
+    """Returns the platforms or devices that `query` lists. An error is noted, and gives none."""
     try:
         return list(query())
     except cl.Error as error:
@@ -45,15 +49,19 @@ def _listed(query: Any, whose: str) -> list[Any]:
 
 
 def _prepare() -> None:
+    """Sets up the caches and the variables that the drivers read when they are loaded."""
     _cache.ensure_writable()
-    _cache.delete_damaged_launchers()
+    _cache.delete_damaged_invokers()
     _announce_intel_runtime()
-    # Its vectoriser can stall for minutes on a long kernel, and ours bring their own vectors.
+    # Intel's vectoriser can stall for minutes on a long kernel, and bigfix's kernels are vectorised already.
     os.environ.setdefault("CL_CONFIG_CPU_VECTORIZER_MODE", "1")
 
 
 def _load() -> None:
-    """PyOpenCL's own call would hold Python's lock. Windows does not find the function in this way."""
+    """Makes the ICD loader load the drivers, through ctypes, since PyOpenCL's call would hold the GIL.
+
+    On Windows the function is not found in this way, and the drivers load on first use.
+    """
     with suppress(AttributeError):
         ctypes.CDLL(cl._cl.__file__).clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint()))
 
@@ -62,11 +70,13 @@ _loading = threading.Thread(target=_load)
 
 
 def load_in_background() -> None:
+    """Starts loading the drivers in a thread, for a command that has more to import meanwhile."""
     _prepare()
     _loading.start()
 
 
 def list_hardware() -> list[Hardware]:
+    """Returns the devices of all platforms, in OpenCL's order."""
     if _loading.ident:
         _loading.join()
     else:
@@ -79,7 +89,7 @@ def list_hardware() -> list[Hardware]:
 
 
 def _present_makers() -> set[str]:
-    """Of the GPUs that Linux lets this process open. NVIDIA's variable for hiding its own is honoured."""
+    """Returns the makers of the GPUs that have device nodes on Linux. Honours CUDA_VISIBLE_DEVICES."""
     makers = {"NVIDIA" for _ in SYSTEM.glob("dev/nvidia[0-9]*")}
     for node in SYSTEM.glob("dev/dri/renderD*"):
         with suppress(OSError, KeyError):
@@ -88,13 +98,13 @@ def _present_makers() -> set[str]:
 
 
 def unlisted_gpus(chosen: Hardware | None) -> str:
-    """Sentences on the GPUs that may be better than the chosen device, but that OpenCL does not list.
+    """Returns a message about the GPUs that OpenCL does not list, and that may beat the chosen device.
 
     A driver that fails to start, as on a card whose memory is full, is simply missing from that list.
     """
     missing = _present_makers() - _listed_makers
     if chosen and chosen.gpu:
-        missing &= {"NVIDIA"}  # another maker's is mostly the one in the processor
+        missing &= {"NVIDIA"}  # another maker's is usually the integrated GPU
     sentences = [
         f"This machine has an {maker} GPU that OpenCL does not list: its OpenCL driver is not installed, or "
         "did not start. "

@@ -1,4 +1,4 @@
-"""A forked process inherits the OpenCL drivers without their threads, and would hang in them."""
+"""Makes use after fork() an error: the child inherits the drivers without their threads, and would hang."""
 
 import os
 
@@ -19,5 +19,6 @@ def _note_fork() -> None:
 
 
 def note_opencl_started() -> None:
+    """Arms the guard. A fork before the drivers are loaded is harmless."""
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=_note_fork)

@@ -1,20 +1,23 @@
-"""What a device is, and its limits."""
+"""The features and limits of a device, as plain attributes from which kernels are planned."""
 
 import os
-from typing import Any
 
 import pyopencl as cl
 
 from . import _bundled_pocl, _intel_runtime, _target
+from ._opencl import ClDevice, Context
 
 BUILD_SETTINGS = "PYOPENCL_BUILD_OPTIONS", "POCL_EXTRA_BUILD_FLAGS"  # variables that change a binary
 USUAL_LOCAL_MEMORY = 48 << 10  # on NVIDIA's cards. A kernel for sm_90a may have more, if the driver is new.
 
 
 class Hardware:
-    """`index` is the device's place in the list of `_drivers.list_hardware`."""
+    """What the driver reports of a device, less what BIGFIX_TARGET and the probe take away.
 
-    def __init__(self, index: int, opencl: Any) -> None:
+    `index` is the device's position in `_drivers.list_hardware()`. Sizes of memory are in bytes.
+    """
+
+    def __init__(self, index: int, opencl: ClDevice) -> None:
         self.index, self.opencl = index, opencl
         self.name: str = opencl.name.strip()
         self.driver = f"{opencl.platform.name} {opencl.driver_version}"
@@ -27,8 +30,8 @@ class Hardware:
         self.doubles = "cl_khr_fp64" in opencl.extensions.split()
         nvidia = self.gpu and opencl.platform.name == "NVIDIA CUDA"
         sm = (opencl.compute_capability_major_nv, opencl.compute_capability_minor_nv) if nvidia else (0, 0)
-        # Whether doubles multiply as fast as words. This and `warpgroup_memory` are hopes, until
-        # _probe.py has tried them out.
+        # Whether doubles multiply as fast as words. This and `warpgroup_memory` are
+        # optimistic until _probe.py has measured them.
         self.fast_doubles: bool = nvidia
         self.target = _target.chosen() * self.gpu
         if target := _target.TARGETS.get(self.target):
@@ -49,8 +52,9 @@ class Hardware:
         # Any other PoCL 3.0 may garble 512-bit vectors; _bundled_pocl.py says why.
         garbles = self.pocl and opencl.driver_version.startswith("3.0") and not repaired_for
         widest = 8 if repaired_for == "skylake-avx512" else max(1, opencl.native_vector_width_long)
+        # How many numbers a work-item carries side by side in SIMD registers.
         self.lanes = max(n for n in (1, 2, 4, 8) if n <= min(widest, 1 if self.gpu else 4 if garbles else 8))
-        # A cautious guess at limb products a second, from which launches are sized.
+        # A low estimate of the 24-bit limb products a second. Launches are sized by it.
         per_clock = 16 if self.ptx else 4 if self.gpu else max(1, self.lanes // 2)
         self.rate: float = per_clock * self.units * self.clock
         # Devices with the same identity can use each other's binaries.
@@ -61,9 +65,10 @@ class Hardware:
 
     @property
     def large_local_memory(self) -> bool:
+        """Whether a kernel for sm_90a may use more than the usual 48 KiB of local memory."""
         return self.warpgroup_memory > USUAL_LOCAL_MEMORY
 
-    def new_context(self) -> Any:
+    def new_context(self) -> Context:
         if _intel_runtime.is_faulty(self.opencl):
             _intel_runtime.repair()
         return cl.Context([self.opencl])

@@ -1,7 +1,8 @@
-"""Opens NVIDIA's driver in a thread, for a command that has more to import.
+"""Creates the context on an NVIDIA GPU in a thread, while the renderer's command is still importing.
 
-That takes a fifth of a second, and PyOpenCL would hold Python's lock throughout. So this calls the driver
-itself, through the table of functions that every OpenCL object begins with (the extension cl_khr_icd).
+That takes a fifth of a second. PyOpenCL cannot do it: it has yet to be imported, and would hold the GIL
+throughout. So this calls the driver with ctypes, through the dispatch table that every OpenCL object begins
+with (the extension cl_khr_icd). `begin()` starts the thread, and `Runtime` adopts the context.
 """
 
 import ctypes
@@ -10,10 +11,10 @@ from contextlib import suppress
 from ctypes import CFUNCTYPE, POINTER, byref, c_int, c_uint, c_uint64, c_void_p
 
 LIBRARY = "libnvidia-opencl.so.1"
-GET_DEVICE_IDS, CREATE_CONTEXT = 2, 4  # places in that table
+GET_DEVICE_IDS, CREATE_CONTEXT = 2, 4  # indices in the dispatch table
 GPU = 4  # CL_DEVICE_TYPE_GPU
 
-_contexts: dict[int | None, int | None] = {}
+_contexts: dict[int | None, int | None] = {}  # cl_context by cl_device_id
 
 
 def _open() -> None:
@@ -35,7 +36,7 @@ begin = _thread.start
 
 
 def context_of(device: int) -> int | None:
-    """The address of the context that has been made for the device at this address, if there is one."""
+    """Hands over the cl_context that the thread has made for this cl_device_id, or returns None."""
     if _thread.is_alive():
         _thread.join()
     return _contexts.pop(device, None)

@@ -7,19 +7,21 @@ An earlier runtime ends the process if it finds the option there, so only a faul
 
 import os
 import re
-from typing import Any
 
 import pyopencl as cl
+
+from ._opencl import ClDevice
 
 VARIABLE, OPTION = "CL_CONFIG_LLVM_OPTIONS", "-disable-x86-scalar-to-vector"
 FIRST_FAULTY = 2026, 22  # as the driver numbers that release
 
 
-def is_faulty(device: Any) -> bool:
+def is_faulty(device: ClDevice) -> bool:
     if device.platform.name != "Intel(R) OpenCL" or device.type != cl.device_type.CPU:
         return False
     return tuple(map(int, re.findall(r"\d+", device.driver_version))) >= FIRST_FAULTY
 
 
 def repair() -> None:
+    """Adds the option that turns the pass off. Call it before a context is created."""
     os.environ[VARIABLE] = " ".join(dict.fromkeys([*os.environ.get(VARIABLE, "").split(), OPTION]))

@@ -1,4 +1,7 @@
-"""The room that an array takes in each limb layout. cl/layouts.cl has the addresses."""
+"""The layouts of an array's 32-bit words in its buffer: their padding, and the default for each width.
+
+cl/layouts.cl has the address of each word, and docs/internals/layouts.md has a picture and the timings.
+"""
 
 from typing import NamedTuple
 
@@ -8,28 +11,30 @@ from ._hardware import Hardware
 
 # Larger batches are padded to a multiple of this many numbers, 256 bytes of each word.
 ALIGNMENT = 64
-# On a GPU, tiles keep the many words of a number in one page. A still wider number is shared among
-# work-items, which read it fastest in one piece. Without tensor cores that starts with the transforms.
+# The widths from which a GPU uses `tiled`, which keeps all words of a number in one page, and then `rows`,
+# which is fastest where work-items share a number. Without tensor cores, sharing starts with the NTT engine.
 # See docs/internals/layouts.md.
 TILED_BITS, ROWS_BITS, ROWS_BITS_WITHOUT_TENSOR_CORES = 1000, 4000, 9000
 
 
 class Layout(NamedTuple):
+    """An order of the words in a buffer. `name` selects its address macro in cl/layouts.cl."""
+
     name: str
     adjacent: bool  # the same word of neighbouring numbers lies side by side
-    odd_pitch: bool = False
-    odd_span: bool = False
+    odd_pitch: bool = False  # the pitch is an odd multiple of ALIGNMENT
+    odd_span: bool = False  # a number is padded to an odd count of words
     in_threes: bool = False  # three words are read at once
 
     def pitch(self, size: int) -> int:
-        """How many numbers there is room for."""
+        """Returns how many numbers a buffer for `size` of them holds, padding included."""
         if size < ALIGNMENT:
             return size
         # Rows a power of two apart compete for the same cache sets and memory channels.
         return round_up(size, ALIGNMENT) | ALIGNMENT * self.odd_pitch
 
     def span(self, words: int) -> int:
-        """How many words one number takes."""
+        """Returns how many words a number of `words` words takes, padding included."""
         return words | self.odd_span
 
 
@@ -49,6 +54,7 @@ LAYOUTS = {
 
 
 def automatic_layout(hardware: Hardware, bits: int) -> Layout:
+    """Returns the layout that numbers of this width get unless the user has chosen one."""
     if not hardware.gpu or bits < TILED_BITS:
         return TRANSPOSED
     return TILED if bits < (ROWS_BITS if hardware.tensor_cores else ROWS_BITS_WITHOUT_TENSOR_CORES) else ROWS

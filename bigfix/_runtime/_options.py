@@ -1,4 +1,7 @@
-"""The per-thread choice of device, engine and layout, and of what a mark does."""
+"""The settings behind `bigfix.options`: device, engine, layout, and whether a mark raises an error.
+
+They live in a context variable, so each thread and each asyncio task has its own.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +26,7 @@ current = _current.get
 
 @contextmanager
 def changed(**changes: Any) -> Iterator[None]:
+    """Replaces fields of the current `Options` for the length of the block."""
     token = _current.set(current()._replace(**changes))
     try:
         yield
@@ -31,10 +35,12 @@ def changed(**changes: Any) -> Iterator[None]:
 
 
 @contextmanager
-def tuned(**fields: Any) -> Iterator[None]:
+def tuned(**fields: object) -> Iterator[None]:
+    """Overrides fields of every engine for the length of the block, for tests and benchmarks."""
     with changed(tuning=(*current().tuning, *fields.items())):
         yield
 
 
 def device_for(wanted: DeviceLike | None) -> Device:
+    """Resolves a `device=` argument, where None means that of the current options."""
     return choose(current().device if wanted is None else wanted)

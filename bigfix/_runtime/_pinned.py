@@ -1,30 +1,29 @@
-"""Copies between ordinary host memory and a device, through pinned memory and beside the device's work."""
+"""Copies between pageable host memory and a device through pinned staging buffers, while kernels run."""
 
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 import pyopencl as cl
-from numpy.typing import NDArray
 
 from ._device import Runtime
+from ._opencl import Buffer, Event, HostArray
 
 CHANNEL_BYTES = 8 << 20
 
 # Drivers spin while they wait, and the bus takes one copy at a time in each direction. So threads take
 # turns at both, and leave the cores to those that copy host memory.
-_turns: dict[tuple[Runtime, str], threading.Lock] = {}
+_locks: dict[tuple[Runtime, str], threading.Lock] = {}
 
 
-def _turn(device: Runtime, purpose: str) -> threading.Lock:
-    return _turns.setdefault((device, purpose), threading.Lock())
+def _lock(device: Runtime, purpose: str) -> threading.Lock:
+    return _locks.setdefault((device, purpose), threading.Lock())
 
 
 class Channel:
-    """A queue and a pinned buffer for one thread. Its copies return when they are complete."""
+    """A command queue and a pinned staging buffer for one thread. Its copies block until they are done."""
 
     def __init__(self, device: Runtime) -> None:
         self._device, self._queue = device, device.side_queue()
@@ -38,8 +37,8 @@ class Channel:
         except cl.MemoryError as error:
             raise MemoryError(f"a stream needs {CHANNEL_BYTES:,} more bytes of pinned memory") from error
 
-    def _chunks(self, rows: NDArray[Any], dtype: str) -> Iterator[tuple[NDArray[Any], NDArray[Any], int]]:
-        """Some of the rows, pinned room for them as `dtype`, and their offset in bytes on the device."""
+    def _chunks(self, rows: HostArray, dtype: str) -> Iterator[tuple[HostArray, HostArray, int]]:
+        """Yields chunks of the rows, each with a `dtype` view of the staging buffer and its byte offset."""
         row_bytes = rows.shape[1] * np.dtype(dtype).itemsize
         step = CHANNEL_BYTES // row_bytes
         for first in range(0, len(rows), step):
@@ -47,15 +46,17 @@ class Channel:
             pinned = self._memory[: len(chunk) * row_bytes].view(dtype).reshape(chunk.shape)
             yield chunk, pinned, first * row_bytes
 
-    def write(self, buffer: Any, rows: NDArray[Any], dtype: str) -> None:
+    def write(self, buffer: Buffer, rows: HostArray, dtype: str) -> None:
+        """Converts the rows of a 2-d array to `dtype`, and copies them to the start of the buffer."""
         for chunk, pinned, offset in self._chunks(rows, dtype):
             pinned[...] = chunk
-            with _turn(self._device, "write"):
+            with _lock(self._device, "write"):
                 cl.enqueue_copy(self._queue, buffer, pinned, dst_offset=offset, is_blocking=False).wait()
 
-    def read(self, rows: NDArray[Any], buffer: Any, dtype: str, start: int = 0) -> None:
+    def read(self, rows: HostArray, buffer: Buffer, dtype: str, start: int = 0) -> None:
+        """Fills the rows of a 2-d array from values of `dtype`, which begin at byte `start` of the buffer."""
         for chunk, pinned, offset in self._chunks(rows, dtype):
-            with _turn(self._device, "read"):
+            with _lock(self._device, "read"):
                 cl.enqueue_copy(
                     self._queue, pinned, buffer, src_offset=start + offset, is_blocking=False
                 ).wait()
@@ -66,10 +67,10 @@ _idle: dict[Runtime, list[Channel]] = defaultdict(list)  # pinning memory is slo
 
 
 @contextmanager
-def channel(device: Runtime, ready: Any) -> Iterator[Channel]:
-    """A channel, once the event `ready` of the device's own queue is complete."""
+def channel(device: Runtime, ready: Event) -> Iterator[Channel]:
+    """Waits for the event `ready` of the device's main queue, and then lends a channel."""
     if ready.command_execution_status != cl.command_execution_status.COMPLETE:
-        with _turn(device, "wait"):
+        with _lock(device, "wait"):
             ready.wait()
     try:
         taken = _idle[device].pop()

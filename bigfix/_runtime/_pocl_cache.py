@@ -1,4 +1,8 @@
-"""PoCL unpacks a binary into a folder of its own, unless the files are there. It trusts what it finds."""
+"""Looks after the files that PoCL unpacks from bigfix's binaries.
+
+PoCL loads a binary by unpacking it into a folder of its own cache. It trusts any files that it finds there,
+even truncated ones, and never deletes them. So this file repairs and evicts them.
+"""
 
 import atexit
 import os
@@ -14,20 +18,20 @@ from bigfix._support._writing import replacing
 
 from . import _cache
 
-# Beside the machine code, a binary holds a file of LLVM's code. If PoCL found that, it would compile it once
-# more for each size of work-group, at the launch, where nothing could interrupt it. So it gets another name,
+# Beside the machine code, a binary holds LLVM bitcode. If PoCL found that, it would compile it once more
+# for each work-group size, at the launch, where nothing could interrupt it. So that file is renamed,
 # which also tells our folders from those of other programs.
 BITCODE, RENAMED = "program.bc", "program.no"
 
 
 def _folder_of(binary: bytes) -> Path | None:
-    """The binary's header names it."""
+    """Returns the folder that PoCL unpacks a binary into, which the binary's header names."""
     name = re.search(rb"[A-P]{2}/[A-P]{30,}", binary[:256])
     return _cache.pocl_folder() / name[0].decode() if name else None
 
 
 def _packed(binary: bytes, name: str) -> bytes | None:
-    """A file's name and its contents follow each other, each after its length."""
+    """Extracts one file from a binary, where its name and then its contents each follow a 32-bit length."""
     label = struct.pack("=I", len(name)) + name.encode()
     if (start := binary.find(label)) < 0:
         return None
@@ -36,8 +40,8 @@ def _packed(binary: bytes, name: str) -> bytes | None:
 
 
 def prepared(binary: bytes) -> bytes:
-    """The binary as PoCL is to load it. Any damaged file of an earlier unpacking is written again."""
-    _cache.require_room(_cache.pocl_folder(), len(binary))
+    """Returns the binary with its bitcode renamed, and rewrites any damaged file of an earlier unpacking."""
+    _cache.require_disk_space(_cache.pocl_folder(), len(binary))
     _hold_folder(_cache.pocl_folder())
     binary = binary.replace(f"/{BITCODE}".encode(), f"/{RENAMED}".encode(), 1)
     if folder := _folder_of(binary):
@@ -53,14 +57,18 @@ def prepared(binary: bytes) -> bytes:
 
 
 def forget(binary: bytes) -> None:
-    """Deletes what compiling it in this process has left."""
+    """Deletes the folder, with its bitcode, that compiling this binary in this process has left."""
     if folder := _folder_of(binary):
         shutil.rmtree(folder, ignore_errors=True)
 
 
 @cache
 def _hold_folder(root: Path) -> None:
-    """PoCL may open a kernel's file at any launch. So only a process that is alone trims the folder."""
+    """Takes a shared lock on PoCL's cache for the life of this process, and first trims it if it is free.
+
+    PoCL may open a kernel's file at any launch, so nothing may be deleted while another process holds the
+    lock.
+    """
     with suppress(OSError):
         lock = root / "bigfix.lock"
         file = lock.open("a+b")

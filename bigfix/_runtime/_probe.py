@@ -1,9 +1,8 @@
-"""What has to be tried out on a device: whether its driver works at all, and what it can do."""
+"""Tests a device when it is first opened: whether its driver works at all, and which features it has."""
 
 import json
 import time
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
@@ -12,13 +11,15 @@ from ._compile import Refused
 from ._device import Runtime
 from ._hardware import USUAL_LOCAL_MEMORY
 from ._kernels import Kernel, kernels, source_of
+from ._source import LIBRARY
 
 # Doubles run at half the rate of floats on some of NVIDIA's cards, and at 1/32 or less on the others.
 MOST_SLOWDOWN = 8
-CHAIN_STEPS, CHAIN_ITEMS = 2048, 2048  # the second for each compute unit
+CHAIN_STEPS, CHAIN_ITEMS = 2048, 2048  # FMAs in a chain of the timing kernel, and work-items per compute unit
 
 
 def _require_right_results(runtime: Runtime, probe: Kernel) -> None:
+    """Raises RuntimeError unless the kernel `probe` squares a vector of words correctly."""
     factors = np.arange(1, runtime.hardware.lanes + 1, dtype=np.uint32) * 0x9E3779B9
     squares = factors.astype(np.uint64) ** 2
     uppers, wholes = runtime.upload(factors, "a probe"), runtime.allocate(squares.nbytes, "a probe")
@@ -32,6 +33,7 @@ def _require_right_results(runtime: Runtime, probe: Kernel) -> None:
 
 
 def _has_fast_doubles(runtime: Runtime, chains: Kernel) -> bool:
+    """Times FMAs on floats and on doubles, and returns whether the doubles are nearly as fast."""
     items = runtime.hardware.units * CHAIN_ITEMS
     results = runtime.allocate(4 * items, "a probe")
 
@@ -46,7 +48,7 @@ def _has_fast_doubles(runtime: Runtime, chains: Kernel) -> bool:
 
 
 def _built(runtime: Runtime, macros: dict[str, object]) -> tuple[int, dict[str, Kernel]]:
-    """The most local memory that the driver gives a kernel for sm_90a, and the test kernels."""
+    """Builds the test kernels, and finds the most local memory that a kernel for sm_90a gets, or 0."""
     wanted = runtime.hardware.warpgroup_memory
     for memory in (wanted, USUAL_LOCAL_MEMORY) if wanted else ():
         with suppress(Refused):
@@ -55,19 +57,21 @@ def _built(runtime: Runtime, macros: dict[str, object]) -> tuple[int, dict[str, 
 
 
 def examine(runtime: Runtime) -> None:
-    """Raises RuntimeError with the cause, or takes from the hardware the features that it proves to lack.
+    """Tests the device, and clears the features of `runtime.hardware` that it proves to lack.
 
-    A driver that has passed is not tested again.
+    Raises RuntimeError with the cause if the device is unusable. The findings are cached, so a driver that
+    has passed is not tested again.
     """
     hardware = runtime.hardware
     if _bundled_pocl.is_bundled(hardware.opencl):
         _bundled_pocl.require_linker()
-    macros: dict[str, Any] = {
+    macros: dict[str, object] = {
         "LANES": hardware.lanes,
         "PTX": hardware.ptx,
         "CHAINS": hardware.fast_doubles,
     }
-    key = _cache.key(hardware.identity, str(hardware.warpgroup_memory), source_of("probe.cl", **macros))
+    source = source_of("probe.cl", LIBRARY, **macros)
+    key = _cache.key(hardware.identity, str(hardware.warpgroup_memory), source)
     if (findings := _cache.load(key)) is None:
         memory, built = _built(runtime, macros)
         _require_right_results(runtime, built["probe"])

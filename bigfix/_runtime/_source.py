@@ -1,4 +1,4 @@
-"""Assembles OpenCL source from .cl files."""
+"""Assembles OpenCL source from .cl files, and instantiates the templates among them."""
 
 import re
 from functools import cache
@@ -10,9 +10,9 @@ _INCLUDE = re.compile(r'^#include ([<"])(.+)[>"]$', re.MULTILINE)
 
 @cache
 def read(path: str, package: str = LIBRARY) -> str:
-    """A file with its includes pasted in, so that the cache sees all that was compiled.
+    """Returns a file's text with its includes pasted in, so that the cache key covers all that is compiled.
 
-    One in angle brackets is the library's, whichever package asks for it.
+    An include in quotes comes from the same package, and one in angle brackets from the library's cl/.
     """
     text = files(package).joinpath(path).read_text(encoding="utf-8")
     return _INCLUDE.sub(lambda match: read(match[2], LIBRARY if match[1] == "<" else package), text)
@@ -23,14 +23,18 @@ def defines(macros: dict[str, object]) -> str:
 
 
 class Source:
-    """Headers, followed by instances of templates: files that are pasted under macros of their own."""
+    """An OpenCL source under construction: headers, followed by instances of templates.
+
+    A template is a .cl file that defines a function called NAME. An instance is its text pasted under one set
+    of macros, which are undefined again after it.
+    """
 
     def __init__(self, headers: tuple[str, ...], **macros: object) -> None:
         self._parts = [defines(macros), *map(read, headers)]
         self._names: dict[tuple[object, ...], str] = {}
 
     def instance(self, path: str, **macros: object) -> str:
-        """The name of the template's instance for these macros, which is added if it is new."""
+        """Adds the template's instance for these macros if it is new, and returns its function's name."""
         key = (path, *macros.items())
         if key not in self._names:
             stem = path.removesuffix(".cl").rpartition("/")[2]

@@ -1,4 +1,7 @@
-"""BIGFIX_TARGET: a lesser card that a GPU is planned as."""
+"""Reads BIGFIX_TARGET, which limits a GPU to the features of a lesser card.
+
+That works around a driver's fault, and lets one card test the code paths of others.
+"""
 
 import os
 from typing import NamedTuple
@@ -7,7 +10,7 @@ VARIABLE = "BIGFIX_TARGET"
 
 
 class Target(NamedTuple):
-    """What such a card has at most. `sm` is (0, 0) for another maker's."""
+    """The limits of a kind of card. `sm` is NVIDIA's compute capability, or (0, 0) for another maker's."""
 
     sm: tuple[int, int]
     local_memory: int = 48 << 10
@@ -24,7 +27,7 @@ TARGETS = {
 
 
 def chosen() -> str:
-    """Its name, or "" if there is none."""
+    """Returns the name of the chosen target, or "" if the variable is not set."""
     name = os.environ.get(VARIABLE, "").strip().lower()
     if name and name not in TARGETS:
         raise ValueError(f"{VARIABLE} must be one of {', '.join(TARGETS)}, not {os.environ[VARIABLE]!r}")

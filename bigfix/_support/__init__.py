@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of numbers or devices."""
+"""Plumbing that knows nothing of numbers or devices: file locks, atomic writes, progress bars and pickles."""

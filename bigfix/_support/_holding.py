@@ -1,4 +1,12 @@
-"""Tells a file that some process still needs from one that is left over. A hold ends with its process."""
+"""Shared file locks, which tell a file that some process still needs from one that a killed process left.
+
+A process holds a file by keeping it open with `flock(LOCK_SH)`, so the hold ends when the process does. On
+Windows an open file cannot be renamed, and that serves instead.
+
+This calls the standard library's `fcntl`, since the locking libraries do not fit. filelock can lock an open
+file only exclusively. portalocker makes the same `flock` calls, but on Windows its shared lock needs pywin32,
+and forbids even the holder to write.
+"""
 
 import sys
 from collections.abc import Iterator
@@ -11,7 +19,7 @@ if sys.platform != "win32":
 
 
 def hold(file: IO[bytes]) -> None:
-    """Lasts until the file, which is open for reading, is closed. On Windows, being open is enough."""
+    """Marks a file, which must be open for reading, as in use until it is closed."""
     if sys.platform != "win32":
         with suppress(OSError):  # some network file systems have no locks
             fcntl.flock(file, fcntl.LOCK_SH)
@@ -19,7 +27,10 @@ def hold(file: IO[bytes]) -> None:
 
 @contextmanager
 def unheld(path: Path, in_doubt: bool) -> Iterator[bool]:
-    """Whether nobody holds the file, or `in_doubt` if there is no telling. New holds wait meanwhile."""
+    """Yields whether nobody holds the file. If so, new holds wait until the block ends, except on Windows.
+
+    It yields `in_doubt` where there is no telling: if the file is missing, or its file system has no locks.
+    """
     with ExitStack() as stack:
         try:
             if sys.platform == "win32":

@@ -1,9 +1,9 @@
-"""Keeps pickles working while modules move. A pickle names a function or a class by its module."""
+"""Keeps pickles loadable when private modules move, since a pickle names a class by its module."""
 
 import sys
 from types import ModuleType
 
-# The modules that pickles of release 1f2c2be name, and the folders that they are in now.
+# Pickles of release 1f2c2be name these modules at the top of their package. Each key is their folder now.
 MOVED = {
     "bigfix": {
         "_runtime": ["_choice"],
@@ -26,12 +26,12 @@ MOVED = {
 
 
 def publish(package: str) -> None:
-    """Lets old pickles find the package's modules, and makes new ones name the package, which never moves."""
+    """Makes new pickles name the package, which never moves, and adds the module names that old ones use."""
     public = {name: getattr(sys.modules[package], name) for name in sys.modules[package].__all__}
     for name, exported in public.items():
         exported.__module__, exported.__qualname__ = package, name
     for folder, modules in MOVED[package].items():
         for module in modules:
-            # With all public names, since a function may have left the module that it was in.
+            # The alias gets all public names, since a function may have left the module that it was in.
             alias = sys.modules[f"{package}.{module}"] = ModuleType(f"{package}.{module}")
             vars(alias).update(vars(sys.modules[f"{package}.{folder}.{module}"]) | public)

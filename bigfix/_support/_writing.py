@@ -1,4 +1,4 @@
-"""Writing files: whole or not at all, and with no byte left out."""
+"""Writes files atomically, and without losing bytes to short writes."""
 
 import errno
 import io
@@ -20,11 +20,11 @@ PARTIAL = ".bigfix-{}.partial"  # the name of a file that is still being written
 
 @lru_cache(maxsize=1024)
 def _sweep(folder: Path) -> None:
-    """Deletes the partial files of processes that were killed. Once is enough for a folder."""
+    """Deletes the partial files that killed processes have left in a folder, once for each folder."""
     for path in folder.glob(PARTIAL.format("*")):
         with suppress(OSError):
             status = path.stat()
-            if status.st_size or time.time() - status.st_mtime > 60:  # else its hold may be yet to come
+            if status.st_size or time.time() - status.st_mtime > 60:  # a new, empty one may not be locked yet
                 with unheld(path, in_doubt=False) as free:
                     if free:
                         path.unlink()
@@ -32,7 +32,10 @@ def _sweep(folder: Path) -> None:
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """A new file beside `path`, which takes its place and its permissions once all of it is on the disk."""
+    """Yields a temporary file that replaces `path` atomically, and only if the block succeeds.
+
+    It lies in the same folder, takes over the permissions of the old file, and is synced before the rename.
+    """
     target = Path(path).resolve()  # a link keeps pointing at the file
     partial = target.with_name(PARTIAL.format(secrets.token_hex(8)))
     try:
@@ -44,7 +47,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-            if sys.platform == "win32":  # which cannot rename an open file
+            if sys.platform == "win32":  # Windows cannot rename an open file
                 file.close()
             partial.replace(target)
     except OSError as error:  # the caller does not know the partial file's name
@@ -56,7 +59,10 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 
 def write_all(file: IO[bytes], pieces: Iterable[Any]) -> None:
-    """Unlike `writelines`, this goes on where an unbuffered file took only a part of a piece."""
+    """Writes every byte of the pieces. Unlike `writelines`, it resumes after a short write.
+
+    A piece is any contiguous object with the buffer protocol, for which Python 3.11 has no type.
+    """
     for piece in pieces:
         rest = memoryview(piece).cast("B") if len(piece) else memoryview(b"")
         while rest:

@@ -1,5 +1,6 @@
-// Fills the elements from `first` on, in LAYOUT, from the rows of bigfix/_numbers/_digits.py: `count` digits of a
-// magnitude, of 30 bits each, and then 1 if the number is negative.
+// Converts Python ints to two's complement numbers in LAYOUT, one for each work-item, from element `first` on.
+// A row of the input, from bigfix/_numbers/_digits.py, has the `count` 30-bit digits of the magnitude as CPython
+// stores them, and then 1 if the number is negative.
 #include "basics.cl"
 #include "layouts.cl"
 

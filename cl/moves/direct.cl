@@ -1,5 +1,6 @@
-// Any move, in the way that suits a GPU. A work-item copies up to CHUNK words of one number. They lie ABREAST
-// apart, and its neighbours take those between.
+// The general kernel for a move on a GPU; geometry.cl says what a move is. A work-item copies up to CHUNK words of
+// one number. ABREAST consecutive work-items share a number and interleave their words, so that the accesses
+// coalesce where both layouts keep a number in one piece. Otherwise ABREAST is 1.
 #include "moves/geometry.cl"
 
 kernel void direct(MOVE_PARAMETERS) {
@@ -12,7 +13,7 @@ kernel void direct(MOVE_PARAMETERS) {
     const uint column = k % columns, line = k / columns, row = outer_count ? line % rows : line;
     uint source = from_first + column * from_column_step + row * from_row_step;
     uint target = to_first + column * to_column_step + row * to_row_step;
-    if (outer_count) find_slab(&source, &target, line / rows, outer_count, outer);
+    if (outer_count) add_outer_offsets(&source, &target, line / rows, outer_count, outer);
     if (from_index) source = from_index[source];
     if (to_index) target = to_index[target];
 

@@ -1,11 +1,12 @@
-// What all moves share. A move copies numbers from a buffer in the layout FROM to one in the layout TO.
+// The parameters and macros of all move kernels. A move copies numbers, with their marks, from a buffer in the
+// layout FROM to one in the layout TO. bigfix/_memory/_move.py plans it.
 //
 // The numbers form a box of `columns` x `rows` x any outer axes. On each side, the box starts at the index
 // `first`, and each axis has a step. `outer` lists length, from_step and to_step for each outer axis.
-// Indices are computed modulo 2^32, which is how a step can be negative. If a side has an `index`, the box
-// lies in that list, which gives the numbers' indices.
+// Indices are computed modulo 2^32, which is how a step can be negative. If a side's `index` is not null, the
+// box selects entries of that list, and those are the numbers' indices.
 //
-// A target wider than the source is filled with the sign if `extend`, and else with zeros. A span of 0 says
+// A target wider than the source is sign-extended if `extend`, and else zero-extended. A span of 0 says
 // that the buffer has no status bytes.
 #include "basics.cl"
 #include "layouts.cl"
@@ -18,11 +19,11 @@
 // Word w of the target, from word min(w, from_words - 1) of the source.
 #define EXTENDED(w, x) ((w) < from_words ? (x) : extend ? (uint)((int)(x) >> 31) : 0)
 
-// Moves both indices to the slab of the box that has the number `slab`, counted along the outer axes.
-INLINE void find_slab(uint *source, uint *target, uint slab, uint outer_count, global const uint *outer) {
+// Advances both indices to one columns x rows slice of the box. `slice` is its flat index over the outer axes.
+INLINE void add_outer_offsets(uint *source, uint *target, uint slice, uint outer_count, global const uint *outer) {
     for (uint axis = 0; axis < outer_count; axis++, outer += 3) {
-        *source += slab % outer[0] * outer[1], *target += slab % outer[0] * outer[2];
-        slab /= outer[0];
+        *source += slice % outer[0] * outer[1], *target += slice % outer[0] * outer[2];
+        slice /= outer[0];
     }
 }
 

@@ -1,7 +1,8 @@
-// For a GPU: a move between arrays of one width, in which the source's neighbours lie along the rows of the box and the
-// target's along its columns. Both layouts keep neighbours side by side, so each word of the numbers is a
-// matrix to transpose. A work-group of GROUP work-items takes up to CHUNK words of SIDE x SIDE numbers through a
-// tile in local memory, and both reads and writes whole lines.
+// A tiled transpose on a GPU, for a move (see geometry.cl) between arrays of one width in which the source's
+// elements are consecutive along the rows of the box, and the target's along its columns. Both layouts keep the same
+// word of consecutive numbers side by side, so each word of the numbers is a matrix to transpose. A work-group of
+// GROUP work-items passes up to CHUNK words of SIDE x SIDE numbers through a tile in local memory, so that both its
+// reads and its writes coalesce.
 #include "moves/geometry.cl"
 
 // Work-items cover the tile in patches that are ACROSS wide and DOWN high.
@@ -12,7 +13,7 @@
         if (slow < slow_end)                                                                        \
             for (uint fast = rank % ACROSS; fast < fast_end; fast += ACROSS)
 
-// `read` and `write` are places for the numbers at the indices `source` and `target`.
+// `read` is an expression in the index `source`, and `write` an lvalue in the index `target`.
 #define THROUGH_TILE(read, write)                                                                   \
     {                                                                                               \
         FOR_EACH_CELL(column, width, row, height) {                                                 \
@@ -32,12 +33,12 @@ kernel void transpose(MOVE_PARAMETERS) {
     const uint rank = get_local_id(0);
     const uint across = CEIL_DIV(columns, SIDE), down = CEIL_DIV(rows, SIDE);
     const uint tiles = get_num_groups(0) / CEIL_DIV(to_words, CHUNK);
-    const uint chunk = get_group_id(0) / tiles, mine = get_group_id(0) % tiles;
-    const uint left = mine % across * SIDE, top = mine / across % down * SIDE;
+    const uint chunk = get_group_id(0) / tiles, tile_index = get_group_id(0) % tiles;
+    const uint left = tile_index % across * SIDE, top = tile_index / across % down * SIDE;
     const uint width = min(columns - left, (uint)SIDE), height = min(rows - top, (uint)SIDE);
     uint from_corner = from_first + left * from_column_step + top * from_row_step;
     uint to_corner = to_first + left * to_column_step + top * to_row_step;
-    find_slab(&from_corner, &to_corner, mine / across / down, outer_count, outer);
+    add_outer_offsets(&from_corner, &to_corner, tile_index / across / down, outer_count, outer);
 
     for (uint w = chunk * CHUNK; w < min(to_words, (chunk + 1) * CHUNK); w++)
         THROUGH_TILE(FROM_WORD(w, source), TO_WORD(w, target))

@@ -1,8 +1,7 @@
-// A move of `columns` neighbouring numbers, between a layout that keeps neighbours side by side and one that
-// does not. It goes through a tile in local memory, so that neighbouring work-items touch neighbouring words
-// on both sides. A work-group moves up to WIDTH words of HEIGHT numbers.
-// The host defines FROM_ADJACENT, HEIGHT and WIDTH, and PAD, which is 1 so that a column of the tile is spread
-// over the banks.
+// Changes the layout of `columns` consecutive numbers on a GPU; see geometry.cl for the parameters. One side keeps
+// the same word of consecutive numbers side by side (the source, if FROM_ADJACENT), and the other keeps each number
+// in one piece. A work-group transposes up to WIDTH words of HEIGHT numbers through a tile in local memory, so that
+// both its reads and its writes coalesce. PAD is 1, which avoids bank conflicts on the tile's columns.
 #include "moves/geometry.cl"
 
 #define ROW(adjacent) ((adjacent) ? cell % HEIGHT : cell / WIDTH)

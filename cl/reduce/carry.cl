@@ -1,6 +1,7 @@
-// The last pass of a sum: adds up what is left of each total, carries from column to column, and writes
-// a number in the layout TO, with a mark if it does not fit. A work-item writes `share` words of a total.
-// That is a multiple of BATCH, the columns that are read before any is written so that the reads overlap.
+// The last pass of a sum: adds the `length` remaining terms of each total, propagates the carries from column to
+// column (see terms.cl), and writes a number in the layout TO, with a mark if it overflows.
+// A work-item writes `share` words of a total, which is a multiple of BATCH. It reads BATCH columns before it
+// writes any, so that the reads overlap.
 #include "reduce/terms.cl"
 
 kernel void carry(ulong items, global const term *restrict from, uint words, uint span, uint pitch,
@@ -10,8 +11,9 @@ kernel void carry(ulong items, global const term *restrict from, uint words, uin
     const uint item = get_global_id(0) % totals, start = get_global_id(0) / totals * share;
     const uint first = item / inner * length * inner + item % inner;
 
-    // A carry out of unsigned columns lies in [0, 2^31). Both ends are followed through the columns below
-    // `start`, and nearly always meet within three. If they do not, the search starts further down.
+    // This finds the carry into word `start` by looking back. A carry out of unsigned columns lies in [0, 2^31).
+    // Both bounds are propagated through the columns below `start`, and nearly always agree after three. If
+    // they do not, the search starts further down.
     long carry = 0, most = start > 0;
     for (uint back = 3; carry != most; back *= 4) {
         carry = 0;

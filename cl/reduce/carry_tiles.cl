@@ -1,6 +1,7 @@
-// carry.cl for a CPU and many totals. A work-item takes `tile` neighbouring totals, at most TILE, through one word
-// after another, and so reads and writes along the rows of the arrays. NEIGHBOURS is `length` if that is tiny and
-// `inner` is 1, or 0.
+// The last pass of a sum on a CPU with many totals: it adds the remaining terms and propagates the carries, as
+// carry.cl does. A work-item takes `tile` consecutive totals, at most TILE, through one word after another, so it
+// streams along the rows of the transposed layout. NEIGHBOURS is `length` as a constant if that is tiny and `inner`
+// is 1, and else 0.
 #include "reduce/terms.cl"
 
 // Does `step` for each term n of each total j. Where neighbouring totals have neighbouring terms, the inner

@@ -1,4 +1,5 @@
-// One pass of a sum. A work-item adds up one column of one run. There are outer * parts * inner `runs`.
+// One pass of a sum, without carries. A work-item adds up one column (see terms.cl) of one run (see runs.cl) into
+// a long. There are outer * parts * inner `runs`, and the result has a row of that many longs for each column.
 #include "reduce/terms.cl"
 
 kernel void columns(ulong items, global const term *restrict from, uint words, uint span, uint pitch,

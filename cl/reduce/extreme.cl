@@ -1,6 +1,7 @@
-// One pass of min or max over an array in LAYOUT. A work-item finds the index of the winner of one run.
+// One pass of min or max over an array in LAYOUT. A work-item finds the flat index of the extreme of one run
+// (see runs.cl).
 // After the first pass, the runs are of the `candidates` that the pass before left.
-// The highest mark beats every number, so that marks spread. Of equal numbers the first wins.
+// The highest mark beats every number, so that marks propagate. Of equal numbers the first wins.
 #include "reduce/runs.cl"
 
 kernel void extreme(uint items, global const uint *from, uint words, uint span, uint pitch, uint length,

@@ -1,6 +1,6 @@
-// One pass of a cumulative sum, on the way back from the total. `sums` has what columns.cl made of the level
-// below. Each becomes the sum of all that come before it in its column. A work-item takes one column of
-// one run, and starts from what `before` has for that run; at the top level, that is null.
+// The down-sweep of a cumulative sum, for one level. `sums` has the column sums that columns.cl made of the level
+// below, and this replaces them by their exclusive prefix sums. A work-item takes one column of one run, and starts
+// from that run's entry of `before`, which is null at the top level.
 #include "reduce/runs.cl"
 
 kernel void offsets(ulong items, global long *restrict sums, uint words, uint pitch, uint length, uint inner,

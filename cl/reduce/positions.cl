@@ -1,4 +1,4 @@
-// Turns flat indices into an array of [outer, length, inner] into positions along its middle axis, as int64s.
+// Converts flat indices of an [outer, length, inner] array to int64 positions along its middle axis.
 // If `from` is that array, and not null, each position gets the mark of its element.
 #include "basics.cl"
 #include "layouts.cl"

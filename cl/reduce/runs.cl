@@ -1,12 +1,12 @@
-// A reduction sees its source as [outer, length, inner], and one pass leaves [outer, parts, inner].
-// A work-item takes one run of the middle axis. The host defines IN_RUNS where a run should be of
-// neighbours, as a CPU's caches like. Otherwise neighbouring work-items read neighbouring elements.
+// Divides a reduction among work-items. The source is seen as [outer, length, inner], and one pass leaves
+// [outer, parts, inner]. A run is the elements of the middle axis that one work-item reduces. If IN_RUNS, those are
+// consecutive, which suits a CPU's caches. Otherwise the runs are interleaved, so that a GPU's reads coalesce.
 #include "basics.cl"
 #include "layouts.cl"
 
 typedef struct { uint first, step, count; } run;
 
-// The run that gives element `item` of the result. `parts` is at most `length`, so no run is empty.
+// Finds the run that gives element `item` of the result. `parts` is at most `length`, so no run is empty.
 // It is not returned, because Oclgrind cannot inline a function that returns a struct.
 INLINE void find_run(run *found, uint item, uint length, uint inner, uint parts) {
     const uint part = item / inner % parts, start = item / inner / parts * length * inner + item % inner;

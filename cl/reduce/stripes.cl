@@ -1,5 +1,6 @@
-// columns.cl for a CPU, where the axis is not the last. The runs are interleaved, so a stripe of parts * inner
-// neighbours has one term of each. A work-item adds up one column of TILE neighbouring runs, stripe by stripe.
+// One pass of a sum on a CPU, where the axis is not the last; it has the result of columns.cl. The runs are
+// interleaved, so a stripe of parts * inner consecutive elements has one term of each. A work-item adds up one column
+// of TILE consecutive runs, stripe by stripe, in a loop that vectorises.
 #include "reduce/terms.cl"
 
 kernel void stripes(ulong items, global const term *restrict from, uint words, uint span, uint pitch,

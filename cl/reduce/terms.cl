@@ -1,4 +1,4 @@
-// What a sum reads: an array in LAYOUT, or, if PARTIAL, the column sums of an earlier pass.
+// Reads the terms of a carry-save sum: an array in LAYOUT, or, if PARTIAL, the column sums of an earlier pass.
 //
 // A column is word w of every number, the top word taken as signed. Up to 2^31 of them sum to a long
 // without loss, in any order, so the carries can wait until the end. Column `words` has the marks.

@@ -1,5 +1,5 @@
-// The test kernels, and one that is never launched. Whether it builds tells if the driver takes amended PTX with
-// SLOT_WORDS of local memory.
+// The device's test kernels, for a card of sm_90. `reserve` is never launched: whether it builds tells if the driver
+// accepts PTX that is retargeted to sm_90a and declares SLOT_WORDS of local memory. See bigfix/_runtime/_probe.py.
 #include "probe.cl"
 typedef local uint *slot;
 #include "tensor/sm_90a.cl"

@@ -1,4 +1,4 @@
-"""The layouts that a GPU gives wide numbers by itself, through the kernels that treat them apart."""
+"""The choice of a layout by width and device, and the kernels that have special code for a layout."""
 
 import numpy as np
 import pytest

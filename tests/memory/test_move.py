@@ -1,3 +1,7 @@
+"""Moves: copies between layouts, of slices and transposes, and to and from the host's rows."""
+
+from contextlib import contextmanager, nullcontext
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,17 +11,27 @@ import bigfix as bf
 from bigfix._memory import _move, _transfer
 
 
-@pytest.fixture
-def like_a_gpu(hardware, monkeypatch):
-    """Only a GPU goes through local memory with whole work-groups of its own accord."""
-    monkeypatch.setattr(hardware, "gpu", True)
-    monkeypatch.setattr(_move, "plan", _move.plan.__wrapped__)
-    monkeypatch.setattr(_transfer, "plan", _move.plan)
-    monkeypatch.setattr(_move, "_gathering", _move._gathering.__wrapped__)
+@contextmanager
+def like_a_gpu(hardware, kernel):
+    """Plans moves as on a GPU, on any device. The block has to use the kernel of this name."""
+    used, build = set(), _move._kernel
+
+    def noted(runtime, name, *sides, **macros):
+        used.add(name)
+        return build(runtime, name, *sides, **macros)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(hardware, "gpu", True)
+        patch.setattr(_move, "_kernel", noted)
+        patch.setattr(_move, "plan", _move.plan.__wrapped__)
+        patch.setattr(_transfer, "plan", _move.plan)
+        patch.setattr(_move, "_gathering", _move._gathering.__wrapped__)
+        yield
+    assert kernel in used
 
 
 def numbered(shape, words, layout="transposed"):
-    """An array with a mark on every seventh element, and its words and marks on the host."""
+    """Returns an array with a mark on every seventh element, and its words and marks on the host."""
     model = np.random.default_rng(0).integers(2**32, size=(*shape, words), dtype=np.uint32)
     marks = (np.arange(np.prod(shape)).reshape(shape) % 7 == 0).astype(np.uint8)
     with bf.options(layout=layout):
@@ -32,12 +46,12 @@ def contents(a):
 
 @pytest.mark.parametrize("shaped_for", ["this device", "a gpu"])
 @pytest.mark.parametrize(("words", "layout"), [(3, "transposed"), (15, "tiled")])
-def test_transposes_in_tiles(request, shaped_for, words, layout):
+def test_transposes_in_tiles(hardware, shaped_for, words, layout):
     a, model = numbered((3, 67, 2, 130), words, layout)
-    if shaped_for == "a gpu":
-        request.getfixturevalue("like_a_gpu")
-    for axes in (3, 2, 1, 0), (0, 3, 2, 1), (2, 3, 0, 1):
-        assert np.array_equal(contents(a.transpose(axes)), model.transpose(*axes, 4))
+    for axes in (3, 2, 0, 1), (0, 3, 2, 1), (2, 3, 0, 1):
+        with like_a_gpu(hardware, "transpose") if shaped_for == "a gpu" else nullcontext():
+            copy = a.transpose(axes).copy()
+        assert np.array_equal(contents(copy), model.transpose(*axes, 4))
 
 
 @given(
@@ -73,24 +87,24 @@ def test_a_marked_mask_assigns_nothing():
     assert a.to_ints() == [1, 4000]
 
 
-@pytest.mark.usefixtures("like_a_gpu")
 @pytest.mark.parametrize("layout", ["transposed", "tiled"])
 @pytest.mark.parametrize("signed", [True, False])
 @pytest.mark.parametrize(("size", "count"), [(2, 8), (128, 16), (129, 17), (700, 50)])
-def test_rows_come_in_extended_and_go_out_whole(monkeypatch, layout, signed, size, count):
+def test_rows_come_in_extended_and_go_out_whole(hardware, monkeypatch, layout, signed, size, count):
     monkeypatch.setattr(_transfer, "PIECE_BYTES", 2**16)  # so that pieces start inside a tile
     words = np.random.default_rng(size).integers(2**32, size=(size, count), dtype=np.uint32)
-    with bf.options(layout=layout):
+    with like_a_gpu(hardware, "turn"), bf.options(layout=layout):
         a = bf.from_words(words, signed=signed)
-    assert a.to_raw() == [int.from_bytes(row.tobytes(), "little", signed=signed) for row in words]
+    with like_a_gpu(hardware, "turn"):
+        raws = a.to_raw()
+    assert raws == [int.from_bytes(row.tobytes(), "little", signed=signed) for row in words]
 
 
 @pytest.mark.parametrize("layouts", [("rows", "transposed"), ("transposed", "rows")])
-def test_marks_go_along(request, layouts):
+def test_marks_go_along(hardware, layouts):
     divisors = np.arange(150) % 7
     with bf.options(layout=layouts[0]):
         a = 60 // bf.array(divisors, bits=288)
-    request.getfixturevalue("like_a_gpu")
-    with bf.options(layout=layouts[1]):
+    with like_a_gpu(hardware, "turn"), bf.options(layout=layouts[1]):
         joined = bf.concatenate([a, a])
     assert bf.isvalid(joined).tolist() == (divisors > 0).tolist() * 2

@@ -1,4 +1,4 @@
-"""Compiling: the cache, the helpers, and what can go wrong with them."""
+"""Compiling: the cache, the compiler processes, and what can go wrong with them."""
 
 import _thread
 import io
@@ -17,8 +17,8 @@ from processes import python
 
 import bigfix as bf
 from bigfix._runtime import _build, _cache, _compile, _pocl_cache
+from bigfix._runtime._compiler_process import CompilerProcess
 from bigfix._runtime._device import Runtime
-from bigfix._runtime._helper import Helper
 
 SQUARE = "print(bf.square(bf.array(3, bits=96, device='cpu')).to_ints())"
 ENDLESS = "#define A0\n" + "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(60)) + "A60"
@@ -48,64 +48,72 @@ def test_several_sources_are_built_at_once_and_later_come_from_the_cache(cpu, mo
 
 
 def test_a_damaged_binary_is_compiled_again(cpu):
+    """A driver would not notice damage this slight, so only the checksum can."""
     cpu.build(source := new_source())
     path = _cache.folder() / _compile.key(cpu.hardware, source)
-    path.write_bytes(path.read_bytes()[:-100])
-    later = Runtime(cpu.hardware)
-    assert result_of(later, *later.build(source)) == 7
+    path.write_bytes(damaged := path.read_bytes() + b"\0")
+    cpu._programs.clear()
+    assert result_of(cpu, *cpu.build(source)) == 7
+    assert path.read_bytes() != damaged
 
 
 def test_a_compiler_that_fails_or_dies_gives_an_error_and_the_next_one_works(cpu, monkeypatch):
     with pytest.raises(RuntimeError, match=r"cannot compile for .*error: .*undeclared identifier 'nonsense'"):
         cpu.build(new_source("nonsense"))
     assert result_of(cpu, *cpu.build(new_source())) == 7
-    compile = Helper.compile
+    compile = CompilerProcess.compile
     with monkeypatch.context() as patch:
-        patch.setattr(Helper, "compile", lambda self, source: self._process.kill() or compile(self, source))
+        patch.setattr(
+            CompilerProcess, "compile", lambda self, source: self._process.kill() or compile(self, source)
+        )
         with pytest.raises(RuntimeError, match="the compiler ended with"):
             cpu.build(new_source())
     assert result_of(cpu, *cpu.build(new_source())) == 7
 
 
-def test_without_a_python_to_start_this_process_compiles(cpu, monkeypatch):
-    monkeypatch.setattr(sys, "executable", "/usr/bin/uwsgi")
+def test_without_a_python_to_start_this_process_compiles(cpu, monkeypatch, tmp_path):
+    """The program that embeds Python must not be started in its place."""
+    (server := tmp_path / "uwsgi").write_text(f"#!/bin/sh\ntouch '{tmp_path}/started'\n")
+    server.chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(server))
     assert result_of(cpu, *cpu.build(new_source())) == 7
+    assert not (tmp_path / "started").exists()
 
 
 def test_ctrl_c_ends_a_compile_that_would_never_end(cpu, monkeypatch):
-    compile, helpers = Helper.compile, []
+    compile, processes = CompilerProcess.compile, []
 
-    def compile_until_interrupted(helper, source):
-        helpers.append(helper)
+    def compile_until_interrupted(process, source):
+        processes.append(process)
         threading.Timer(1, _thread.interrupt_main).start()
-        return compile(helper, source)
+        return compile(process, source)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Helper, "compile", compile_until_interrupted)
+        patch.setattr(CompilerProcess, "compile", compile_until_interrupted)
         with pytest.raises(KeyboardInterrupt):
             cpu.build(ENDLESS)
-    assert [(helper.alive, helper._folder.exists()) for helper in helpers] == [(False, False)]
+    assert [(process.alive, process._folder.exists()) for process in processes] == [(False, False)]
     assert result_of(cpu, *cpu.build(new_source())) == 7
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs SIGIO")
 def test_a_compile_ends_with_its_parent_but_not_with_input(cpu):
-    helper = Helper(cpu.hardware)
+    process = CompilerProcess(cpu.hardware)
     try:
-        helper.wait_until_ready()
+        process.wait_until_ready()
         for _ in range(5):
-            pickle.dump(ENDLESS, helper._process.stdin)
-            helper._process.stdin.flush()
+            pickle.dump(ENDLESS, process._process.stdin)
+            process._process.stdin.flush()
             time.sleep(0.1)
-        assert helper.alive
-        helper._lifeline.close()
-        assert helper._process.wait(60) == -signal.SIGIO
+        assert process.alive
+        process._parent_pipe.close()
+        assert process._process.wait(60) == -signal.SIGIO
     finally:
-        helper.stop()
+        process.stop()
 
 
 def test_ctrl_c_does_not_wait_for_a_compile_in_this_process(cpu, monkeypatch):
-    """As on a GPU, where only a slow one goes to a helper."""
+    """The device acts as a GPU, where only a slow compile goes to a child process."""
     release, sources = threading.Event(), [new_source(), new_source(8)]
 
     def stuck(*arguments):
@@ -125,11 +133,13 @@ def test_ctrl_c_does_not_wait_for_a_compile_in_this_process(cpu, monkeypatch):
 
 @pytest.mark.parametrize("terminal", [True, False])
 def test_a_long_compile_says_so_on_a_terminal(cpu, monkeypatch, terminal):
-    screen, compile = io.StringIO(), Helper.compile
+    screen, compile = io.StringIO(), CompilerProcess.compile
     screen.isatty = lambda: terminal
     monkeypatch.setattr(sys, "stderr", screen)
     monkeypatch.setattr(_build, "QUIET_SECONDS", 0)
-    monkeypatch.setattr(Helper, "compile", lambda *arguments: time.sleep(0.25) or compile(*arguments))
+    monkeypatch.setattr(
+        CompilerProcess, "compile", lambda *arguments: time.sleep(0.25) or compile(*arguments)
+    )
     cpu.build(new_source())
     assert (
         screen.getvalue()
@@ -211,26 +221,26 @@ def test_the_key_of_amended_ptx_follows_the_code_that_amends_it(card, monkeypatc
     assert [_compile.key(card, source) in before for source in sources] == [True, False]
 
 
-def test_the_folder_of_a_killed_helper_is_deleted_by_the_next(cpu, tmp_path, monkeypatch):
+def test_the_folder_of_a_killed_compiler_process_is_deleted_by_the_next(cpu, tmp_path, monkeypatch):
     monkeypatch.setattr(_cache, "pocl_folder", lambda: tmp_path)
     monkeypatch.setattr(_cache, "folder", lambda: tmp_path)
-    helpers = [Helper(cpu.hardware), Helper(cpu.hardware)]
+    processes = [CompilerProcess(cpu.hardware), CompilerProcess(cpu.hardware)]
     try:
-        helpers[0]._process.kill()
-        helpers[0]._process.wait()
-        helpers.append(Helper(cpu.hardware))
-        assert [helper._folder.exists() for helper in helpers] == [False, True, True]
+        processes[0]._process.kill()
+        processes[0]._process.wait()
+        processes.append(CompilerProcess(cpu.hardware))
+        assert [process._folder.exists() for process in processes] == [False, True, True]
     finally:
-        for helper in helpers:
-            helper.stop()
+        for process in processes:
+            process.stop()
 
 
 def test_a_refused_kernel_is_not_tried_again_by_a_later_process(cpu, monkeypatch):
-    def refuse(helper, source):
+    def refuse(process, source):
         raise _compile.Refused("no room")
 
     source = new_source()
     for compile in refuse, None:
-        monkeypatch.setattr(Helper, "compile", compile)
+        monkeypatch.setattr(CompilerProcess, "compile", compile)
         with pytest.raises(_compile.Refused, match="no room"):
             Runtime(cpu.hardware).build(source)

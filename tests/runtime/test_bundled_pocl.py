@@ -1,4 +1,4 @@
-"""The PoCL that pip installs. Where it is installed, it has to work."""
+"""The repairs of the PoCL that pip installs. Where it is installed, it has to work."""
 
 import ctypes
 from importlib import metadata
@@ -40,7 +40,7 @@ AVX512 = AVX2 | {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"}
 
 
 def imitation(cpu, version_ending, flags=(b"-nostartfiles", b"-shared")):
-    """Memory that is laid out like its device."""
+    """Returns a fake device whose memory is laid out like that PoCL's struct."""
     fields, kept = (ctypes.c_char_p * 128)(), (ctypes.c_char_p * 3)(*flags)
     fields[0x278 // 8], fields[0x280 // 8], fields[0x2B8 // 8] = b"triplet", cpu, ctypes.addressof(kept)
     platform, version = SimpleNamespace(version=_bundled_pocl.BUILD), f"pthread-triplet-{version_ending}"

@@ -54,13 +54,13 @@ def test_a_fault_in_an_eighth_of_the_elements_is_caught_and_another_engine_takes
     ]
 
 
-@pytest.mark.parametrize("room", [True, False])
-def test_an_operand_that_a_wrong_kernel_has_overwritten_is_restored(room, monkeypatch):
-    def no_room(storage):
+@pytest.mark.parametrize("has_memory", [True, False])
+def test_an_operand_that_a_wrong_kernel_has_overwritten_is_restored(has_memory, monkeypatch):
+    def out_of_memory(storage):
         raise MemoryError
 
-    if not room:
-        monkeypatch.setattr(_checked, "clone", no_room)
+    if not has_memory:
+        monkeypatch.setattr(_checked, "clone", out_of_memory)
     with miscompiling(ADDED, AN_EIGHTH_WRONG, only_with=RESIDENT):
         a, b = operands()
         a += b
@@ -160,7 +160,7 @@ def test_it_raises_where_no_other_kernel_is_left():
                 bf.arange(100)
 
 
-@pytest.mark.parametrize("depth", [15, 900], ids=["compared", "by a stand-in"])
+@pytest.mark.parametrize("depth", [15, 900], ids=["compared", "by a smaller product"])
 def test_a_matrix_product_goes_term_by_term_instead(depth, monkeypatch):
     monkeypatch.setattr(_by_residues, "_term_cost", lambda *_: math.inf)
     left, right = (np.resize(np.array(x, object), shape) for x, shape in ((XS, (9, depth)), (YS, (depth, 7))))

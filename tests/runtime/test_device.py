@@ -1,3 +1,5 @@
+"""Choosing and opening a device, its memory, and use from threads and forked processes."""
+
 import copy
 import os
 import pickle

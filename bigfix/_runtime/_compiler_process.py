@@ -1,10 +1,14 @@
-"""A process that compiles for this one.
+"""A child process that compiles OpenCL sources for this one.
 
-A driver's compiler cannot be interrupted, compiles one program at a time, and may end its process when it
-fails. A helper can be killed, several work at once, and the death of one is an ordinary error.
+A driver's compiler cannot be interrupted, compiles one program at a time, and may abort its process when it
+fails. A child can be killed, several work at once, and the death of one is an ordinary error.
 
-The two exchange pickles over the helper's standard input and output. Its first says that it has opened the
-device. It then answers each source with a binary, or with an error.
+Parent and child exchange pickles over the child's standard input and output. The child first sends the
+identity of the device that it has opened. It then answers each source with a binary, or with an error.
+
+This uses `subprocess`, since no process pool serves. `multiprocessing` and `concurrent.futures` import the
+user's `__main__` again in each worker, which reruns an unguarded script. They and loky also refuse to start a
+worker from a daemonic process, such as a worker of Dask or of a `multiprocessing.Pool`.
 """
 
 import json
@@ -17,7 +21,6 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import pyopencl as cl
 
@@ -27,41 +30,45 @@ from . import _cache, _compile, _drivers
 from ._hardware import Hardware
 
 _START = f"import json, sys; sys.path[:] = json.loads(sys.argv[1]); from {__name__} import serve; serve()"
-PREFIX = "bigfix-helper-"  # of its folder
+PREFIX = "bigfix-helper-"  # of the name of each process's temporary folder
+
+Answer = str | bytes | RuntimeError  # the identity of the opened device, a binary, or why there is none
 
 
 class Unavailable(Exception):
-    """No helper can run here: Python is embedded in a program, say, or the GPU takes only one process."""
+    """No compiler process can run here: Python is embedded, say, or the GPU admits only one process."""
 
 
 def _sweep(parent: Path) -> None:
-    """Deletes the folders of helpers that were killed. One that is alive holds its log."""
+    """Deletes the folders that killed compiler processes have left. A live one holds a lock on its log."""
     for log in parent.glob(f"{PREFIX}*/log"):
         with unheld(log, in_doubt=False) as free:
             if free:
                 shutil.rmtree(log.parent, ignore_errors=True)
 
 
-class Helper:
+class CompilerProcess:
+    """The parent's handle on one child, which starts at once. Raises Unavailable if it cannot."""
+
     def __init__(self, hardware: Hardware) -> None:
         self._hardware, self._ready = hardware, False
-        # Its PoCL gets a cache of its own, so that the files that `from_binary` hides are not found after
-        # all.
-        self._parent = _cache.pocl_folder() if hardware.pocl else _cache.folder()
+        # The child's PoCL gets a cache folder of its own. In the shared one it would leave the bitcode that
+        # _pocl_cache.py hides from the parent's PoCL.
+        self._cache_folder = _cache.pocl_folder() if hardware.pocl else _cache.folder()
         if getattr(sys, "frozen", False) or "py" not in Path(sys.executable or "").name.lower():
             raise Unavailable
         try:
-            _sweep(self._parent)
-            self._parent.mkdir(parents=True, exist_ok=True)
-            self._folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=self._parent))
-            far, near = os.pipe()  # see _ending_with_parent
-            self._lifeline = os.fdopen(near, "wb")
-            arguments = json.dumps(sys.path, default=str), str(hardware.index), str(far)
-            with os.fdopen(far, "rb"), (self._folder / "log").open("w+b") as log:
-                hold(log)  # which the helper inherits
+            _sweep(self._cache_folder)
+            self._cache_folder.mkdir(parents=True, exist_ok=True)
+            self._folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=self._cache_folder))
+            read_end, write_end = os.pipe()  # see _ending_with_parent
+            self._parent_pipe = os.fdopen(write_end, "wb")
+            arguments = json.dumps(sys.path, default=str), str(hardware.index), str(read_end)
+            with os.fdopen(read_end, "rb"), (self._folder / "log").open("w+b") as log:
+                hold(log)  # the child inherits the lock, as its stderr
                 self._process = subprocess.Popen(
                     [sys.executable, "-P", "-c", _START, *arguments],
-                    pass_fds=[far] if sys.platform == "linux" else [],
+                    pass_fds=[read_end] if sys.platform == "linux" else [],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=log,
@@ -75,19 +82,23 @@ class Helper:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def _receive(self) -> Any:
-        """None if the helper has died."""
+    def _receive(self) -> Answer | None:
+        """Waits for the child's next answer, and returns None if the child has died."""
         assert self._process.stdout
         with suppress(EOFError, OSError, ValueError, pickle.UnpicklingError):
-            return pickle.load(self._process.stdout)
+            answer: Answer = pickle.load(self._process.stdout)
+            return answer
+        return None
 
     def wait_until_ready(self) -> None:
+        """Waits until the child has opened the same device as its parent, or raises Unavailable."""
         if not self._ready and self._receive() != self._hardware.identity:
             self.stop()
             raise Unavailable
         self._ready = True
 
     def compile(self, source: str) -> bytes:
+        """Returns the source's binary. On a failure it stops the child, and raises RuntimeError."""
         assert self._process.stdin
         with suppress(OSError, ValueError):  # if it has died, its log says why
             pickle.dump(source, self._process.stdin)
@@ -96,14 +107,14 @@ class Helper:
         if isinstance(answer, bytes):
             return answer
         try:
-            _cache.require_room(
-                self._parent
-            )  # on a full disk, the compiler's own words are lost or misleading
-            raise answer or RuntimeError(self._last_words())
+            # On a full disk the compiler's own message is lost or misleading.
+            _cache.require_disk_space(self._cache_folder)
+            raise answer if isinstance(answer, RuntimeError) else RuntimeError(self._exit_report())
         finally:
             self.stop()
 
-    def _last_words(self) -> str:
+    def _exit_report(self) -> str:
+        """Describes how the child died, with the end of its log."""
         status, words = self._process.wait(), ""
         with suppress(OSError):
             words = " ".join((self._folder / "log").read_text(errors="replace").split())[-400:]
@@ -111,38 +122,41 @@ class Helper:
         return f"the compiler ended with {ending}{words and ': '}{words}"
 
     def stop(self) -> None:
+        """Kills the child, even in mid-compile, and deletes its folder."""
         self._process.kill()
-        self._lifeline.close()
+        self._parent_pipe.close()
         with suppress(OSError), self._process:  # closes the pipes, and waits
             pass
         shutil.rmtree(self._folder, ignore_errors=True)
 
 
 @contextmanager
-def _ending_with_parent(lifeline: int) -> Iterator[None]:
-    """If the parent is killed, its end of this pipe closes. Linux then sends SIGIO, which ends a compile.
+def _ending_with_parent(parent_pipe: int) -> Iterator[None]:
+    """Makes Linux kill this process if its parent dies during the block.
 
-    Nothing is written to the pipe, since a write sends SIGIO too, and may do so after its bytes were read.
+    The parent's end of the pipe then closes, which raises SIGIO here, and that signal's default action ends
+    even a compile that holds the GIL. Standard input cannot serve as that pipe: a write raises SIGIO too, and
+    may do so after its bytes were read.
     """
     if sys.platform != "linux":
         yield
         return
     import fcntl
 
-    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+    fcntl.fcntl(parent_pipe, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(parent_pipe, fcntl.F_SETFL, os.O_ASYNC)
     try:
         yield
     finally:
-        fcntl.fcntl(lifeline, fcntl.F_SETFL, 0)
+        fcntl.fcntl(parent_pipe, fcntl.F_SETFL, 0)
 
 
 def serve() -> None:
-    """The helper's side. It ends when its parent does."""
+    """Runs the child: opens the device, and compiles sources until the parent closes its pipes."""
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a driver prints goes to the log
 
-    def answer(value: Any) -> None:
+    def answer(value: Answer) -> None:
         pickle.dump(value, answers)
         answers.flush()
 
