@@ -1,12 +1,16 @@
 """The command `bigfix check`."""
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from miscompiling import RESIDENT, faulty_device
 
+import bigfix as bf
 from bigfix import _cli
 from bigfix._backend import _checked
-from bigfix._check import _run
+from bigfix._check import _draw, _run
+from bigfix._memory import _transfer
+from bigfix._numbers._marks import Mark
 
 
 def check(*arguments):
@@ -40,6 +44,17 @@ def test_a_wrong_kernel_fails_it_whether_it_was_caught_or_not(caught, words, mon
     result = check("--case", list(_run.KINDS).index("loop"))
     assert result.exit_code == 1
     assert [words in line for line in result.output.splitlines() if line.startswith("FAILED: ")] == [True]
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "wrong"),
+    [([5, "OVERFLOW"], 0), ([5, 2**95], 0), ([6, "OVERFLOW"], 1), ([5, 7], 1), (["DOMAIN", "DOMAIN"], 2)],
+)
+def test_values_and_marks_are_both_compared(outcomes, wrong, hardware):
+    array, case = bf.from_raw([5, 7], bits=96), _draw.Case("", hardware, 0, print)
+    _transfer.write_marks(array._storage, np.array([0, Mark.OVERFLOW], np.uint8))
+    case.compare(array, outcomes)
+    assert (case.results, case.wrong) == (2, wrong)
 
 
 def test_a_device_that_does_not_exist():

@@ -69,6 +69,7 @@ def _exactly(file: IO[bytes], size: int) -> bytes:
 
 
 def _header(file: IO[bytes]) -> tuple[ElementType, Shape]:
+    """Parses the header. An error's message lacks its subject, since `decode` adds the file's name."""
     start = _read(file, len(MAGIC))
     if not MAGIC.startswith(start):
         raise ValueError("is not a bigfix array")

@@ -21,7 +21,7 @@ from ._transfer import upload
 
 HOST_TYPES = (numbers.Complex, Decimal, str, np.bool_, np.ndarray, list, tuple, range)
 MANY_INTS = 10_000  # from this many ints, it is faster to have the device convert them
-DIGIT_PIECE_BYTES = 1 << 20  # so that a piece stays in the cache
+DIGIT_PIECE_BYTES = 1 << 20  # digits are uploaded in pieces of this size, which stay in the CPU's cache
 LEAST_PIECE = 256  # numbers in a piece; with fewer, the device would be mostly idle
 
 

@@ -13,8 +13,8 @@ from ._opencl import Buffer, Event, HostArray
 
 CHANNEL_BYTES = 8 << 20
 
-# Drivers spin while they wait, and the bus takes one copy at a time in each direction. So threads take
-# turns at both, and leave the cores to those that copy host memory.
+# Drivers spin while they wait, and the bus takes one copy at a time in each direction. So a lock lets one
+# thread at a time wait, read or write, which leaves the cores to the threads that fill staging buffers.
 _locks: dict[tuple[Runtime, str], threading.Lock] = {}
 
 

@@ -19,6 +19,7 @@ import bigfix as bf
 from bigfix._runtime import _build, _cache, _compile, _pocl_cache
 from bigfix._runtime._compiler_process import CompilerProcess
 from bigfix._runtime._device import Runtime
+from bigfix._support._holding import hold
 
 SQUARE = "print(bf.square(bf.array(3, bits=96, device='cpu')).to_ints())"
 ENDLESS = "#define A0\n" + "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(60)) + "A60"
@@ -204,14 +205,18 @@ def test_the_cache_keeps_what_was_used_last(tmp_path, monkeypatch):
     assert [name for name in names if _cache.load(name)] == [names[0], *names[-3:]]
 
 
-def test_pocl_s_cache_is_trimmed_but_for_the_files_of_other_programs(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("in_use", "kept"), [(False, "02"), (True, "012")])
+def test_pocl_s_cache_is_trimmed_of_our_own_files_unless_it_is_in_use(in_use, kept, tmp_path, monkeypatch):
     monkeypatch.setattr(_cache, "MOST_BYTES", 100_000)
     for age, name in enumerate([_pocl_cache.BITCODE, _pocl_cache.RENAMED, _pocl_cache.RENAMED]):
         (folder := tmp_path / "AB" / str(age)).mkdir(parents=True)
         (folder / name).write_bytes(bytes(60_000))
         os.utime(folder, (age, age))
-    _pocl_cache._hold_folder(tmp_path)
-    assert sorted(path.name for path in (tmp_path / "AB").iterdir()) == ["0", "2"]
+    with (tmp_path / "bigfix.lock").open("a+b") as lock:
+        if in_use:
+            hold(lock)
+        _pocl_cache._hold_folder(tmp_path)
+    assert "".join(sorted(path.name for path in (tmp_path / "AB").iterdir())) == kept
 
 
 def test_the_key_of_amended_ptx_follows_the_code_that_amends_it(card, monkeypatch):

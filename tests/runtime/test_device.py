@@ -29,13 +29,20 @@ def test_the_command_lists_the_choice():
     assert device in bf.devices()
 
 
-def test_pyopencl_ctx_is_honoured():
+def test_pyopencl_ctx_is_honoured(monkeypatch):
+    """A better device is listed first, so that the variable has something to overrule."""
     cpu = bf.zeros(1, bits=96, device="cpu").device
+    gpu = copy.copy(cpu._hardware)
+    vars(gpu).update(gpu=True, cpu=False, opencl=SimpleNamespace(host_unified_memory=False))
+    monkeypatch.setattr(_choice, "_devices", [Device(0, gpu), cpu])
+    monkeypatch.setattr(_choice, "_chosen", {})
+    monkeypatch.setenv("PYOPENCL_CTX", "nonesuch")
+    with pytest.raises(RuntimeError, match="PYOPENCL_CTX='nonesuch' names no device"):
+        bf.zeros(1, bits=96)
     platform = cpu.opencl.platform
     answer = f"{cl.get_platforms().index(platform)}:{platform.get_devices().index(cpu.opencl)}"
-    show = "print(bf.zeros(1, bits=96).device.index)"
-    assert python(show, PYOPENCL_CTX=answer).stdout == f"{cpu.index}\n"
-    assert "PYOPENCL_CTX='nonesuch' names no device" in python(show, PYOPENCL_CTX="nonesuch").stderr
+    monkeypatch.setenv("PYOPENCL_CTX", answer)
+    assert bf.zeros(1, bits=96).device is cpu
 
 
 def test_without_a_driver_the_error_names_the_package():
