@@ -103,9 +103,9 @@ def test_the_ptx_of_powers_by_one_modulus_assembles(card, tmp_path):
 
 
 @pytest.mark.parametrize("target", AMD)
-def test_the_renderer_s_leaps_and_colours_compile(target):
+def test_the_renderer_s_orbit_and_colours_compile(target):
     sizes = {"DIGIT_BITS": 29, "LIFT": 42, "GROUP": 64, "LEVELS": 10, "TEAM": 256, "BLOCK": 4, "STEPS": 1024}
-    for name in "leap", "colour":
+    for name in "orbit_ntt", "colour":
         source = source_of(f"kernels/{name}.cl", "bigfix_mandelbrot", LANES=1, PTX=0, DEEP=1, **sizes)
         assert "s_endpgm" in assembly(source, target)
 

@@ -1,18 +1,15 @@
 """Shows the commands' progress, notes and errors on the terminal."""
 
 import sys
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING
+from contextlib import AbstractContextManager, contextmanager
 
 import pyopencl as cl
 from click.exceptions import Exit
 
-from .._support._progress import Report
+from bigfix._support._progress import progress_bars
 
-if TYPE_CHECKING:
-    from rich.progress import TaskID
+from .._support._progress import Report
 
 QUIET_SECONDS = 0.8
 
@@ -21,27 +18,9 @@ def note(text: str, kind: str = "note") -> None:
     print(f"{kind}: {text}", file=sys.stderr)
 
 
-@contextmanager
-def progress() -> Iterator[Report]:
-    """Yields a function that draws a bar for each phase, once the work has proved slow."""
-    due, bars = time.monotonic() + QUIET_SECONDS, None
-    tasks: dict[str, TaskID] = {}
-
-    def report(phase: str, done: int, total: int | None) -> None:
-        nonlocal bars
-        if time.monotonic() < due:
-            return
-        if bars is None:
-            from rich.console import Console
-            from rich.progress import Progress
-
-            bars = stack.enter_context(Progress(console=Console(stderr=True), redirect_stdout=False))
-        if phase not in tasks:
-            tasks[phase] = bars.add_task(phase, total=total)
-        bars.update(tasks[phase], completed=done, total=total)
-
-    with ExitStack() as stack:
-        yield report
+def progress() -> AbstractContextManager[Report]:
+    """Gives a function that draws a bar for each phase, once the work has proved slow."""
+    return progress_bars(QUIET_SECONDS)
 
 
 class Terminal:

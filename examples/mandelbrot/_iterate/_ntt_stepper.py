@@ -9,7 +9,7 @@ from gmpy2 import mpz
 from .._support import _opencl
 from ._formula import FORMULA
 from ._gpu_stepper import GpuStepper
-from ._transformed import DIGIT_BITS, LIFT, digits_of, lifted, number_of, roots
+from ._ntt_operands import DIGIT_BITS, LIFT, digits_of, lifted, number_of, roots
 
 BLOCK_BITS = 4 * DIGIT_BITS  # the fraction has a multiple of these
 GROUP = 64  # work-items in a group of the kernel `combine`

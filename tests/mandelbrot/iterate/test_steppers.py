@@ -13,7 +13,7 @@ from mandelbrot_tools import assert_exact
 import bigfix as bf
 import bigfix_mandelbrot as mb
 from bigfix_mandelbrot import View
-from bigfix_mandelbrot._iterate import _auto_stepper, _fused_stepper, _gpu_stepper, _transformed
+from bigfix_mandelbrot._iterate import _auto_stepper, _fused_stepper, _gpu_stepper, _ntt_operands
 from bigfix_mandelbrot._iterate._auto_stepper import LONG_ORBIT, AutoStepper
 from bigfix_mandelbrot._iterate._compiled_stepper import CompiledStepper
 from bigfix_mandelbrot._iterate._fused_stepper import FusedStepper
@@ -112,8 +112,8 @@ def test_the_choice_of_a_stepper(monkeypatch, bits, taken, gpu, tensor_cores, ex
 def test_the_ntt_steps_to_within_an_ulp(blocks):
     """Takes random digits, and the largest of either sign, whose products add up."""
     bits, rng = blocks * BLOCK_BITS, random.Random(blocks)
-    lowest = -_transformed._halves(4 * blocks)
-    largest = -lowest - _transformed._halves(4 * blocks) // _transformed.HALF
+    lowest = -_ntt_operands._halves(4 * blocks)
+    largest = -lowest - _ntt_operands._halves(4 * blocks) // _ntt_operands.HALF
     cx, cy, *other = (gmpy2.mpz(rng.getrandbits(bits + 2)) - (2 << bits) for _ in range(4))
     for start in other, [lowest, lowest], [largest, lowest], [0, 0]:
         x, y = start
