@@ -1,16 +1,21 @@
-"""Runs bigfix over the blocks of Dask arrays. It needs the extra `dask`."""
+"""Runs bigfix over the blocks of Dask arrays, whose last axis holds the words of each number.
+
+It needs the extra `dask`.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
 
 from ._api import _dot
-from ._api._create import from_words
 from ._api._options import options
+from ._api._words import from_words
 from ._arrays._array import Array
 from ._numbers._format import with_whole_part
 from ._numbers._sizes import GROUP_BITS, LIMB_BITS, within_limit
@@ -19,9 +24,11 @@ from ._runtime._choice import DeviceLike
 
 __all__ = ["map_blocks", "matmul"]
 
+DaskArray: TypeAlias = Any  # Dask's stubs are partial
 
-def _checked(words: Sequence[Any]) -> list[Any]:
-    """As Dask arrays whose blocks have whole numbers."""
+
+def _checked(words: Sequence[DaskArray]) -> list[DaskArray]:
+    """Returns the operands as Dask arrays in which no number is split between blocks."""
     arrays = [da.asarray(array) for array in words]
     for position, array in enumerate(arrays):
         if array.dtype != np.uint32 or not array.ndim:
@@ -32,23 +39,54 @@ def _checked(words: Sequence[Any]) -> list[Any]:
 
 
 def _on_words(
-    function: Callable[..., Any], int_bits: int, device: DeviceLike | None, *blocks: NDArray[np.uint32]
+    function: Callable[..., Array], int_bits: int, device: DeviceLike | None, *blocks: NDArray[np.uint32]
 ) -> NDArray[Any]:
     with options(device=device):
         result = function(*(from_words(block, int_bits=int_bits) for block in blocks))
     if not isinstance(result, Array):
         raise TypeError(f"the function must return one bigfix array, not {type(result).__name__}")
-    return result.to_words() if result._dtype.fixed else np.asarray(result)
+    return np.asarray(result) if result._dtype.host_dtype else result.to_words()
 
 
 def map_blocks(
-    function: Callable[..., Any], *words: Any, int_bits: int = LIMB_BITS, device: int | str | None = None
-) -> Any:
-    """Lazily applies an elementwise function of bigfix arrays to Dask arrays of uint32[..., words].
+    function: Callable[..., Array],
+    *words: DaskArray,
+    int_bits: int = LIMB_BITS,
+    device: int | str | None = None,
+) -> DaskArray:
+    """Lazily applies an elementwise function of bigfix arrays to Dask arrays of words.
 
-    The arrays broadcast against each other, apart from their last axis. Each block is read as by
-    `from_words`, on the worker's `device`. The result is a Dask array of words, or of bool or int64 if the
-    function returns those. To learn which, the function is first called here on empty arrays.
+    Parameters
+    ----------
+    function : callable
+        It takes an Array for each operand, and returns one real Array. It is first called here on empty
+        arrays, to learn the type of its result.
+    *words : dask.array.Array of uint32
+        The operands, each block of which is read as by `from_words`. They broadcast, apart from their last
+        axis.
+    int_bits : int, default 24
+        The width of the operands' whole part with the sign.
+    device : int or {"cpu", "gpu"}, optional
+        The device that each worker uses, by default its own best one.
+
+    Returns
+    -------
+    dask.array.Array
+        The results: numbers as words, and bools and int64s as themselves.
+
+    Raises
+    ------
+    TypeError
+        If an operand is not of uint32, or the function does not return one real array.
+    ValueError
+        If the function is not elementwise.
+
+    Examples
+    --------
+    >>> import bigfix.dask
+    >>> words = bf.array([1, 2, 3], bits=96).to_words()
+    >>> bf.from_words(bigfix.dask.map_blocks(bf.square, words).compute())
+    Array([1.0, 4.0, 9.0], bits=96, int_bits=24)
     """
     if not (arrays := _checked(words)):
         raise TypeError("map_blocks needs at least one array of words")
@@ -71,7 +109,7 @@ def map_blocks(
 def _exact_products(
     formats: list[Format], bits: int, device: DeviceLike | None, a: NDArray[np.uint32], b: NDArray[np.uint32]
 ) -> NDArray[np.uint32]:
-    """Of the raw integers of two blocks, with an axis of length 1 where their sum ran."""
+    """Returns the exact matrix product of two blocks' raw integers, with an axis of length 1 to sum over."""
     x, y = (
         from_words(block, bits=fmt.bits, int_bits=fmt.bits, device=device)
         for block, fmt in zip((a, b), formats, strict=True)
@@ -80,23 +118,53 @@ def _exact_products(
 
 
 def _added(
-    device: DeviceLike | None, words: NDArray[np.uint32], axis: Any, keepdims: bool
+    device: DeviceLike | None, words: NDArray[np.uint32], axis: tuple[int, ...], keepdims: bool
 ) -> NDArray[np.uint32]:
     return np.asarray(from_words(words, device=device).sum(axis, keepdims=keepdims).to_words())
 
 
 def matmul(
-    a: Any,
-    b: Any,
+    a: DaskArray,
+    b: DaskArray,
     *,
     int_bits: int = LIMB_BITS,
     result_int_bits: int | None = None,
     device: int | str | None = None,
-) -> Any:
-    """Lazily multiplies Dask arrays of uint32[..., words] block by block, with the bits of `bigfix.matmul`.
+) -> DaskArray:
+    """Lazily multiplies Dask arrays of words as real matrices, with the bits of `bigfix.matmul`.
 
-    The blocks are read as by `from_words`, on the worker's `device`. Their products and the sums of those are
-    exact, and each entry is rounded once at the end. `result_int_bits` is the `int_bits` of `bigfix.matmul`.
+    The products of the blocks and their sums are exact, and each entry is rounded once at the end. So the
+    result does not depend on the chunks.
+
+    Parameters
+    ----------
+    a, b : dask.array.Array of uint32
+        Vectors, matrices or stacks, each block of which is read as by `from_words`.
+    int_bits : int, default 24
+        The width of the operands' whole part with the sign.
+    result_int_bits : int, optional
+        The width of the result's whole part, which is `int_bits` in `bigfix.matmul`.
+    device : int or {"cpu", "gpu"}, optional
+        The device that each worker uses, by default its own best one.
+
+    Returns
+    -------
+    dask.array.Array of uint32
+        The words of the product.
+
+    Raises
+    ------
+    TypeError
+        If an operand is not of uint32.
+    ValueError
+        If the shapes do not match.
+
+    Examples
+    --------
+    >>> import bigfix.dask
+    >>> words = bf.array([1, 2, 3], bits=96).to_words()
+    >>> bf.from_words(bigfix.dask.matmul(words, words).compute())
+    Array(14.0, bits=96, int_bits=24)
     """
     a, b = _checked([a, b])
     _dot.check_aligned(a.shape[:-1], b.shape[:-1])

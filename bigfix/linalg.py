@@ -1,16 +1,25 @@
-"""Linear algebra as in numpy.linalg, right to the last place however ill-conditioned the matrix."""
+"""Linear algebra as in `numpy.linalg`, correctly rounded however ill-conditioned the matrix is.
+
+Each function takes real or complex matrices, or stacks of them, and counts host operands exactly.
+"""
+
+# A float counts as a complex too, so the overloads for real and for complex operands have to overlap.
+# mypy: disable-error-code="overload-overlap"
+
+from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar, overload
 
-import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.linalg import LinAlgError
 
-from ._api._numpy_table import FOR_FIXED_POINT
 from ._api._reductions import without_axes
+from ._arrays._array import Array
+from ._arrays._complex import Complex
+from ._arrays._shaped import Shaped
 from ._arrays._vetting import vetted
 from ._linalg import _norms
 from ._linalg._definite import Definite
@@ -19,6 +28,7 @@ from ._linalg._eigen import approximate_eigenvalues, eigenpairs
 from ._linalg._operands import Call, dyadic, hermitian
 from ._linalg._rounding import nearest
 from ._linalg._systems import LeastSquares, squared_residuals
+from ._tracing._operand_types import ArrayLike, ComplexLike, RealLike
 
 __all__ = [
     "EighResult",
@@ -34,61 +44,202 @@ __all__ = [
 ]
 
 
-class EighResult(NamedTuple):
-    eigenvalues: Any
-    eigenvectors: Any
+Vectors = TypeVar("Vectors", bound=Array | Complex, covariant=True)
 
 
+class EighResult(NamedTuple, Generic[Vectors]):
+    """The result of `eigh`, which unpacks as a pair.
+
+    `eigenvalues` has the real eigenvalues in ascending order, and the columns of `eigenvectors` are their
+    unit eigenvectors.
+
+    Examples
+    --------
+    >>> bf.linalg.eigh(bf.array([[2]], bits=96)).eigenvalues
+    Array([2.0], bits=96, int_bits=24)
+    """
+
+    eigenvalues: Array
+    eigenvectors: Vectors
+
+
+def _real(result: Shaped) -> Array:
+    """Returns a result that is real even for a complex matrix, with the type that says so."""
+    assert isinstance(result, Array)
+    return result
+
+
+def _real_or_complex(result: Shaped) -> Array | Complex:
+    return result._operand
+
+
+@overload
+def solve(a: RealLike, b: RealLike, *, int_bits: int | None = None) -> Array: ...
+@overload
+def solve(a: ComplexLike, b: ArrayLike, *, int_bits: int | None = None) -> Complex: ...
+@overload
+def solve(a: ArrayLike, b: ComplexLike, *, int_bits: int | None = None) -> Complex: ...
 @vetted
-def solve(a: Any, b: Any, *, int_bits: int | None = None) -> Any:
-    """The x with a @ x = b. As in NumPy, `b` is one vector, or a matrix or a stack of them."""
+def solve(a: ArrayLike, b: ArrayLike, *, int_bits: int | None = None) -> Array | Complex:
+    """Solves the linear system `a @ x == b`.
+
+    Parameters
+    ----------
+    a : array_like
+        A square matrix, or a stack of them.
+    b : array_like
+        One vector, or a matrix or a stack of them.
+    int_bits : int, optional
+        Another width for the whole part of the result, which keeps its fraction.
+
+    Returns
+    -------
+    Array or Complex
+        The exact solution, rounded to nearest. Entries that do not fit are marked.
+
+    Raises
+    ------
+    LinAlgError
+        If `a` is singular or not square, or the shapes do not match.
+    TypeError
+        If no operand is a fixed-point array, or a result in a format of integers has a fraction.
+    OverflowError, ZeroDivisionError, ValueError
+        If an operand has a marked element.
+
+    Examples
+    --------
+    >>> bf.linalg.solve(bf.array([[2, 1], [1, 2]], bits=96), [4, 5])
+    Array([1.0, 2.0], bits=96, int_bits=24)
+    """
     call = Call("solve", [a, b], int_bits)
-    a, b, vector = call.system(square=True)
-    shape = b.shape[:-1] if vector else b.shape
-    if not b.size:
-        return call.zeros(shape)
+    left, right, vector = call.system(square=True)
+    shape = right.shape[:-1] if vector else right.shape
+    if not right.size:
+        return _real_or_complex(call.zeros(shape))
     call.widen()
 
-    def solved(a: Any, b: Any) -> list[Any]:
+    def solved(a: Shaped, b: Shaped) -> list[Array | Complex]:
         return [call.nearest(partial(LeastSquares(dyadic(a), call.bits).solve, dyadic(b)), b.shape)]
 
-    return call.finished(call.for_stacks(solved, a, b)[0]._viewed(shape))
+    return _real_or_complex(call.finished(call.for_stacks(solved, left, right)[0]._viewed(shape)))
 
 
+@overload
+def inv(a: RealLike, *, int_bits: int | None = None) -> Array: ...
+@overload
+def inv(a: ComplexLike, *, int_bits: int | None = None) -> Complex: ...
 @vetted
-def inv(a: Any, *, int_bits: int | None = None) -> Any:
-    """The inverse. `int_bits` makes room for the large entries that an ill-conditioned matrix gives."""
+def inv(a: ArrayLike, *, int_bits: int | None = None) -> Array | Complex:
+    """Returns the inverse of a matrix.
+
+    Parameters
+    ----------
+    a : array_like
+        A square matrix, or a stack of them.
+    int_bits : int, optional
+        Another width for the whole part of the result, which keeps its fraction.
+
+    Returns
+    -------
+    Array or Complex
+        The exact inverse, rounded to nearest. An ill-conditioned matrix gives large entries, which are marked
+        unless `int_bits` holds them.
+
+    Raises
+    ------
+    LinAlgError
+        If `a` is singular or not square.
+    TypeError
+        If no operand is a fixed-point array, or a result in a format of integers has a fraction.
+    OverflowError, ZeroDivisionError, ValueError
+        If an operand has a marked element.
+
+    Examples
+    --------
+    >>> bf.linalg.inv(bf.array([[1, 2], [3, 4]], bits=96)).to_strings()
+    [['-2.0', '1.0'], ['1.5', '-0.5']]
+    """
     call = Call("inv", [a], int_bits)
-    if not (a := call.matrices()).size:
-        return call.zeros(a.shape)
+    if not (stack := call.matrices()).size:
+        return _real_or_complex(call.zeros(stack.shape))
     call.widen(1)
     (inverse,) = call.for_stacks(
-        lambda a: [call.nearest(LeastSquares(dyadic(a), call.bits).inverse, a.shape)], a
+        lambda a: [call.nearest(LeastSquares(dyadic(a), call.bits).inverse, a.shape)], stack
     )
-    return call.finished(inverse, 1)
+    return _real_or_complex(call.finished(inverse, 1))
 
 
+@overload
+def lstsq(
+    a: RealLike, b: RealLike, rcond: None = None, *, int_bits: int | None = None
+) -> tuple[Array, Array, int, Array]: ...
+@overload
+def lstsq(
+    a: ComplexLike, b: ArrayLike, rcond: None = None, *, int_bits: int | None = None
+) -> tuple[Complex, Array, int, Array]: ...
+@overload
+def lstsq(
+    a: ArrayLike, b: ComplexLike, rcond: None = None, *, int_bits: int | None = None
+) -> tuple[Complex, Array, int, Array]: ...
 @vetted
-def lstsq(a: Any, b: Any, rcond: None = None, *, int_bits: int | None = None) -> tuple[Any, Any, int, Any]:
-    """The x that brings a @ x nearest to b, or the shortest that makes them equal. `a` must have full rank.
+def lstsq(
+    a: ArrayLike, b: ArrayLike, rcond: None = None, *, int_bits: int | None = None
+) -> tuple[Array | Complex, Array, int, Array]:
+    """Returns the x that brings `a @ x` nearest to `b`, or the shortest x that makes them equal.
 
-    As in NumPy, it comes with the squared length of each column's residual if `a` has more rows than columns,
-    with the rank, and with the singular values.
+    Parameters
+    ----------
+    a : array_like
+        A matrix of full rank, or a stack of them.
+    b : array_like
+        One vector, or a matrix or a stack of them.
+    rcond : None
+        It is accepted as in NumPy, but no singular value is ever dropped.
+    int_bits : int, optional
+        Another width for the whole part of the result, which keeps its fraction.
+
+    Returns
+    -------
+    x : Array or Complex
+        The exact solution, rounded to nearest.
+    residuals : Array
+        The squared length of each column's residual if `a` has more rows than columns, and otherwise empty.
+    rank : int
+        The rank of `a`.
+    s : Array
+        The singular values of `a`.
+
+    Raises
+    ------
+    LinAlgError
+        If `a` does not have full rank, or the shapes do not match.
+    ValueError
+        If `rcond` is not None.
+    TypeError
+        If no operand is a fixed-point array, or a result in a format of integers has a fraction.
+    OverflowError, ZeroDivisionError, ValueError
+        If an operand has a marked element.
+
+    Examples
+    --------
+    >>> x, residuals, rank, s = bf.linalg.lstsq(bf.array([[1], [1]], bits=96), [1, 2])
+    >>> x.to_strings(), residuals.to_strings()
+    (['1.5'], ['0.5'])
     """
     if rcond is not None:
         raise ValueError("bigfix.linalg.lstsq drops no singular values, so rcond must be None")
     call = Call("lstsq", [a, b], int_bits)
-    a, b, vector = call.system(square=False)
-    (rows, columns), sides = a.shape[-2:], b.shape[-1]
+    left, right, vector = call.system(square=False)
+    (rows, columns), count = left.shape[-2:], right.shape[-1]
     rank = min(rows, columns)
-    shapes = (columns, *[sides] * (not vector)), (sides * (rows > columns),), (rank,)
+    shapes = (columns, *[count] * (not vector)), (count * (rows > columns),), (rank,)
     call.widen(2)
 
-    def solved(a: Any, b: Any) -> list[Any]:
-        system, right = LeastSquares(dyadic(a), call.bits) if a.size else None, dyadic(b)
+    def solved(a: Shaped, b: Shaped) -> list[Array | Complex]:
+        system, sides = LeastSquares(dyadic(a), call.bits) if a.size else None, dyadic(b)
         methods: tuple[Any, ...] = (
-            system and partial(system.solve, right),
-            partial(squared_residuals, system, right),
+            system and partial(system.solve, sides),
+            partial(squared_residuals, system, sides),
             system and system.singular_values,
         )
         return [
@@ -98,39 +249,102 @@ def lstsq(a: Any, b: Any, rcond: None = None, *, int_bits: int | None = None) ->
             for k, (method, shape) in enumerate(zip(methods, shapes, strict=True))
         ]
 
-    x, residuals, singular = call.for_stacks(solved, a, b, fault="does not have full rank")
-    return call.finished(x), call.finished(residuals, -2, True), rank, call.finished(singular, -1, True)
+    x, residuals, singular = call.for_stacks(solved, left, right, fault="does not have full rank")
+    residuals, singular = call.finished(residuals, -2, True), call.finished(singular, -1, True)
+    return call.finished(x), _real(residuals), rank, _real(singular)
 
 
+@overload
+def det(a: RealLike, *, int_bits: int | None = None) -> Array: ...
+@overload
+def det(a: ComplexLike, *, int_bits: int | None = None) -> Complex: ...
 @vetted
-def det(a: Any, *, int_bits: int | None = None) -> Any:
-    """The determinant, which is 0 for a singular matrix."""
+def det(a: ArrayLike, *, int_bits: int | None = None) -> Array | Complex:
+    """Returns the determinant of a matrix, which is 0 for a singular one.
+
+    Parameters
+    ----------
+    a : array_like
+        A square matrix, or a stack of them.
+    int_bits : int, optional
+        Another width for the whole part of the result, which keeps its fraction.
+
+    Returns
+    -------
+    Array or Complex
+        The exact determinant, rounded to nearest. It is marked if it does not fit.
+
+    Raises
+    ------
+    LinAlgError
+        If `a` is not square.
+    TypeError
+        If no operand is a fixed-point array, or a result in a format of integers has a fraction.
+    OverflowError, ZeroDivisionError, ValueError
+        If an operand has a marked element.
+
+    Examples
+    --------
+    >>> bf.linalg.det(bf.array([[1, 2], [3, 4]], bits=96))
+    Array(-2.0, bits=96, int_bits=24)
+    """
     call = Call("det", [a], int_bits)
-    if not (a := call.matrices()).size:
-        return call.zeros(a.shape[:-2]) + 1
+    if not (stack := call.matrices()).size:
+        return _real_or_complex(call.zeros(stack.shape[:-2]) + 1)
     if not call.is_whole:
-        call.widen(a.shape[-1])
-    (found,) = call.for_stacks(lambda a: [call.result(determinants(dyadic(a), call.fmt), (len(a),))], a)
-    return call.finished(found, -a.shape[-1])
+        call.widen(stack.shape[-1])
+    (found,) = call.for_stacks(lambda a: [call.result(determinants(dyadic(a), call.fmt), (len(a),))], stack)
+    return _real_or_complex(call.finished(found, -stack.shape[-1]))
 
 
+@overload
+def cholesky(a: RealLike, *, upper: bool = False, int_bits: int | None = None) -> Array: ...
+@overload
+def cholesky(a: ComplexLike, *, upper: bool = False, int_bits: int | None = None) -> Complex: ...
 @vetted
-def cholesky(a: Any, *, upper: bool = False, int_bits: int | None = None) -> Any:
-    """The lower triangular L with L @ L.conj().T = a, from the lower triangle of `a`.
+def cholesky(a: ArrayLike, *, upper: bool = False, int_bits: int | None = None) -> Array | Complex:
+    """Returns the lower triangular L with `L @ L.conj().T == a`, from the lower triangle of `a`.
 
-    With `upper`, it is L.conj().T, from the upper triangle.
+    Parameters
+    ----------
+    a : array_like
+        A positive definite symmetric or Hermitian matrix, or a stack of them.
+    upper : bool, default False
+        Whether to read the upper triangle instead, and to return `L.conj().T`.
+    int_bits : int, optional
+        Another width for the whole part of the result, which keeps its fraction.
+
+    Returns
+    -------
+    Array or Complex
+        The exact factor, rounded to nearest.
+
+    Raises
+    ------
+    LinAlgError
+        If `a` is not square or not positive definite.
+    TypeError
+        If no operand is a fixed-point array, or a result in a format of integers has a fraction.
+    OverflowError, ZeroDivisionError, ValueError
+        If an operand has a marked element.
+
+    Examples
+    --------
+    >>> bf.linalg.cholesky(bf.array([[4, 2], [2, 10]], bits=96)).to_ints()
+    [[2, 0], [1, 3]]
     """
     call = Call("cholesky", [a], int_bits)
     call.square_the_denominator()
-    if not (a := call.matrices()).size:
-        return call.zeros(a.shape)
+    if not (stack := call.matrices()).size:
+        return _real_or_complex(call.zeros(stack.shape))
     call.widen(1)
 
-    def factored(a: Any) -> list[Any]:
+    def factored(a: Shaped) -> list[Array | Complex]:
         lower = nearest(Definite(hermitian(a, upper), call.bits).begin().factor, call.fmt.frac_bits)
         return [call.result(lower.H if upper else lower, a.shape)]
 
-    return call.finished(call.for_stacks(factored, a, fault="is not positive definite")[0], -1)
+    (factor,) = call.for_stacks(factored, stack, fault="is not positive definite")
+    return _real_or_complex(call.finished(factor, -1))
 
 
 def _is_upper(triangle: str) -> bool:
@@ -140,62 +354,155 @@ def _is_upper(triangle: str) -> bool:
 
 
 @vetted
-def eigvalsh(a: Any, UPLO: str = "L", *, int_bits: int | None = None) -> Any:
-    """The eigenvalues, ascending, of the symmetric or Hermitian matrix with this lower or upper triangle."""
+def eigvalsh(a: ArrayLike, UPLO: str = "L", *, int_bits: int | None = None) -> Array:
+    """Returns the eigenvalues of a symmetric or Hermitian matrix.
+
+    Parameters
+    ----------
+    a : array_like
+        A square matrix, or a stack of them.
+    UPLO : {"L", "U"}, default "L"
+        Whether the lower or the upper triangle of `a` is read.
+    int_bits : int, optional
+        Another width for the whole part of the result, which keeps its fraction.
+
+    Returns
+    -------
+    Array
+        The exact eigenvalues, rounded to nearest, in ascending order.
+
+    Raises
+    ------
+    LinAlgError
+        If `a` is not square.
+    TypeError
+        If no operand is a fixed-point array, or a result in a format of integers has a fraction.
+    OverflowError, ZeroDivisionError, ValueError
+        If an operand has a marked element.
+
+    Examples
+    --------
+    >>> bf.linalg.eigvalsh(bf.array([[2, 1], [1, 2]], bits=96))
+    Array([1.0, 3.0], bits=96, int_bits=24)
+    """
     call, upper = Call("eigvalsh", [a], int_bits), _is_upper(UPLO)
-    if not (a := call.matrices()).size:
-        return call.zeros(a.shape[:-1], real=True)
+    if not (stack := call.matrices()).size:
+        return _real(call.zeros(stack.shape[:-1], real=True))
     call.widen(1)
 
-    def values(a: Any) -> list[Any]:
+    def values(a: Shaped) -> list[Array | Complex]:
         return [call.nearest(partial(approximate_eigenvalues, hermitian(a, upper)), a.shape[:-1])]
 
-    return call.finished(call.for_stacks(values, a)[0], -1)
+    return _real(call.finished(call.for_stacks(values, stack)[0], -1))
 
 
+@overload
+def eigh(a: RealLike, UPLO: str = "L", *, int_bits: int | None = None) -> EighResult[Array]: ...
+@overload
+def eigh(a: ComplexLike, UPLO: str = "L", *, int_bits: int | None = None) -> EighResult[Complex]: ...
 @vetted
-def eigh(a: Any, UPLO: str = "L", *, int_bits: int | None = None) -> EighResult:
-    """The eigenvalues of `eigvalsh`, and a matrix whose columns are their unit eigenvectors."""
+def eigh(a: ArrayLike, UPLO: str = "L", *, int_bits: int | None = None) -> EighResult[Array | Complex]:
+    """Returns the eigenvalues and the eigenvectors of a symmetric or Hermitian matrix.
+
+    Parameters
+    ----------
+    a : array_like
+        A square matrix, or a stack of them.
+    UPLO : {"L", "U"}, default "L"
+        Whether the lower or the upper triangle of `a` is read.
+    int_bits : int, optional
+        Another width for the whole part of the result, which keeps its fraction.
+
+    Returns
+    -------
+    EighResult
+        The `eigenvalues` of `eigvalsh`, and a matrix `eigenvectors` whose columns are their unit
+        eigenvectors.
+
+    Raises
+    ------
+    LinAlgError
+        If `a` is not square.
+    TypeError
+        If no operand is a fixed-point array, or a result in a format of integers has a fraction.
+    OverflowError, ZeroDivisionError, ValueError
+        If an operand has a marked element.
+
+    Examples
+    --------
+    >>> values, vectors = bf.linalg.eigh(bf.array([[2, 1], [1, 2]], bits=96))
+    >>> values.to_ints(), f"{abs(vectors[0, 0]):.15f}"
+    ([1, 3], '0.707106781186548')
+    """
     call, upper = Call("eigh", [a], int_bits), _is_upper(UPLO)
-    if not (a := call.matrices()).size:
-        return EighResult(call.zeros(a.shape[:-1], real=True), call.zeros(a.shape))
+    if not (stack := call.matrices()).size:
+        return EighResult(_real(call.zeros(stack.shape[:-1], real=True)), call.zeros(stack.shape))
     call.widen(1)
 
-    def pairs(a: Any) -> list[Any]:
+    def pairs(a: Shaped) -> list[Array | Complex]:
         values, vectors = eigenpairs(hermitian(a, upper), call.fmt.frac_bits)
         return [call.result(values, a.shape[:-1]), call.result(vectors, a.shape)]
 
-    values, vectors = call.for_stacks(pairs, a)
-    return EighResult(call.finished(values, -1), call.finished(vectors))
+    values, vectors = call.for_stacks(pairs, stack)
+    return EighResult(_real(call.finished(values, -1)), call.finished(vectors))
 
 
 @vetted
 def norm(
-    x: Any,
+    x: ArrayLike,
     ord: float | str | None = None,
     axis: int | Sequence[int] | None = None,
     keepdims: bool = False,
     *,
     int_bits: int | None = None,
-) -> Any:
-    """The exact norm, rounded once. `ord` is 1, 2 or inf for vectors, and 1, "fro" or inf for matrices."""
+) -> Array:
+    """Returns the norm of a vector or a matrix, exact and then rounded once.
+
+    Parameters
+    ----------
+    x : array_like
+        The array.
+    ord : {1, 2, inf, "fro"}, optional
+        The order: 1, 2 or inf for vectors, and 1, "fro" or inf for matrices. By default it is the root of the
+        sum of all squared magnitudes.
+    axis : int or pair of int, optional
+        The axis of the vectors, or the two of the matrices. By default they are all axes.
+    keepdims : bool, default False
+        Whether the reduced axes stay, with length 1.
+    int_bits : int, optional
+        Another width for the whole part of the result, which keeps its fraction.
+
+    Returns
+    -------
+    Array
+        The norms. Those that do not fit are marked.
+
+    Raises
+    ------
+    ValueError
+        If there is no such order for this number of axes.
+    TypeError
+        If no operand is a fixed-point array, or a result in a format of integers has a fraction.
+    OverflowError, ZeroDivisionError, ValueError
+        If an operand has a marked element.
+
+    Examples
+    --------
+    >>> bf.linalg.norm(bf.array([3, 4], bits=96))
+    Array(5.0, bits=96, int_bits=24)
+    """
     call = Call("norm", [x], int_bits)
     call.widen(1)
-    (x,) = call.arrays
-    axes = tuple(range(x.ndim)) if axis is None else normalize_axis_tuple(axis, x.ndim)
+    (array,) = call.arrays
+    axes = tuple(range(array.ndim)) if axis is None else normalize_axis_tuple(axis, array.ndim)
     if len(axes) not in (1, 2) and (ord, axis) != (None, None):
         raise ValueError(f"{call.name} takes one axis for vectors or two for matrices, not {len(axes)}")
     if ord is None or ord == (2 if len(axes) == 1 else "fro"):
-        result = _norms.euclidean(x, axes, call.fmt)
+        result = _norms.euclidean(array, axes, call.fmt)
     elif ord in (1, math.inf):
         summed, compared = (axes[:1], axes[1:]) if ord == 1 else (axes[1:], axes[:1])
-        result = _norms.largest_sum(x, summed, compared, call.fmt)
+        result = _norms.largest_sum(array, summed, compared, call.fmt)
     else:
         orders = "vectors: 1, 2 and inf" if len(axes) == 1 else "matrices: 1, 'fro' and inf"
         raise ValueError(f"{call.name} has no order {ord!r}; it has these for {orders}")
-    return without_axes(call.finished(result, -1), axes, keepdims)
-
-
-FOR_FIXED_POINT.update(
-    {getattr(np.linalg, f.__name__): f for f in (cholesky, det, eigh, eigvalsh, inv, lstsq, norm, solve)}
-)
+    return without_axes(_real(call.finished(result, -1)), axes, keepdims)

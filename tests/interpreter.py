@@ -14,14 +14,15 @@ from bigfix._tracing._ziv import Outline
 
 
 def _table(raws):
-    """Unlike a kernel, it refuses a position outside."""
+    """Returns a table's reader, which unlike a kernel refuses a position outside."""
     return dict(enumerate((raw, 0) for raw in raws)).__getitem__
 
 
 def interpreted(function, *formats, ways=(0, 3, 12, math.inf), hardware=None):
-    """`function` of raw integers. Each of its results is a raw integer, or the name of a mark.
+    """Returns `function` as a function of raw integers, whose results are raw integers or names of marks.
 
-    All the `ways` in which engines divide are run, and have to agree. `run.retries` has each call's last one.
+    All the `ways` in which engines divide are run, and have to agree. `run.retries` lists each call's
+    retries.
     """
     trace = Trace([], copy_captured=False)
     trace.hardware = hardware = hardware or choose(None)._hardware

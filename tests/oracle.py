@@ -1,4 +1,4 @@
-"""What results have to be, by gmpy2, and operands that make kernels fail."""
+"""Computes with gmpy2 what sums and products have to be, and draws the operands that make kernels fail."""
 
 import random
 
@@ -15,7 +15,7 @@ def nearest(numerator, denominator=1):
 
 
 def fit(raw, bits):
-    """None stands for a marked element."""
+    """Returns the raw integer if it fits, and otherwise None, which stands for a marked element."""
     return raw if raw is not None and -(1 << bits - 1) <= raw < 1 << bits - 1 else None
 
 
@@ -24,7 +24,7 @@ def product(a, b, frac_bits, bits):
 
 
 def raws(array):
-    """The raw integers in C order, with None for marked elements."""
+    """Returns the raw integers in C order, with None for marked elements."""
     valid = bf.isvalid(array).ravel()
     if valid.all():
         return np.array(array.to_raw(), object).ravel().tolist()
@@ -33,12 +33,12 @@ def raws(array):
 
 
 def counters(values):
-    """An array of int64."""
+    """Returns the values as a bigfix array of int64."""
     return bf.arange(1).sum() + np.array(values, np.int64)
 
 
 def assert_same(array, expected):
-    """Like ==, with a short message: the numbers can have half a million digits."""
+    """Compares an array with raw integers, with a short message, as they can have half a million digits."""
     actual = raws(array)
     assert len(actual) == len(expected)
     wrong = [i for i, pair in enumerate(zip(actual, expected, strict=True)) if pair[0] != pair[1]]
@@ -56,7 +56,7 @@ def extremes(bits, frac_bits):
 
 
 def near_tie(rng, frac_bits):
-    """A pair whose product is a tie, or one or two units from it. Only the lowest columns tell which."""
+    """Returns a pair whose product is a tie, or just beside one. Only the lowest columns tell which."""
     modulus = 1 << frac_bits
     x = rng.getrandbits(frac_bits) | 1
     y = (modulus // 2 + rng.randrange(-2, 3)) * int(gmpy2.invert(x, modulus)) % modulus
@@ -64,7 +64,7 @@ def near_tie(rng, frac_bits):
 
 
 def tie(rng, frac_bits):
-    """A pair whose trailing zeros add up to frac_bits - 1."""
+    """Returns a pair whose product is a tie, as their trailing zeros add up to frac_bits - 1."""
     zeros = rng.randrange(frac_bits)
     return tuple(
         rng.choice((1, -1)) * (rng.getrandbits(frac_bits - z) | 1) << z
@@ -73,7 +73,7 @@ def tie(rng, frac_bits):
 
 
 def square_near_tie(rng, frac_bits):
-    """A number whose square is a few units from a tie."""
+    """Returns a number whose exact square is just beside a tie."""
     modulus = mpz(1) << frac_bits
     target = modulus // 2 + 1 + 8 * rng.randrange(-2, 2)  # odd squares are 1 modulo 8
     inverse_root = mpz(1)
@@ -85,7 +85,7 @@ def square_near_tie(rng, frac_bits):
 
 
 def factors(bits, int_bits=24, count=40):
-    """Two lists of raw operands: `count` of each hard kind."""
+    """Returns two lists of raw operands, with `count` of each hard kind."""
     rng, frac_bits = random.Random(bits + int_bits), bits - int_bits
     edges = extremes(bits, frac_bits) if frac_bits else [0, 1, -1, -(1 << bits - 1)]
     pairs = rng.sample([(x, y) for x in edges for y in edges], min(2 * count, len(edges) ** 2))
@@ -114,7 +114,7 @@ def check_products(bits, int_bits=24, count=40, square=True):
 
 
 def hardest(bits):
-    """Pairs with every bit set, with a carry that runs the whole length, and at or next to a tie."""
+    """Returns pairs with every bit set, with a carry that runs the whole length, and at or next to a tie."""
     rng, frac_bits = random.Random(bits), bits - 24
     ones = (1 << frac_bits) - 1
     pairs = [(-1, -1), ((1 << bits - 1) - 1, ones), (ones, ones), (ones, ones + 2), (-ones, ones + 2)]
@@ -129,7 +129,7 @@ def check_hardest(bits, copies=1):
 
 
 def check_unequal_widths(long, short, count=71):
-    """Whole and rounded products of two widths, and products with short scalars at odd shifts."""
+    """Checks exact and rounded products of two widths, and products with short scalars at odd shifts."""
     rng = random.Random(3)
     xs, ys = ([awkward(rng, bits) for _ in range(count)] for bits in (long, short))
     a, b = bf.from_raw(xs, bits=long), bf.from_raw(ys, bits=short)

@@ -1,4 +1,4 @@
-"""The programs and the kernels that a function would get on any hardware, with nothing compiled."""
+"""Gives the programs and the kernels that a function would get on any hardware, with nothing compiled."""
 
 import bigfix as bf
 from bigfix._arrays._fuse import Fused
@@ -12,7 +12,7 @@ from bigfix._runtime._layout import automatic_layout
 
 
 def runners(function, bits, hardware, size):
-    """One for each kernel, where the arguments are arrays of that width."""
+    """Returns a runner for each kernel, where the arguments are arrays of that width."""
     arrays = [bf.from_raw(0, bits=bits)] * function.__code__.co_argcount
     planner = Fused(function).recording(tuple(arrays), {})[0].planner
     whole = (planner.attempt(0, hardware).planner if isinstance(planner, RetryingPlanner) else planner).whole
@@ -21,7 +21,7 @@ def runners(function, bits, hardware, size):
 
 
 def choices(function, bits, hardware, size=2**17):
-    """The program and the engine of each kernel."""
+    """Returns the program and the engine of each kernel."""
     return [runner.choice(hardware, size) for runner in runners(function, bits, hardware, size)]
 
 

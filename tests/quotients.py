@@ -1,4 +1,4 @@
-"""What quotients and roots have to be, by gmpy2, and operands that make them fail."""
+"""Computes with gmpy2 what quotients and roots have to be, and draws the operands that make them fail."""
 
 import random
 
@@ -20,7 +20,7 @@ FORMATS = st.integers(1, 30).flatmap(
 
 
 def outcomes(array):
-    """The raw integers in C order, with the name of the mark for a marked element."""
+    """Returns the raw integers in C order, with the name of the mark for a marked element."""
     raws, marks = (
         word_raws(_transfer.download(array._storage)),
         np.ravel(_transfer.read_marks(array._storage)),
@@ -42,7 +42,7 @@ def root(n):
 
 
 def divisions(x, y, first, second):
-    """x / y, x // y and x % y for raw integers of two formats."""
+    """Returns x / y, x // y and x % y for raw integers of two formats."""
     if not y:
         return ["DIVISION_BY_ZERO"] * 3
     fmt = promote(first, second)
@@ -57,7 +57,7 @@ def any_size(rng, bits):
 
 
 def hard_pairs(fmt, count, seed=0):
-    """Dividends and divisors: `count` of each hard kind."""
+    """Returns dividends and divisors, with `count` of each hard kind."""
     rng, bits, frac_bits = random.Random(seed + fmt.bits), fmt.bits, fmt.frac_bits
     edges = extremes(bits, min(frac_bits, bits - 2))
     pairs = rng.sample([(x, y) for x in edges for y in edges], min(2 * count, len(edges) ** 2))

@@ -1,1 +1,1 @@
-"""The public functions."""
+"""The public functions, grouped by topic. The package exports them all under one flat namespace."""

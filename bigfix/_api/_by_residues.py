@@ -1,7 +1,11 @@
-"""Sees a sum of broadcast products as a product of matrices, and does it by residues where that is faster."""
+"""Recognises a sum of broadcast products as a matrix product, and does it in RNS where that is faster.
+
+The residue number system and its CRT are in bigfix/_matrix. The other way, term by term, is in _dot.py.
+"""
+
+from __future__ import annotations
 
 import math
-from typing import Any
 
 from bigfix._arrays._array import Array
 from bigfix._arrays._complex import Complex
@@ -17,7 +21,7 @@ from bigfix._runtime._hardware import Hardware
 
 
 def _term_cost(hardware: Hardware, a_words: int, b_words: int) -> float:
-    """In limb products, of making one exact product, storing it and summing it."""
+    """Estimates the cost of making, storing and summing one exact product, in the unit of `Hardware.rate`."""
     return 25 * (a_words + b_words) + a_words * b_words * (0.125 if hardware.tensor_cores else 1.5)
 
 
@@ -27,7 +31,7 @@ def _is_in_order(array: Shaped, axes: list[int]) -> bool:
 
 
 def _arranged(array: Shaped, axes: list[int]) -> Shaped:
-    """With these axes first, and then any others, which have length 1."""
+    """Returns the array with only these axes, in this order. Any others have length 1."""
     if _is_in_order(array, axes):
         return array._viewed([array.shape[axis] for axis in axes])
     others = [axis for axis in range(array.ndim) if axis not in axes]
@@ -35,16 +39,19 @@ def _arranged(array: Shaped, axes: list[int]) -> Shaped:
 
 
 def _factor(array: Shaped, stack: list[int], lines: list[int], axis: int, ready: bool) -> Factor:
-    """Unless it has to be `ready`, only the widths are right."""
+    """Returns an array as one factor of a matrix product.
+
+    With `ready=False` the transpose is skipped, so use the result only to estimate a cost.
+    """
     inner, fmt = not _is_in_order(array, [*stack, *lines, axis]), array._dtype.as_number
     if ready:
         array = _arranged(array, [*stack, axis, *lines] if inner else [*stack, *lines, axis])
-    numbers = array if array._dtype.fixed else conversion(fmt)(array)
+    numbers = array if array._dtype is fmt else conversion(fmt)(array)
     return Factor(numbers._storages, inner, min(fmt.bits, 32 * array._dtype.words))
 
 
-def contracted(a: Shaped, b: Shaped, axis: int, fmt: Format) -> Any:
-    """The sum along `axis` of a * b, rounded to `fmt`; or None if it is better done term by term.
+def contracted(a: Shaped, b: Shaped, axis: int, fmt: Format) -> Shaped | None:
+    """Returns the sum along `axis` of a * b rounded to `fmt`, or None if term by term is better.
 
     Both have as many axes. An axis that only `a` has counts rows, one that only `b` has counts columns, and
     one that they share counts the matrices of a stack.

@@ -1,48 +1,79 @@
-"""The constructors."""
+"""Makes arrays from host values, from raw integers, or filled with one value."""
 
-import secrets
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bigfix._arrays._array import Array
 from bigfix._arrays._complex import Complex, split
 from bigfix._arrays._fuse import conversion
 from bigfix._arrays._lists import device_among, dtype_among, packed
-from bigfix._arrays._shaped import require_array
 from bigfix._arrays._storing import NOT_REAL, stored_as
-from bigfix._memory import _host, _transfer
-from bigfix._memory._fill import fill_randomly
+from bigfix._memory import _host
 from bigfix._memory._storage import Shape, empty
-from bigfix._numbers import _convert, _values
+from bigfix._numbers import _values
 from bigfix._numbers._format import integer_format, requested_format
-from bigfix._numbers._sizes import GROUP_BITS, LIMB_BITS, round_up, signed_length, whole_number, within_limit
+from bigfix._numbers._sizes import LIMB_BITS, signed_length, whole_number, within_limit
 from bigfix._numbers._types import Format
+from bigfix._numbers._values import HostValue
 from bigfix._runtime._choice import DeviceLike
 from bigfix._runtime._options import device_for
+from bigfix._tracing._operand_types import ArrayLike, RealLike
 from bigfix._tracing._tree import holds_operands, mapped
 
 ShapeLike = int | Sequence[int]
 
 
-def checked_shape(shape: Any) -> Shape:
+def checked_shape(shape: HostValue) -> Shape:
     return tuple(whole_number("a dimension", n, 0) for n in (shape if np.iterable(shape) else (shape,)))
 
 
 def array(
-    values: Any,
+    values: RealLike,
     *,
     bits: int | None = None,
     digits: int | None = None,
     int_bits: int | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
-    """An array of the numbers nearest to `values`: text, any library's real numbers, or bigfix arrays.
+    """Makes an array of the numbers nearest to some values.
 
-    `bits` is rounded up to a multiple of 96. `digits` asks for that many decimals of the fraction instead.
-    Where the values hold arrays, what is not given is taken from those.
+    Where the values are or hold bigfix arrays, those supply the keywords that are left out.
+
+    Parameters
+    ----------
+    values : array_like
+        Text such as "1.5e-9" or "1/3", real numbers of any library, bigfix arrays, or nested sequences of
+        those. A float counts at its exact binary value.
+    bits : int, optional
+        The width, which is rounded up to a multiple of 96.
+    digits : int, optional
+        The number of decimals in the fraction, instead of `bits`.
+    int_bits : int, optional
+        The width of the whole part with the sign, which is rounded up to a multiple of 24. The default is 24.
+    device : Device, int or {"cpu", "gpu"}, optional
+        The device for the array, by default that of the current options.
+
+    Returns
+    -------
+    Array
+        A new array, with each value rounded once.
+
+    Raises
+    ------
+    TypeError
+        If no precision is given, or a value is not a real number.
+    ValueError
+        If a value is NaN, infinite, or text that is no number.
+    OverflowError
+        If a host value is outside the range that `int_bits` gives.
+
+    Examples
+    --------
+    >>> bf.array([2, "0.1", "1/3"], bits=96)
+    Array([2.0, 0.1, 0.33333333333333333333...], bits=96, int_bits=24)
     """
     if isinstance(values, Complex):
         raise TypeError(NOT_REAL)
@@ -53,41 +84,133 @@ def array(
     if device is not None:
         values = mapped(lambda leaf: leaf.to_device(device) if isinstance(leaf, Array) else leaf, values)
     dtype = dtype_among(values)
-    if dtype is None or dtype.fixed or (bits, digits, int_bits) != (None, None, None):
+    if dtype is None or dtype.has_precision or (bits, digits, int_bits) != (None, None, None):
         dtype = requested_format(bits, digits, int_bits, dtype)
     elif not isinstance(values, Array):
         dtype = packed(values)._dtype
     if isinstance(values, Array):
-        converted: Array = conversion(dtype)(values)
-        return converted
+        return conversion(dtype)(values)
     return Array._of(stored_as(values, dtype, device_among(values), rounds=True))
 
 
 def complex_array(
-    values: Any,
+    values: ArrayLike,
     *,
     bits: int | None = None,
     digits: int | None = None,
     int_bits: int | None = None,
     device: DeviceLike | None = None,
 ) -> Complex:
-    """Like `array`, for values that may also be complex, mpc, or text such as "1.5-2e-3j"."""
+    """Makes a complex array of the numbers nearest to some values.
+
+    Parameters
+    ----------
+    values : array_like
+        What `array` takes, and also complex numbers of any library, or text such as "1.5-2e-3j".
+    bits : int, optional
+        The width, which is rounded up to a multiple of 96.
+    digits : int, optional
+        The number of decimals in the fraction, instead of `bits`.
+    int_bits : int, optional
+        The width of the whole part with the sign, which is rounded up to a multiple of 24. The default is 24.
+    device : Device, int or {"cpu", "gpu"}, optional
+        The device for the array, by default that of the current options.
+
+    Returns
+    -------
+    Complex
+        A new array, with each part rounded once.
+
+    Raises
+    ------
+    TypeError
+        If no precision is given, or a value is not a number.
+    ValueError
+        If a value is NaN, infinite, or text that is no number.
+    OverflowError
+        If a host value is outside the range that `int_bits` gives.
+
+    Examples
+    --------
+    >>> bf.complex_array(["0.1-2j", 1j, 3], bits=96)
+    Complex([0.1-2.0j, 0.0+1.0j, 3.0+0.0j], bits=96, int_bits=24)
+    """
     real, imag = (
         array(part, bits=bits, digits=digits, int_bits=int_bits, device=device) for part in split(values)
     )
-    if not real._dtype.fixed:
+    if not real._dtype.has_precision:
         raise TypeError("give a precision: bits= or digits=")
     return Complex._from_parts(real, imag)
 
 
-def from_raw(ints: Any, *, bits: int, int_bits: int = LIMB_BITS, device: DeviceLike | None = None) -> Array:
-    """An array of the values ints / 2**frac_bits."""
+def from_raw(
+    ints: RealLike, *, bits: int, int_bits: int = LIMB_BITS, device: DeviceLike | None = None
+) -> Array:
+    """Makes an array from raw integers, which are its values times 2**frac_bits.
+
+    Parameters
+    ----------
+    ints : int or nested sequences of int
+        The raw integers.
+    bits : int
+        The width, a multiple of 96.
+    int_bits : int, default 24
+        The width of the whole part with the sign, a multiple of 24.
+    device : Device, int or {"cpu", "gpu"}, optional
+        The device for the array, by default that of the current options.
+
+    Returns
+    -------
+    Array
+        A new array, with nothing rounded.
+
+    Raises
+    ------
+    TypeError
+        If a value is not an integer.
+    OverflowError
+        If an integer does not fit `bits` with its sign.
+    ValueError
+        If the sizes are not those of a format.
+
+    Examples
+    --------
+    >>> bf.from_raw([2**72, -(2**70)], bits=96)
+    Array([1.0, -0.25], bits=96, int_bits=24)
+    """
     fmt = Format.checked(bits, int_bits)
     return Array._of(_host.raw_storage(device_for(device), _values.objects(ints), fmt))
 
 
-def from_ints(ints: Any, *, bits: int | None = None, device: DeviceLike | None = None) -> Array:
-    """An array of plain integers, with no fraction. Without `bits` it is just wide enough for them."""
+def from_ints(ints: RealLike, *, bits: int | None = None, device: DeviceLike | None = None) -> Array:
+    """Makes an array of integers, which has no fraction.
+
+    Parameters
+    ----------
+    ints : int or nested sequences of int
+        The integers, of any size.
+    bits : int, optional
+        The width, which is rounded up to a multiple of 96. By default it is just enough.
+    device : Device, int or {"cpu", "gpu"}, optional
+        The device for the array, by default that of the current options.
+
+    Returns
+    -------
+    Array
+        A new array whose `int_bits` equals its `bits`.
+
+    Raises
+    ------
+    TypeError
+        If a value is not an integer.
+    OverflowError
+        If an integer does not fit `bits` with its sign.
+
+    Examples
+    --------
+    >>> bf.from_ints([3, -(10**18)])
+    Array([3, -1000000000000000000], bits=96, int_bits=96)
+    """
     ints = _values.objects(ints)
     if bits is None:
         bits = max(_values.each(lambda n: signed_length(_values.integer(n)), ints), default=1)
@@ -96,63 +219,53 @@ def from_ints(ints: Any, *, bits: int | None = None, device: DeviceLike | None =
     return from_raw(ints, bits=fmt.bits, int_bits=fmt.int_bits, device=device)
 
 
-def _cut_to(words: _convert.Words, count: int, signed: bool) -> _convert.Words:
-    """The low `count` words of each row, if the rest only repeat their sign."""
-    sign = (words[..., count - 1 : count].view("<i4") >> 31).view("<u4")
-    misfit = (words[..., count:] != sign).any(axis=-1) | (not signed and sign[..., 0] != 0)
-    if misfit.any():
-        name = _values.element_name(int(misfit.argmax()), misfit.shape)
-        raise OverflowError(f"{name} does not fit {32 * count} bits with its sign")
-    return words[..., :count]
-
-
-def words_format(words: NDArray[Any], signed: bool, bits: int | None, int_bits: int) -> tuple[Format, int]:
-    """The format for rows of words, and the bits that hold any such row."""
-    if words.dtype.kind != "u" or words.dtype.itemsize != 4:
-        raise TypeError(f"words must be a uint32 array, not {words.dtype}")
-    if not words.ndim or not words.shape[-1]:
-        raise ValueError(
-            f"words needs a last axis with the words of each number, but has shape {words.shape}"
-        )
-    needed = 32 * words.shape[-1] + (not signed)
-    return Format.checked(round_up(needed, GROUP_BITS) if bits is None else bits, int_bits), needed
-
-
-def from_words(
-    words: Any,
-    *,
-    signed: bool = True,
-    bits: int | None = None,
-    int_bits: int = LIMB_BITS,
-    device: DeviceLike | None = None,
-) -> Array:
-    """An array from raw integers given as uint32[..., count], low word first.
-
-    Signed words are two's complement. Without `bits`, the array is just wide enough for any such words.
-    """
-    words = np.asarray(words)
-    fmt, needed = words_format(words, signed, bits, int_bits)
-    words = words.astype("<u4", copy=False)
-    if needed > fmt.bits:
-        words = _cut_to(words, fmt.words, signed)
-    return Array._of(_transfer.upload(device_for(device), words, fmt, signed))
-
-
 def full(
     shape: ShapeLike,
-    value: Any,
+    value: RealLike,
     *,
     bits: int | None = None,
     digits: int | None = None,
     int_bits: int | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
-    """An array filled with `value`, which broadcasts to the shape."""
+    """Makes an array that is filled with a value.
+
+    Parameters
+    ----------
+    shape : int or sequence of int
+        The length of each axis.
+    value : array_like
+        The value, or values that broadcast to the shape.
+    bits : int, optional
+        The width, which is rounded up to a multiple of 96.
+    digits : int, optional
+        The number of decimals in the fraction, instead of `bits`.
+    int_bits : int, optional
+        The width of the whole part with the sign, which is rounded up to a multiple of 24. The default is 24.
+    device : Device, int or {"cpu", "gpu"}, optional
+        The device for the array, by default that of the current options.
+
+    Returns
+    -------
+    Array
+        A new array.
+
+    Raises
+    ------
+    TypeError
+        If no precision is given, or both `bits` and `digits` are.
+    ValueError
+        If a value is NaN, infinite, or text that is no number.
+    OverflowError
+        If a host value is outside the range that `int_bits` gives.
+
+    Examples
+    --------
+    >>> bf.full(2, "0.1", bits=96)
+    Array([0.1, 0.1], bits=96, int_bits=24)
+    """
     fill = array(value, bits=bits, digits=digits, int_bits=int_bits, device=device)
-    filled: Array = conversion(fill._dtype)(
-        fill, out=Array._of(empty(fill.device, checked_shape(shape), fill._dtype))
-    )
-    return filled
+    return conversion(fill._dtype)(fill, out=Array._of(empty(fill.device, checked_shape(shape), fill._dtype)))
 
 
 def zeros(
@@ -163,7 +276,36 @@ def zeros(
     int_bits: int | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
-    """An array of zeros."""
+    """Makes an array of zeros.
+
+    Parameters
+    ----------
+    shape : int or sequence of int
+        The length of each axis.
+    bits : int, optional
+        The width, which is rounded up to a multiple of 96.
+    digits : int, optional
+        The number of decimals in the fraction, instead of `bits`.
+    int_bits : int, optional
+        The width of the whole part with the sign, which is rounded up to a multiple of 24. The default is 24.
+    device : Device, int or {"cpu", "gpu"}, optional
+        The device for the array, by default that of the current options.
+
+    Returns
+    -------
+    Array
+        A new array.
+
+    Raises
+    ------
+    TypeError
+        If no precision is given, or both `bits` and `digits` are.
+
+    Examples
+    --------
+    >>> bf.zeros(2, bits=96)
+    Array([0.0, 0.0], bits=96, int_bits=24)
+    """
     return full(shape, 0, bits=bits, digits=digits, int_bits=int_bits, device=device)
 
 
@@ -175,36 +317,34 @@ def ones(
     int_bits: int | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
-    """An array of ones."""
+    """Makes an array of ones.
+
+    Parameters
+    ----------
+    shape : int or sequence of int
+        The length of each axis.
+    bits : int, optional
+        The width, which is rounded up to a multiple of 96.
+    digits : int, optional
+        The number of decimals in the fraction, instead of `bits`.
+    int_bits : int, optional
+        The width of the whole part with the sign, which is rounded up to a multiple of 24. The default is 24.
+    device : Device, int or {"cpu", "gpu"}, optional
+        The device for the array, by default that of the current options.
+
+    Returns
+    -------
+    Array
+        A new array.
+
+    Raises
+    ------
+    TypeError
+        If no precision is given, or both `bits` and `digits` are.
+
+    Examples
+    --------
+    >>> bf.ones(2, bits=96)
+    Array([1.0, 1.0], bits=96, int_bits=24)
+    """
     return full(shape, 1, bits=bits, digits=digits, int_bits=int_bits, device=device)
-
-
-def random(
-    shape: ShapeLike,
-    *,
-    seed: int | None = None,
-    bits: int | None = None,
-    digits: int | None = None,
-    int_bits: int | None = None,
-    device: DeviceLike | None = None,
-) -> Array:
-    """Uniform numbers in [0, 1), random to the last bit. A seed gives the same ones on every device."""
-    fmt = requested_format(bits, digits, int_bits, None)
-    if not fmt.frac_bits:
-        raise ValueError("random numbers lie in [0, 1), so int_bits must be less than bits")
-    return random_fractions(shape, seed, fmt, device)
-
-
-def random_fractions(shape: ShapeLike, seed: int | None, fmt: Format, device: DeviceLike | None) -> Array:
-    seed = secrets.randbits(64) if seed is None else whole_number("seed", seed, 0)
-    if seed >= 2**64:
-        raise ValueError("seed must be less than 2**64")
-    storage = empty(device_for(device), checked_shape(shape), fmt)
-    fill_randomly(storage, seed)
-    return Array._of(storage)
-
-
-def isvalid(a: Array | Complex) -> NDArray[np.bool_]:
-    """A NumPy mask of the elements that carry no mark, and so can be read."""
-    require_array(a, "isvalid")
-    return np.asarray(~np.any([_transfer.read_marks(part) for part in a._storages], axis=0))

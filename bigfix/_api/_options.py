@@ -1,8 +1,9 @@
-"""The user's way to choose a device, an engine and a layout."""
+"""Lets a user choose the device, the engine, the layout, and whether marks raise at once."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from bigfix._backend._cutoffs import ENGINES
 from bigfix._runtime._choice import DeviceLike, choose
@@ -24,12 +25,37 @@ def options(
     layout: str | None = None,
     marks: str | None = None,
 ) -> Iterator[None]:
-    """Within this block and this thread: where new arrays go, what computes, and how results are laid out.
+    """Sets options for the calls that this thread makes within a `with` block.
 
-    None of these changes any bit of a result. With `marks="raise"`, an operation that would mark an element
-    raises the error of that mark instead.
+    None of them changes any bit of a result. One that is left out stays as it is.
+
+    Parameters
+    ----------
+    device : Device, int or {"cpu", "gpu"}, optional
+        The device for new arrays.
+    engine : str, optional
+        The engine for elementwise kernels: "auto", "resident", "blocked", "tensor", "warpgroup", "team" or
+        "transform".
+    layout : str, optional
+        The order of the words in new arrays: "transposed", "transposed3", "tiled", "rows" or "padded".
+    marks : {"keep", "raise"}, optional
+        With "raise", a call that would mark an element raises that mark's error instead. Each call then waits
+        for its result.
+
+    Raises
+    ------
+    ValueError
+        If a value is none of these.
+
+    Examples
+    --------
+    >>> with bf.options(marks="raise"):  # doctest: +ELLIPSIS
+    ...     1 / bf.array([4, 0], bits=96)
+    Traceback (most recent call last):
+        ...
+    ZeroDivisionError: element [1] comes from a division by zero...
     """
-    changes: dict[str, Any] = {}
+    changes: dict[str, object] = {}
     if device is not None:
         changes["device"] = choose(device)
     if engine is not None:

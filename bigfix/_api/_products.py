@@ -1,26 +1,29 @@
-"""Products of many factors. They are formed in a tree, with exponents, so only a result can overflow."""
+"""Multiplies many factors in a tree. Partial products are floating-point, so only a result can overflow."""
+
+from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
-from typing import Any
 
-from bigfix._arrays._fuse import elementwise
+from bigfix._arrays._fuse import Conversion, elementwise
+from bigfix._arrays._methods import Axis
+from bigfix._arrays._shaped import ArrayT
 from bigfix._arrays._vetting import vetted
 from bigfix._numbers._format import with_whole_part
-from bigfix._numbers._types import Dtype, Format
+from bigfix._numbers._types import INT64, Dtype, Format
 from bigfix._ops import _floating
+from bigfix._tracing._tree import Tree
 
 from ._join import concatenate, filled_like
-from ._reductions import Axis, along, reduced_axes, sliced, to_int64, without_axes
+from ._reductions import along, reduced_axes, sliced, to_int64, without_axes
 
-Floating = tuple[Any, ...]  # an array of mantissas, and one of exponents
+Floating = tuple[Tree, ...]  # an array of mantissas, real or complex, and one of exponents
 
 _split, _multiply = elementwise(_floating.split), elementwise(_floating.multiply)
 
 
 @functools.lru_cache(maxsize=64)
-def _rounding(fmt: Format) -> Callable[..., Any]:
+def _rounding(fmt: Format) -> Conversion:
     return elementwise(lambda mantissa, exponent: _floating.rounded(mantissa, exponent, fmt))
 
 
@@ -28,9 +31,9 @@ def _format(dtype: Dtype, int_bits: int | None) -> Format:
     return dtype.as_number if int_bits is None else with_whole_part(dtype, int_bits)
 
 
-def _finished(products: Floating, dtype: Dtype, int_bits: int | None) -> Any:
+def _finished(products: Floating, dtype: Dtype, int_bits: int | None) -> Tree:
     result = _rounding(_format(dtype, int_bits))(*products)
-    return result if dtype.fixed or int_bits else to_int64(result)
+    return to_int64(result) if dtype.of_sums is INT64 and not int_bits else result
 
 
 def _part(x: Floating, axis: int, *bounds: int | None) -> Floating:
@@ -38,14 +41,44 @@ def _part(x: Floating, axis: int, *bounds: int | None) -> Floating:
 
 
 def _pairs(x: Floating, axis: int) -> Floating:
-    """The products of elements 0 and 1, 2 and 3, and so on."""
+    """Returns the products of elements 0 and 1, 2 and 3, and so on."""
     products: Floating = _multiply(*_part(x, axis, 0, -1, 2), *_part(x, axis, 1, None, 2))
     return products
 
 
 @vetted
-def prod(a: Any, axis: Axis = None, *, keepdims: bool = False, int_bits: int | None = None) -> Any:
-    """The product, in the format of `a` or with `int_bits` for its whole part. Counters give int64."""
+def prod(a: ArrayT, axis: Axis = None, *, keepdims: bool = False, int_bits: int | None = None) -> ArrayT:
+    """Returns the product of the elements over some axes.
+
+    The partial products are floating-point numbers with 96 more bits, so only the result can overflow. It is
+    off by at most 1/2 + 2**-32 ulp, and a product of integers is exact.
+
+    Parameters
+    ----------
+    a : Array or Complex
+        The array.
+    axis : int or tuple of int, optional
+        The axes to reduce, by default all.
+    keepdims : bool, default False
+        Whether the reduced axes stay, with length 1.
+    int_bits : int, optional
+        Another width for the whole part of the result, which keeps its fraction.
+
+    Returns
+    -------
+    Array or Complex
+        The products. Those that do not fit are marked. Bools and int64s give int64.
+
+    Raises
+    ------
+    TypeError
+        If `a` is not a bigfix array.
+
+    Examples
+    --------
+    >>> bf.prod(bf.array([3000, 4000, "1/1024"], bits=96))
+    Array(11718.75, bits=96, int_bits=24)
+    """
     axes = sorted(reduced_axes(a, axis, "prod"))
     kept = [axis for axis in range(a.ndim) if axis not in axes]
     rows = a.transpose(*kept, *axes) if kept + axes != sorted(kept + axes) else a
@@ -55,12 +88,16 @@ def prod(a: Any, axis: Axis = None, *, keepdims: bool = False, int_bits: int | N
         pairs = _pairs(x, 1)
         with_last = zip(pairs, _part(x, 1, -1, None), strict=True)
         x = tuple(concatenate(both, 1) for both in with_last) if length % 2 else pairs
-    result = _finished(x, a._dtype, int_bits)._viewed([1 if k in axes else n for k, n in enumerate(a.shape)])
+    result: ArrayT = _finished(x, a._dtype, int_bits)
+    result = result._viewed([1 if k in axes else n for k, n in enumerate(a.shape)])
     return without_axes(result, tuple(axes), keepdims)
 
 
 def _products_so_far(x: Floating, axis: int) -> Floating:
-    """Those of the pairs are the ones at odd indices. Each of them, times the next factor, gives the rest."""
+    """Returns the prefix products by a work-efficient scan.
+
+    The prefix products of the pairs are those at odd indices. Each, times the next factor, gives an even one.
+    """
     if (length := x[0].shape[axis]) < 2:
         return x
     odd = _products_so_far(_pairs(x, axis), axis)
@@ -71,7 +108,33 @@ def _products_so_far(x: Floating, axis: int) -> Floating:
 
 
 @vetted
-def cumprod(a: Any, axis: int | None = None, *, int_bits: int | None = None) -> Any:
-    """The products so far. One that does not fit is marked, but not those after it."""
+def cumprod(a: ArrayT, axis: int | None = None, *, int_bits: int | None = None) -> ArrayT:
+    """Returns the cumulative products along an axis, each as accurate as `prod`.
+
+    Parameters
+    ----------
+    a : Array or Complex
+        The array.
+    axis : int, optional
+        The axis to work along. By default the array is flattened.
+    int_bits : int, optional
+        Another width for the whole part of the result, which keeps its fraction.
+
+    Returns
+    -------
+    Array or Complex
+        The products so far. One that does not fit is marked, but not those after it.
+
+    Raises
+    ------
+    TypeError
+        If `a` is not a bigfix array.
+
+    Examples
+    --------
+    >>> bf.cumprod(bf.array([3000, 4000, "1/1024"], bits=96))
+    Array([3000.0, overflow, 11718.75], bits=96, int_bits=24)
+    """
     a, axis = along(a, axis, "cumprod")
-    return _finished(_products_so_far(_split(a), axis), a._dtype, int_bits)
+    result: ArrayT = _finished(_products_so_far(_split(a), axis), a._dtype, int_bits)
+    return result

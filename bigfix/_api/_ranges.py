@@ -1,13 +1,13 @@
-"""Evenly spaced numbers. Each is the exact point, rounded once."""
+"""Makes evenly spaced numbers. Each is the exact point, rounded once."""
+
+from __future__ import annotations
 
 import functools
-from collections.abc import Callable
-from typing import Any
 
 from gmpy2 import lcm, mpz
 
 from bigfix._arrays._array import Array
-from bigfix._arrays._fuse import elementwise
+from bigfix._arrays._fuse import Elementwise, elementwise
 from bigfix._arrays._lists import device_among, dtype_among
 from bigfix._memory._fill import counting
 from bigfix._memory._storage import MAX_SIZE, empty
@@ -20,12 +20,15 @@ from bigfix._ops._exact import Exact
 from bigfix._ops._scaled import scaled
 from bigfix._runtime._choice import Device, DeviceLike
 from bigfix._runtime._options import device_for
+from bigfix._tracing._lift import Term
+from bigfix._tracing._operand_types import RealLike
+from bigfix._tracing._trace import Traced
 
 from ._create import from_raw
 from ._reductions import to_int64
 
 
-def _device(device: DeviceLike | None, *ends: Any) -> Device:
+def _device(device: DeviceLike | None, *ends: object) -> Device:
     return device_among(*ends) if device is None else device_for(device)
 
 
@@ -36,8 +39,8 @@ def _outside(fmt: Format) -> OverflowError:
 
 
 def linspace(
-    start: Any,
-    stop: Any,
+    start: RealLike,
+    stop: RealLike,
     num: int = 50,
     *,
     endpoint: bool = True,
@@ -46,7 +49,42 @@ def linspace(
     int_bits: int | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
-    """`num` evenly spaced numbers, each the exact point rounded once."""
+    """Makes evenly spaced numbers, each of which is the exact point rounded once.
+
+    Parameters
+    ----------
+    start, stop : number
+        The ends. If they are bigfix arrays, they supply the keywords that are left out.
+    num : int, default 50
+        The number of points.
+    endpoint : bool, default True
+        Whether the last point is `stop`, or one step before it.
+    bits : int, optional
+        The width, which is rounded up to a multiple of 96.
+    digits : int, optional
+        The number of decimals in the fraction, instead of `bits`.
+    int_bits : int, optional
+        The width of the whole part with the sign, which is rounded up to a multiple of 24. The default is 24.
+    device : Device, int or {"cpu", "gpu"}, optional
+        The device for the array, by default that of the current options.
+
+    Returns
+    -------
+    Array
+        The points.
+
+    Raises
+    ------
+    TypeError
+        If no precision is given, or both `bits` and `digits` are.
+    OverflowError
+        If a point is outside the range of the format.
+
+    Examples
+    --------
+    >>> bf.linspace(0, 1, 5, bits=96)
+    Array([0.0, 0.25, 0.5, 0.75, 1.0], bits=96, int_bits=24)
+    """
     fmt, num = requested_format(bits, digits, int_bits, dtype_among(start, stop)), whole_number("num", num, 0)
     target = _device(device, start, stop)
     empty(target, (num,), fmt)  # too many are refused before any is computed
@@ -61,11 +99,11 @@ def linspace(
 
 
 @functools.lru_cache(maxsize=64)
-def _points(fmt: Format, halvings: int, divides: bool) -> Callable[..., Any]:
-    """(first + i * step) / (odd * 2**halvings)."""
+def _points(fmt: Format, halvings: int, divides: bool) -> Elementwise[Array]:
+    """Returns the function that rounds (first + i * step) / (odd * 2**halvings) to `fmt`."""
 
-    def point(i: Any, first: Any, step: Any, odd: Any) -> Any:
-        i, first, step, odd = (Exact.of(term, fmt, Reach.LARGE) for term in (i, first, step, odd))
+    def point(*terms: Term) -> Traced:
+        i, first, step, odd = (Exact.of(term, fmt, Reach.LARGE) for term in terms)
         numerator = scaled((first + i * step).numerator, -halvings)
         return Exact(numerator, odd.numerator if divides else None).rounded(fmt)
 
@@ -73,22 +111,52 @@ def _points(fmt: Format, halvings: int, divides: bool) -> Callable[..., Any]:
 
 
 def arange(
-    start: Any,
-    stop: Any = None,
-    step: Any = 1,
+    start: RealLike,
+    stop: RealLike | None = None,
+    step: RealLike = 1,
     *,
     bits: int | None = None,
     digits: int | None = None,
     int_bits: int | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
-    """start + i * step for as long as that lies before `stop`, each the exact point rounded once.
+    """Makes the numbers start + i * step that lie before `stop`, each the exact point rounded once.
 
-    With one argument it counts from 0. Integers without a precision give int64.
+    Parameters
+    ----------
+    start, stop : number
+        The first point, and the bound. A single argument is `stop`, and the first point is then 0.
+    step : number, default 1
+        The spacing, which may be negative.
+    bits : int, optional
+        The width, which is rounded up to a multiple of 96.
+    digits : int, optional
+        The number of decimals in the fraction, instead of `bits`.
+    int_bits : int, optional
+        The width of the whole part with the sign, which is rounded up to a multiple of 24. The default is 24.
+    device : Device, int or {"cpu", "gpu"}, optional
+        The device for the array, by default that of the current options.
+
+    Returns
+    -------
+    Array
+        The points. Integers without a precision give int64.
+
+    Raises
+    ------
+    ValueError
+        If the step is zero, or there would be over 2**31 points.
+    OverflowError
+        If a point is outside the range of the format.
+
+    Examples
+    --------
+    >>> bf.arange(0, "0.3", "0.1", bits=96)
+    Array([0.0, 0.1, 0.2], bits=96, int_bits=24)
     """
     given = (0, start, step) if stop is None else (start, stop, step)
     like = dtype_among(*given)
-    counters = (bits, digits, int_bits) == (None, None, None) and not (like and like.fixed)
+    counters = (bits, digits, int_bits) == (None, None, None) and not (like and like.has_precision)
     counters = counters and all(isinstance(x, Array) or _values.is_integer(x) for x in given)
     fmt = INT64.as_number if counters else requested_format(bits, digits, int_bits, like)
     ratios = [_values.ratio(value, fmt.bits + 64) for value in given]
@@ -112,5 +180,5 @@ def arange(
         int(denominator >> halvings),
     )
     indices = Array._of(counting(_device(device, *given), (int(count),)))
-    points: Array = _points(fmt, halvings + more, odd > 1)(indices, first, stride, odd)
+    points = _points(fmt, halvings + more, odd > 1)(indices, first, stride, odd)
     return to_int64(points) if counters else points

@@ -1,13 +1,17 @@
-"""Runs a function over host arrays in pieces. Threads copy the pieces before and after the one at work."""
+"""Runs a function over host arrays in pieces, while threads copy the next pieces in and the last ones out."""
+
+from __future__ import annotations
 
 import math
 import os
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
+import pyopencl as cl
+from numpy.typing import ArrayLike as NumpyArrayLike
 from numpy.typing import NDArray
 
 from bigfix._arrays._array import Array
@@ -18,10 +22,13 @@ from bigfix._numbers._types import Format
 from bigfix._runtime import _pinned
 from bigfix._runtime._choice import Device, DeviceLike, runtime
 from bigfix._runtime._options import changed, device_for
+from bigfix._tracing._tree import Tree
 
-from ._create import words_format
+from ._words import words_format
 
-PIECE_BYTES = 64 << 20  # of all inputs together
+Out = NDArray[Any] | Sequence[NDArray[Any] | None]
+
+PIECE_BYTES = 64 << 20  # the default size of a piece, over all inputs together
 AHEAD = 6  # pieces on their way in, and as many on their way out
 THREADS = 12  # one thread copies ordinary memory at a fraction of what the bus takes
 
@@ -33,8 +40,8 @@ def _rows(words: NDArray[Any], piece: range) -> NDArray[Any]:
     return words.flat[piece.start * count : piece.stop * count].reshape(-1, count)  # a reshape would copy all
 
 
-def _send(device: Device, ready: Any, rows: NDArray[Any], buffer: Any) -> tuple[Any, int]:
-    """Returns the buffer, and the words in each of its rows."""
+def _send(device: Device, ready: cl.Event, rows: NDArray[Any], buffer: cl.Buffer) -> tuple[cl.Buffer, int]:
+    """Writes rows of words to a device buffer, and returns that with the number of words in a row."""
     # The buffer comes from the pool, so work that was queued before `ready` may still be using it.
     with _pinned.channel(runtime(device), ready) as channel:
         channel.write(buffer, rows, "<u4")
@@ -42,8 +49,9 @@ def _send(device: Device, ready: Any, rows: NDArray[Any], buffer: Any) -> tuple[
 
 
 def _receive(
-    ready: Any, result: Storage, buffer: Any, target: NDArray[Any], piece: range, shape: Shape
+    ready: cl.Event, result: Storage, buffer: cl.Buffer, target: NDArray[Any], piece: range, shape: Shape
 ) -> None:
+    """Reads a result into its rows of `target`, or raises the error of its first mark."""
     with _pinned.channel(result.runtime, ready) as channel:
         marks = np.empty((result.size, 1), np.uint8)
         channel.read(marks, result.buffer, "u1", result.form.marks_offset)
@@ -52,7 +60,7 @@ def _receive(
         channel.read(rows, buffer, f"<i{4 * result.dtype.words}" if result.dtype.host_dtype else "<u4")
 
 
-def _target(out: Any, result: Storage, shape: Shape) -> NDArray[Any]:
+def _target(out: object, result: Storage, shape: Shape) -> NDArray[Any]:
     dtype = np.dtype(result.dtype.host_dtype or np.uint32)
     shape = shape if result.dtype.host_dtype else (*shape, result.dtype.words)
     if out is None:
@@ -66,8 +74,8 @@ def _target(out: Any, result: Storage, shape: Shape) -> NDArray[Any]:
     return out
 
 
-def _storages(results: Any, device: Device, size: int) -> list[Storage]:
-    arrays = results if isinstance(results, tuple | list) else [results]
+def _storages(results: Array | Sequence[Array], device: Device, size: int) -> list[Storage]:
+    arrays: Sequence[Tree] = results if isinstance(results, tuple | list) else [results]
     if not all(isinstance(array, Array) for array in arrays):
         raise TypeError(
             "a streamed function must return a real array or a tuple of them, such as z.real, z.imag"
@@ -80,17 +88,19 @@ def _storages(results: Any, device: Device, size: int) -> list[Storage]:
 
 
 class _Pipeline:
+    """The steps that move one piece. Each queues its device work here, and leaves the copying to a thread."""
+
     def __init__(self, device: Device, shape: Shape, threads: ThreadPoolExecutor) -> None:
         self.device, self.runtime, self.shape, self.threads = device, runtime(device), shape, threads
 
-    def _rows_buffer(self, words: int, piece: range) -> Any:
+    def _rows_buffer(self, words: int, piece: range) -> cl.Buffer:
         return self.runtime.allocate(4 * words * len(piece), "a piece of a stream")
 
-    def send(self, words: NDArray[Any], piece: range) -> Future[tuple[Any, int]]:
+    def send(self, words: NDArray[Any], piece: range) -> Future[tuple[cl.Buffer, int]]:
         buffer = self._rows_buffer(words.shape[-1], piece)
         return self.threads.submit(_send, self.device, self.runtime.marker(), _rows(words, piece), buffer)
 
-    def arrived(self, sent: Future[tuple[Any, int]], piece: range, fmt: Format, signed: bool) -> Array:
+    def arrived(self, sent: Future[tuple[cl.Buffer, int]], piece: range, fmt: Format, signed: bool) -> Array:
         storage = _storage.empty(self.device, (len(piece),), fmt)
         if piece:
             _transfer.from_rows(storage, range(len(piece)), *sent.result(), signed)
@@ -109,20 +119,79 @@ def _default_piece(device: Device, formats: list[Format]) -> int:
     return max(1, min(busy, hardware.memory // (32 * AHEAD) // size))
 
 
+@overload
 def stream(
-    function: Callable[..., Any],
-    *inputs: Any,
-    out: Any = None,
+    function: Callable[..., Array],
+    *inputs: NumpyArrayLike,
+    out: Out | None = None,
     signed: bool = True,
     bits: int | None = None,
     int_bits: int = LIMB_BITS,
     piece: int | None = None,
     device: DeviceLike | None = None,
-) -> Any:
-    """function(*map(from_words, inputs)) as host arrays, for batches of any size, `piece` elements at a time.
+) -> NDArray[Any]: ...
+@overload
+def stream(
+    function: Callable[..., Sequence[Array]],
+    *inputs: NumpyArrayLike,
+    out: Out | None = None,
+    signed: bool = True,
+    bits: int | None = None,
+    int_bits: int = LIMB_BITS,
+    piece: int | None = None,
+    device: DeviceLike | None = None,
+) -> tuple[NDArray[Any], ...]: ...
+def stream(
+    function: Callable[..., Array | Sequence[Array]],
+    *inputs: NumpyArrayLike,
+    out: Out | None = None,
+    signed: bool = True,
+    bits: int | None = None,
+    int_bits: int = LIMB_BITS,
+    piece: int | None = None,
+    device: DeviceLike | None = None,
+) -> NDArray[Any] | tuple[NDArray[Any], ...]:
+    """Runs an elementwise function over host arrays of any size, a piece at a time.
 
-    The inputs are NumPy arrays or memory maps of uint32[..., count]. The function is called in order, in this
-    thread, with 1-d arrays. Numbers come back as words, and `out` can be arrays or memory maps for them.
+    Other threads copy the pieces to and from the device while it works.
+
+    Parameters
+    ----------
+    function : callable
+        It is called in order, in this thread, with a 1-d Array for each input. It returns one real array of
+        that length, or a tuple of them.
+    *inputs : numpy.ndarray of uint32
+        Arrays or memory maps of words, as for `from_words`, with numbers of one shape.
+    out : numpy.ndarray or tuple of them, optional
+        A C-contiguous array or memory map for each result. It may be one of the inputs.
+    signed : bool, default True
+        Whether the words are two's complement, or unsigned.
+    bits : int, optional
+        The width of the inputs on the device, which cannot be narrower than their words.
+    int_bits : int, default 24
+        The width of the inputs' whole part with the sign.
+    piece : int, optional
+        The number of elements in a piece. By default a piece has about 64 MiB of input.
+    device : Device, int or {"cpu", "gpu"}, optional
+        The device for the array, by default that of the current options.
+
+    Returns
+    -------
+    numpy.ndarray or tuple of them
+        The results on the host: numbers as words, and bools and int64s as themselves.
+
+    Raises
+    ------
+    ValueError
+        If the shapes of the inputs, the results and `out` do not match.
+    OverflowError, ZeroDivisionError, ValueError
+        If a result is marked. `out` is then partly written.
+
+    Examples
+    --------
+    >>> words = bf.array([1, 2, 3], bits=96).to_words()
+    >>> bf.from_words(bf.stream(bf.square, words))
+    Array([1.0, 4.0, 9.0], bits=96, int_bits=24)
     """
     arrays, formats = [np.asarray(words) for words in inputs], []
     for words in arrays:
@@ -143,7 +212,7 @@ def stream(
 
     threads = ThreadPoolExecutor(min(THREADS, max(2, os.cpu_count() or 2)), "bigfix stream")
     pipeline = _Pipeline(chosen, shapes[0], threads)
-    incoming: deque[list[Future[tuple[Any, int]]]] = deque()
+    incoming: deque[list[Future[tuple[cl.Buffer, int]]]] = deque()
     outgoing: deque[list[Future[None]]] = deque()
     targets: list[NDArray[Any]] = []
     try:
@@ -177,7 +246,7 @@ def stream(
 
 
 def _targets(
-    out: Any, results: list[Storage], shape: Shape, inputs: list[NDArray[Any]]
+    out: Out | None, results: list[Storage], shape: Shape, inputs: list[NDArray[Any]]
 ) -> list[NDArray[Any]]:
     given = [None] * len(results) if out is None else out if isinstance(out, tuple | list) else [out]
     if len(given) != len(results):
@@ -185,11 +254,7 @@ def _targets(
     targets = [_target(array, result, shape) for array, result in zip(given, results, strict=True)]
     for target in targets:
         for words in inputs:
-            same = (target.ctypes.data, target.shape, target.strides) == (
-                words.ctypes.data,
-                words.shape,
-                words.strides,
-            )
+            same = len({(x.ctypes.data, x.shape, x.strides) for x in (target, words)}) == 1
             if np.may_share_memory(target, words) and not same:
                 raise ValueError("out may be one of the inputs, but may not overlap one in part")
     return targets

@@ -1,1 +1,1 @@
-"""The array classes, and running traced functions on them."""
+"""The array classes, and the code that runs traced functions on them."""

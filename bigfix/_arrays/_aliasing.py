@@ -17,11 +17,25 @@ Vetting = Callable[[Sequence[Storage], Sequence[Storage]], None]  # takes the in
 
 
 def _without_repeats(form: Form) -> Strided:
-    """An axis that a view only broadcasts has length 1 in its copy."""
+    """Returns the selection of a view's copy, in which an axis that it only broadcasts has length 1."""
     shape, first, steps = _views.selection_of(form)
     return Strided(
         tuple(n if step else min(n, 1) for n, step in zip(shape, steps, strict=True)), first, steps
     )
+
+
+def _is_taken(form: Form, direct: bool) -> bool:
+    """Returns whether a kernel can use an array of this form where it lies."""
+    return not isinstance(form, ViewForm) or (direct and takes_view(form))
+
+
+def operand_form(form: Form, direct: bool) -> Form:
+    """Returns the form in which kernels get an operand that overlaps no result: its own, or its copy's."""
+    return form if _is_taken(form, direct) else _form_of_copy(form)
+
+
+def _form_of_copy(form: Form) -> Form:
+    return form_of(form.device, _without_repeats(form).shape, form.dtype)
 
 
 def plan(
@@ -32,24 +46,21 @@ def plan(
     vet: Vetting | None,
     direct: bool,
 ) -> Plan:
-    """`targets` are the storages of an `out`, if the results go there. They change only once `vet` has
-    returned. Unless it is `direct`, the program takes no view, and does not write to its inputs.
+    """Returns a plan that gives the same results as if all operands had been copied first.
+
+    `targets` are the storages of an `out`, if the results go there. They change only once `vet` has returned.
+    Unless it is `direct`, the program takes no view, and does not write to its inputs.
     """
-
-    def is_taken(form: Form) -> bool:
-        return not isinstance(form, ViewForm) or (direct and takes_view(form))
-
-    in_place = not targets or (direct and not vet and all(map(is_taken, results)))
+    in_place = not targets or (direct and not vet and all(_is_taken(form, direct) for form in results))
     targets = targets if in_place else ()
     copied = {
         index: _without_repeats(x.form)
         for index, x in enumerate(inputs)
-        if not is_taken(x.form) or any(not _views.coincide(x, t) and _views.overlap(x, t) for t in targets)
+        if not _is_taken(x.form, direct)
+        or any(not _views.coincide(x, t) and _views.overlap(x, t) for t in targets)
     }
     aliased = any(_views.coincide(x, t) for k, x in enumerate(inputs) if k not in copied for t in targets)
-    forms = [
-        form_of(x.device, copied[k].shape, x.dtype) if k in copied else x.form for k, x in enumerate(inputs)
-    ]
+    forms = [_form_of_copy(x.form) if k in copied else x.form for k, x in enumerate(inputs)]
     spares = [] if in_place else [form_of(form.device, form.shape, form.dtype) for form in results]
     run = planning(forms, spares or results, aliased)
     if not (copied or spares or vet):

@@ -1,31 +1,48 @@
-"""The array, and getting its values back to the host."""
+"""Defines the real array, and the ways to get its values back to the host."""
+
+from __future__ import annotations
 
 import operator
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+import bigfix  # whose functions are built on this module, and so are looked up only when they are called
 from bigfix._memory import _move, _transfer
 from bigfix._memory._repr import describe
 from bigfix._memory._storage import Storage
 from bigfix._numbers import _convert, _values
 from bigfix._numbers._types import BOOL, Dtype, Format
-from bigfix._tracing._operand import FUNCTIONS, Stored
+from bigfix._tracing._operand import Stored
+from bigfix._tracing._operand_types import RealLike
 
-from ._readable import Readable
+from ._methods import Axis, Methods
+from ._readable import Nested
 from ._storing import stored_as
 
 
-class Array(Readable, Stored):
+class Array(Methods, Stored):
     """An array of fixed-point numbers, int64s or bools that lives on an OpenCL device.
 
-    Make one with `bigfix.array`, `from_raw`, `from_words`, `from_ints`, `zeros` and their like.
+    Make one with `bigfix.array`, `from_ints`, `from_words`, `zeros` or their like. It has NumPy's operators,
+    broadcasting, indexing and views. A fixed-point number is an integer of `bits` bits over 2**`frac_bits`.
+
+    Nothing wraps. An element that overflows or has no value gets a mark, which spreads like a NaN. Reading it
+    raises OverflowError, ZeroDivisionError or ValueError, and `bigfix.isvalid` finds it.
+
+    Examples
+    --------
+    >>> a = bf.array([1, 3, 0], bits=96)
+    >>> 1 / a
+    Array([1.0, 0.33333333333333333333..., division_by_zero], bits=96, int_bits=24)
+    >>> a.bits, a.int_bits, a.frac_bits
+    (96, 24, 72)
     """
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: object, **kwargs: object) -> None:
         raise TypeError("make an array with bigfix.array(values, bits=...)")
 
     def _adopt(self, *storages: Storage) -> None:
@@ -41,67 +58,219 @@ class Array(Readable, Stored):
 
     _type = _dtype
 
-    def _stored(self, values: Any) -> tuple[Storage, ...]:
+    def _stored(self, values: object) -> tuple[Storage, ...]:
         return (stored_as(values, self._dtype, self.device),)
 
     @property
-    def real(self) -> Any:
+    def real(self) -> Array:
+        """The array itself, since it is its own real part."""
         return self
 
     @real.setter
-    def real(self, values: Any) -> None:
+    def real(self, values: RealLike) -> None:
         self[...] = values
 
     @property
-    def imag(self) -> Any:
-        """Zeros, which are read-only."""
+    def imag(self) -> Array:
+        """The imaginary part, which is a read-only array of zeros."""
         zeros = self * 0
         return zeros._through(zeros._selection, writeable=False)
 
-    def any(self, axis: Any = None, *, keepdims: bool = False) -> "Array":
-        """Whether any element is true, or not zero."""
-        found: Array = (self != 0).sum(axis, keepdims=keepdims) > 0
-        return found
+    def any(self, axis: Axis = None, *, keepdims: bool = False) -> Array:
+        """Returns whether any element is true, or not zero, over some axes.
 
-    def all(self, axis: Any = None, *, keepdims: bool = False) -> "Array":
-        """Whether every element is true, or not zero."""
-        found: Array = ~(self == 0).any(axis, keepdims=keepdims)
-        return found
+        Parameters
+        ----------
+        axis : int or tuple of int, optional
+            The axes to reduce, by default all.
+        keepdims : bool, default False
+            Whether the reduced axes stay, with length 1.
+
+        Returns
+        -------
+        Array
+            An array of bool. A marked element marks its result.
+
+        Examples
+        --------
+        >>> (bf.array([1, -2], bits=96) < 0).any()
+        Array(True, dtype=bool)
+        """
+        return (self != 0).sum(axis, keepdims=keepdims) > 0
+
+    def all(self, axis: Axis = None, *, keepdims: bool = False) -> Array:
+        """Returns whether every element is true, or not zero, over some axes.
+
+        Parameters
+        ----------
+        axis : int or tuple of int, optional
+            The axes to reduce, by default all.
+        keepdims : bool, default False
+            Whether the reduced axes stay, with length 1.
+
+        Returns
+        -------
+        Array
+            An array of bool. A marked element marks its result.
+
+        Examples
+        --------
+        >>> (bf.array([1, -2], bits=96) < 0).all()
+        Array(False, dtype=bool)
+        """
+        return ~(self == 0).any(axis, keepdims=keepdims)
 
     def to_words(self) -> NDArray[np.uint32]:
-        """The raw integers as uint32[..., bits // 32]: two's complement, low word first."""
+        """Returns the raw integers as rows of words, which is the fastest way to the host.
+
+        Returns
+        -------
+        numpy.ndarray of uint32
+            An array of shape (..., bits // 32), in two's complement with the low word first.
+
+        Raises
+        ------
+        OverflowError, ZeroDivisionError, ValueError
+            If an element that is read is marked.
+
+        Examples
+        --------
+        >>> bf.array([1, "1.5"], bits=96).to_words().tolist()
+        [[0, 0, 256], [0, 0, 384]]
+        """
         return _transfer.download_valid(self._storage)
 
-    def _converted(self, convert: Callable[[int, Format], Any]) -> _values.Objects:
+    def _converted(self, convert: Callable[[int, Format], object]) -> _values.Objects:
+        """Returns a host array of `convert(raw, fmt)` for each element. An error names the element."""
         fmt = self._dtype.as_number
         raws = _values.shaped(_convert.word_raws(self.to_words()), self.shape)
         return _values.shaped(_values.each(lambda raw: convert(raw, fmt), raws), self.shape)
 
-    def to_raw(self) -> Any:
-        """The values times 2**frac_bits, as nested lists of int."""
+    def to_raw(self) -> Nested:
+        """Returns the raw integers, which are the values times 2**frac_bits.
+
+        Returns
+        -------
+        list
+            Nested lists of int.
+
+        Raises
+        ------
+        OverflowError, ZeroDivisionError, ValueError
+            If an element that is read is marked.
+
+        Examples
+        --------
+        >>> bf.array([1, "-0.25"], bits=96).to_raw() == [2**72, -(2**70)]
+        True
+        """
         raws = _convert.word_raws(self.to_words())
         return raws if self.ndim == 1 else _values.shaped(raws, self.shape).tolist()
 
-    def to_ints(self) -> Any:
-        """The values as nested lists of int. One with a fraction raises ValueError."""
-        if self._dtype.frac_bits:
-            return self._converted(_convert.to_int).tolist()
-        return self.to_raw()
+    def to_ints(self) -> Nested:
+        """Returns the values as Python's ints.
 
-    def to_fractions(self) -> Any:
-        """The exact values, as nested lists of Fraction."""
+        Returns
+        -------
+        list
+            Nested lists of int.
+
+        Raises
+        ------
+        ValueError
+            If a value has a fraction.
+        OverflowError, ZeroDivisionError, ValueError
+            If an element that is read is marked.
+
+        Examples
+        --------
+        >>> bf.array([1, -2], bits=96).to_ints()
+        [1, -2]
+        """
+        if self._dtype.holds_only_integers:
+            return self.to_raw()
+        return self._converted(_convert.to_int).tolist()
+
+    def to_fractions(self) -> Nested:
+        """Returns the exact values as Fractions.
+
+        Returns
+        -------
+        list
+            Nested lists of Fraction.
+
+        Raises
+        ------
+        OverflowError, ZeroDivisionError, ValueError
+            If an element that is read is marked.
+
+        Examples
+        --------
+        >>> bf.array(["0.75", -2], bits=96).to_fractions()
+        [Fraction(3, 4), Fraction(-2, 1)]
+        """
         return self._converted(_convert.to_fraction).tolist()
 
-    def to_mpfr(self) -> Any:
-        """The exact values, as nested lists of gmpy2.mpfr with a precision of `bits`."""
+    def to_mpfr(self) -> Nested:
+        """Returns the exact values as gmpy2's floating-point numbers.
+
+        Returns
+        -------
+        list
+            Nested lists of gmpy2.mpfr, with a precision of `bits`.
+
+        Raises
+        ------
+        OverflowError, ZeroDivisionError, ValueError
+            If an element that is read is marked.
+
+        Examples
+        --------
+        >>> bf.array(["0.75"], bits=96).to_mpfr()
+        [mpfr('0.75',96)]
+        """
         return self._converted(_convert.to_mpfr).tolist()
 
-    def to_strings(self) -> Any:
-        """Nested lists of decimal strings, which read back as the same values in the same format."""
+    def to_strings(self) -> Nested:
+        """Returns decimal text that reads back as the same values in the same format.
+
+        Returns
+        -------
+        list
+            Nested lists of str.
+
+        Raises
+        ------
+        OverflowError, ZeroDivisionError, ValueError
+            If an element that is read is marked.
+
+        Examples
+        --------
+        >>> bf.array(["0.1", "1/3"], bits=96).to_strings()
+        ['0.1', '0.3333333333333333333333']
+        """
         return self._converted(_convert.to_text).tolist()
 
     def to_numpy(self) -> NDArray[Any]:
-        """The nearest float64s. Comparisons give bool, and counters int64."""
+        """Returns the nearest float64s. An array of bool or int64 keeps its type.
+
+        Returns
+        -------
+        numpy.ndarray
+            A copy on the host.
+
+        Raises
+        ------
+        OverflowError
+            If a value is too large for a float64.
+        OverflowError, ZeroDivisionError, ValueError
+            If an element that is read is marked.
+
+        Examples
+        --------
+        >>> bf.array(["0.1", 2], bits=96).to_numpy()
+        array([0.1, 2. ])
+        """
         if host_dtype := self._dtype.host_dtype:
             return self.to_words().view(f"<i{4 * self._dtype.words}")[..., 0].astype(host_dtype, copy=False)
         return self._converted(_convert.to_float).astype(np.float64)
@@ -111,7 +280,7 @@ class Array(Readable, Stored):
             values = self.to_numpy()
             if dtype.kind not in "iu" or np.array_equal(values, values.astype(dtype)):
                 return values.astype(dtype, copy=False)
-        convert: Callable[[int, Format], Any] = _convert.to_fraction
+        convert: Callable[[int, Format], object] = _convert.to_fraction
         if dtype.kind in "iu":
             convert = partial(_convert.to_numpy_int, dtype=dtype)
         elif dtype.kind in "fc":
@@ -121,17 +290,56 @@ class Array(Readable, Stored):
             )
         return np.asarray(self._converted(convert), dtype)
 
-    def tolist(self) -> Any:
-        return self.to_raw() if self._dtype.fixed and not self._dtype.frac_bits else super().tolist()
+    def tolist(self) -> Nested:
+        """Returns the exact values as nested lists.
 
-    def sort(self, axis: int = -1, **options: Any) -> None:
-        """Sorts in place, as `bigfix.sort` does into a copy."""
+        Returns
+        -------
+        list
+            Values of type Fraction, or of int or bool for arrays without a fraction. A 0-d array gives its
+            value.
+
+        Raises
+        ------
+        OverflowError, ZeroDivisionError, ValueError
+            If an element that is read is marked.
+
+        Examples
+        --------
+        >>> bf.array(["0.75", -2], bits=96).tolist()
+        [Fraction(3, 4), Fraction(-2, 1)]
+        """
+        long_integers = self._dtype.holds_only_integers and not self._dtype.host_dtype
+        return self.to_raw() if long_integers else super().tolist()
+
+    def sort(self, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
+        """Sorts the array in place, with the marked elements last.
+
+        Parameters
+        ----------
+        axis : int, default -1
+            The axis to sort along.
+        kind, stable : optional
+            They are accepted as in NumPy, but the sort is always stable.
+
+        Raises
+        ------
+        ValueError
+            If the array is a read-only view.
+
+        Examples
+        --------
+        >>> a = bf.array([3, -1, 2], bits=96)
+        >>> a.sort()
+        >>> a
+        Array([-1.0, 2.0, 3.0], bits=96, int_bits=24)
+        """
         self._require_writeable()
-        _move.copy_into(
-            self._view, FUNCTIONS["sort"](self, operator.index(axis), **options)._viewed(self.shape)._view
-        )
+        ordered = bigfix.sort(self, operator.index(axis), kind, stable=stable)
+        _move.copy_into(self._view, ordered._viewed(self.shape)._view)
 
     def _only_raw(self, function: str = "") -> int:
+        """Returns the raw integer of the only element. `function` is what an error suggests for arrays."""
         return self._only_raws(function and f"; bigfix.{function} takes arrays")[0]
 
     def _only_ratio(self) -> tuple[int, int]:
@@ -148,14 +356,18 @@ class Array(Readable, Stored):
     def __ceil__(self) -> int:
         return -(-self._only_raw("ceil") >> self._dtype.frac_bits)
 
-    def __round__(self, ndigits: int | None = None) -> Any:
-        """An int; or with `ndigits`, an array in the same format."""
+    @overload
+    def __round__(self, ndigits: None = None) -> int: ...
+    @overload
+    def __round__(self, ndigits: int) -> Array: ...
+    def __round__(self, ndigits: int | None = None) -> int | Array:
+        """Returns the nearest int, or with `ndigits` an array in the same format."""
         if ndigits is None:
             return _convert.nearest(self._only_raw("rint"), 1 << self._dtype.frac_bits)
-        return FUNCTIONS["round"](self, ndigits)
+        return bigfix._internal.round_to_decimals(self, ndigits)
 
     def __index__(self) -> int:
-        if self.shape or self._dtype.frac_bits or self._dtype is BOOL:
+        if self.shape or not self._dtype.holds_only_integers or self._dtype is BOOL:
             raise TypeError(
                 f"only a 0-d array of integers can stand for an int, not one of shape {self.shape} "
                 f"and ({self._dtype})"

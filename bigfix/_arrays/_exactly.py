@@ -1,6 +1,4 @@
-"""Host values as arrays with nothing rounded, for the functions that are not elementwise."""
-
-from typing import Any
+"""Turns host values into arrays with nothing rounded, for the functions that are not elementwise."""
 
 from bigfix._memory import _host, _transfer
 from bigfix._numbers import _convert, _values
@@ -10,25 +8,26 @@ from bigfix._numbers._sizes import GROUP_BITS
 from bigfix._numbers._types import Format
 from bigfix._tracing import _tree
 from bigfix._tracing._operand import Operand
+from bigfix._tracing._tree import Tree
 
 from ._array import Array
 from ._complex import Complex, split
-from ._lists import device_among, dtype_among, has_complex, on_host, packed
+from ._lists import device_among, format_among, has_complex, on_host, packed
 
 
-def _parts(values: Any) -> list[Any]:
+def _parts(values: Tree) -> list[_values.Objects]:
     return [_values.objects(part) for part in (split(values) if has_complex(values) else [values])]
 
 
-def _has_host_fractions(values: Any) -> bool:
+def _has_host_fractions(values: Tree) -> bool:
     return any(not (isinstance(x, Operand) or _host.sort_of(x).int_bits) for x in _tree.leaves(values))
 
 
-def over_denominators(operands: list[Any], reach: Reach) -> list[tuple[Any, int]]:
-    """Each as an array, and an integer to divide that by. Integers stay on the host."""
-    fmt = dtype.fixed if (dtype := dtype_among(*operands)) else None
+def over_denominators(operands: list[Tree], reach: Reach) -> list[tuple[Tree, int]]:
+    """Returns each operand as an array, with an integer to divide it by. Integers stay on the host."""
+    fmt = format_among(*operands)
 
-    def read(values: Any) -> tuple[Any, int]:
+    def read(values: Tree) -> tuple[Tree, int]:
         if not (fmt and _has_host_fractions(values)):
             return packed(values, beside=operands), 1
         raws, own, common = Reading(fmt, reach).over_one_denominator(_parts(on_host(values)))
@@ -39,8 +38,8 @@ def over_denominators(operands: list[Any], reach: Reach) -> list[tuple[Any, int]
     return list(map(read, operands))
 
 
-def working_format(fmt: Format, values: Any) -> Format:
-    """For a few steps on host values: `fmt` if it holds them all, and else one with over twice the bits."""
+def working_format(fmt: Format, values: Tree) -> Format:
+    """Returns a format for a few steps on host values: `fmt` if it holds them, or one over twice as wide."""
     hosts = [x for x in _tree.leaves(values) if not isinstance(x, Operand) and _has_host_fractions(x)]
     if all(Reading(fmt).are_multiples(part) for host in hosts for part in _parts(host)):
         return fmt

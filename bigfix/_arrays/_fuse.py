@@ -1,39 +1,64 @@
-"""Traces a function once for each set of formats, and runs the program on arrays."""
+"""Traces a function once for each set of formats, and runs its program on arrays.
+
+`fuse` does so for users' functions, and `elementwise` for bigfix's own, so `a * b` is a fused function too.
+"""
 
 import copy
 import functools
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Hashable
+from typing import Any, Protocol, TypeVar
 
 from bigfix._numbers._types import Dtype
 from bigfix._ops import _arithmetic
 from bigfix._ops._exact import Exact
 from bigfix._runtime import _options
 from bigfix._tracing import _tree
-from bigfix._tracing._lift import any_traced, lift_all
-from bigfix._tracing._operand import is_operand
+from bigfix._tracing._lift import Term, any_traced, lift_all
+from bigfix._tracing._operand import Operand
+from bigfix._tracing._operand_types import is_operand
 from bigfix._tracing._trace import Arguments, Trace, active_trace
+from bigfix._tracing._tree import Leaf, Tree
 
 from ._array import Array
 from ._lists import without_lists_of_arrays
 from ._recording import KEPT_CALLS, Call, Recording
 from ._shaped import Shaped
 
-_PLAIN = Array, int, float  # operands that are their own leaves, and whose type or form says their shape
+Result = TypeVar("Result")
+Result_co = TypeVar("Result_co", covariant=True)
+OperandT = TypeVar("OperandT", bound=Operand)
+
+_PLAIN = Array, int, float  # these operands are their own leaves, and their type or form gives their shape
+
+
+class Elementwise(Protocol[Result_co]):
+    """A function of arrays, traced values and host values, which can write its result to `out`."""
+
+    def __call__(self, *operands: object, out: Shaped | None = None) -> Result_co: ...
+
+
+class Conversion(Protocol):
+    """An elementwise function whose result is of the class of its first operand."""
+
+    def __call__(self, x: OperandT, /, *others: object, out: Shaped | None = None) -> OperandT: ...
 
 
 class Fused:
-    """`kept` says that the recordings outlive the call, so arrays that are closed over have to be copied."""
+    """A function with its recordings, one for each signature and set of assumptions about host values.
+
+    `kept` says that the recordings outlive the call, so arrays that are closed over have to be copied.
+    `built_in` says that the function is one of bigfix's own operations.
+    """
 
     __module__ = "bigfix._fuse"  # the name in pickles, which _support/_pickling.py keeps alive
 
-    def __init__(self, function: Callable[..., Any], kept: bool = True, built_in: bool = False) -> None:
+    def __init__(self, function: Callable[..., Tree], kept: bool = True, built_in: bool = False) -> None:
         self._function, self._kept, self._built_in = function, kept, built_in
-        self._recordings: dict[tuple[Any, ...], list[Recording]] = {}
+        self._recordings: dict[Hashable, list[Recording]] = {}
 
-    def recording(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Recording, Arguments]:
-        """The one for these arguments, and their leaves."""
-        leaves: Arguments = []
+    def recording(self, args: tuple[Tree, ...], kwargs: dict[str, Tree]) -> tuple[Recording, Arguments]:
+        """Returns the recording for these arguments, tracing it if need be, and the arguments' leaves."""
+        leaves: list[Leaf] = []
         structure = _tree.flatten((args, kwargs), leaves)
         any_traced(leaves)  # refuses a traced value that has outlived its function
         signature = structure, *(x._dtype if isinstance(x, Array) else is_operand(x) for x in leaves)
@@ -44,38 +69,62 @@ class Fused:
             recordings.append(recording)
         return recording, leaves
 
-    def __call__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def __call__(self, args: tuple[Tree, ...], kwargs: dict[str, Tree]) -> Tree:
         recording, leaves = self.recording(args, kwargs)
         return recording.run(leaves, None)[0]
 
-    def run_or_inline(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        """Inside another fused function, this one becomes a part of it. Pickles call this by its name."""
+    def run_or_inline(self, args: tuple[Tree, ...], kwargs: dict[str, Tree]) -> Tree:
+        """Runs the function, or makes it a part of the one being traced. Pickles call this by its name."""
         return self._function(*args, **kwargs) if active_trace.get() else self(args, kwargs)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Recordings hold compiled kernels, so another process makes its own."""
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickles only the function. Recordings hold compiled kernels, so another process makes its own."""
         return Fused, (self._function, self._kept)
 
 
-def fuse(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Makes an elementwise function run wholly on the device, as one kernel.
+def fuse(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Makes an elementwise function run wholly on the device, with no trips through memory between steps.
 
-    The function is traced once for each set of formats. Scalar arguments are read at each call, and what
-    it closes over is fixed when it is traced. Every result has the shape that all arrays broadcast to.
+    The function is traced once for each set of formats. Scalar arguments are read at each call, and what it
+    closes over is fixed when it is traced. Write `where` for `if`, and `while_loop` or `fori_loop` for loops.
+
+    Parameters
+    ----------
+    function : callable
+        A function of arrays and numbers. Its arguments and results can be nested in tuples, lists and dicts.
+
+    Returns
+    -------
+    callable
+        A function with the same arguments. Each result has the shape that all the arrays broadcast to. A call
+        raises TypeError if the function uses Python's control flow on a traced value.
+
+    Examples
+    --------
+    >>> @bf.fuse
+    ... def logistic(x, r):
+    ...     return r * x * (1 - x)
+    >>> logistic(bf.array(["0.5", "0.25"], bits=96), 3)
+    Array([0.75, 0.5625], bits=96, int_bits=24)
     """
     fused = Fused(function)
 
     @functools.wraps(function)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        return fused.run_or_inline(args, kwargs)  # naming no global, so that cloudpickle can send this
+    def call(*args: object, **kwargs: object) -> Result:
+        result: Result = fused.run_or_inline(args, kwargs)  # this names no global, so cloudpickle can send it
+        return result
 
     return call
 
 
-def elementwise(function: Callable[..., Any]) -> Callable[..., Any]:
-    """An operation on traced terms as a function of any operands. On arrays it is a program of its own."""
+def elementwise(function: Callable[..., Tree]) -> Elementwise[Any]:
+    """Makes a function of any operands from an operation on traced terms.
 
-    def on_terms(*operands: Any) -> Any:
+    On arrays it runs as a program of its own. Inside a fused function it becomes a part of that one's
+    program.
+    """
+
+    def on_terms(*operands: Tree) -> Tree:
         trace = active_trace.get()
         assert trace is not None
         terms = lift_all(trace, operands)
@@ -88,11 +137,10 @@ def elementwise(function: Callable[..., Any]) -> Callable[..., Any]:
         return result if trace.depth else _tree.mapped(copy.copy, result)
 
     fused = Fused(on_terms, built_in=True)
-    # A call on small arrays takes as long as its Python does. So one that is like an earlier one skips ahead.
-    earlier: dict[tuple[Any, ...], tuple[Recording, Call]] = {}
+    # On small arrays the time of a call is spent in Python, so a repeated call goes straight to its plan.
+    earlier: dict[tuple[object, ...], tuple[Recording, Call]] = {}
 
-    @functools.wraps(function)
-    def call(*operands: Any, out: Shaped | None = None) -> Any:
+    def call(*operands: Tree, out: Shaped | None = None) -> Tree:
         key = _options.current(), *[x._view.form if type(x) is Array else type(x) for x in operands]
         if out is None and (known := earlier.get(key)) and known[0].fits(operands):
             return known[0].repeat(known[1], operands)
@@ -103,9 +151,7 @@ def elementwise(function: Callable[..., Any]) -> Callable[..., Any]:
             out._require_writeable()
         plain = all(type(x) in _PLAIN for x in operands)
         if any(isinstance(x, list | tuple) for x in operands):
-            operands = without_lists_of_arrays(
-                tuple(list(x) if isinstance(x, tuple) else x for x in operands)
-            )
+            operands = without_lists_of_arrays(operands)
         if active_trace.get() and any_traced(_tree.leaves(operands)):
             if out is not None:
                 raise TypeError("out= cannot be used inside a fused function; return the value instead")
@@ -118,22 +164,23 @@ def elementwise(function: Callable[..., Any]) -> Callable[..., Any]:
             earlier[key] = recording, prepared
         return result
 
-    del call.__wrapped__  # its signature would hide `out`
     return call
 
 
 @functools.lru_cache(maxsize=256)
-def conversion(dtype: Dtype) -> Callable[..., Any]:
+def conversion(dtype: Dtype) -> Conversion:
+    """Returns the function that rounds an array to `dtype`, and marks what does not fit."""
     return elementwise(lambda x: _tree.mapped(lambda part: _arithmetic.convert(part, dtype), x))
 
 
 @functools.lru_cache(maxsize=256)
-def as_result(dtype: Dtype) -> Callable[..., Any]:
-    """`conversion` by the rule of `Exact.as_result`. A second operand is an integer to divide by."""
+def as_result(dtype: Dtype) -> Conversion:
+    """Returns a conversion that rounds as `Exact.as_result` does, after dividing by any second operand."""
 
-    def convert(x: Any, *denominator: Any) -> Any:
-        if not (fmt := dtype.fixed):
+    def convert(x: Term, *denominator: Term) -> Term:
+        if not dtype.has_precision:
             return _arithmetic.convert(x, dtype)
+        fmt = dtype.as_number
         return Exact(*(_arithmetic.operand(term, fmt) for term in (x, *denominator))).as_result(fmt)
 
     return elementwise(lambda x, *denominator: _tree.mapped(lambda part: convert(part, *denominator), x))

@@ -1,7 +1,7 @@
-"""A function's program for one signature, and the calls that have been prepared for it."""
+"""Keeps a function's program for one signature, and the calls that have been prepared for it."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from bigfix._tracing import _tree
 from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._lift import Term, lift, require_operand
 from bigfix._tracing._trace import Arguments, Trace, active_trace
+from bigfix._tracing._tree import Leaf, Tree
 from bigfix._tracing._ziv import Outline
 
 from . import _aliasing, _vetting
@@ -22,7 +23,10 @@ from ._array import Array
 from ._retrying import RetryingPlanner
 from ._shaped import Shaped
 
-KEPT_CALLS = 256  # for each recording; there is one for each combination of shapes and options
+KEPT_CALLS = 256  # prepared calls in a recording, which has one for each combination of shapes and options
+
+# The device of a call, the arrays that its results broadcast with, and the inputs of its program.
+_Operands = tuple[Device, list[Storage], list[Storage]]
 
 
 def common_device(storages: Sequence[Storage]) -> Device:
@@ -42,7 +46,7 @@ def common_shape(shapes: list[Shape]) -> Shape:
 
 
 class Call(NamedTuple):
-    """All that follows from the forms of a call's arrays, and from the options."""
+    """A prepared call, with all that follows from the forms of its arrays and from the options."""
 
     device: Device
     results: list[Form]
@@ -58,12 +62,14 @@ def _stand_in(trace: Trace, index: int) -> Term:
 
 
 class Recording:
-    def __init__(self, function: Callable[..., Any], structure: _tree.Structure, trace: Trace) -> None:
+    """The program that tracing a function gave, with the means to run it on other arguments."""
+
+    def __init__(self, function: Callable[..., Tree], structure: _tree.Structure, trace: Trace) -> None:
         token = active_trace.set(trace)
         try:
             stand_ins = [_stand_in(trace, index) for index in range(len(trace.arguments))]
             args, kwargs = _tree.unflatten(structure, iter(stand_ins))
-            results: list[Any] = []
+            results: list[Leaf] = []
             self._structure = _tree.flatten(function(*args, **kwargs), results)
             if not results or any(result is None for result in results):
                 raise TypeError("a fused function must return a value, or a tuple of them")
@@ -80,10 +86,10 @@ class Recording:
         self._updated = [index for index, stand_in in enumerate(stand_ins) if stand_in.outdated]
         self._retries = bool(trace.ziv_steps)
         self.planner = RetryingPlanner(Outline(trace)) if self._retries else Planner(trace.builder.program())
-        self._calls: dict[tuple[Any, ...], Call] = {}
+        self._calls: dict[Hashable, Call] = {}
 
-    def fits(self, leaves: Any) -> bool:
-        """Whether what was assumed of the host values holds for these too."""
+    def fits(self, leaves: Arguments) -> bool:
+        """Returns whether what was assumed of the traced host values holds for these arguments too."""
         for question, answer in self._guards:  # noqa: SIM110 (a generator would take longer than the rest)
             if question(leaves) != answer:
                 return False
@@ -96,11 +102,32 @@ class Recording:
             elementwise = [storage for index, storage in enumerate(inputs) if index not in self._tables]
             _vetting.refuse_new_marks(results, elementwise, [inputs[index] for index in self._tables])
 
+    def _operands(self, leaves: Arguments, targets: Sequence[Storage]) -> _Operands:
+        for index in self._updated:
+            if not (isinstance(leaves[index], Array) and leaves[index]._is_scalar):
+                raise TypeError(
+                    "a fused function cannot change an array that it is given; write x = x + y for x += y, "
+                    "and return the result"
+                )
+        arrays = [*(leaf._view for leaf in leaves if isinstance(leaf, Array)), *targets]
+        device = common_device(arrays + self._captured)
+        return device, arrays, [produce(leaves, device) for produce in self._producers]
+
+    def _shape(self, arrays: list[Storage], inputs: list[Storage]) -> Shape:
+        elementwise = [storage for index, storage in enumerate(inputs) if index not in self._tables]
+        return common_shape([storage.shape for storage in elementwise + arrays])
+
+    def describe(self, leaves: Arguments) -> str:
+        """Returns as text the plan that `run` would follow without `out`."""
+        device, arrays, inputs = self._operands(leaves, ())
+        results = [form_of(device, self._shape(arrays, inputs), dtype) for dtype in self._dtypes]
+        forms = [_aliasing.operand_form(storage.form, direct=not self._retries) for storage in inputs]
+        return self.planner.describe(forms, results, False)
+
     def _prepared(
         self, device: Device, arrays: list[Storage], inputs: list[Storage], out: Shaped | None
     ) -> Call:
-        elementwise = [storage for index, storage in enumerate(inputs) if index not in self._tables]
-        shape = common_shape([storage.shape for storage in elementwise + arrays])
+        shape = self._shape(arrays, inputs)
         if out is None:
             results = [form_of(device, shape, dtype) for dtype in self._dtypes]
         elif out.shape != shape:
@@ -116,18 +143,10 @@ class Recording:
         plan = _aliasing.plan(self.planner.plan, inputs, results, targets, vet, direct=not self._retries)
         return Call(device, results, plan)
 
-    def run(self, leaves: Arguments, out: Shaped | None) -> tuple[Any, Call]:
-        """The result, and the call, which `repeat` takes."""
-        for index in self._updated:
-            if not (isinstance(leaves[index], Array) and leaves[index]._is_scalar):
-                raise TypeError(
-                    "a fused function cannot change an array that it is given; write x = x + y for x += y, "
-                    "and return the result"
-                )
+    def run(self, leaves: Arguments, out: Shaped | None) -> tuple[Tree, Call]:
+        """Runs the program, and returns its result with the prepared call, which `repeat` takes."""
         targets = () if out is None else out._views
-        arrays = [*(leaf._view for leaf in leaves if isinstance(leaf, Array)), *targets]
-        device = common_device(arrays + self._captured)
-        inputs = [produce(leaves, device) for produce in self._producers]
+        device, arrays, inputs = self._operands(leaves, targets)
         shared = tuple(target.buffer is source.buffer for target in targets for source in inputs)
         key = _options.current(), device, out is None, shared, *(storage.form for storage in inputs + arrays)
         if (call := self._calls.get(key)) is None:
@@ -139,11 +158,11 @@ class Recording:
         call.plan(inputs, [produce(leaves) for produce in self._scalars], targets)
         return out, call
 
-    def repeat(self, call: Call, leaves: Any) -> Any:
-        """`run` without `out`, for arguments of the same forms and under the same options."""
+    def repeat(self, call: Call, leaves: Arguments) -> Tree:
+        """Runs a prepared call again without `out`, for arguments of the same forms and options."""
         return self._new_results(call, leaves, [produce(leaves, call.device) for produce in self._producers])
 
-    def _new_results(self, call: Call, leaves: Any, inputs: list[Storage]) -> Any:
+    def _new_results(self, call: Call, leaves: Arguments, inputs: list[Storage]) -> Tree:
         outputs = list(map(Storage, call.results))
         call.plan(inputs, [produce(leaves) for produce in self._scalars] if self._scalars else (), outputs)
         if self._structure is None:

@@ -1,4 +1,4 @@
-"""Runs a program with Ziv steps, and again with a slower method for the elements left undecided."""
+"""Runs Ziv's iteration: a program on all elements, and then slower ones on those left undecided."""
 
 from collections.abc import Sequence
 from functools import cache, partial
@@ -18,7 +18,7 @@ from bigfix._tracing._ziv import Outline
 
 
 class Attempt:
-    """The program after some number of retries."""
+    """A program whose Ziv steps are filled in for some number of retries."""
 
     def __init__(self, outline: Outline, retries: int, hardware: Hardware) -> None:
         trace = outline.filled_in(retries, hardware)
@@ -29,29 +29,32 @@ class Attempt:
     def _own_tables(self, device: Device) -> list[Storage]:
         return [produce([], device) for produce in self._tables]
 
+    def with_tables(self, input_forms: Sequence[Form], device: Device) -> list[Form]:
+        """Returns the forms of all inputs: the call's own, and then the tables that the Ziv steps add."""
+        return [*input_forms, *(table.form for table in self._own_tables(device))]
+
     def plan(self, input_forms: Sequence[Form], output_forms: Sequence[Form]) -> Plan:
         device = output_forms[0].device
-        forms = [*input_forms, *(table.form for table in self._own_tables(device))]
-        run = self.planner.plan(forms, output_forms, aliased=False)
+        run = self.planner.plan(self.with_tables(input_forms, device), output_forms, aliased=False)
         return lambda inputs, scalars, outputs: run(
             [*inputs, *self._own_tables(device)], [*scalars, *self._scalars], outputs
         )
 
 
 def _undecided(outputs: Sequence[Storage]) -> Indices:
-    """The flat indices at which any of them is."""
+    """Returns the flat indices at which any output is undecided."""
     masks = [_transfer.read_marks(x) == UNDECIDED for x in outputs if _transfer.may_have_mark(x, UNDECIDED)]
     return np.flatnonzero(np.logical_or.reduce(masks))
 
 
 def _picked(storage: Storage, shape: Shape, indices: Indices) -> Storage:
-    """Some elements of the storage as it is broadcast to `shape`."""
+    """Returns the elements at these flat indices of the storage, as it is broadcast to `shape`."""
     own = np.arange(storage.size, dtype=np.uint32).reshape(storage.shape)
     return _move.gather(storage, Listed(np.broadcast_to(own, shape).flat[indices]))
 
 
 class RetryingPlanner:
-    """Stands in for a `Planner`. Its plans wait for their results, to look for undecided ones."""
+    """A planner for a program with Ziv steps. Its plans wait for their results, to find undecided ones."""
 
     def __init__(self, outline: Outline) -> None:
         self._tables = outline.tables
@@ -60,6 +63,7 @@ class RetryingPlanner:
     def _settle(
         self, inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]
     ) -> None:
+        """Recomputes the undecided elements with ever more retries, until none is left."""
         device, shape = outputs[0].device, outputs[0].shape
         indices, retries = _undecided(outputs), 0
         while indices.size:
@@ -75,7 +79,7 @@ class RetryingPlanner:
             indices = indices[_undecided(results)]
 
     def plan(self, input_forms: Sequence[Form], output_forms: Sequence[Form], aliased: bool) -> Plan:
-        """The inputs are read again after the outputs are written."""
+        """Returns the plan. No output may be an input, since a retry reads the inputs again."""
         assert not aliased
         if not output_forms[0].size:
             return lambda inputs, scalars, outputs: None
@@ -86,3 +90,10 @@ class RetryingPlanner:
             self._settle(inputs, scalars, outputs)
 
         return run
+
+    def describe(self, input_forms: Sequence[Form], output_forms: Sequence[Form], aliased: bool) -> str:
+        """Returns the plan of the first attempt as text. Nearly all elements need no other."""
+        first = self.attempt(0, output_forms[0].runtime.hardware)
+        forms = first.with_tables(input_forms, output_forms[0].device)
+        text = first.planner.describe(forms, output_forms, aliased)
+        return f"{text}\nThis is the first attempt. Elements that it leaves undecided get a slower one."

@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
 
+import bigfix  # whose functions are built on this module, and so are looked up only when they are called
 from bigfix._memory import _host, _move
 from bigfix._memory._storage import Storage, empty, viewed
-from bigfix._numbers import _convert
-from bigfix._numbers._operands import NEEDS_A_FRACTION, are_whole
-from bigfix._numbers._types import BOOL, Dtype
+from bigfix._numbers._operands import are_whole
+from bigfix._numbers._types import BOOL, NEEDS_A_FRACTION, Dtype
 from bigfix._runtime._choice import Device
-from bigfix._tracing._operand import FUNCTIONS, Operand, Pair, Stored
-from bigfix._tracing._tree import holds_operands
+from bigfix._tracing._operand import Operand, Pair, Stored
+from bigfix._tracing._tree import Tree, holds_operands
 
 NOT_REAL = "a real array cannot hold complex values; take .real or .imag"
 
 
-def _stacked(items: Sequence[Any], dtype: Dtype, device: Device, rounds: bool) -> Storage:
-    """Host values that are neighbours go to the device together."""
+def _stacked(items: Sequence[Tree], dtype: Dtype, device: Device, rounds: bool) -> Storage:
+    """Stores a list that holds arrays. Host values that are neighbours go to the device together."""
     blocks = []
     for on_device, run in groupby(items, holds_operands):
         if on_device:
@@ -37,8 +36,8 @@ def _stacked(items: Sequence[Any], dtype: Dtype, device: Device, rounds: bool) -
     return result
 
 
-def stored_as(values: Any, dtype: Dtype, device: Device, rounds: bool = False) -> Storage:
-    """An array that already has `dtype` may give its own storage.
+def stored_as(values: Tree, dtype: Dtype, device: Device, rounds: bool = False) -> Storage:
+    """Returns any values as a storage of `dtype`. An array of that type may give its own storage.
 
     A format of integers takes values with a fraction only if it `rounds`.
     """
@@ -47,20 +46,19 @@ def stored_as(values: Any, dtype: Dtype, device: Device, rounds: bool = False) -
     if isinstance(values, Stored):
         if (own := values._view.device) is not device:
             raise ValueError(f"the values are on {own}, not {device}; move them with .to_device()")
-        converted: Stored = (
-            values
-            if values._dtype is dtype
-            else FUNCTIONS["convert" if rounds else "as_result"](values, dtype)
-        )
-        return converted._storage
+        if values._dtype is dtype:
+            return values._storage
+        return (bigfix._internal.convert if rounds else bigfix._internal.convert_result)(
+            values, dtype
+        )._storage
     if isinstance(values, Operand):
         raise TypeError("a traced value is not known until its function runs, so no array can hold it")
     if holds_operands(values):
         return _stacked(values, dtype, device, rounds)
-    if fmt := dtype.fixed:
-        if not (rounds or fmt.frac_bits or _host.sort_of(values).int_bits or are_whole(values)):
-            raise TypeError(f"one of these values has a fraction; {NEEDS_A_FRACTION}")
-        return _host.number_storage(device, values, fmt, lambda value: _convert.rounded(value, fmt))
-    if _host.sort_of(values).small not in (dtype, BOOL):
-        raise TypeError(f"an array of {dtype} cannot hold these values")
-    return _host.small_storage(device, values, dtype)
+    if dtype.host_dtype:
+        if _host.sort_of(values).small not in (dtype, BOOL):
+            raise TypeError(f"an array of {dtype} cannot hold these values")
+        return _host.small_storage(device, values, dtype)
+    if dtype.holds_only_integers and not (rounds or _host.sort_of(values).int_bits or are_whole(values)):
+        raise TypeError(f"one of these values has a fraction; {NEEDS_A_FRACTION}")
+    return _host.number_storage(device, values, dtype, dtype.raw_of)

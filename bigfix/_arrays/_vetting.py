@@ -1,8 +1,11 @@
-"""Looks at the marks of a result before the user gets it, and raises where that is due."""
+"""Checks the marks of a result before the user gets it.
+
+A call raises if an integer result had a fraction, and under `options(marks="raise")` if it made any mark.
+"""
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec, TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,14 +13,13 @@ from numpy.typing import NDArray
 from bigfix._memory import _move, _transfer
 from bigfix._memory._storage import Storage
 from bigfix._numbers._marks import FRACTION
-from bigfix._numbers._operands import NEEDS_A_FRACTION
+from bigfix._numbers._types import NEEDS_A_FRACTION
 from bigfix._numbers._values import element_name
 from bigfix._runtime import _options
 from bigfix._tracing import _tree
 from bigfix._tracing._operand import Stored
 
-P = ParamSpec("P")
-T = TypeVar("T")
+Public = TypeVar("Public", bound=Callable[..., object])
 
 
 def _is_marked(storage: Storage) -> NDArray[np.bool_]:
@@ -35,7 +37,10 @@ def refuse_fractions(results: Sequence[Storage]) -> None:
 
 
 def refuse_new_marks(results: Sequence[Storage], alike: Sequence[Storage], others: Sequence[Storage]) -> None:
-    """A mark is old if one of `alike` has one at that element, or one of `others` has one anywhere."""
+    """Raises the error of the first mark in the results that does not come from an operand.
+
+    A mark may come from one of `alike` at the same element, or from one of `others` at any element.
+    """
     for result in results:
         if (marks := _transfer.read_marks(result)).any() and not any(_is_marked(x).any() for x in others):
             for operand in alike:
@@ -43,14 +48,14 @@ def refuse_new_marks(results: Sequence[Storage], alike: Sequence[Storage], other
             _transfer.refuse_marked(marks, result.dtype, result.shape)
 
 
-def vetted(function: Callable[P, T]) -> Callable[P, T]:
-    """For a public function that can make marks and is not elementwise, so that it obeys marks="raise"."""
+def vetted(function: Public) -> Public:
+    """Makes a public function that is not elementwise obey `options(marks="raise")`."""
 
-    def storages(tree: Any) -> list[Storage]:
+    def storages(tree: object) -> list[Storage]:
         return [leaf._storage for leaf in _tree.leaves(tree) if isinstance(leaf, Stored)]
 
     @functools.wraps(function)
-    def call(*args: P.args, **kwargs: P.kwargs) -> T:
+    def call(*args: object, **kwargs: object) -> object:
         if not _options.current().raises:
             return function(*args, **kwargs)
         with _options.changed(raises=False):
@@ -58,4 +63,4 @@ def vetted(function: Callable[P, T]) -> Callable[P, T]:
         refuse_new_marks(storages(result), (), storages((args, kwargs)))
         return result
 
-    return call
+    return cast(Public, call)  # mypy can resolve this form of decorator inside the package's import cycle

@@ -1,1 +1,1 @@
-"""What an element is, and exact conversion of values on the host."""
+"""The element types, and the exact conversion of values on the host."""

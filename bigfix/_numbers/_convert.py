@@ -1,4 +1,7 @@
-"""Between host values, raw (scaled) integers and rows of words. Nothing is rounded more than once."""
+"""Converts between host values, raw integers and rows of 32-bit words, and rounds nothing more than once.
+
+A number's raw integer is its value times 2**frac_bits.
+"""
 
 import math
 import numbers
@@ -6,15 +9,16 @@ import operator
 import pickle
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from gmpy2 import mpfr, mpz
 from numpy.typing import NDArray
 
 from ._sizes import signed_length
-from ._types import Format
 from ._values import (
+    HostValue,
+    Integer,
     Objects,
     Ratio,
     brief,
@@ -28,22 +32,30 @@ from ._values import (
 
 Words = NDArray[np.uint32]
 
-CACHED_BYTES = 1 << 17  # numbers pass through bytes objects in pieces that stay in the cache
+CACHED_BYTES = 1 << 17  # numbers pass through bytes objects in pieces of this size, which fit the CPU's cache
 
 
-def nearest(numerator: Any, denominator: Any) -> int:
-    """The quotient rounded to nearest, ties to even."""
+class FixedPoint(Protocol):
+    """The sizes of a fixed-point format. `Format` has them, and is built on this module."""
+
+    bits: int
+    int_bits: int
+    frac_bits: int
+
+
+def nearest(numerator: Integer, denominator: Integer) -> int:
+    """Returns the quotient rounded to nearest, with ties to even."""
     quotient, remainder = divmod(mpz(numerator), denominator)
     return int(quotient + (2 * remainder + (quotient & 1) > denominator))
 
 
-def nearest_raw(value: Ratio, fmt: Format) -> int:
-    """Whether it is in the range of `fmt` or not."""
+def nearest_raw(value: Ratio, fmt: FixedPoint) -> int:
+    """Returns the raw integer nearest to a ratio, even if that is outside the range of `fmt`."""
     return nearest(value[0] << fmt.frac_bits, value[1])
 
 
-def rounded(value: Any, fmt: Format) -> int:
-    """The raw integer nearest to `value`."""
+def rounded(value: HostValue, fmt: FixedPoint) -> int:
+    """Returns the raw integer nearest to `value`, or raises OverflowError if `fmt` cannot hold it."""
     raw = nearest_raw(ratio(value, fmt.bits + 2), fmt)
     if signed_length(raw) > fmt.bits:
         edge = f"2**{fmt.int_bits - 1}"
@@ -54,28 +66,28 @@ def rounded(value: Any, fmt: Format) -> int:
     return raw
 
 
-def _clamped(raw: int, fmt: Format) -> int:
+def _clamped(raw: int, fmt: FixedPoint) -> int:
     edge = 1 << fmt.bits - 1
     return max(-edge, min(edge - 1, raw))
 
 
-def saturated(value: Any, fmt: Format) -> int:
-    """The raw integer of `fmt` that is nearest to `value`, which may be out of range or infinite."""
+def saturated(value: HostValue, fmt: FixedPoint) -> int:
+    """Returns the raw integer of `fmt` nearest to `value`, which may be out of range or infinite."""
     return _clamped(nearest_raw(ratio_or_infinity(value, fmt.bits + 2), fmt), fmt)
 
 
-def bounded(value: Any, fmt: Format, upward: bool = False) -> int:
-    """Like `saturated`, but rounded down or up."""
+def bounded(value: HostValue, fmt: FixedPoint, upward: bool = False) -> int:
+    """Returns the raw integer of `value` rounded down or up, and clamped to the range of `fmt`."""
     numerator, denominator = ratio_or_infinity(value, fmt.bits + 2)
     quotient, remainder = divmod(mpz(numerator) << fmt.frac_bits, denominator)
     return _clamped(int(quotient) + (upward and remainder != 0), fmt)
 
 
 def raw_words(raws: Objects, bits: int) -> Words:
-    """Raw integers as rows of words, low word first."""
+    """Returns raw integers as rows of words, low word first."""
     size = bits // 8
 
-    def check(raw: Any) -> None:
+    def check(raw: HostValue) -> None:
         if signed_length(integer(raw)) > bits:
             raise OverflowError(f"{brief(raw)} does not fit {bits} bits with its sign")
 
@@ -94,14 +106,14 @@ def raw_words(raws: Objects, bits: int) -> Words:
     return words.reshape(*raws.shape, bits // 32)
 
 
-def value_words(values: Any, bits: int, convert: Callable[[Any], int]) -> Words:
-    """Any values as rows of words, through `convert`, which gives the raw integer of one."""
+def value_words(values: HostValue, bits: int, convert: Callable[[HostValue], int]) -> Words:
+    """Returns host values as rows of words. `convert` gives the raw integer of one value."""
     values = objects(values)
     return raw_words(shaped(each(convert, values), values.shape), bits)
 
 
 def word_raws(words: Words) -> list[int]:
-    """Rows of words as raw integers, in C order.
+    """Returns rows of words as raw integers, in C order.
 
     Only pickle makes many ints in one call. So each row gets the opcode and the length of a pickled int.
     """
@@ -119,62 +131,63 @@ def word_raws(words: Words) -> list[int]:
 
 @numbers.Rational.register
 class _LowestTerms(NamedTuple):
-    """Fraction takes these as they are. Its own gcd of two very long numbers takes seconds."""
+    """A ratio that Fraction takes as it is. Fraction's own gcd of two very long numbers takes seconds."""
 
     numerator: int
     denominator: int
 
 
-def to_ratio(raw: int, fmt: Format) -> tuple[int, int]:
-    """In lowest terms."""
+def to_ratio(raw: int, fmt: FixedPoint) -> tuple[int, int]:
+    """Returns the value as a numerator and a denominator in lowest terms."""
     zeros = min((raw & -raw).bit_length() - 1, fmt.frac_bits) if raw else fmt.frac_bits
     return raw >> zeros, 1 << fmt.frac_bits - zeros
 
 
-def to_fraction(raw: int, fmt: Format) -> Fraction:
+def to_fraction(raw: int, fmt: FixedPoint) -> Fraction:
     return Fraction(_LowestTerms(*to_ratio(raw, fmt)))  # type: ignore[call-overload, no-any-return]
 
 
-def to_float(raw: int, fmt: Format) -> float:
+def to_float(raw: int, fmt: FixedPoint) -> float:
     try:
         return raw / (1 << fmt.frac_bits)  # Python rounds a quotient of ints correctly
     except OverflowError:
         raise OverflowError("it is too large for a float64; numpy.asarray gives exact Fractions") from None
 
 
-def to_numpy_float(raw: int, fmt: Format, dtype: np.dtype[Any]) -> Any:
-    """Rounded here, to the bits that `dtype` has at this size, so that NumPy has nothing left to round.
+def to_numpy_float(raw: int, fmt: FixedPoint, dtype: np.dtype[Any]) -> HostValue:
+    """Returns the nearest value of one of NumPy's float types.
 
-    As in NumPy, a type that is narrower than float64 overflows to infinity, with a warning.
+    It is rounded here, to the bits that `dtype` has at this magnitude, so NumPy has nothing left to round. As
+    in NumPy, a type that is narrower than float64 overflows to infinity, with a warning.
     """
     info = np.finfo(dtype)
     size = abs(raw).bit_length() - fmt.frac_bits  # the magnitude is below 2**size
-    last_place = max(max(size - 1, info.minexp) - info.nmant, -fmt.frac_bits)
-    mantissa = nearest(raw, 1 << last_place + fmt.frac_bits)
-    if abs(mantissa).bit_length() + last_place > max(info.maxexp, np.finfo(float).maxexp):
+    ulp_exponent = max(max(size - 1, info.minexp) - info.nmant, -fmt.frac_bits)
+    mantissa = nearest(raw, 1 << ulp_exponent + fmt.frac_bits)
+    if abs(mantissa).bit_length() + ulp_exponent > max(info.maxexp, np.finfo(float).maxexp):
         raise OverflowError(f"it is too large for a {dtype}")
-    return np.copysign(np.ldexp(dtype.type(mantissa), last_place), dtype.type(-1 if raw < 0 else 1))
+    return np.copysign(np.ldexp(dtype.type(mantissa), ulp_exponent), dtype.type(-1 if raw < 0 else 1))
 
 
-def truncated(raw: int, fmt: Format) -> int:
+def truncated(raw: int, fmt: FixedPoint) -> int:
     return raw >> fmt.frac_bits if raw >= 0 else -(-raw >> fmt.frac_bits)
 
 
-def to_numpy_int(raw: int, fmt: Format, dtype: np.dtype[Any]) -> int:
-    """Without its fraction, as NumPy converts a float."""
+def to_numpy_int(raw: int, fmt: FixedPoint, dtype: np.dtype[Any]) -> int:
+    """Returns the value without its fraction, as NumPy converts a float, or raises if it does not fit."""
     whole, info = truncated(raw, fmt), np.iinfo(dtype)
     if not info.min <= whole <= info.max:
         raise OverflowError(f"{brief(whole)} does not fit {dtype}; .to_ints() gives Python's ints")
     return whole
 
 
-def to_mpfr(raw: int, fmt: Format) -> Any:
+def to_mpfr(raw: int, fmt: FixedPoint) -> HostValue:
     # Through text, because arithmetic on an mpfr would round to the precision of the current context.
     return mpfr(f"{raw:x}p-{fmt.frac_bits}", fmt.bits, 16)
 
 
-def to_text(raw: int, fmt: Format) -> str:
-    """Decimal text that reads back as `raw`. A decimal with fewer places than `fmt` resolves stays itself."""
+def to_text(raw: int, fmt: FixedPoint) -> str:
+    """Returns decimal text that reads back as `raw`. A short decimal such as "0.1" comes back as itself."""
     places = int(fmt.frac_bits * math.log10(2))
     while True:
         scale = mpz(10) ** places
@@ -187,7 +200,7 @@ def to_text(raw: int, fmt: Format) -> str:
     return f"{'-' * (raw < 0)}{whole}{tail}"
 
 
-def to_int(raw: int, fmt: Format) -> int:
+def to_int(raw: int, fmt: FixedPoint) -> int:
     if raw & (1 << fmt.frac_bits) - 1:
         raise ValueError("it is not a whole number")
     return raw >> fmt.frac_bits

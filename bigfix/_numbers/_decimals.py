@@ -1,4 +1,4 @@
-"""Python's format specs for exact values. The text is that of a float with as many digits as it takes."""
+"""Formats exact values by Python's format specs, as a float of unlimited precision would be formatted."""
 
 import math
 import re
@@ -19,7 +19,7 @@ _SPEC = re.compile(
 
 
 class Digits(NamedTuple):
-    """A magnitude in decimal."""
+    """A magnitude in decimal: the digits before and after the point, and an exponent or a percent sign."""
 
     whole: str
     fraction: str
@@ -27,17 +27,19 @@ class Digits(NamedTuple):
 
 
 def _scaled(raw: int, fmt: Format, places: int) -> str:
-    """The digits of the magnitude times 10**places, rounded once."""
+    """Returns the digits of the magnitude times 10**places, rounded once."""
     power, unit = mpz(10) ** abs(places), 1 << fmt.frac_bits
     return str(mpz(nearest(abs(raw) * power, unit) if places >= 0 else nearest(abs(raw), unit * power)))
 
 
 def fixed(raw: int, fmt: Format, places: int) -> Digits:
+    """Returns the magnitude with this many decimal places, as the spec "f" gives it."""
     digits = _scaled(raw, fmt, places).zfill(places + 1)
     return Digits(digits[: len(digits) - places], digits[len(digits) - places :])
 
 
 def scientific(raw: int, fmt: Format, places: int) -> Digits:
+    """Returns the magnitude with one whole digit and an exponent, as the spec "e" gives it."""
     # This guess is never too high, and each one that is too low gives a digit too many.
     exponent = math.floor((abs(raw).bit_length() - 1 - fmt.frac_bits) * math.log10(2) - 1e-6) if raw else 0
     while len(digits := _scaled(raw, fmt, places - exponent).zfill(places + 1)) > places + 1:
@@ -70,14 +72,14 @@ def _digits(raw: int, fmt: Format, spec: dict[str, str]) -> Digits:
 
 
 def _grouped(whole: str, separator: str, width: int) -> str:
-    """With zeros in front, to at least `width` characters."""
+    """Returns the digits in groups of three, with zeros in front to fill at least `width` characters."""
     whole = whole.zfill(width - (width - 1) // 4 * len(separator))
     first = (len(whole) - 1) % 3 + 1
     return separator.join([whole[:first], *(whole[i : i + 3] for i in range(first, len(whole), 3))])
 
 
 def _signed(raw: int, fmt: Format, spec: dict[str, str], zeros_to: int = 0) -> tuple[str, str]:
-    """The sign and the rest."""
+    """Returns the sign of a formatted value, and the text that follows the sign."""
     whole, fraction, suffix = _digits(raw, fmt, spec)
     negative = raw < 0 and not (spec["no_minus_zero"] and not (whole + fraction).strip("0"))
     sign = "-" if negative else spec["sign"].strip("-")
@@ -87,7 +89,7 @@ def _signed(raw: int, fmt: Format, spec: dict[str, str], zeros_to: int = 0) -> t
 
 
 def formatted(raws: list[int], fmt: Format, text: str) -> str:
-    """A real value, or the two parts of a complex one, by the format spec in `text`."""
+    """Formats a real value, or the two parts of a complex one, by the format spec in `text`."""
     if text.endswith(("b", "o", "x", "X")) and len(raws) == 1:
         return format(to_int(raws[0], fmt), text)
     if not (match := _SPEC.fullmatch(text)) or (match["kind"] == "d" and match["precision"]):

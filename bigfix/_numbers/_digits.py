@@ -8,7 +8,6 @@ Nothing is written, and nothing outside an int is read. `readable` first tries i
 import sys
 from functools import cache
 from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +18,8 @@ DIGIT_BITS = 30
 TYPE_AT, LENGTH_AT, DIGITS_AT = 8, 16, 24  # bytes from the start of an int
 
 
-def _gathered(addresses: NDArray[np.int64], size: int) -> NDArray[Any]:
-    """`size` bytes from each address. The view spans the gaps between them, which are never touched."""
+def _gathered(addresses: NDArray[np.int64], size: int) -> NDArray[np.void]:
+    """Reads `size` bytes from each address. The view spans the gaps between them, which are never touched."""
     low = int(addresses.min())
     count = int(addresses.max()) - low + 1
     interface = {"data": (low, True), "shape": (count,), "strides": (1,), "typestr": f"|V{size}"}
@@ -32,9 +31,9 @@ def digit_count(bits: int) -> int:
 
 
 def digit_rows(ints: Objects, bits: int) -> NDArray[np.uint32] | None:
-    """A row for each of a flat array: the digits of its magnitude from the lowest, and 1 if it is negative.
+    """Returns a row for each int of a flat array: its 30-bit digits, lowest first, and then 1 if negative.
 
-    None unless all are plain ints with a magnitude below 2**(bits - 1).
+    It returns None unless all are plain ints with a magnitude below 2**(bits - 1).
     """
     addresses, most = np.frombuffer(ints.tobytes(), np.int64), digit_count(bits)
     if (_gathered(addresses + TYPE_AT, 8).view(np.int64) != id(int)).any():
@@ -56,7 +55,7 @@ def digit_rows(ints: Objects, bits: int) -> NDArray[np.uint32] | None:
 
 @cache
 def readable() -> bool:
-    """Whether this interpreter keeps its ints in that way."""
+    """Returns whether this interpreter lays out its ints as `digit_rows` expects."""
     sizes = object.__basicsize__, int.__basicsize__, *sys.int_info[:2]
     if sys.implementation.name != "cpython" or sizes != (LENGTH_AT, DIGITS_AT, DIGIT_BITS, 4):
         return False

@@ -1,4 +1,4 @@
-"""Formats from the sizes that users give, and from those that a result needs."""
+"""Makes formats from the sizes that users give, and from those that an intermediate result needs."""
 
 import math
 
@@ -13,11 +13,9 @@ def _whole_part(int_bits: int) -> int:
 def requested_format(
     bits: int | None, digits: int | None, int_bits: int | None, like: Dtype | None
 ) -> Format:
-    """The format of a value constructor. What is not given is taken from `like`."""
-    model = like.fixed if like else None
-    if int_bits is None:
-        int_bits = model.int_bits if model else LIMB_BITS
-    int_bits = _whole_part(int_bits)
+    """Returns the format that a constructor's keywords ask for. Any that is None is taken from `like`."""
+    defaults = like.sizes if like else {}
+    int_bits = _whole_part(defaults.get("int_bits", LIMB_BITS) if int_bits is None else int_bits)
     if bits is not None and digits is not None:
         raise TypeError("give bits= or digits=, not both")
     if digits is not None:
@@ -25,15 +23,15 @@ def requested_format(
         bits = within_limit(int_bits + math.ceil(capped * math.log2(10)), f"digits={digits}")
     elif bits is not None:
         bits = within_limit(whole_number("bits", bits, 1), f"bits={bits}")
-    elif model:
-        bits = model.bits
+    elif "bits" in defaults:
+        bits = defaults["bits"]
     else:
         raise TypeError("give a precision: bits= or digits=")
     return Format.checked(round_up(bits, GROUP_BITS), int_bits)
 
 
 def narrowest_format(whole: int, frac_bits: int) -> Format:
-    """The narrowest format with this fraction that holds [-2**(whole - 1), 2**(whole - 1)).
+    """Returns the narrowest format with this fraction that holds [-2**(whole - 1), 2**(whole - 1)).
 
     Either size may be negative, which only the values inside a program can have.
     """
@@ -42,17 +40,17 @@ def narrowest_format(whole: int, frac_bits: int) -> Format:
 
 
 def integer_format(bits: int) -> Format:
-    """The narrowest format without a fraction that has `bits` bits."""
+    """Returns the narrowest format without a fraction that has at least `bits` bits."""
     return narrowest_format(bits, 0)
 
 
 def with_headroom(dtype: Dtype) -> Format:
-    """The same fraction and 96 more whole bits, which no sum of an array's elements can overflow."""
+    """Returns a format with the same fraction and 96 more whole bits, which no array's sum can overflow."""
     fmt = dtype.as_number
     return Format(fmt.bits + GROUP_BITS, fmt.int_bits + GROUP_BITS)
 
 
 def with_whole_part(dtype: Dtype, int_bits: int) -> Format:
-    """At least the same fraction, under the whole part that a user asked for."""
+    """Returns a format with the whole part that a user asked for, and at least the same fraction."""
     int_bits = _whole_part(int_bits)
     return Format.checked(round_up(int_bits + dtype.frac_bits, GROUP_BITS), int_bits)

@@ -1,4 +1,4 @@
-"""Marks: why an element has no value."""
+"""Defines the marks, which say why an element has no value, and the error that reading each one raises."""
 
 from enum import IntEnum
 
@@ -13,8 +13,8 @@ class Mark(IntEnum):
 
 Element = tuple[int, int]  # a raw integer and its status byte. A marked one has the raw integer 0.
 
-# Status bytes that no array keeps: of an integer that stands for a fraction, which makes the call raise, and
-# of an element that has to be computed again, with a slower method.
+# Two status bytes never reach a user's array. FRACTION flags an element of an integer result whose exact
+# value is not whole, and makes the call raise. UNDECIDED flags one that Ziv's iteration has to compute again.
 FRACTION, UNDECIDED = 4, 5
 
 MARK_ERRORS: dict[int, tuple[type[Exception], str]] = {

@@ -1,7 +1,12 @@
-"""Reads host values that are not integers, as operands beside numbers of some format."""
+"""Reads host operands that are not integers, such as 0.1 or "1/3", for an operation on arrays of some format.
+
+Each counts at its exact value, so that only the result is rounded. This module finds the cheapest form that
+keeps that promise: a number of the array's own format, a number with a longer fraction, or a ratio of two
+integers.
+"""
 
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from gmpy2 import gcd, lcm, mpz
@@ -9,25 +14,24 @@ from gmpy2 import gcd, lcm, mpz
 from . import _convert, _values
 from ._format import integer_format, narrowest_format
 from ._sizes import GROUP_BITS, MAX_BITS, round_up, signed_length, within_limit
-from ._types import Format
-from ._values import Objects, Ratio
-
-NEEDS_A_FRACTION = (
-    "an array of integers has no room for one. Give it a fraction with .astype(bits=..., int_bits=...), "
-    "or write // or bigfix.isqrt for a whole result"
-)
+from ._types import INT64, Format
+from ._values import HostValue, Objects, Ratio
 
 
 class Reach(Enum):
-    """Which values count at their true size. Any other is replaced by one that gives the same result."""
+    """The range of magnitudes in which a host value has to be read exactly.
+
+    Outside that range, a value such as "1e-999999999" is replaced by a cheaper one that gives the same
+    result.
+    """
 
     NEAR = "those that a sum or a product can tell apart"
     LARGE = "all large ones, and the small ones that a quotient can tell apart"
     ALL = "all"
 
 
-def _surely_held(values: Any, fmt: Format) -> bool:
-    """A quick test, for floats."""
+def _surely_held(values: HostValue, fmt: Format) -> bool:
+    """Returns True if the values are floats whose exponents show that `fmt` holds them exactly."""
     least, most = 2.0 ** max(52 - fmt.frac_bits, -1074), 2.0 ** min(fmt.int_bits - 2, 1000)
     if isinstance(values, float):
         return least <= abs(values) < most or not values
@@ -38,16 +42,18 @@ def _surely_held(values: Any, fmt: Format) -> bool:
 
 
 def _twos(n: int) -> int:
+    """Returns the number of trailing zero bits."""
     return (n & -n).bit_length() - 1
 
 
 class Reading(NamedTuple):
-    """The methods that take `own` give raw integers in that format."""
+    """The rules by which host values are read beside numbers of the format `fmt`."""
 
     fmt: Format
     reach: Reach = Reach.NEAR
 
-    def _ratio(self, value: Any) -> Ratio:
+    def _ratio(self, value: HostValue) -> Ratio:
+        """Returns the value as a ratio, which is exact within the reach."""
         near = self.reach is Reach.NEAR
         least, most = self.fmt.bits * (2 - near) + 2, self.fmt.bits + GROUP_BITS if near else MAX_BITS
         while True:
@@ -62,24 +68,25 @@ class Reading(NamedTuple):
             raise OverflowError(f"{_values.brief(value)} is over the limit of {MAX_BITS:,} bits")
         return numerator, denominator
 
-    def lowest_terms(self, value: Any) -> tuple[int, int]:
+    def lowest_terms(self, value: HostValue) -> tuple[int, int]:
         numerator, denominator = self._ratio(value)
         common = gcd(numerator, denominator)
         return int(numerator // common), int(denominator // common)
 
-    def ratios(self, values: Any) -> list[tuple[int, int]]:
+    def ratios(self, values: HostValue) -> list[tuple[int, int]]:
         return _values.each(self.lowest_terms, _values.objects(values))
 
-    def rounded(self, value: Any, own: Format) -> int:
-        """`own` is from `rounded_format` or `exact_format`."""
+    def rounded(self, value: HostValue, own: Format) -> int:
+        """Returns the value's raw integer in `own`, a format from `rounded_format` or `exact_format`."""
         numerator, denominator = self._ratio(value)
         return _convert.nearest(numerator << own.frac_bits, denominator)
 
-    def term(self, value: Any, own: Format, which: int) -> int:
-        """The numerator for 0, and the denominator for 1."""
+    def term(self, value: HostValue, own: Format, which: int) -> int:
+        """Returns the value's numerator if `which` is 0, and its denominator if it is 1."""
         return self.lowest_terms(value)[which]
 
     def _holding(self, raws: list[int], frac_bits: int) -> Format:
+        """Returns a format for raw integers with this fraction, which is `fmt` if possible."""
         whole = max(map(signed_length, raws), default=1) - frac_bits
         if whole <= self.fmt.int_bits and frac_bits == self.fmt.frac_bits:
             return self.fmt
@@ -87,19 +94,19 @@ class Reading(NamedTuple):
             return narrowest_format(max(whole, self.fmt.int_bits), frac_bits)
         return integer_format(whole)
 
-    def rounded_format(self, values: Any) -> Format:
-        """One that holds the values once they are rounded to the last place of `fmt`; if possible, `fmt`."""
+    def rounded_format(self, values: HostValue) -> Format:
+        """Returns a format that holds the values rounded to the ulp of `fmt`, preferably `fmt` itself."""
         if _surely_held(values, self.fmt):
             return self.fmt
         raws = _values.each(lambda value: self.rounded(value, self.fmt), _values.objects(values))
         return self._holding(raws, self.fmt.frac_bits)
 
     def _fraction_for(self, twos: int) -> int:
-        """In steps of 96 bits, so that few kernels serve all values."""
+        """Returns at least `twos` fraction bits, in steps of 96 so that few kernels serve all values."""
         return self.fmt.frac_bits + round_up(max(0, twos - self.fmt.frac_bits), GROUP_BITS)
 
-    def exact_format(self, values: Any) -> Format | None:
-        """One that holds the values, if their denominators are powers of two; if possible, `fmt`."""
+    def exact_format(self, values: HostValue) -> Format | None:
+        """Returns a format that holds the values exactly, or None if no binary fraction does."""
         if _surely_held(values, self.fmt):
             return self.fmt
         ratios = self.ratios(values)
@@ -108,25 +115,25 @@ class Reading(NamedTuple):
         frac_bits = self._fraction_for(max((_twos(q) for _, q in ratios), default=0))
         return self._holding([(p << frac_bits) // q for p, q in ratios], frac_bits)
 
-    def are_multiples(self, values: Any) -> bool:
-        """Whether all are multiples of the last place."""
+    def are_multiples(self, values: HostValue) -> bool:
+        """Returns whether all values are multiples of the ulp of `fmt`."""
         unit = 1 << self.fmt.frac_bits
         return _surely_held(values, self.fmt) or not any(unit % q for _, q in self.ratios(values))
 
-    def have_no_tie(self, values: Any) -> bool:
-        """Whether none lies halfway between two multiples of the last place."""
+    def have_no_tie(self, values: HostValue) -> bool:
+        """Returns whether no value lies halfway between two multiples of the ulp of `fmt`."""
         return _surely_held(values, self.fmt) or all(
             q != 2 << self.fmt.frac_bits for _, q in self.ratios(values)
         )
 
-    def ratio_bits(self, values: Any) -> tuple[int, int]:
-        """Widths for the numerators and the denominators."""
+    def ratio_bits(self, values: HostValue) -> tuple[int, int]:
+        """Returns a width that holds all the numerators, and one that holds all the denominators."""
         ratios = self.ratios(values)
         above, below = (round_up(max(signed_length(pair[k]) for pair in ratios), GROUP_BITS) for k in (0, 1))
         return above, below
 
     def over_one_denominator(self, arrays: list[Objects]) -> tuple[list[Objects], Format, int]:
-        """Raw integers, one format for them, and an odd integer that they are all to be divided by."""
+        """Returns the arrays as raw integers, one format for those, and their odd common denominator."""
         ratios, common = list(map(self.ratios, arrays)), mpz(1)
         for denominator in {q for some in ratios for _, q in some}:
             common = lcm(common, denominator)
@@ -138,19 +145,15 @@ class Reading(NamedTuple):
         return shaped, narrowest_format(max(whole, self.fmt.int_bits), frac_bits), int(odd)
 
 
-def are_whole(values: Any) -> bool:
-    """Infinities count as whole."""
+def are_whole(values: HostValue) -> bool:
+    """Returns whether all values are whole numbers. Infinities count as whole."""
     ratios = _values.each(lambda value: _values.ratio_or_infinity(value, 64), _values.objects(values))
     return not any(p % q for p, q in ratios)
 
 
 def with_fraction(what: str, fmt: Format | None) -> Format:
-    """For the format of a result that NumPy would give as floats. None stands for bool or int64."""
-    if fmt is None:
-        raise TypeError(
-            f"{what} takes a fixed-point array, which bigfix.array(x, bits=...) or .astype(bits=...) makes; "
-            "for a whole quotient, write //"
-        )
-    if not fmt.frac_bits:
-        raise TypeError(f"{what} has a fraction; {NEEDS_A_FRACTION}")
-    return fmt
+    """Returns the format of a result that NumPy would give as floats, or raises TypeError.
+
+    `fmt` is the operands' format, or None if they are bools and int64s.
+    """
+    return (fmt or INT64).of_fractions(what)

@@ -1,18 +1,28 @@
-"""The types of an element. Each knows its parts, how it promotes, and its code in a file.
+"""The element types: bool, int64, fixed-point formats, and complex pairs of those formats.
 
-There is one object for each type, so types compare and hash by identity. To add a type, derive it from
-`ElementType`, and give it a rank and a file code of its own.
+Other modules do not ask which class a type has. They ask what they need to know, through the members of
+`Dtype`: whether NumPy has the type, whether it has a precision of its own, what its sums are, and so on.
+To add a kind of number, derive it from `Dtype`, give it a rank and a file code, and add its operations.
+
+Types are interned: there is one object for each, so they compare and hash by identity.
 """
 
 from enum import Enum
 from functools import reduce
 from typing import ClassVar, Self, TypeVar
 
+from . import _convert
 from ._sizes import GROUP_BITS, LIMB_BITS, round_up, whole_number, within_limit
+from ._values import HostValue
+
+NEEDS_A_FRACTION = (
+    "an array of integers has no room for one. Give it a fraction with .astype(bits=..., int_bits=...), "
+    "or write // or bigfix.isqrt for a whole result"
+)
 
 
 class Kind(Enum):
-    """How a kernel holds a value."""
+    """The way in which a kernel holds a value: as the words of a long number, as an int64, or as a bool."""
 
     NUMBER = "number"
     INT64 = "int64"
@@ -20,8 +30,10 @@ class Kind(Enum):
 
 
 class ElementType:
+    """The type of an array's elements, which is real or complex."""
+
     rank: ClassVar[int]  # of two types, the one with the higher rank says what they promote to
-    file_code: ClassVar[int]  # the kind, in docs/reference/file-format.md
+    file_code: ClassVar[int]  # the field `kind` in docs/reference/file-format.md
     _made: ClassVar[dict[tuple[object, ...], "ElementType"]] = {}
     _fields: tuple[object, ...]
 
@@ -54,58 +66,126 @@ class ElementType:
         return cls()
 
     def _joined(self, lower: "ElementType") -> Self:
-        """The type that holds this one, and one whose rank is not higher."""
+        """Returns the type that holds both this one and another whose rank is not higher."""
         return self
 
 
 class Dtype(ElementType):
-    """A type of one part, which is what a storage and a value of a program have: an integer times a unit."""
+    """A real type, which is what a storage and a value of a program have: a raw integer times one ulp."""
 
     kind: ClassVar[Kind]
-    host_dtype: ClassVar[str | None] = None  # NumPy's name for it, if NumPy has it
-    fixed: "Format | None" = None  # the type itself, if it is fixed-point
-    words: int  # that an element takes in an array
-    frac_bits = 0
+    host_dtype: ClassVar[str | None] = None  # NumPy's name for the type, if NumPy has it
+    has_precision: ClassVar[bool]  # whether host values beside it can be rounded to it, as 0.1 has to be
+    words: int  # the 32-bit words that an element takes in an array
+    frac_bits: int
 
     @property
     def parts(self) -> tuple["Dtype", ...]:
         return (self,)
 
     @property
+    def holds_only_integers(self) -> bool:
+        return not self.frac_bits
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The keywords that make a constructor such as `bigfix.array` give this type."""
+        raise NotImplementedError
+
+    @property
+    def in_repr(self) -> str:
+        """The text that names the type in the repr of an array."""
+        raise NotImplementedError
+
+    @property
     def as_number(self) -> "Format":
-        """The narrowest format that holds the same raw integers, with the same unit."""
-        return Format(GROUP_BITS, GROUP_BITS)
+        """The narrowest format that holds the same raw integers, with the same ulp."""
+        raise NotImplementedError
 
     @property
     def of_sums(self) -> "Dtype":
+        """The type of a sum or a product of many elements."""
+        raise NotImplementedError
+
+    def of_fractions(self, what: str) -> "Format":
+        """Returns the type of a result that leaves the integers, such as a quotient, a root or a mean.
+
+        If there is none, it raises a TypeError in which `what` names the result.
+        """
+        raise NotImplementedError
+
+    def raw_of(self, value: HostValue) -> int:
+        """Returns the raw integer of the element nearest to a host value, or raises OverflowError."""
+        raise NotImplementedError
+
+    @property
+    def fixed(self) -> "Format | None":
+        """The type itself if it is fixed-point, and otherwise None."""
+        return self if isinstance(self, Format) else None
+
+
+class NumpyDtype(Dtype):
+    """A type that NumPy has too, so NumPy converts its values and can work on host copies of its arrays."""
+
+    has_precision, frac_bits = False, 0
+
+    def __str__(self) -> str:
+        return str(self.host_dtype)
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {}
+
+    @property
+    def in_repr(self) -> str:
+        return f"dtype={self}"
+
+    @property
+    def as_number(self) -> "Format":
+        return Format(GROUP_BITS, GROUP_BITS)
+
+    @property
+    def of_sums(self) -> Dtype:
         return INT64
 
+    def of_fractions(self, what: str) -> "Format":
+        raise TypeError(
+            f"{what} takes a fixed-point array, which bigfix.array(x, bits=...) or .astype(bits=...) makes; "
+            "for a whole quotient, write //"
+        )
 
-class Bool(Dtype):
+
+class Bool(NumpyDtype):
+    """The type of comparisons and masks."""
+
     rank, file_code, kind, host_dtype, words = 0, 3, Kind.BOOL, "bool", 1
 
-    def __str__(self) -> str:
-        return "bool"
 
+class Int64(NumpyDtype):
+    """The type of counters and indices."""
 
-class Int64(Dtype):
     rank, file_code, kind, host_dtype, words = 1, 2, Kind.INT64, "int64", 2
-
-    def __str__(self) -> str:
-        return "int64"
 
 
 class Format(Dtype):
-    """A two's complement number of `bits` bits, of which `int_bits` are the whole part and the sign."""
+    """A fixed-point type: `bits` bits of two's complement, with `int_bits` for the whole part and sign."""
 
-    rank, file_code, kind = 2, 0, Kind.NUMBER
+    rank, file_code, kind, has_precision = 2, 0, Kind.NUMBER, True
 
     def __init__(self, bits: int, int_bits: int, /) -> None:
         self.bits, self.int_bits = int(bits), int(int_bits)
-        self.frac_bits, self.words, self.fixed = self.bits - self.int_bits, self.bits // 32, self
+        self.frac_bits, self.words = self.bits - self.int_bits, self.bits // 32
 
     def __str__(self) -> str:
         return f"bits={self.bits}, int_bits={self.int_bits}"
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {"bits": self.bits, "int_bits": self.int_bits}
+
+    @property
+    def in_repr(self) -> str:
+        return str(self)
 
     @property
     def as_number(self) -> "Format":
@@ -114,6 +194,14 @@ class Format(Dtype):
     @property
     def of_sums(self) -> Dtype:
         return self
+
+    def of_fractions(self, what: str) -> "Format":
+        if self.holds_only_integers:
+            raise TypeError(f"{what} has a fraction; {NEEDS_A_FRACTION}")
+        return self
+
+    def raw_of(self, value: HostValue) -> int:
+        return _convert.rounded(value, self)
 
     @property
     def file_sizes(self) -> tuple[int, int]:
@@ -125,7 +213,7 @@ class Format(Dtype):
 
     @classmethod
     def checked(cls, bits: int, int_bits: int) -> Self:
-        """The format with exactly these sizes, if users can have it."""
+        """Returns the format with exactly these sizes, or raises ValueError if it is not a public one."""
         bits, int_bits = whole_number("bits", bits, 1), whole_number("int_bits", int_bits, 1)
         within_limit(bits, f"bits={bits}")
         if bits % GROUP_BITS:
@@ -141,16 +229,17 @@ class Format(Dtype):
         return cls(bits, int_bits)
 
     def _joined(self, lower: ElementType) -> Self:
-        """The larger whole part and the larger fraction. Padding goes to the fraction."""
-        if (other := lower.parts[0].fixed) is None:
+        """Returns the format with the larger whole part and the larger fraction, which gets any padding."""
+        if not lower.parts[0].has_precision:
             return self
+        other = lower.parts[0].as_number
         int_bits = max(self.int_bits, other.int_bits)
         bits = round_up(int_bits + max(self.frac_bits, other.frac_bits), GROUP_BITS)
         return type(self)(within_limit(bits, f"a format that holds both ({self}) and ({other})"), int_bits)
 
 
 class ComplexFormat(ElementType):
-    """A real and an imaginary part of one format."""
+    """A complex type, whose real and imaginary parts have one format."""
 
     rank, file_code = 3, 1
 
@@ -184,5 +273,5 @@ Type = TypeVar("Type", bound=ElementType)
 
 
 def promote(*types: Type) -> Type:
-    """The type that holds all of these. They are joined from the left, a pair at a time."""
+    """Returns the type that holds all of these. They are joined from the left, a pair at a time."""
     return reduce(lambda a, b: a._joined(b) if a.rank >= b.rank else b._joined(a), types)

@@ -11,7 +11,7 @@ import reprlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from decimal import Decimal
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from gmpy2 import mpfr, mpz
@@ -19,7 +19,9 @@ from numpy.typing import NDArray
 
 T = TypeVar("T")
 Objects = NDArray[np.object_]
-Ratio = tuple[Any, Any]  # a numerator and a positive denominator, each an int or an mpz
+HostValue: TypeAlias = Any  # a number of any library, or nested sequences or an array of such numbers
+Integer: TypeAlias = Any  # an int or an mpz; gmpy2's stubs differ from release to release
+Ratio = tuple[Integer, Integer]  # a numerator and a positive denominator
 
 GUARD_BITS = 64  # a constant such as pi is evaluated to this many bits more than are needed
 
@@ -29,18 +31,18 @@ _QUOTIENT = re.compile(rf"([+-]?{_DIGITS})\s*/\s*({_DIGITS})")
 _IMAGINARY = re.compile(r"(?:(.*?[^eE\s+-])\s*(?=[+-]))?([+-]?)\s*([0-9._]+(?:[eE][+-]?[0-9_]+)?)?[jJi]")
 
 
-def is_integer(value: Any) -> bool:
+def is_integer(value: HostValue) -> bool:
     kind = type(value)
     return isinstance(value, numbers.Integral) or (
         hasattr(kind, "__index__") and hasattr(kind, "denominator")
     )
 
 
-def _is_sympy_number(value: Any) -> bool:
+def _is_sympy_number(value: HostValue) -> bool:
     return hasattr(type(value), "as_real_imag") and getattr(value, "is_number", False) is True
 
 
-def is_complex(value: Any) -> bool:
+def is_complex(value: HostValue) -> bool:
     if isinstance(value, str | numbers.Real):
         return False
     if _is_sympy_number(value):
@@ -48,27 +50,27 @@ def is_complex(value: Any) -> bool:
     return isinstance(value, numbers.Complex) or hasattr(type(value), "_mpc_")
 
 
-def is_matrix(value: Any) -> bool:
-    """Whether it is one of mpmath, python-flint or SymPy. They iterate as if they were flat."""
+def is_matrix(value: HostValue) -> bool:
+    """Returns whether a value is a matrix of mpmath, python-flint or SymPy. Those iterate as if flat."""
     return hasattr(value, "tolist") and (hasattr(value, "rows") or hasattr(value, "nrows"))
 
 
-def is_foreign(value: Any) -> bool:
-    """Whether it is a number or a matrix that Python's module `numbers` does not know."""
+def is_foreign(value: HostValue) -> bool:
+    """Returns whether a value is a number or a matrix that Python's module `numbers` does not know."""
     telling = "denominator", "as_integer_ratio", "_mpf_", "_mpc_"
     return any(hasattr(type(value), name) for name in telling) or _is_sympy_number(value) or is_matrix(value)
 
 
-def brief(value: Any) -> str:
-    """A value for a message: short, and past Python's limit on the digits of an int."""
+def brief(value: HostValue) -> str:
+    """Returns a short text of a value for a message, even past Python's limit on the digits of an int."""
     if hasattr(type(value), "denominator"):
         size = max(int(value.numerator).bit_length(), int(value.denominator).bit_length())
         return str(value) if size < 128 else f"a number of {size:,} bits"
     return reprlib.repr(str(value) if isinstance(value, str) else value)
 
 
-def _scaled(mantissa: Any, base: int, exponent: Any, reach: int) -> Ratio:
-    """mantissa * base**exponent as a ratio, without building a power far beyond 2**reach."""
+def _scaled(mantissa: Integer, base: int, exponent: Integer, reach: int) -> Ratio:
+    """Returns mantissa * base**exponent as a ratio, without building a power far beyond 2**reach."""
     if mantissa == 0 or exponent > reach:
         return mantissa << reach, 1
     if -exponent > reach + mantissa.bit_length():
@@ -86,8 +88,8 @@ def _parse(text: str, reach: int) -> Ratio:
     raise ValueError(f"{brief(text)} is not a finite number")
 
 
-def _from_mpf(value: Any, reach: int) -> Ratio:
-    """For all that have mpmath's tuple. Of python-flint's balls, it holds the midpoint."""
+def _from_mpf(value: HostValue, reach: int) -> Ratio:
+    """Reads any number that has mpmath's `_mpf_` tuple. For python-flint's balls that is the midpoint."""
     # A constant such as mpmath.pi has no precision until it is called.
     negative, mantissa, exponent, _ = (value(prec=reach + GUARD_BITS) if callable(value) else value)._mpf_
     if exponent and not mantissa:
@@ -95,8 +97,8 @@ def _from_mpf(value: Any, reach: int) -> Ratio:
     return _scaled(-mpz(mantissa) if negative else mpz(mantissa), 2, exponent, reach)
 
 
-def _evaluated(expression: Any, reach: int) -> Any:
-    """One of SymPy's, such as sqrt(2)."""
+def _evaluated(expression: HostValue, reach: int) -> HostValue:
+    """Evaluates a SymPy expression such as sqrt(2) to `reach` bits and the guard bits."""
     digits = math.ceil((reach + GUARD_BITS) * math.log10(2))
     try:
         return expression.evalf(digits, maxn=4 * digits, strict=True)
@@ -104,8 +106,8 @@ def _evaluated(expression: Any, reach: int) -> Any:
         raise ValueError(f"SymPy cannot evaluate {brief(expression)} precisely; simplify it first") from None
 
 
-def _binary(value: Any, reach: int) -> Ratio:
-    """For the floating-point types."""
+def _binary(value: HostValue, reach: int) -> Ratio:
+    """Reads a binary floating-point number of any library."""
     try:
         if isinstance(value, mpfr):
             mantissa, exponent = value.as_mantissa_exp()
@@ -118,8 +120,11 @@ def _binary(value: Any, reach: int) -> Ratio:
     return operator.index(numerator), operator.index(denominator)
 
 
-def ratio(value: Any, reach: int) -> Ratio:
-    """Exact for magnitudes between 2**-reach and 2**reach. Outside, it keeps the sign and the side."""
+def ratio(value: HostValue, reach: int) -> Ratio:
+    """Returns a real number as a ratio, which is exact for magnitudes between 2**-reach and 2**reach.
+
+    A magnitude outside that range may be replaced by another on the same side of it, with the same sign.
+    """
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
     if isinstance(value, float | mpfr):
@@ -142,7 +147,7 @@ def ratio(value: Any, reach: int) -> Ratio:
     raise TypeError(f"{brief(value)}, of type {type(value).__name__}, is not a real number{hint}")
 
 
-def is_infinite(value: Any) -> bool:
+def is_infinite(value: HostValue) -> bool:
     with suppress(OverflowError, TypeError, ValueError):
         if math.isinf(float(value)):
             try:
@@ -152,8 +157,8 @@ def is_infinite(value: Any) -> bool:
     return False
 
 
-def ratio_or_infinity(value: Any, reach: int) -> Ratio:
-    """An infinity counts as 2**reach, with its sign."""
+def ratio_or_infinity(value: HostValue, reach: int) -> Ratio:
+    """Reads a value as `ratio` does, and counts an infinity as 2**reach with its sign."""
     try:
         return ratio(value, reach)
     except ValueError:
@@ -162,8 +167,8 @@ def ratio_or_infinity(value: Any, reach: int) -> Ratio:
     return (1 if float(value) > 0 else -1) << reach, 1
 
 
-def large_ratio(value: Any, reach: int, most: int) -> Ratio:
-    """Good to 2**-reach for magnitudes up to 2**most, in time that follows the value's size."""
+def large_ratio(value: HostValue, reach: int, most: int) -> Ratio:
+    """Returns a ratio within 2**-reach of a value up to 2**most, in time that follows the value's size."""
     more = 0
     while True:
         numerator, denominator = ratio(value, reach + more)
@@ -173,7 +178,7 @@ def large_ratio(value: Any, reach: int, most: int) -> Ratio:
         more = min(max(size, 2 * more), most + 1)
 
 
-def _parts(value: Any) -> tuple[Any, Any]:
+def _parts(value: HostValue) -> tuple[HostValue, HostValue]:
     if _is_sympy_number(value) and not value.is_extended_real:
         real, imag = value.as_real_imag()
         return real, imag
@@ -184,21 +189,21 @@ def _parts(value: Any) -> tuple[Any, Any]:
     return (match[1] or 0, match[2] + (match[3] or "1")) if match else (value, 0)
 
 
-def part(values: Any, imaginary: bool) -> Any:
-    """The real or the imaginary part of a value, or of each in an array, with nothing rounded."""
+def part(values: HostValue, imaginary: bool) -> HostValue:
+    """Returns the real or the imaginary part of a value, or of each in an array, with nothing rounded."""
     array = objects(values)
     return shaped((_parts(value)[imaginary] for value in array.flat), array.shape)[()]
 
 
-def integer(value: Any) -> int:
+def integer(value: HostValue) -> int:
     try:
         return operator.index(value)
     except TypeError:
         raise TypeError(f"{brief(value)}, of type {type(value).__name__}, is not an integer") from None
 
 
-def with_lists(values: Any) -> Any:
-    """The same values, with nested lists for each matrix."""
+def with_lists(values: HostValue) -> HostValue:
+    """Returns the same values, with nested lists in place of each foreign matrix."""
     innermost = values
     while isinstance(innermost, list | tuple) and innermost:
         innermost = innermost[0]
@@ -207,14 +212,14 @@ def with_lists(values: Any) -> Any:
     return values.tolist() if innermost is values else [with_lists(item) for item in values]
 
 
-def objects(values: Any) -> Objects:
-    """Nested sequences or an array as an array of Python objects, with no value changed."""
+def objects(values: HostValue) -> Objects:
+    """Returns nested sequences or an array as an array of Python objects, with no value changed."""
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise ValueError("masked elements have no value; fill them first")
     return np.array(with_lists(values), dtype=object)
 
 
-def shaped(items: Iterable[Any], shape: tuple[int, ...]) -> Objects:
+def shaped(items: Iterable[object], shape: tuple[int, ...]) -> Objects:
     return np.fromiter(items, object, math.prod(shape)).reshape(shape)
 
 
@@ -223,7 +228,7 @@ def element_name(flat_index: int, shape: tuple[int, ...]) -> str:
     return f"element [{index}]" if shape else "the value"
 
 
-def each(convert: Callable[[Any], T], values: Objects) -> list[T]:
+def each(convert: Callable[[HostValue], T], values: Objects) -> list[T]:
     """Converts every element, in C order. An error names the element."""
     results: list[T] = []
     try:

@@ -1,1 +1,1 @@
-"""The elementwise operations, written over the operations of a program."""
+"""The elementwise operations, each of which records itself as primitives of a program."""

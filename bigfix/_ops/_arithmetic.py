@@ -1,14 +1,16 @@
-"""The operations that take only a few primitives, with the rules for formats and scalars."""
+"""Records the real operations that take only a few primitives: sums, products, comparisons, bits and shifts.
 
-from collections.abc import Callable
-from typing import Any
+An operand is a term: a value of the program, or a host value that has no format yet. The functions at the top
+hold the rules by which terms of different types meet.
+"""
 
 from bigfix._numbers import _convert, _values
 from bigfix._numbers._format import integer_format, narrowest_format, with_headroom
 from bigfix._numbers._marks import Mark
-from bigfix._numbers._operands import NEEDS_A_FRACTION, Reach, Reading, are_whole
+from bigfix._numbers._operands import Reach, Reading, are_whole
 from bigfix._numbers._sizes import GROUP_BITS, within_limit
-from bigfix._numbers._types import BOOL, INT64, Dtype, Format, promote
+from bigfix._numbers._types import BOOL, INT64, NEEDS_A_FRACTION, Bool, Dtype, Format, Int64, promote
+from bigfix._numbers._values import HostValue
 from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
@@ -29,18 +31,19 @@ from ._scaled import (
 
 
 def format_of(*terms: Term) -> Format | None:
-    """The format of a result, if any of the terms is a fixed-point number."""
-    formats = [fmt for term in terms if isinstance(term, Traced) and (fmt := term.type.fixed)]
+    """Returns the format that the terms promote to, or None if none has a precision of its own."""
+    formats = [term.type.as_number for term in terms if isinstance(term, Traced) and term.type.has_precision]
     return promote(*formats) if formats else None
 
 
 def small(term: Term) -> Traced:
+    """Returns a traced term as it is, and a host value as a bool or an int64."""
     return term.as_small() if isinstance(term, Hosted) else term
 
 
 def as_int64(term: Term, what: str = "the operand") -> Traced:
     value = small(term)
-    if value.type.fixed:
+    if value.type.has_precision:
         raise TypeError(f"{what} must be an integer, not a fixed-point number")
     return value.trace.record("int_from_bool", INT64, (value,)) if value.type is BOOL else value
 
@@ -53,8 +56,11 @@ def as_bool(term: Term, what: str) -> Traced:
 
 
 def operand(term: Term, fmt: Format, reach: Reach = Reach.NEAR) -> Traced:
-    """A term of any size beside a number of format `fmt`. A host value is rounded to its last place."""
-    if isinstance(term, Traced) and term.type.fixed:
+    """Returns a term as a value of any width, to work with numbers of `fmt`.
+
+    A host value is rounded to the ulp of `fmt`.
+    """
+    if isinstance(term, Traced) and term.type.has_precision:
         return term
     if isinstance(term, Traced) or term.sort.small:
         return as_int64(term)
@@ -67,20 +73,29 @@ def operand(term: Term, fmt: Format, reach: Reach = Reach.NEAR) -> Traced:
 
 
 def _require_held(term: Term, fmt: Format) -> None:
-    if not fmt.frac_bits and isinstance(term, Hosted) and not (term.sort.int_bits or term.assume(are_whole)):
+    """Raises TypeError for a host value with a fraction, if `fmt` holds only integers."""
+    if not fmt.holds_only_integers or not isinstance(term, Hosted):
+        return
+    if not (term.sort.int_bits or term.assume(are_whole)):
         raise TypeError(f"this {type(term.sample).__name__} has a fraction; {NEEDS_A_FRACTION}")
 
 
 def cast(term: Term, fmt: Format) -> Traced:
-    """The nearest number of format `fmt`."""
+    """Returns the nearest number of the format `fmt`, which is marked if it does not fit."""
     _require_held(term, fmt)
     return resized(operand(term, fmt), fmt, nearest=True)
 
 
 def convert(term: Term, dtype: Dtype) -> Traced:
-    if dtype.fixed:
-        return cast(term, dtype.fixed)
-    return as_int64(term, "the value") if dtype is INT64 else as_bool(term, "the value")
+    """Returns a term in any element type. Each type has its case here."""
+    match dtype:
+        case Format():
+            return cast(term, dtype)
+        case Int64():
+            return as_int64(term, "the value")
+        case Bool():
+            return as_bool(term, "the value")
+    raise NotImplementedError(f"there is no conversion to {dtype}")
 
 
 def _integers(name: str, dtype: Dtype, *terms: Term) -> Traced:
@@ -94,24 +109,24 @@ def _add(x: Term, y: Term, subtract: bool) -> Traced:
 
 
 def add(x: Term, y: Term) -> Traced:
-    """x + y."""
+    """Records x + y."""
     return _add(x, y, subtract=False)
 
 
 def subtract(x: Term, y: Term) -> Traced:
-    """x - y."""
+    """Records x - y."""
     return _add(x, y, subtract=True)
 
 
 def literal_exponent(term: Term) -> int | None:
-    """k, if the term is the integer 2**k, and that is known when the function is traced."""
+    """Returns k if the term is the integer 2**k and is known when it is traced, and otherwise None."""
     if isinstance(term, Hosted) and term.literal and term.sort.small is INT64:
         return n.bit_length() - 1 if (n := int(term.sample)) > 0 and n.bit_count() == 1 else None
     return None
 
 
 def multiply(x: Term, y: Term) -> Traced:
-    """x * y, rounded to nearest with ties to even."""
+    """Records x * y, rounded to nearest with ties to even."""
     if (fmt := format_of(x, y)) is None:
         return _integers("int_multiply", INT64, x, y)
     for number, factor in ((x, y), (y, x)):
@@ -125,12 +140,12 @@ def multiply(x: Term, y: Term) -> Traced:
 
 
 def square(x: Term) -> Traced:
-    """x * x, with about half the limb products of a general multiply."""
+    """Records x * x, for which the engines need about half the work of a general product."""
     return multiply(x, x)
 
 
 def multiply_wide(x: Term, y: Term) -> Traced:
-    """The exact product. The widths of the whole parts add, and so do those of the fractions."""
+    """Records the exact product. The widths of the whole parts add, and so do those of the fractions."""
     formats = [format_of(term) for term in (x, y)]
     if formats[0] is None or formats[1] is None:
         raise TypeError("multiply_wide takes two fixed-point arrays; bigfix.from_ints makes one of integers")
@@ -144,26 +159,30 @@ def positive(x: Term) -> Traced:
 
 
 def negative(x: Term) -> Traced:
-    """-x."""
+    """Records -x."""
     if small(x).type is BOOL:
         raise TypeError("`-` does not negate a boolean; write `~`")
     return subtract(x.trace.constant(0), x)
 
 
 def absolute(x: Term) -> Traced:
-    """|x|."""
+    """Records |x|."""
     return small(x) if small(x).type is BOOL else where(less(x, x.trace.constant(0)), negative(x), x)
 
 
 def _compared(term: Term, fmt: Format, upward: bool) -> Traced:
-    """For a scalar, its neighbour below or above in a format with room for any that is out of range."""
+    """Returns an operand of a comparison.
+
+    A host value becomes its neighbour below or above in a format with more whole bits than `fmt`, so it
+    compares as its exact value would, even if it is out of range.
+    """
     if isinstance(term, Traced) or term.sort.int_bits:
         return operand(term, fmt)
     return term.as_number(with_headroom(fmt), _convert.bounded, upward)
 
 
 def _compare(x: Term, y: Term, equal: bool) -> Traced:
-    if all((t.sort.small if isinstance(t, Hosted) else not t.type.fixed) for t in (x, y)):
+    if all((t.sort.small if isinstance(t, Hosted) else not t.type.has_precision) for t in (x, y)):
         return _integers("int_equal" if equal else "int_less", BOOL, x, y)
     fmt = format_of(x) or format_of(y) or integer_format(64)
     return compare(_compared(x, fmt, upward=False), _compared(y, fmt, upward=True), equal)
@@ -187,50 +206,62 @@ def not_equal(x: Term, y: Term) -> Traced:
     return invert(equal(x, y))
 
 
-def require_integers(what: str, *terms: Any) -> None:
+def require_integers(what: str, *terms: object) -> None:
     for term in terms:
         if isinstance(term, Hosted) and not term.sort.int_bits:
             raise TypeError(f"{what} takes integers, not this {type(term.sample).__name__}")
         if not isinstance(term, Traced | Hosted):
             raise TypeError(f"{what} takes integers, not complex numbers")
-        if isinstance(term, Traced) and term.type.frac_bits:
+        if isinstance(term, Traced) and not term.type.holds_only_integers:
             raise TypeError(
                 f"{what} takes integers, but this array has a fraction ({term.type}); "
                 "make one without, by bigfix.from_ints or .astype(bits=n, int_bits=n)"
             )
 
 
-def _bitwise(name: str, kind: int | None) -> Callable[..., Traced]:
-    def operation(*terms: Term) -> Traced:
-        trace = terms[0].trace
-        require_integers("each of & | ^ ~", *terms)
-        if fmt := format_of(*terms):
-            numbers = [operand(term, fmt, Reach.LARGE) for term in terms]
-            if kind is None:
-                return sum_in(trace.constant(-1), numbers[0], fmt, subtract=True)
-            return resized(bitwise(kind, *(resized(a, integer_format(whole_bits(a))) for a in numbers)), fmt)
-        values = tuple(map(small, terms))
-        if all(value.type is BOOL for value in values):
-            return trace.record(name, BOOL, values)
-        return trace.record(name, INT64, tuple(map(as_int64, values)))
-
-    return operation
+def _bitwise(name: str, kind: int | None, *terms: Term) -> Traced:
+    """Records a bitwise operation: `name` for bools and int64s, and `kind` for numbers, where None is `~`."""
+    trace = terms[0].trace
+    require_integers("each of & | ^ ~", *terms)
+    if fmt := format_of(*terms):
+        numbers = [operand(term, fmt, Reach.LARGE) for term in terms]
+        if kind is None:
+            return sum_in(trace.constant(-1), numbers[0], fmt, subtract=True)
+        return resized(bitwise(kind, *(resized(a, integer_format(whole_bits(a))) for a in numbers)), fmt)
+    values = tuple(map(small, terms))
+    if all(value.type is BOOL for value in values):
+        return trace.record(name, BOOL, values)
+    return trace.record(name, INT64, tuple(map(as_int64, values)))
 
 
 AND, OR, XOR = range(3)
-bitwise_and, bitwise_or = _bitwise("int_and", AND), _bitwise("int_or", OR)
-bitwise_xor, invert = _bitwise("int_xor", XOR), _bitwise("int_not", None)
+
+
+def bitwise_and(x: Term, y: Term) -> Traced:
+    return _bitwise("int_and", AND, x, y)
+
+
+def bitwise_or(x: Term, y: Term) -> Traced:
+    return _bitwise("int_or", OR, x, y)
+
+
+def bitwise_xor(x: Term, y: Term) -> Traced:
+    return _bitwise("int_xor", XOR, x, y)
+
+
+def invert(x: Term) -> Traced:
+    return _bitwise("int_not", None, x)
 
 
 def where(condition: Term, x: Term, y: Term) -> Traced:
-    """x where the condition holds, and y elsewhere. The marks of the side not chosen are dropped."""
+    """Records x where the condition holds, and y elsewhere. The marks of the side not chosen are dropped."""
     dtype = format_of(x, y) or (BOOL if small(x).type is small(y).type is BOOL else INT64)
     operands = as_bool(condition, "the condition"), convert(x, dtype), convert(y, dtype)
     return condition.trace.record("select", dtype, operands)
 
 
 def masked(a: Traced, condition: Traced) -> Traced:
-    """`a` where the condition holds, and zero elsewhere."""
+    """Records `a` where the condition holds, and zero elsewhere."""
     zero = a.trace.constant(0)
     if a.value.kind is not zero.value.kind:
         zero = resized(zero, narrowest_format(width(a), 0))
@@ -238,7 +269,7 @@ def masked(a: Traced, condition: Traced) -> Traced:
 
 
 def _extreme(second_wins: Traced, x: Term, y: Term) -> Traced:
-    """An infinite bound is out of range like any other, and so gives a mark only where it wins."""
+    """Chooses between x and y. An infinite host value is out of range, so it marks only where it wins."""
     fmt = format_of(x, y)
 
     def side(term: Term) -> Term:
@@ -251,38 +282,38 @@ def _extreme(second_wins: Traced, x: Term, y: Term) -> Traced:
 
 
 def minimum(x: Term, y: Term) -> Traced:
-    """The lesser of x and y."""
+    """Records the lesser of x and y."""
     return _extreme(less(y, x), x, y)
 
 
 def maximum(x: Term, y: Term) -> Traced:
-    """The greater of x and y."""
+    """Records the greater of x and y."""
     return _extreme(less(x, y), x, y)
 
 
 def clip(x: Term, low: Term, high: Term) -> Traced:
-    """minimum(maximum(x, low), high)."""
+    """Records minimum(maximum(x, low), high)."""
     return minimum(maximum(x, low), high)
 
 
 def conjugate(x: Term) -> Traced:
-    """The complex conjugate."""
+    """Returns a real term as it is, since it is its own conjugate."""
     return small(x)
 
 
 def abs2(x: Term) -> Traced:
-    """The squared magnitude: x.real * x.real + x.imag * x.imag."""
+    """Records the squared magnitude of a real term."""
     return multiply(x, x)
 
 
 def sign(x: Term) -> Traced:
-    """-1, 0 or 1, in the format of x."""
+    """Records -1, 0 or 1, in the format of x."""
     zero = x.trace.constant(0)
     return convert(subtract(less(zero, x), less(x, zero)), format_of(x) or INT64)
 
 
-def _checked_count(count: Any) -> Any:
-    """Counts past any width are all alike, so huge ones are cut to fit an int64."""
+def _checked_count(count: HostValue) -> HostValue:
+    """Refuses negative shift counts, and cuts huge ones to fit an int64, since they all act alike."""
     counts = _values.objects(count)
     if any(int(n) < 0 for n in counts.flat):
         raise ValueError("negative shift count")

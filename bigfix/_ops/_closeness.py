@@ -1,40 +1,44 @@
-"""Whether |x - y| <= atol + rtol * |y|, with nothing rounded."""
-
-from typing import Any
+"""Decides |x - y| <= atol + rtol * |y| exactly, for real and complex operands."""
 
 import numpy as np
 
 from bigfix._numbers import _values
 from bigfix._numbers._format import integer_format
 from bigfix._numbers._operands import Reach
+from bigfix._numbers._values import HostValue
 from bigfix._tracing._hosted import Hosted
+from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced, TracedComplex
 
 from ._arithmetic import format_of
-from ._complex_arithmetic import parts_of
+from ._complex_arithmetic import RealOrComplex, parts_of
 from ._exact import Exact
 
 
-def _infinities(values: Any) -> Any:
+def _infinities(values: HostValue) -> HostValue:
     array = _values.objects(values)
     return np.array(_values.each(_values.is_infinite, array), bool).reshape(array.shape)[()]
 
 
-def _finite(term: Any) -> tuple[Any, list[Traced]]:
-    """The term with zeros for its infinities, and masks of where those are. Only host values have any."""
-    if isinstance(term, TracedComplex):
-        (real, first), (imag, second) = map(_finite, term._parts)
-        return TracedComplex._from_parts(real, imag), first + second
+def _finite_real(term: Term) -> tuple[Term, list[Traced]]:
+    """Returns the term with zeros for its infinities, which only host values have, and masks of those."""
     if not isinstance(term, Hosted) or not term.assume(lambda values: bool(_infinities(values).any())):
         return term, []
     zeroed = term.mapped(lambda values: np.where(_infinities(values), 0, _values.objects(values))[()])
     return zeroed, [term.mapped(_infinities).as_small()]
 
 
-def isclose(x: Any, y: Any, rtol: Any, atol: Any) -> Traced:
+def _finite(term: RealOrComplex) -> tuple[RealOrComplex, list[Traced]]:
+    if not isinstance(term, TracedComplex):
+        return _finite_real(term)
+    (real, first), (imag, second) = map(_finite_real, term._parts)
+    return TracedComplex._from_parts(real, imag), first + second
+
+
+def isclose(x: RealOrComplex, y: RealOrComplex, rtol: RealOrComplex, atol: RealOrComplex) -> Traced:
     if isinstance(rtol, TracedComplex) or isinstance(atol, TracedComplex):
         raise TypeError("rtol and atol must be real")
-    (x, x_infinite), (y, y_infinite), (atol, boundless) = map(_finite, (x, y, atol))
+    (x, x_infinite), (y, y_infinite), (atol, boundless) = _finite(x), _finite(y), _finite_real(atol)
     close = _within(x, y, rtol, atol)
     for mask in boundless:
         close = close | mask
@@ -43,10 +47,10 @@ def isclose(x: Any, y: Any, rtol: Any, atol: Any) -> Traced:
     return close
 
 
-def _within(x: Any, y: Any, rtol: Any, atol: Any) -> Traced:
+def _within(x: RealOrComplex, y: RealOrComplex, rtol: Term, atol: Term) -> Traced:
     fmt = format_of(*parts_of(x), *parts_of(y), rtol, atol) or integer_format(64)
 
-    def exact(*terms: Any) -> list[Exact]:
+    def exact(*terms: Term) -> list[Exact]:
         return [Exact.of(term, fmt, Reach.LARGE) for term in terms]
 
     r, t = exact(rtol, atol)
@@ -58,7 +62,5 @@ def _within(x: Any, y: Any, rtol: Any, atol: Any) -> Traced:
     a, b, c, d = exact(*parts_of(x), *parts_of(y))
     across, up, absolute, relative = a - c, b - d, t * t, r * r * (c * c + d * d)
     excess = across * across + up * up - absolute - relative
-    close: Traced = (excess <= Exact(t.numerator.trace.constant(0))) | (
-        excess * excess <= (absolute + absolute) * (relative + relative)
-    )
-    return close
+    zero = Exact(t.numerator.trace.constant(0))
+    return (excess <= zero) | (excess * excess <= (absolute + absolute) * (relative + relative))

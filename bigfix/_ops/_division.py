@@ -1,4 +1,4 @@
-"""Quotients and remainders. Each is recorded by two ways, of which the engine takes the faster."""
+"""Records quotients and remainders by both long division and Newton's method. The engine keeps the faster."""
 
 from bigfix._numbers._marks import Mark
 from bigfix._numbers._operands import Reach, with_fraction
@@ -11,11 +11,14 @@ from ._arithmetic import as_int64, format_of, literal_exponent, operand
 from ._long_division import Sizes
 from ._scaled import either, length, marked, resized, scaled, whole_bits
 
-WAYS = _long_division, _newton_division
+METHODS = _long_division, _newton_division
 
 
 def _sizes(a: Traced, b: Traced, bits: int | None) -> Sizes:
-    """`b` has the exponent 0. A quotient far outside the range of `bits` bits is marked, and not computed."""
+    """Bounds a / b for an integer `b`, whose exponent is 0.
+
+    A zero divisor is marked. So is a quotient far outside the range of `bits` bits, which is not computed.
+    """
     size_of_b = length(b)
     size_of_b = marked(size_of_b, size_of_b == 0, Mark.DIVISION_BY_ZERO)
     most = max(whole_bits(a) - 1, 2)
@@ -27,10 +30,10 @@ def _sizes(a: Traced, b: Traced, bits: int | None) -> Sizes:
 
 
 def quotient(a: Traced, b: Traced, fmt: Format) -> Traced:
-    """a / b, rounded once to `fmt`."""
+    """Records a / b, rounded once to `fmt`."""
     a, b = scaled(a, fmt.frac_bits - b.exponent), scaled(b, -b.exponent)
     sizes = _sizes(a, b, fmt.bits)
-    by_words, by_products = (way.nearest_quotient(a, b, sizes, fmt) for way in WAYS)
+    by_words, by_products = (method.nearest_quotient(a, b, sizes, fmt) for method in METHODS)
     return either(by_words, by_products, sizes.words(b))
 
 
@@ -39,7 +42,7 @@ def _operands(x: Term, y: Term, fmt: Format) -> tuple[Traced, Traced]:
 
 
 def divide(x: Term, y: Term) -> Traced:
-    """x / y, rounded to nearest with ties to even."""
+    """Records x / y, rounded to nearest with ties to even."""
     fmt = with_fraction("a quotient", format_of(x, y))
     if (exponent := literal_exponent(y)) is not None:
         return resized(scaled(operand(x, fmt), -exponent), fmt, nearest=True)
@@ -53,10 +56,15 @@ def _integer_divmod(x: Term, y: Term) -> tuple[Traced, Traced]:
 
 
 def floor_and_remainder(a: Traced, b: Traced, fmt: Format, bits: int | None) -> tuple[Traced, Traced]:
-    """Both are marked where the quotient needs far more than `bits` bits. None allows any, and is slower."""
+    """Records floor(a / b) and the remainder, in `fmt`.
+
+    Both are marked where the quotient needs far more than `bits` bits. None allows any size, and is slower.
+    """
     a, b, unit = scaled(a, -b.exponent), scaled(b, -b.exponent), b.exponent
     sizes = _sizes(a, b, bits)
-    floors, remainders = zip(*(way.floor_and_remainder(a, b, sizes, fmt, unit) for way in WAYS), strict=True)
+    floors, remainders = zip(
+        *(method.floor_and_remainder(a, b, sizes, fmt, unit) for method in METHODS), strict=True
+    )
     return either(floors[0], floors[1], sizes.words(b)), either(remainders[0], remainders[1], sizes.words(b))
 
 
@@ -67,15 +75,15 @@ def _divmod(x: Term, y: Term, any_quotient: bool) -> tuple[Traced, Traced]:
 
 
 def floor_divide(x: Term, y: Term) -> Traced:
-    """The greatest whole number that is at most x / y."""
+    """Records the greatest whole number that is at most x / y."""
     return _divmod(x, y, any_quotient=False)[0]
 
 
 def remainder(x: Term, y: Term) -> Traced:
-    """x - y * (x // y), exactly. It has the sign of y, and is right even where x // y overflows."""
+    """Records x - y * (x // y) exactly. It has the sign of y, and is right even where x // y overflows."""
     return _divmod(x, y, any_quotient=True)[1]
 
 
 def divmod(x: Term, y: Term) -> tuple[Traced, Traced]:
-    """x // y and x % y."""
+    """Records x // y and x % y."""
     return _divmod(x, y, any_quotient=True)

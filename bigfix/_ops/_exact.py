@@ -1,4 +1,7 @@
-"""Values that are never rounded: each sum and product is as wide as it has to be."""
+"""Exact rational arithmetic inside a program: each sum and product is as wide as it has to be.
+
+A formula of several steps is computed in these terms and rounded once, at the end.
+"""
 
 from bigfix._numbers._format import integer_format, narrowest_format
 from bigfix._numbers._marks import FRACTION
@@ -11,7 +14,7 @@ from bigfix._tracing._trace import Traced
 from . import _arithmetic, _division
 from ._scaled import compare, marked, product_within, resized, scaled, sum_in, unmarked, whole_bits
 
-FLOAT_BITS = 50  # that a result in float64 is good to
+FLOAT_BITS = 50  # the accuracy that a few steps in float64 can be trusted to
 
 
 def exact_product(a: Traced, b: Traced) -> Traced:
@@ -28,14 +31,14 @@ def _times(a: Traced, b: Traced | None) -> Traced:
 
 
 class Exact:
-    """A numerator over a positive integer, for which None stands if it is 1."""
+    """A ratio of two traced values. The denominator is a positive integer, or None for 1."""
 
     def __init__(self, numerator: Traced, denominator: Traced | None = None) -> None:
         self.numerator, self.denominator = numerator, denominator
 
     @classmethod
     def of(cls, term: Term, fmt: Format, reach: Reach = Reach.NEAR) -> "Exact":
-        """Beside numbers of format `fmt`."""
+        """Returns a term exactly, as far as an operation on numbers of `fmt` with this reach can tell."""
         if not isinstance(term, Hosted) or term.sort.int_bits:
             return cls(_arithmetic.operand(term, fmt, reach))
         reading = Reading(fmt, reach)
@@ -48,7 +51,7 @@ class Exact:
         return other.denominator if self.denominator is None else _times(self.denominator, other.denominator)
 
     def numerators(self, other: "Exact") -> tuple[Traced, Traced]:
-        """Those of both, over the common denominator."""
+        """Returns the numerators of both values over their common denominator."""
         return _times(self.numerator, other.denominator), _times(other.numerator, self.denominator)
 
     def __add__(self, other: "Exact") -> "Exact":
@@ -71,7 +74,7 @@ class Exact:
         return _arithmetic.invert(compare(*other.numerators(self)))
 
     def over(self, other: "Exact", fmt: Format) -> Traced:
-        """The quotient, rounded once."""
+        """Records the quotient of the two values, rounded once to `fmt`."""
         return _division.quotient(*self.numerators(other), fmt)
 
     def rounded(self, fmt: Format) -> Traced:
@@ -80,12 +83,13 @@ class Exact:
         return _division.quotient(self.numerator, self.denominator, fmt)
 
     def as_result(self, fmt: Format) -> Traced:
-        """Rounded once. In a format of integers, the call raises if that loses more than float64 would.
+        """Rounds once to `fmt`. In a format of integers, the call raises unless the value is nearly whole.
 
-        So `n * 1.4` is 14 for 10, although the float is not quite 1.4, and an error for 11.
+        Nearly means to within the accuracy of float64. So `n * 1.4` is 14 for 10, although the float is not
+        quite 1.4, and an error for 11.
         """
         result, trace = self.rounded(fmt), self.numerator.trace
-        if fmt.frac_bits or (self.denominator is None and self.numerator.exponent >= 0):
+        if not fmt.holds_only_integers or (self.denominator is None and self.numerator.exponent >= 0):
             return result
         near = abs(self - Exact(result)) <= abs(Exact(scaled(result, -FLOAT_BITS)))
         trace.may_have_fractions = True

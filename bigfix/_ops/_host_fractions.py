@@ -1,14 +1,11 @@
-"""Arithmetic with a host value that is no multiple of the last place, and counts at its exact value.
+"""The four basic operations, where a host operand such as 1/3 need not be a multiple of the ulp.
 
-Each function is that of the same name in _arithmetic.py or _division.py for all other operands.
+Rounding such an operand first would round the result twice, so it counts as an exact ratio instead. For all
+other operands, each function here hands over to its namesake in _arithmetic.py or _division.py.
 """
 
-import functools
-from collections.abc import Callable
-from typing import Any
-
 from bigfix._numbers._format import narrowest_format
-from bigfix._numbers._operands import Reach, Reading, with_fraction
+from bigfix._numbers._operands import Reach, Reading
 from bigfix._numbers._types import Format
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
@@ -18,14 +15,13 @@ from ._exact import Exact
 from ._scaled import whole_bits
 
 
-def _with_fractions(
-    usual: Callable[[Term, Term], Any],
-    exact: Callable[[Exact, Exact, Format], Any],
-    first: Reach = Reach.NEAR,
-    adds: bool = False,
-) -> Callable[[Term, Term], Any]:
-    """`first` is the reach of the first operand. Where it `adds`, a rounded term gives the same
-    result, unless it is a tie.
+def _as_ratios(
+    x: Term, y: Term, first: Reach = Reach.NEAR, adds: bool = False
+) -> tuple[Exact, Exact, Format] | None:
+    """Returns both operands as exact ratios with the result's format, or None if rounding them is harmless.
+
+    `first` is the reach of `x`. If the operation `adds`, a rounded operand gives the same result unless it
+    is a tie.
     """
 
     def can_be_rounded(term: Term, reading: Reading) -> bool:
@@ -33,18 +29,38 @@ def _with_fractions(
             return True
         return term.assume(reading.have_no_tie if adds and reading.fmt.frac_bits else reading.are_multiples)
 
-    @functools.wraps(usual)
-    def function(x: Term, y: Term) -> Any:
-        fmt = _arithmetic.format_of(x, y)
-        if fmt and not (can_be_rounded(x, Reading(fmt, first)) and can_be_rounded(y, Reading(fmt))):
-            return exact(Exact.of(x, fmt, first), Exact.of(y, fmt), fmt)
-        return usual(x, y)
-
-    return function
+    fmt = _arithmetic.format_of(x, y)
+    if not fmt or (can_be_rounded(x, Reading(fmt, first)) and can_be_rounded(y, Reading(fmt))):
+        return None
+    return Exact.of(x, fmt, first), Exact.of(y, fmt), fmt
 
 
-def _quotient(a: Exact, b: Exact, fmt: Format) -> Traced:
-    return a.over(b, with_fraction("a quotient", fmt))
+def add(x: Term, y: Term) -> Traced:
+    if not (ratios := _as_ratios(x, y, adds=True)):
+        return _arithmetic.add(x, y)
+    a, b, fmt = ratios
+    return (a + b).as_result(fmt)
+
+
+def subtract(x: Term, y: Term) -> Traced:
+    if not (ratios := _as_ratios(x, y, adds=True)):
+        return _arithmetic.subtract(x, y)
+    a, b, fmt = ratios
+    return (a - b).as_result(fmt)
+
+
+def multiply(x: Term, y: Term) -> Traced:
+    if not (ratios := _as_ratios(x, y)):
+        return _arithmetic.multiply(x, y)
+    a, b, fmt = ratios
+    return (a * b).as_result(fmt)
+
+
+def divide(x: Term, y: Term) -> Traced:
+    if not (ratios := _as_ratios(x, y, Reach.LARGE)):
+        return _division.divide(x, y)
+    a, b, fmt = ratios
+    return a.over(b, fmt.of_fractions("a quotient"))
 
 
 def _floor(a: Exact, b: Exact, fmt: Format) -> Traced:
@@ -58,10 +74,16 @@ def _remainder(a: Exact, b: Exact, fmt: Format) -> Traced:
     return Exact(rest, a.common_denominator(b)).as_result(fmt)
 
 
-add = _with_fractions(_arithmetic.add, lambda a, b, fmt: (a + b).as_result(fmt), adds=True)
-subtract = _with_fractions(_arithmetic.subtract, lambda a, b, fmt: (a - b).as_result(fmt), adds=True)
-multiply = _with_fractions(_arithmetic.multiply, lambda a, b, fmt: (a * b).as_result(fmt))
-divide = _with_fractions(_division.divide, _quotient, Reach.LARGE)
-floor_divide = _with_fractions(_division.floor_divide, _floor, Reach.LARGE)
-remainder = _with_fractions(_division.remainder, _remainder, Reach.LARGE)
-divmod = _with_fractions(_division.divmod, lambda *both: (_floor(*both), _remainder(*both)), Reach.LARGE)
+def floor_divide(x: Term, y: Term) -> Traced:
+    ratios = _as_ratios(x, y, Reach.LARGE)
+    return _floor(*ratios) if ratios else _division.floor_divide(x, y)
+
+
+def remainder(x: Term, y: Term) -> Traced:
+    ratios = _as_ratios(x, y, Reach.LARGE)
+    return _remainder(*ratios) if ratios else _division.remainder(x, y)
+
+
+def divmod(x: Term, y: Term) -> tuple[Traced, Traced]:
+    ratios = _as_ratios(x, y, Reach.LARGE)
+    return (_floor(*ratios), _remainder(*ratios)) if ratios else _division.divmod(x, y)

@@ -1,4 +1,7 @@
-"""Division by the primitive `divide`, a word at a time. It takes the quotient's words times the divisor's."""
+"""Divides by the primitive `divide`, which is schoolbook long division in 32-bit words.
+
+Its time is the quotient's length times the divisor's, so it suits a short divisor or a short quotient.
+"""
 
 from typing import NamedTuple
 
@@ -12,26 +15,26 @@ from ._scaled import compare, long_division, multiple, resized, scaled, shifted,
 
 
 class Sizes(NamedTuple):
-    """What is known before dividing a by an integer b."""
+    """The bounds that are known before a is divided by an integer b."""
 
-    of_divisor: Traced  # its length, marked if it is zero, or if the quotient is not computed
+    of_divisor: Traced  # the bit length of b, marked if b is zero or the quotient is far out of range
     top: int  # without that mark, |a / b| <= 2**top
 
     def words(self, b: Traced) -> int:
-        """The shorter of the quotient and the divisor."""
+        """Returns the length in words of the quotient or of the divisor, whichever is shorter."""
         return min(integer_format(self.top + 2).words, b.value.words)
 
 
 class _Division(NamedTuple):
     quotient: Traced  # floor(a / |b|), with its bits flipped if b is negative
-    divisor: Traced  # b * 2**raised_by, which needs all of its bits
-    remainder: Traced  # likewise
+    divisor: Traced  # b * 2**raised_by, which is normalised: it needs all bits of its width
+    remainder: Traced  # also scaled by 2**raised_by
     raised_by: Traced
     negative: Traced  # b < 0
 
 
 def _divided(a: Traced, b: Traced, sizes: Sizes) -> _Division:
-    """Both are integers: `b` has the exponent 0, and that of `a` is not negative."""
+    """Divides two integers: `b` has the exponent 0, and the exponent of `a` is not negative."""
     fmt = integer_format(width(b))
     raised_by = fmt.bits - sizes.of_divisor
     divisor = shifted(b, raised_by, fmt)
@@ -40,7 +43,7 @@ def _divided(a: Traced, b: Traced, sizes: Sizes) -> _Division:
 
 
 def nearest_quotient(a: Traced, b: Traced, sizes: Sizes, fmt: Format) -> Traced:
-    """The number of `fmt` whose raw integer is nearest to a / b.
+    """Records the number of `fmt` whose raw integer is nearest to a / b.
 
     With f = remainder / |divisor|, a / b is the quotient plus f, or plus 1 - f if b is negative.
     """
@@ -54,7 +57,7 @@ def nearest_quotient(a: Traced, b: Traced, sizes: Sizes, fmt: Format) -> Traced:
 
 
 def floor_and_remainder(a: Traced, b: Traced, sizes: Sizes, fmt: Format, unit: int) -> tuple[Traced, Traced]:
-    """floor(a / b), and the remainder times 2**unit. Only the whole part of `a` has to be divided."""
+    """Records floor(a / b), and the remainder times 2**unit. Only the whole part of `a` is divided."""
     zero, frac_bits = a.trace.constant(0), max(0, -a.exponent)
     whole = resized(a, integer_format(whole_bits(a))) if frac_bits else a
     division = _divided(whole, b, sizes)

@@ -1,8 +1,8 @@
-"""1 / v and 1 / sqrt(v) by Newton's method, each step with twice the precision of the one before.
+"""Records 1 / v and 1 / sqrt(v) by Newton's method, each step with twice the precision of the one before.
 
 For x near v**(-1 / degree), a step is x + x * (1 - v * x**degree) / degree. An accuracy of p bits means a
-relative error of at most 2**-p. A step that keeps f fraction bits turns an error e into less than
-1.55 e**2 + 3.5 * 2**-f. So f = p + 3, and (p + 3) // 2 bits of accuracy before, give p bits after.
+relative error of at most 2**-p. A step that keeps f fraction bits turns an error e into less than 1.55 e**2 +
+3.5 * 2**-f. So f = p + 3, and (p + 3) // 2 bits of accuracy before, give p bits after.
 """
 
 import math
@@ -16,8 +16,8 @@ from bigfix._tracing._trace import Traced
 from ._arithmetic import as_int64, where
 from ._scaled import compare, either, long_division, product_within, resized, scaled, sum_in, width
 
-WHOLE = 4  # bits for the largest value, x**2, which is about 4
-GUARD = 3
+WHOLE = 4  # whole bits, enough for the largest value, x**2, which is about 4
+GUARD = 3  # guard bits
 NARROW = narrowest_format(WHOLE, GROUP_BITS - WHOLE)
 
 # The first guess at 1 / sqrt(v), in units of 2**-12: 2.134 - 1.22 v is within 8.7% of it on [1/4, 1].
@@ -27,27 +27,30 @@ DOUBLING = 2.9
 
 
 def precision(accuracy: int) -> int:
-    """The fraction bits that `v` needs for this accuracy."""
+    """Returns the fraction bits that `v` needs for this accuracy."""
     return max(accuracy + GUARD, NARROW.frac_bits)
 
 
 class Inverse(NamedTuple):
+    """An inverse square root, with the test of its argument's sign."""
+
     value: Traced
     positive: Traced  # whether v > 0
 
 
 def _cut(v: Traced, frac_bits: int) -> Traced:
-    """`v` with at least this much of its fraction, in as few words as may be."""
+    """Truncates `v` to the fewest words that keep this much of its fraction."""
     fmt = narrowest_format(WHOLE, frac_bits)
     return resized(v, fmt) if fmt.bits < width(v) else v
 
 
 def _near_one(v: Traced, x: Traced, degree: int, frac_bits: int) -> Traced:
+    """Records v * x**degree."""
     return product_within(v, x if degree == 1 else product_within(x, x, WHOLE, frac_bits), WHOLE, frac_bits)
 
 
 def _step(v: Traced, x: Traced, one: Traced, degree: int, accuracy: int) -> Traced:
-    """From half the accuracy to all of it."""
+    """Records one Newton step, which takes `x` from half of `accuracy` to all of it."""
     frac_bits, small = precision(accuracy), WHOLE - _half(accuracy)  # the residual's leading bits cancel
     near_one = _near_one(v, x, degree, frac_bits)
     residual = sum_in(one, near_one, narrowest_format(small, -near_one.exponent), subtract=True)
@@ -60,10 +63,10 @@ def _half(accuracy: int) -> int:
 
 
 def reciprocal(v: Traced, accuracy: int) -> Traced:
-    """1 / v, for v in [1/2, 1) or [-1, -1/2).
+    """Records 1 / v, for v in [1/2, 1) or [-1, -1/2).
 
     Newton's method starts from a long division, at as many bits as the engine prefers. That is off by at most
-    3 * 2**-frac_bits: two parts from cutting v, and one from cutting the quotient.
+    3 * 2**-frac_bits: two parts from truncating v, and one from truncating the quotient.
     """
     frac_bits, constant = precision(accuracy), v.trace.constant
     v = _cut(v, frac_bits)
@@ -77,7 +80,7 @@ def reciprocal(v: Traced, accuracy: int) -> Traced:
 
 
 def _narrow_inverse_root(v: Traced, accuracy: int) -> Inverse:
-    """The steps that fit the narrowest number. Here x * (3 - v * x**2) / 2 saves an addition."""
+    """Records the steps that fit 96 bits. Here the form x * (3 - v * x**2) / 2 saves an addition."""
     constant, frac_bits = v.trace.constant, NARROW.frac_bits
     positive = compare(constant(0), v)
     offset = where(positive, constant(ROOT_OFFSET), constant(0))
@@ -90,7 +93,7 @@ def _narrow_inverse_root(v: Traced, accuracy: int) -> Inverse:
 
 
 def inverse_root(v: Traced, accuracy: int) -> Inverse:
-    """1 / sqrt(v) for v in [1/4, 1], or 0 for 0."""
+    """Records 1 / sqrt(v) for v in [1/4, 1], or 0 for 0."""
     v = _cut(v, precision(accuracy))
     if precision(accuracy) == NARROW.frac_bits:
         return _narrow_inverse_root(v, accuracy)

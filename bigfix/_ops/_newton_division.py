@@ -1,6 +1,6 @@
-"""Division by products: long division with a few very long digits.
+"""Divides by multiplying: long division with a few very long digits and a reciprocal from Newton's method.
 
-Each digit is the head of the remainder times a reciprocal of the divisor, and may be negative. Remainders
+Each digit is the head of the remainder times the reciprocal of the divisor, and may be negative. Remainders
 are exact, so comparing the last one with the last digit's multiple of the divisor settles the rounding.
 """
 
@@ -17,9 +17,9 @@ from ._arithmetic import as_int64, masked, where
 from ._long_division import Sizes
 from ._scaled import compare, product_within, scaled, shifted, sum_in, whole_bits, width
 
-GUARD = 3
+GUARD = 3  # guard bits
 NARROW_DIGIT = 86  # the longest digit whose reciprocal fits the narrowest number
-THREE_DIGITS_UP_TO = 2112  # bits of quotient. More digits take fewer limb products, but more operations.
+THREE_DIGITS_UP_TO = 2112  # bits of quotient. More digits take fewer word products, but more operations.
 
 
 def _digit_count(top: int) -> int:
@@ -29,7 +29,7 @@ def _digit_count(top: int) -> int:
 
 
 class _Division(NamedTuple):
-    """a / b = head + rest / b, and rest / b is less than 1 away from the integer `digit`."""
+    """The state at the last digit: a / b = head + rest / b, and |rest / b - digit| < 1."""
 
     head: Traced
     rest: Traced
@@ -40,7 +40,7 @@ class _Division(NamedTuple):
 
 
 def _divided(a: Traced, b: Traced, top: int, size_of_b: Traced) -> _Division:
-    """`b` has the exponent 0, and |a / b| <= 2**top."""
+    """Divides down to the last digit, given that `b` has the exponent 0 and |a / b| <= 2**top."""
     step, down = -(-top // _digit_count(top)), 1 - size_of_b
     divisor = shifted(
         b, down, narrowest_format(_newton.WHOLE, min(_newton.precision(step + GUARD), width(b)))
@@ -66,9 +66,9 @@ def _divided(a: Traced, b: Traced, top: int, size_of_b: Traced) -> _Division:
 
 
 def nearest_quotient(a: Traced, b: Traced, sizes: Sizes, fmt: Format) -> Traced:
-    """The number of `fmt` whose raw integer is nearest to a / b."""
+    """Records the number of `fmt` whose raw integer is nearest to a / b."""
     halves, division = fmt.frac_bits + 1, _divided(scaled(a, 1), b, sizes.top + 1, sizes.of_divisor)
-    # The digit counts half units. An even one is the answer either way, and an odd one is the midpoint.
+    # The digit counts half ulps. An even one is the answer either way, and an odd one is the midpoint.
     digit = division.digit
     up = where(division.exact, a.trace.record("rounds_up", INT64, (digit,), shift=1), ~division.below)
     last = sum_in(digit, up, narrowest_format(whole_bits(digit), 0))
@@ -76,7 +76,7 @@ def nearest_quotient(a: Traced, b: Traced, sizes: Sizes, fmt: Format) -> Traced:
 
 
 def floor_and_remainder(a: Traced, b: Traced, sizes: Sizes, fmt: Format, unit: int) -> tuple[Traced, Traced]:
-    """floor(a / b), and the remainder times 2**unit."""
+    """Records floor(a / b), and the remainder times 2**unit."""
     division = _divided(a, b, sizes.top, sizes.of_divisor)
     over = as_int64(division.below & ~division.exact)
     last = sum_in(division.digit, over, narrowest_format(whole_bits(division.digit), 0), subtract=True)

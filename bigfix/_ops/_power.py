@@ -1,28 +1,29 @@
-"""x ** n for a whole n: square and multiply, from the highest bit of |n| down, on 1 / x if n is negative."""
-
-from typing import Any
+"""Computes x ** n for an integer n by left-to-right binary exponentiation, on 1 / x if n is negative."""
 
 import numpy as np
 
 from bigfix._numbers import _values
 from bigfix._numbers._marks import Mark
-from bigfix._numbers._operands import NEEDS_A_FRACTION
-from bigfix._numbers._types import INT64
+from bigfix._numbers._types import INT64, NEEDS_A_FRACTION
 from bigfix._tracing._hosted import Hosted
-from bigfix._tracing._operand import FUNCTIONS
-from bigfix._tracing._trace import TracedComplex
+from bigfix._tracing._lift import Term
+from bigfix._tracing._operand import Operand
+from bigfix._tracing._operators import Function
+from bigfix._tracing._trace import Traced, TracedComplex
+from bigfix._tracing._tree import Tree
 
-from . import _arithmetic
+from . import _arithmetic, _complex_arithmetic
+from ._complex_arithmetic import RealOrComplex
 from ._loops import record_fori_loop
 from ._scaled import length, marked
 
 
-def _has_fraction(x: Any) -> bool:
-    return not isinstance(x, Hosted) and bool(x._dtype.frac_bits)
+def _has_fraction(x: Operand) -> bool:
+    return not isinstance(x, Hosted) and not x._dtype.holds_only_integers
 
 
-def fixed_power(x: Any, n: int) -> Any:
-    """For an array or a traced value, and an exponent that is known."""
+def fixed_power(x: Tree, n: int) -> Tree:
+    """Returns x ** n for an array or a traced value, as straight code for an exponent that is known."""
     if n == 0:
         return x * 0 + 1  # which keeps the marks
     if n < 0 and not _has_fraction(x):
@@ -34,24 +35,27 @@ def fixed_power(x: Any, n: int) -> Any:
     return result * 1 if result is x else result
 
 
-def varying_power(x: Any, n: Any) -> Any:
-    """The same steps as a loop. Those before the highest bit of n are exact, as they multiply by 1."""
+def varying_power(x: RealOrComplex, n: Term) -> Tree:
+    """Records x ** n as a loop, for an exponent that is not known.
+
+    It gives the bits of `fixed_power`, since the steps before the highest bit of n multiply by 1 exactly.
+    """
     exponent = _arithmetic.as_int64(n, "an exponent")
     if isinstance(x, TracedComplex) and isinstance(x.real, Hosted):
         raise TypeError(
             "a Python complex has no precision; make one with bigfix.complex_array(value, bits=...)"
         )
-    where = FUNCTIONS["where"]  # which also takes complex values
+    where: Function = _complex_arithmetic.where if isinstance(x, TracedComplex) else _arithmetic.where
     base = x = x if isinstance(x, TracedComplex) else _arithmetic.small(x)
     if not _has_fraction(x):
         exponent = marked(exponent, exponent < 0, Mark.DOMAIN)
     elif not isinstance(n, Hosted) or n.assume(lambda value: bool(np.any(_values.objects(value) < 0))):
         base = where(exponent < 0, 1 / x, x)
     # |n| as 64 bits without a sign, since that of -2**63 is no int64.
-    size = where(exponent < 0, exponent.trace.record("int_next", INT64, (~exponent,)), exponent)
+    size = _arithmetic.where(exponent < 0, exponent.trace.record("int_next", INT64, (~exponent,)), exponent)
     count = _arithmetic.maximum(length(size) - (size >= 0), size.trace.constant(0))
 
-    def step(i: Any, result: Any) -> Any:
+    def step(i: Traced, result: Tree) -> Tree:
         result = result * result
         return where((size >> count - 1 - i) & 1 == 1, result * base, result)
 

@@ -1,4 +1,4 @@
-"""Rounding to whole numbers and to decimals. The result keeps the format."""
+"""Records rounding to whole numbers and to decimals. The result keeps the operand's format."""
 
 import math
 
@@ -14,7 +14,8 @@ from ._scaled import resized, scaled, sum_in, whole_bits
 
 
 def _whole(x: Term, nearest: bool = False, upward: Traced | None = None) -> Traced:
-    if (fmt := format_of(x)) is None or not fmt.frac_bits:
+    """Rounds down, or to the nearest, or up in the elements where the int64 `upward` is 1."""
+    if (fmt := format_of(x)) is None or fmt.holds_only_integers:
         return small(x)
     a = cast(x, fmt)
     if upward is not None:  # the ceiling is one more than the floor of the number just below
@@ -26,27 +27,27 @@ def _whole(x: Term, nearest: bool = False, upward: Traced | None = None) -> Trac
 
 
 def floor(x: Term) -> Traced:
-    """The greatest whole number that is at most x."""
+    """Records the greatest whole number that is at most x."""
     return _whole(x)
 
 
 def ceil(x: Term) -> Traced:
-    """The least whole number that is at least x."""
+    """Records the least whole number that is at least x."""
     return _whole(x, upward=x.trace.constant(1))
 
 
 def trunc(x: Term) -> Traced:
-    """x without its fraction: rounded toward zero."""
+    """Records x rounded toward zero."""
     zero = x.trace.constant(0)
     return _whole(x, upward=where(less(x, zero), x.trace.constant(1), zero))
 
 
 def to_decimals(x: Term, decimals: int) -> Traced:
-    """The multiple of 10**-decimals nearest to x, with ties to even; and that rounded to the format."""
+    """Records the multiple of 10**-decimals nearest to x, with ties to even, rounded to the format."""
     if decimals == 0:
         return rint(x)
     fmt = format_of(x) or INT64.as_number
-    # Past these, a multiple is nearer to x than any other number of the format, or none but 0 is in reach.
+    # With very many decimals the result rounds back to x, and with very few only the multiple 0 is in range.
     if decimals > fmt.frac_bits * math.log10(2) + 1 or (decimals >= 0 and not fmt.frac_bits):
         return small(x)
     decimals = max(decimals, -math.ceil(fmt.int_bits * math.log10(2)) - 1)
@@ -60,5 +61,5 @@ def to_decimals(x: Term, decimals: int) -> Traced:
 
 
 def rint(x: Term) -> Traced:
-    """The nearest whole number, with ties to even."""
+    """Records the nearest whole number, with ties to even."""
     return _whole(x, nearest=True)

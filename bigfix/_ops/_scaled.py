@@ -1,4 +1,8 @@
-"""The primitives, on values that stand for an integer times a power of two. Formats here are of any shape."""
+"""Records the primitives on values that stand for an integer times a power of two.
+
+The primitives know only integers and shifts. These functions work out the shifts from each value's exponent.
+A format here may have a whole part or a fraction of any size, even a negative one.
+"""
 
 from bigfix._ir._operations import LONGEST_FACTOR_BITS
 from bigfix._numbers._format import narrowest_format
@@ -7,26 +11,28 @@ from bigfix._tracing._trace import Traced
 
 
 def width(a: Traced) -> int:
+    """Returns the bits in the integer of `a`."""
     return 32 * a.value.words if a.value.kind is Kind.NUMBER else 64
 
 
 def whole_bits(a: Traced) -> int:
+    """Returns the bits of `a` above the binary point, with the sign."""
     return width(a) + a.exponent
 
 
 def scaled(a: Traced, exponent: int) -> Traced:
-    """a * 2**exponent, at no cost: only the meaning of the integer changes."""
+    """Returns a * 2**exponent at no cost, since only the meaning of the integer changes."""
     return Traced(a.trace, a.value, a.type, a.exponent + exponent)
 
 
 def sum_in(a: Traced, b: Traced, fmt: Format, subtract: bool = False) -> Traced:
-    """a + b or a - b, where each is first floored to `fmt`."""
+    """Records a + b or a - b, where each is first floored to `fmt`."""
     a_shift, b_shift = a.exponent + fmt.frac_bits, b.exponent + fmt.frac_bits
     return a.trace.record("add", fmt, (a, b), a_shift=a_shift, b_shift=b_shift, subtract=subtract)
 
 
 def resized(a: Traced, fmt: Format, nearest: bool = False) -> Traced:
-    """`a` in another format, floored or rounded to nearest."""
+    """Returns `a` in another format, floored or rounded to nearest."""
     trace, bits, shift = a.trace, 32 * a.value.words, a.exponent + fmt.frac_bits
     if shift == 0 and a.value.kind is Kind.NUMBER and bits == fmt.bits:
         return Traced(trace, a.value, fmt)
@@ -38,7 +44,7 @@ def resized(a: Traced, fmt: Format, nearest: bool = False) -> Traced:
 
 
 def product_in(a: Traced, b: Traced, fmt: Format) -> Traced:
-    """a * b, rounded once to `fmt`."""
+    """Records a * b, rounded once to `fmt`."""
     if a.exponent + b.exponent > -fmt.frac_bits:  # the padding of `fmt` is finer than the product
         a = resized(a, fmt)
     a, b = sorted((a, b), key=lambda factor: (-factor.value.words, factor.value.id))
@@ -48,7 +54,7 @@ def product_in(a: Traced, b: Traced, fmt: Format) -> Traced:
 
 
 def _product_by_halves(a: Traced, b: Traced) -> Traced:
-    """a * b exactly, for a `b` that is too long to be a factor."""
+    """Records a * b exactly as two products, for a `b` that is too long to be one factor."""
     cut, whole = b.exponent + width(b) // 2, whole_bits(a) + whole_bits(b)
     high = resized(b, narrowest_format(whole_bits(b), -cut))
     low = sum_in(b, high, narrowest_format(cut + 1, -b.exponent), subtract=True)
@@ -57,30 +63,33 @@ def _product_by_halves(a: Traced, b: Traced) -> Traced:
 
 
 def product_within(a: Traced, b: Traced, whole: int, frac_bits: int | None = None) -> Traced:
-    """a * b, which fits `whole` bits with its sign. It is rounded to `frac_bits` if it has more."""
+    """Records a * b, known to fit `whole` bits with its sign, and rounds it to at most `frac_bits`."""
     exact = -a.exponent - b.exponent
     return product_in(a, b, narrowest_format(whole, exact if frac_bits is None else min(exact, frac_bits)))
 
 
 def multiple(a: Traced, factor: Traced) -> Traced:
-    """`a` times an int64, in as many words, and with the same unit."""
+    """Records `a` times an int64, with the width and the exponent of `a`."""
     return Traced(
         a.trace, a.trace.record("scale", narrowest_format(width(a), 0), (a, factor)).value, a.type, a.exponent
     )
 
 
 def long_division(a: Traced, b: Traced, count: Traced, fmt: Format) -> list[Traced]:
-    """The quotient, as a raw integer of `fmt`, and the remainder of cl/long_division.cl."""
+    """Records the division of cl/long_division.cl, and returns its quotient in `fmt` and its remainder."""
     return a.trace.record_all("divide", (fmt, narrowest_format(width(b), 0)), (a, b, count))
 
 
 def either(by_words: Traced, by_products: Traced, words: int) -> Traced:
-    """One value by two ways, of which the engine picks one. The first is a long division of `words` words."""
+    """Records a choice between two ways to one value, which the engine makes.
+
+    The first way is a long division whose quotient or divisor has only `words` words.
+    """
     return by_words.trace.record("either", by_products.type, (by_words, by_products), words=words)
 
 
 def compare(a: Traced, b: Traced, equal: bool = False) -> Traced:
-    """a < b, or a == b."""
+    """Records a < b, or a == b."""
     finest = min(a.exponent, b.exponent)
     return a.trace.record(
         "compare", BOOL, (a, b), a_shift=a.exponent - finest, b_shift=b.exponent - finest, equal=equal
@@ -88,7 +97,7 @@ def compare(a: Traced, b: Traced, equal: bool = False) -> Traced:
 
 
 def length(a: Traced) -> Traced:
-    """The bits in the integer of `a`, with the sign; 0 for zero.
+    """Records the signed bit length of the integer of `a`, which is 0 for zero.
 
     The magnitude of any other integer lies in [2**(length - 2), 2**(length - 1)].
     """
@@ -96,24 +105,25 @@ def length(a: Traced) -> Traced:
 
 
 def shifted(a: Traced, count: Traced, fmt: Format) -> Traced:
-    """a * 2**count, floored to `fmt`. High bits that do not fit are lost without a mark."""
+    """Records a * 2**count, floored to `fmt`. High bits that do not fit are lost without a mark."""
     return a.trace.record("shift", fmt, (a, count + (a.exponent + fmt.frac_bits)))
 
 
 def low_bits(a: Traced) -> Traced:
-    """The low 64 bits of the integer of `a`, as an int64."""
+    """Records the low 64 bits of the integer of `a`, as an int64."""
     return a.trace.record("low_bits", INT64, (a,))
 
 
 def bitwise(kind: int, a: Traced, b: Traced) -> Traced:
-    """a & b, a | b or a ^ b, for the kinds 0, 1 and 2. Both have the exponent 0."""
+    """Records a & b, a | b or a ^ b, for the kinds 0, 1 and 2. Both operands have the exponent 0."""
     return a.trace.record("bitwise", narrowest_format(max(width(a), width(b)), 0), (a, b), kind=kind)
 
 
 def unmarked(value: Traced) -> Traced:
+    """Records a bool that is true where the value has no mark."""
     return value.trace.record("unmarked", BOOL, (value,))
 
 
 def marked(value: Traced, condition: Traced, mark: int) -> Traced:
-    """An int64 or a bool, with a mark where the condition holds."""
+    """Returns an int64 or a bool with a mark added where the condition holds."""
     return value.trace.record("mark", value.type, (value, condition), mark=mark)

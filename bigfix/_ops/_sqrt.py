@@ -1,4 +1,4 @@
-"""The square root: an estimate that is off by less than half a unit, and one exact test to round it."""
+"""Records the square root: an estimate that is off by under half an ulp, and one exact test to round it."""
 
 from bigfix._numbers._format import narrowest_format
 from bigfix._numbers._marks import Mark
@@ -11,24 +11,22 @@ from . import _newton
 from ._arithmetic import as_int64, cast, format_of
 from ._scaled import compare, length, marked, product_within, scaled, shifted, sum_in, whole_bits
 
-GUARD = 3
+GUARD = 3  # guard bits
 
 
 def _floor(n: Traced, bits: int) -> Traced:
-    """The floor of a number that is within 0.45 of sqrt(n), which is less than 2**bits.
+    """Records the floor of a number that is within 0.45 of sqrt(n), which is less than 2**bits.
 
-    The last step works on the root itself (Karp and Markstein), so the inverse needs only half the bits.
-    With p bits in it, the step is off by at most 3.1 * 2**(-2 p), and its roundings by 2.1 * 2**-frac_bits.
+    The last step works on the root itself (Karp and Markstein), so the inverse needs only half the bits. With
+    p bits in it, the step is off by at most 3.1 * 2**(-2 p), and its roundings by 2.1 * 2**-frac_bits.
     """
     accuracy, frac_bits = (bits + 5) // 2, bits + GUARD
     size = (length(n) + n.exponent) >> 1  # v = n / 4**size lies in [1/4, 1)
     head = shifted(n, -2 * size, narrowest_format(_newton.WHOLE, _newton.precision(accuracy)))
     inverse, positive = _newton.inverse_root(head, accuracy)
     first = product_within(head, inverse, 2, _newton.precision(accuracy))
-    v, small = (
-        shifted(n, -2 * size, narrowest_format(2, frac_bits)),
-        _newton.WHOLE - accuracy,
-    )  # the leading bits cancel
+    v = shifted(n, -2 * size, narrowest_format(2, frac_bits))
+    small = _newton.WHOLE - accuracy  # the residual's leading bits cancel
     residual = sum_in(
         v, product_within(first, first, 2, frac_bits), narrowest_format(small, frac_bits), subtract=True
     )
@@ -41,7 +39,7 @@ def _floor(n: Traced, bits: int) -> Traced:
 
 
 def root(a: Traced, fmt: Format) -> Traced:
-    """sqrt(a), rounded once to `fmt`. The exponent of `a` is even, and at least -2 * fmt.frac_bits."""
+    """Records sqrt(a), rounded once to `fmt`. The exponent of `a` is even and at least -2 * fmt.frac_bits."""
     constant = a.trace.constant
     n = scaled(a, 2 * fmt.frac_bits)  # an integer, whose root is the raw result
     bits = (whole_bits(n) + 1) // 2
@@ -58,6 +56,6 @@ def root(a: Traced, fmt: Format) -> Traced:
 
 
 def sqrt(x: Term) -> Traced:
-    """The square root, rounded to nearest. That of a negative number is marked."""
+    """Records the square root, rounded to nearest. The root of a negative number is marked."""
     fmt = with_fraction("a root", format_of(x))
     return root(cast(x, fmt), fmt)

@@ -1,4 +1,4 @@
-"""The small steps that long methods share: choices, signs, bits and loops, on values of any width."""
+"""The small steps that the elementary and integer functions share: choices, signs, bits and loops."""
 
 from collections.abc import Callable, Sequence
 from functools import reduce
@@ -32,11 +32,12 @@ def as_traced(trace: Trace, index: Index) -> Traced:
 
 
 def own_format(a: Traced) -> Format:
+    """Returns the format with the width and the exponent of `a`."""
     return narrowest_format(whole_bits(a), -a.exponent)
 
 
 def chosen(condition: Traced, yes: Traced, no: Traced) -> Traced:
-    """`where`, in the format of `no`, which may be wider than a public one."""
+    """Selects `yes` or `no` by a condition, in the format of `no`, which may be wider than a public one."""
     fmt = own_format(no)
     return no.trace.record("select", fmt, (condition, resized(yes, fmt), resized(no, fmt)))
 
@@ -50,12 +51,12 @@ def is_zero(a: Traced) -> Traced:
 
 
 def sign_from(negative: Traced) -> Traced:
-    """-1 or 1, as an int64."""
+    """Records an int64 that is -1 where `negative` holds, and 1 elsewhere."""
     return where(negative, negative.trace.constant(-1), negative.trace.constant(1))
 
 
 def negated_if(negative: Traced, a: Traced) -> Traced:
-    """-a must fit the words of `a`."""
+    """Records -a where `negative` holds, and `a` elsewhere. -a must fit the words of `a`."""
     return multiple(a, sign_from(negative))
 
 
@@ -68,23 +69,30 @@ def is_odd(n: Traced) -> Traced:
 
 
 def with_marks_of(operands: Sequence[Traced], result: Traced) -> Traced:
-    """A marked operand has no value, so only its own mark may come of it."""
+    """Returns the result with only the operands' marks wherever one of those is marked.
+
+    A marked operand has no value, so any other mark that was computed from it would be an accident.
+    """
     return masked(result, reduce(and_, map(unmarked, operands)))
 
 
 def floor_bits(a: Traced, count: Index) -> Traced:
-    """The low 64 bits of floor(a * 2**count)."""
+    """Records the low 64 bits of floor(a * 2**count)."""
     return low_bits(shifted(a, as_traced(a.trace, count), integer_format(GROUP_BITS)))
 
 
 def power_of_two(like: Traced, exponent: int) -> Traced:
+    """Returns 2**exponent as a value of the trace that `like` belongs to."""
     return scaled(like.trace.constant(1), exponent)
 
 
 def looped(
     condition: Callable[..., Traced], body: Callable[..., State], state: State, rounds: int = 0
 ) -> State:
-    """A loop on the device. Each part of the state keeps its width and its exponent."""
+    """Records a while loop. Each part of the state keeps its width and its exponent.
+
+    A loop with a known number of `rounds` never pauses between launches.
+    """
     trace = state[0].trace
     values = trace.builder.open_loop(tuple(part.value for part in state), rounds)
     current = tuple(Traced(trace, v, part.type, part.exponent) for v, part in zip(values, state, strict=True))
@@ -98,7 +106,7 @@ def looped(
 def counted(
     indices: range, body: Callable[..., State], state: State, unrolled: bool = False, pauses: bool = False
 ) -> State:
-    """`for i in indices: state = body(i, *state)`. Unless it is unrolled, `i` is traced.
+    """Records `for i in indices: state = body(i, *state)`. Unless it is unrolled, `i` is traced.
 
     Only a loop that `pauses` can be spread over several launches.
     """

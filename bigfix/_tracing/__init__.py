@@ -1,1 +1,1 @@
-"""Stand-ins for values, which record what a function does as a program."""
+"""Tracing: a function is called with stand-ins for its values, which record what it does as a program."""

@@ -1,8 +1,11 @@
-"""The stand-in for a Python or NumPy value inside a traced function."""
+"""The stand-in for a Python or NumPy value inside a traced function.
+
+A trace should serve every later call, whatever its host values are. So operations between host values are
+replayed in Python at each call, and whatever the program assumes of such a value is checked by a guard.
+"""
 
 import copy
-import operator
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache, cached_property, partial
 from typing import Any, TypeVar
 
@@ -15,17 +18,19 @@ from bigfix._numbers import _values
 from bigfix._numbers._format import integer_format
 from bigfix._numbers._sizes import GROUP_BITS, LIMB_BITS, round_up, signed_length
 from bigfix._numbers._types import Dtype, Format
+from bigfix._numbers._values import HostValue
 from bigfix._runtime._choice import Device
 
-from ._operand import IN_PLACE, Operand
+from ._operand import Operand
+from ._operators import Function
 from ._trace import Arguments, Symbolic, Trace, Traced, scalar_bytes
 
 T = TypeVar("T")
-UNIT_STEP = 40  # bits; with a float's 53 and a sign, that leaves room in a scalar's 96
+UNIT_STEP = 40  # bits between the scales of scalars; a float's 53 bits and a sign then fit a scalar's 96
 
 
-def _frozen(value: Any) -> Any:
-    """A copy that later changes to the value, at any depth, do not reach."""
+def _frozen(value: HostValue) -> HostValue:
+    """Returns a copy that later changes to the value, at any depth, do not reach."""
     if type(value) in (list, tuple):
         return type(value)(map(_frozen, value))
     changeable = isinstance(value, np.ndarray | list | tuple | xmpz)
@@ -33,7 +38,7 @@ def _frozen(value: Any) -> Any:
 
 
 def _low_zeros(raw: int, frac_bits: int) -> int | None:
-    """How many zeros to drop from the end of a raw integer so that it fits a scalar, if any number does.
+    """Returns how many trailing zeros to drop so that a raw integer fits a scalar, or None if it cannot.
 
     Values that drop as many share a kernel. So the number is one that suits all floats from 2**-20 to 2**23,
     or else a whole number of steps from that.
@@ -50,7 +55,8 @@ def _low_zeros(raw: int, frac_bits: int) -> int | None:
     return zeros if least <= zeros <= most else None
 
 
-def _on_host(trace: Trace, function: Callable[..., Any], operands: tuple[Any, ...]) -> "Hosted":
+def _on_host(trace: Trace, function: Function, operands: tuple[object, ...]) -> "Hosted":
+    """Returns the stand-in for `function(*operands)`, which Python computes at each call."""
     terms = [x if isinstance(x, Hosted) else Hosted.fixed(trace, x) for x in operands]
     for term in terms:
         term.require_current()
@@ -58,16 +64,8 @@ def _on_host(trace: Trace, function: Callable[..., Any], operands: tuple[Any, ..
     return Hosted(trace, lambda arguments: function(*(compute(arguments) for compute in computes)))
 
 
-def _in_python(function: Callable[..., Any], name: str, reflected: bool = False) -> Callable[..., Any]:
-    """An operator that leaves host values to Python, as it would be without tracing."""
-
-    def method(self: "Hosted", *others: Any) -> Any:
-        operands = (others[0], self, *others[1:]) if reflected else (self, *others)
-        if any(isinstance(x, Operand) and not isinstance(x, Hosted) for x in operands):
-            return getattr(Symbolic, name)(self, *others)
-        return _on_host(self.trace, function, operands)
-
-    return method
+def _are_host_values(operands: tuple[object, ...]) -> bool:
+    return not any(isinstance(x, Operand) and not isinstance(x, Hosted) for x in operands)
 
 
 class Hosted(Symbolic):
@@ -76,26 +74,28 @@ class Hosted(Symbolic):
     It has no format until it meets a number. Each way in which it is then used becomes an input.
     """
 
-    def __init__(self, trace: Trace, compute: Callable[[Arguments], Any], constant: bool = False) -> None:
+    def __init__(
+        self, trace: Trace, compute: Callable[[Arguments], HostValue], constant: bool = False
+    ) -> None:
         self.trace, self.compute, self.constant = trace, compute, constant
         self.sample = compute(trace.arguments)
         self._own = constant and trace.depth > 0  # a number in the source of one of bigfix's own operations
         self.sort = self.assume(_host.sort_of)
-        self._uses: dict[Any, Traced] = {}
+        self._uses: dict[Hashable, Traced] = {}
 
-    def assume(self, question: Callable[[Any], T]) -> T:
-        """The answer for this call's value. A call that gives another answer is traced anew."""
+    def assume(self, question: Callable[[HostValue], T]) -> T:
+        """Asks a question about this call's value. A later call that gives another answer is traced anew."""
         answer, compute = question(self.sample), self.compute
         if not self.constant:
             self.trace.guards.append((lambda arguments: question(compute(arguments)), answer))
         return answer
 
     def outdate(self) -> None:
-        """A number never changes in place."""
+        """Leaves a single number usable under its other names, since Python never changes one in place."""
         if not self.sort.single:
             super().outdate()
 
-    def mapped(self, function: Callable[[Any], Any]) -> "Hosted":
+    def mapped(self, function: Callable[[HostValue], HostValue]) -> "Hosted":
         compute = self.compute
         return Hosted(self.trace, lambda arguments: function(compute(arguments)), self.constant)
 
@@ -107,13 +107,20 @@ class Hosted(Symbolic):
     def imag(self) -> "Hosted":
         return self.mapped(partial(_values.part, imaginary=True))
 
-    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        if any(isinstance(x, Operand) and not isinstance(x, Hosted) for x in inputs):
+    def _apply(self, function: Function, infix: Function, *operands: object) -> "Hosted":
+        """Leaves an operator between host values to Python, as it would be without tracing."""
+        if _are_host_values(operands):
+            return _on_host(self.trace, infix, operands)
+        return super()._apply(function, infix, *operands)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: object, **kwargs: object) -> Any:
+        if not _are_host_values(inputs):
             return super().__array_ufunc__(ufunc, method, *inputs, **kwargs)
         return _on_host(self.trace, partial(getattr(ufunc, method), **kwargs), inputs)
 
     @classmethod
-    def fixed(cls, trace: Trace, value: Any) -> "Hosted":
+    def fixed(cls, trace: Trace, value: HostValue) -> "Hosted":
+        """Returns the stand-in for a value that is the same at every call."""
         frozen = _frozen(value)
         return cls(trace, lambda _: frozen, constant=True)
 
@@ -123,10 +130,11 @@ class Hosted(Symbolic):
 
     @property
     def literal(self) -> bool:
-        """Whether it is a single value that is known when the function is traced."""
+        """Whether this is a single value that is already known when the function is traced."""
         return self.constant and self.sort.single
 
     def as_small(self) -> Traced:
+        """Returns the value as a bool or an int64 of the program, or raises if it is neither."""
         dtype, compute = self.sort.small, self.compute
         if dtype is None:
             if self.sort.int_bits:
@@ -143,11 +151,11 @@ class Hosted(Symbolic):
             return self._scalar(dtype, dtype, lambda arguments: int(compute(arguments)))
         return self._input(dtype, dtype, lambda values, device: _host.small_storage(device, values, dtype))
 
-    def as_number(self, fmt: Format, convert: Callable[..., int], *how: Any) -> Traced:
-        """The value in `fmt`, where `convert(value, fmt, *how)` is its raw integer."""
+    def as_number(self, fmt: Format, convert: Callable[..., int], *how: Hashable) -> Traced:
+        """Returns the value as a number of `fmt`, whose raw integer is `convert(value, fmt, *how)`."""
         key, compute = (fmt, convert, how), self.compute
 
-        def raw(value: Any) -> int:
+        def raw(value: HostValue) -> int:
             return convert(value, fmt, *how)
 
         # An argument of a user's function is always as wide as `fmt`, so that no value needs another trace.
@@ -162,13 +170,13 @@ class Hosted(Symbolic):
                 return Traced(self.trace, scalar.value, fmt, zeros - fmt.frac_bits)
         return self._input(key, fmt, lambda values, device: _host.number_storage(device, values, fmt, raw))
 
-    def _scalar(self, key: Any, dtype: Dtype, number: Callable[[Arguments], int]) -> Traced:
+    def _scalar(self, key: Hashable, dtype: Dtype, number: Callable[[Arguments], int]) -> Traced:
         if key not in self._uses:
             self._uses[key] = self.trace.scalar(dtype, lambda arguments: scalar_bytes(number(arguments)))
         return self._uses[key]
 
-    def _input(self, key: Any, dtype: Dtype, upload: Callable[[Any, Device], Storage]) -> Traced:
-        """A constant goes to each device only once."""
+    def _input(self, key: Hashable, dtype: Dtype, upload: Callable[[HostValue, Device], Storage]) -> Traced:
+        """Makes the value an input array of the program. A constant is uploaded to each device only once."""
         if key not in self._uses:
             compute, kept = self.compute, cache(partial(upload, self.sample)) if self.constant else None
             self._uses[key] = self.trace.input(
@@ -178,13 +186,3 @@ class Hosted(Symbolic):
 
     def __repr__(self) -> str:
         return f"<traced {type(self.sample).__name__}>"
-
-
-for _name in IN_PLACE:
-    _function = pow if _name == "pow" else getattr(operator, f"__{_name}__")
-    setattr(Hosted, f"__{_name}__", _in_python(_function, f"__{_name}__"))
-    setattr(Hosted, f"__r{_name}__", _in_python(_function, f"__r{_name}__", reflected=True))
-for _name in ("lt", "le", "gt", "ge", "eq", "ne", "neg", "pos", "abs"):
-    setattr(Hosted, f"__{_name}__", _in_python(getattr(operator, _name), f"__{_name}__"))
-for _name in ("conj", "conjugate"):
-    setattr(Hosted, _name, _in_python(operator.methodcaller("conjugate"), _name))

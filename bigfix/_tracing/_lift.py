@@ -1,18 +1,19 @@
 """Brings the operands of an operation into the trace that records it."""
 
-from typing import Any
+from collections.abc import Iterable
 
 from bigfix._memory import _move
 
 from . import _tree
 from ._hosted import Hosted
-from ._operand import Stored, is_operand, pair_of
+from ._operand import Operand, Stored, pair_of
+from ._operand_types import is_operand
 from ._trace import Symbolic, Trace, Traced, active_trace
 
 Term = Traced | Hosted
 
 
-def require_operand(value: Any) -> None:
+def require_operand(value: object) -> None:
     if not is_operand(value):
         raise TypeError(f"expected a bigfix array or a number, not {type(value).__name__}")
 
@@ -22,8 +23,8 @@ def _require_own(value: Symbolic, trace: Trace | None) -> None:
         raise RuntimeError("a traced value is used outside the call of the function that it belongs to")
 
 
-def lift(trace: Trace, value: Any) -> Term:
-    """Any operand as a value of `trace`. One that the function closes over is fixed as it is now."""
+def lift(trace: Trace, value: object) -> Term:
+    """Returns any operand as a value of `trace`. One that the function closes over is fixed as it is now."""
     require_operand(value)
     if isinstance(value, Traced | Hosted):
         _require_own(value, trace)
@@ -35,7 +36,7 @@ def lift(trace: Trace, value: Any) -> Term:
 
 
 def table_of(trace: Trace, array: Stored) -> Traced:
-    """The whole of an array that the function closes over, for `lookup`."""
+    """Returns an array that the function closes over as a table, which the operation `lookup` reads."""
     return _captured(trace, array, "table")
 
 
@@ -48,18 +49,18 @@ def _captured(trace: Trace, array: Stored, operation: str) -> Traced:
     return trace.seen[id(array), operation][1]
 
 
-def lift_all(trace: Trace, tree: Any) -> Any:
+def lift_all(trace: Trace, tree: _tree.Tree) -> _tree.Tree:
     """Lifts every leaf. A complex host value becomes a pair of its two parts."""
 
-    def lift_leaf(leaf: Any) -> Any:
+    def lift_leaf(leaf: object) -> Operand:
         term = lift(trace, leaf)
         return pair_of(term.real, term.imag) if isinstance(term, Hosted) and term.sort.complex else term
 
     return _tree.mapped(lift_leaf, tree)
 
 
-def any_traced(leaves: list[Any]) -> bool:
-    """Whether one of them stands for a value of the function that is being traced."""
+def any_traced(leaves: Iterable[object]) -> bool:
+    """Returns whether any leaf is a traced value, and raises if that belongs to another trace."""
     for leaf in leaves:
         if isinstance(leaf, Symbolic):
             _require_own(leaf, active_trace.get())

@@ -1,80 +1,49 @@
-"""The operators that arrays and the values inside a fused function have in common."""
+"""The base classes of all operands: arrays, and the traced values that stand for them in a fused function."""
 
+from __future__ import annotations
+
+import operator
 import sys
-from collections.abc import Callable
+from collections.abc import Collection
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from bigfix._memory._host import HOST_TYPES
+import bigfix  # whose functions are built on this module, and so are looked up only when they are called
 from bigfix._memory._move import dense
 from bigfix._memory._storage import Storage
 from bigfix._numbers._format import requested_format
 from bigfix._numbers._types import Dtype, Format
-from bigfix._numbers._values import is_foreign
+from bigfix._numbers._values import HostValue
 
-# What the operators and methods call, by name. Those functions are built on the classes here, so
-# bigfix/_api/_table.py fills this in.
-FUNCTIONS: dict[str, Callable[..., Any]] = {}
-
-# The function behind each operator that works in place.
-IN_PLACE = {
-    **{"add": "add", "sub": "subtract", "mul": "multiply", "truediv": "divide", "floordiv": "floor_divide"},
-    **{"mod": "remainder", "pow": "power", "lshift": "left_shift", "rshift": "right_shift"},
-    **{"and": "bitwise_and", "or": "bitwise_or", "xor": "bitwise_xor"},
-}
+from ._operand_types import ComplexOperand, RealOperand
+from ._operators import Function, Operators
 
 
-def is_operand(value: Any) -> bool:
-    return isinstance(value, _OPERAND_TYPES) or is_foreign(value)
+class Operand(Operators):
+    """A value with an element type, which NumPy's functions hand over to bigfix's."""
 
-
-def as_method(function: str) -> Callable[..., Any]:
-    def method(*args: Any, **kwargs: Any) -> Any:
-        return FUNCTIONS[function](*args, **kwargs)
-
-    return method
-
-
-def _binary(function: str) -> Callable[..., Any]:
-    def method(self: "Operand", other: Any) -> Any:
-        return FUNCTIONS[function](self, other) if is_operand(other) else NotImplemented
-
-    return method
-
-
-def _both_ways(function: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
-    def reflected(self: "Operand", other: Any) -> Any:
-        return FUNCTIONS[function](other, self) if is_operand(other) else NotImplemented
-
-    return _binary(function), reflected
-
-
-def _power(base: Any, exponent: Any, modulus: Any) -> Any:
-    name, operands = ("power", (base, exponent)) if modulus is None else ("powmod", (base, exponent, modulus))
-    return FUNCTIONS[name](*operands) if all(map(is_operand, operands)) else NotImplemented
-
-
-class Operand:
-    _pair: ClassVar[type["Pair"]]  # the class of the complex values that have such parts
+    _pair: ClassVar[type[Pair]]  # the class of the complex values that have such parts
 
     @property
     def _dtype(self) -> Dtype:
         raise NotImplementedError
 
-    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        return FUNCTIONS["array_ufunc"](ufunc, method, inputs, kwargs)
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: object, **kwargs: object) -> Any:
+        return bigfix._dispatch.call_ufunc(ufunc, method, inputs, kwargs)
 
-    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        return FUNCTIONS["array_function"](function, types, args, kwargs, self)
+    def __array_function__(
+        self, function: Function, types: Collection[type], args: tuple[object, ...], kwargs: dict[str, object]
+    ) -> Any:
+        return bigfix._dispatch.call_function(function, types, args, kwargs, self)
 
-    def _sympy_(self) -> Any:
-        """SymPy calls this for an operand of its own operators. The error makes it leave those to us."""
+    def _sympy_(self) -> HostValue:
+        """Refuses to become an operand of SymPy's operators, which makes SymPy leave them to bigfix."""
         raise sys.modules["sympy"].SympifyError("this bigfix value is not a single number")
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """That of `numpy.asarray`: bool, int64, or object for fixed-point numbers."""
+        """The dtype that `numpy.asarray` gives: bool, int64, or object for fixed-point numbers."""
         return np.dtype(self._dtype.host_dtype or object)
 
     @property
@@ -87,98 +56,103 @@ class Operand:
 
     @property
     def _format(self) -> Format:
-        if not (fmt := self._dtype.fixed):
-            raise AttributeError(f"{self._dtype} values have no fixed-point format")
-        return fmt
+        if not (dtype := self._dtype).has_precision:
+            raise AttributeError(f"{dtype} values have no fixed-point format")
+        return dtype.as_number
 
     @property
     def bits(self) -> int:
-        """The width of each number."""
+        """The width of each number, in bits."""
         return self._format.bits
 
     @property
     def int_bits(self) -> int:
-        """The width of the whole part, with the sign."""
+        """The width of each number's whole part, with the sign."""
         return self._format.int_bits
 
     @property
     def frac_bits(self) -> int:
-        """The width of the fraction."""
+        """The width of each number's fraction. One ulp is 2**-frac_bits."""
         return self._format.frac_bits
 
     def astype(
         self, *, bits: int | None = None, digits: int | None = None, int_bits: int | None = None
     ) -> Self:
-        """The nearest values in another format. Those that do not fit are marked."""
-        converted: Self = FUNCTIONS["convert"](
-            self, requested_format(bits, digits, int_bits, like=self._dtype)
-        )
-        return converted
+        """Returns the nearest values in another format. A size that is left out stays as it is.
 
-    def __mul__(self, other: Any) -> Any:
-        if other is self:
-            return FUNCTIONS["square"](self)
-        return FUNCTIONS["multiply"](self, other) if is_operand(other) else NotImplemented
+        Parameters
+        ----------
+        bits : int, optional
+            The width, which is rounded up to a multiple of 96.
+        digits : int, optional
+            The number of decimals in the fraction, instead of `bits`.
+        int_bits : int, optional
+            The width of the whole part with the sign, which is rounded up to a multiple of 24.
 
-    def __pow__(self, other: Any, modulus: Any = None) -> Any:
-        return _power(self, other, modulus)
+        Returns
+        -------
+        Array or Complex
+            A copy in that format. Values that do not fit are marked.
 
-    def __rpow__(self, other: Any, modulus: Any = None) -> Any:
-        return _power(other, self, modulus)
+        Raises
+        ------
+        TypeError
+            If both `bits` and `digits` are given, or neither for bools or int64s.
 
-    __add__, __radd__ = _both_ways("add")
-    __sub__, __rsub__ = _both_ways("subtract")
-    __rmul__ = _both_ways("multiply")[1]
-    __truediv__, __rtruediv__ = _both_ways("divide")
-    __floordiv__, __rfloordiv__ = _both_ways("floor_divide")
-    __mod__, __rmod__ = _both_ways("remainder")
-    __divmod__, __rdivmod__ = _both_ways("divmod")
-    __lshift__, __rlshift__ = _both_ways("left_shift")
-    __rshift__, __rrshift__ = _both_ways("right_shift")
-    __and__, __rand__ = _both_ways("bitwise_and")
-    __or__, __ror__ = _both_ways("bitwise_or")
-    __xor__, __rxor__ = _both_ways("bitwise_xor")
-    __lt__, __gt__ = _both_ways("less")
-    __le__, __ge__ = _both_ways("less_equal")
-    __eq__, __ne__ = _binary("equal"), _binary("not_equal")
-    __neg__, __pos__ = as_method("negative"), as_method("positive")
-    __abs__, __invert__ = as_method("absolute"), as_method("invert")
-    conj = conjugate = as_method("conjugate")
-    __hash__ = None  # type: ignore[assignment]
+        Examples
+        --------
+        >>> bf.array(["2.5", 100], bits=96).astype(bits=192, int_bits=48)
+        Array([2.5, 100.0], bits=192, int_bits=48)
+        """
+        return bigfix._internal.convert(self, requested_format(bits, digits, int_bits, like=self._dtype))
+
+    def conjugate(self) -> Self:
+        """Returns the complex conjugate. `conj` is another name for this method.
+
+        Returns
+        -------
+        Array or Complex
+            The values with their imaginary parts negated. A real array gives a copy.
+
+        Examples
+        --------
+        >>> bf.complex_array(["3+4j"], bits=96).conjugate()
+        Complex([3.0-4.0j], bits=96, int_bits=24)
+        """
+        return self._apply(bigfix.conjugate, operator.methodcaller("conjugate"), self)
+
+    conj = conjugate
 
 
-class Stored(Operand):
+class Stored(Operand, RealOperand):
     """A real array: an operand whose values are on a device, and not only known when a program runs."""
 
     _view: Storage  # its elements where they lie, which may be in another array's buffer
 
     @property
     def _storage(self) -> Storage:
-        """Its elements in a buffer of their own, for reading. For a view, this is a new copy."""
+        """The elements in a buffer of their own, for reading. For a view, this is a new copy."""
         return dense(self._view)
 
 
-class Pair(Operand):
-    """A complex value, as two real operands."""
+class Pair(Operand, ComplexOperand):
+    """A complex value, which consists of two real operands."""
 
     _parts: tuple[Any, Any]
 
     @property
     def _dtype(self) -> Dtype:
-        """That of each part."""
+        """The type of each part."""
         dtype: Dtype = self._parts[0]._dtype
         return dtype
 
     @classmethod
-    def _from_parts(cls, real: Any, imag: Any) -> Self:
+    def _from_parts(cls, real: Operand, imag: Operand) -> Self:
         pair = cls.__new__(cls)
         pair._parts = real, imag
         return pair
 
 
-def pair_of(real: Any, imag: Any) -> Any:
-    """A complex array of two arrays, or a traced complex value of two traced ones."""
+def pair_of(real: Operand, imag: Operand) -> Pair:
+    """Returns a complex array for two arrays, or a traced complex value for two traced ones."""
     return real._pair._from_parts(real, imag)
-
-
-_OPERAND_TYPES = Operand, int, float, *HOST_TYPES  # the quick checks first

@@ -1,9 +1,12 @@
-"""The recording of what a function does, and the stand-ins for the values of its program."""
+"""The recording of what a function does, and the stand-ins for the values of its program.
 
-import operator
-from collections.abc import Callable
+A function is traced once for each set of formats, and its program then runs on many arguments. So the trace
+also keeps a producer for each input and scalar of the program, which finds that among a call's arguments.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
 from contextvars import ContextVar
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Protocol, Self
 
 from bigfix._ir._builder import Builder
 from bigfix._ir._program import Value
@@ -12,22 +15,33 @@ from bigfix._numbers._types import INT64, Dtype
 from bigfix._runtime._choice import Device
 from bigfix._runtime._hardware import Hardware
 
-from ._operand import IN_PLACE, Operand, Pair
+from ._operand import Operand, Pair
+from ._operand_types import RealOperand
+from ._operators import Function
 
-Arguments = list[Any]  # the flattened arguments of a call
+Arguments = Sequence[Any]  # the leaves of a call's arguments: arrays and host values
 Producer = Callable[[Arguments, Device], Storage]
 ScalarProducer = Callable[[Arguments], bytes]
+# A guard is a question about the arguments, with the answer that it had when they were traced.
+Guard = tuple[Callable[[Arguments], object], object]
+
+
+class ZivStep(Protocol):
+    """An operation whose steps are recorded later, once for each attempt. See _ziv.py."""
+
+    def record(self, trace: "Trace", retries: int, values: tuple[Value, ...]) -> list[Value]: ...
 
 
 def scalar_bytes(number: int) -> bytes:
-    """A scalar as a kernel takes it."""
+    """Returns an integer as the 16 bytes in which a kernel takes a scalar."""
     return number.to_bytes(16, "little", signed=True)
 
 
 class Trace:
     """One recording: the operations, where each input comes from, and what was assumed of host values.
 
-    `built_in` says that the function is one of bigfix's own operations.
+    `copy_captured` says that the arrays which the function closes over have to be copied, since the recording
+    outlives the call. `built_in` says that the function is one of bigfix's own operations.
     """
 
     hardware: Hardware  # known only while Ziv steps are filled in
@@ -39,17 +53,19 @@ class Trace:
         self.producers: list[Producer] = []
         self.tables: set[int] = set()  # the producers whose arrays are indexed, and so do not broadcast
         self.scalars: list[ScalarProducer] = []
-        self.guards: list[tuple[Callable[[Arguments], Any], Any]] = []  # each with the answer it gave
-        self.ziv_steps: list[Any] = []  # see _ziv.py
+        self.guards: list[Guard] = []
+        self.ziv_steps: list[ZivStep] = []  # see _ziv.py
         self.may_have_fractions = False  # whether a result can have the status FRACTION
-        self.captured: list[Storage] = []
-        self.seen: dict[Any, tuple[Any, Traced]] = {}
+        self.captured: list[Storage] = []  # the arrays that the function closes over
+        # The inputs made for those arrays and for tables, each with its source, whose id is in the key.
+        self.seen: dict[Hashable, tuple[object, Traced]] = {}
         self.depth = 0  # how many of bigfix's own operations are being recorded, one inside another
         self._fixed_scalars: dict[tuple[int, Dtype], Traced] = {}
 
     def record_all(
         self, name: str, dtypes: tuple[Dtype, ...], operands: tuple["Traced", ...], **parameters: int
     ) -> list["Traced"]:
+        """Appends an operation to the program, and returns its results, which have these types."""
         sizes = tuple((dtype.kind, dtype.as_number.words) for dtype in dtypes)
         values = self.builder.add(name, sizes, tuple(operand.value for operand in operands), **parameters)
         return [Traced(self, value, dtype) for value, dtype in zip(values, dtypes, strict=True)]
@@ -58,24 +74,26 @@ class Trace:
         return self.record_all(name, (dtype,), operands, **parameters)[0]
 
     def input(self, dtype: Dtype, producer: Producer, operation: str = "input") -> "Traced":
+        """Adds an array to the program's inputs. One that is a "table" is indexed, and does not broadcast."""
         if operation == "table":
             self.tables.add(len(self.producers))
         self.producers.append(producer)
         return self.record(operation, dtype, (), index=len(self.producers) - 1)
 
     def scalar(self, dtype: Dtype, producer: ScalarProducer) -> "Traced":
+        """Adds a value that is the same for all elements, and is passed to the kernel at each launch."""
         self.scalars.append(producer)
         return self.record("scalar", dtype, (), index=len(self.scalars) - 1)
 
     def fixed_scalar(self, number: int, dtype: Dtype) -> "Traced":
-        """The same at each call, but passed to the kernel, so that another value needs no other kernel."""
+        """Adds a known number as a scalar, so that a program with another number shares the kernel."""
         if (number, dtype) not in self._fixed_scalars:
             data = scalar_bytes(number)
             self._fixed_scalars[number, dtype] = self.scalar(dtype, lambda arguments: data)
         return self._fixed_scalars[number, dtype]
 
     def constant(self, number: int, dtype: Dtype = INT64) -> "Traced":
-        """An int64 or a bool that is written into the kernel."""
+        """Adds an int64 or a bool that is written into the kernel's source."""
         return self.record("constant", dtype, (), value=number)
 
 
@@ -90,7 +108,7 @@ class TracedComplex(Pair):
         return self._parts[0]
 
     @real.setter
-    def real(self, values: Any) -> None:
+    def real(self, values: object) -> None:
         raise TypeError(_UNCHANGEABLE)
 
     @property
@@ -98,11 +116,17 @@ class TracedComplex(Pair):
         return self._parts[1]
 
     @imag.setter
-    def imag(self, values: Any) -> None:
+    def imag(self, values: object) -> None:
         raise TypeError(_UNCHANGEABLE)
 
+    def _update(self, function: Function, infix: Function, other: object) -> Self:
+        result: Self = infix(self, other)
+        for part in self._parts:
+            part.outdate()
+        return result
+
     def __bool__(self) -> bool:
-        return bool(self.real)  # which says why it cannot
+        return bool(self.real)  # which raises, and says what to write instead
 
     def __repr__(self) -> str:
         return f"Complex({self.real!r}, {self.imag!r})"
@@ -111,16 +135,23 @@ class TracedComplex(Pair):
 _UNCHANGEABLE = "a traced value cannot be changed; make a new one with bigfix.Complex(real, imag)"
 
 
-class Symbolic(Operand):
+class Symbolic(Operand, RealOperand):
     """A value that is not known while its function is traced."""
 
     _pair = TracedComplex
     trace: Trace
     outdated = False  # whether an operator such as += has worked on it
 
+    def _update(self, function: Function, infix: Function, other: object) -> Self:
+        result: Self = infix(self, other)
+        self.outdate()
+        return result
+
     def outdate(self) -> None:
-        """An array would have changed under all its names, and a scalar only under one. The program is the
-        same for both, so it must not use the others.
+        """Notes that an operator such as `+=` has worked on this value, so that any later use raises.
+
+        An array would have changed under all its names, and a scalar only under one. The program is the same
+        for both, so it must not use the other names.
         """
         self.outdated = not self.trace.depth
 
@@ -147,7 +178,7 @@ class Symbolic(Operand):
 
     __int__ = __float__ = __index__
 
-    def __getitem__(self, key: Any) -> NoReturn:
+    def __getitem__(self, key: object) -> NoReturn:
         raise TypeError(
             "a traced value is one element, so it cannot be indexed. A table has to be an array that the "
             "function closes over, and takes all its indices at once: write table[i, j], not table[i][j]."
@@ -157,7 +188,7 @@ class Symbolic(Operand):
 
 
 class Traced(Symbolic):
-    """A value of the program. It stands for its integer times 2**exponent, by default its type's unit."""
+    """A value of the program. It stands for its integer times 2**exponent, by default its type's ulp."""
 
     def __init__(self, trace: Trace, value: Value, dtype: Dtype, exponent: int | None = None) -> None:
         self.trace, self.value, self.type = trace, value, dtype
@@ -169,18 +200,3 @@ class Traced(Symbolic):
 
     def __repr__(self) -> str:
         return f"<traced value, {self.type}>"
-
-
-def _in_place(name: str) -> Callable[..., Any]:
-    def method(self: Symbolic | TracedComplex, other: Any) -> Any:
-        result = getattr(operator, f"__{name}__")(self, other)
-        for part in self._parts if isinstance(self, TracedComplex) else [self]:
-            part.outdate()
-        return result
-
-    return method
-
-
-for _name in IN_PLACE:
-    for _class in Symbolic, TracedComplex:
-        setattr(_class, f"__i{_name}__", _in_place(_name))

@@ -1,25 +1,30 @@
-"""Nested tuples, lists, dicts and complex values, taken apart and put together again."""
+"""Takes nested tuples, lists, dicts and complex values apart and rebuilds them, like JAX's pytrees."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 from ._operand import Operand, Pair, pair_of
 
-Structure = tuple[Any, ...] | None  # None is a leaf; else what builds the node, the keys and the children
+Tree: TypeAlias = Any  # a leaf, or a tuple, list, dict or complex value of trees
+Leaf: TypeAlias = Any  # a real array, a real traced value or a host value
+# A structure is None for a leaf. For a node it has the constructor, a dict's keys and the children.
+Structure = tuple[Any, ...] | None
 
 
-def holds_operands(item: Any) -> bool:
-    """Whether it is an array or a traced value, or a list or a tuple with one at any depth."""
+def holds_operands(item: object) -> bool:
+    """Returns whether an item is an array or a traced value, or a list or tuple with one at any depth."""
     if not isinstance(item, list | tuple):
         return isinstance(item, Operand)
-    plain = not any(
-        issubclass(kind, Operand | list | tuple) for kind in set(map(type, item))
-    )  # which is quick
+    # Looking only at the distinct types is quick for a long list of numbers.
+    plain = not any(issubclass(kind, Operand | list | tuple) for kind in set(map(type, item)))
     return not plain and any(map(holds_operands, item))
 
 
-def flatten(tree: Any, leaves: list[Any]) -> Structure:
-    """Appends the leaves. A list of plain numbers is one leaf, since it stands for an array."""
+def flatten(tree: Tree, leaves: list[Leaf]) -> Structure:
+    """Appends a tree's leaves to a list, and returns its structure.
+
+    A list of plain numbers is one leaf, since it stands for an array.
+    """
     if isinstance(tree, Pair):
         leaves += tree._parts
         return pair_of, None, (None, None)
@@ -31,7 +36,7 @@ def flatten(tree: Any, leaves: list[Any]) -> Structure:
     return None
 
 
-def unflatten(structure: Structure, leaves: Iterator[Any]) -> Any:
+def unflatten(structure: Structure, leaves: Iterator[Leaf]) -> Tree:
     if structure is None:
         return next(leaves)
     kind, keys, children = structure
@@ -41,12 +46,12 @@ def unflatten(structure: Structure, leaves: Iterator[Any]) -> Any:
     return kind(items) if isinstance(kind, type) and not hasattr(kind, "_fields") else kind(*items)
 
 
-def leaves(tree: Any) -> list[Any]:
-    found: list[Any] = []
+def leaves(tree: Tree) -> list[Leaf]:
+    found: list[Leaf] = []
     flatten(tree, found)
     return found
 
 
-def mapped(function: Callable[[Any], Any], tree: Any) -> Any:
-    found: list[Any] = []
+def mapped(function: Callable[[Leaf], Tree], tree: Tree) -> Tree:
+    found: list[Leaf] = []
     return unflatten(flatten(tree, found), map(function, found))

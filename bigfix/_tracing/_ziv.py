@@ -1,12 +1,13 @@
-"""Operations whose steps are recorded only when a program is planned, for a number of retries and a device.
+"""Records Ziv's iteration: operations that first try a quick method, and then slower ones where that fails.
 
-A function such as `exp` estimates its result, and may find that the estimate is too rough to round. One
-such as `powmod` first tries a way that suits most operands. For the elements that are left undecided, the
-program is recorded anew with a slower method, without calling the user's function a second time.
+A function such as `exp` estimates its result, and may find that the estimate is too rough to round. One such
+as `powmod` first tries a method that suits most operands. The trace holds only a placeholder for each, whose
+steps are filled in for a device and a number of retries. So the elements left undecided get a new program
+without a second call of the user's function.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bigfix._ir._program import Op, Value
 from bigfix._numbers._types import Dtype
@@ -17,7 +18,7 @@ from ._trace import Trace, Traced, active_trace
 
 class _ZivStep(NamedTuple):
     steps: Callable[..., Sequence[Traced]]
-    settings: tuple[Any, ...]
+    settings: tuple[object, ...]
     meanings: tuple[tuple[Dtype, int], ...]  # the type and the exponent of each operand
 
     def record(self, trace: Trace, retries: int, values: tuple[Value, ...]) -> list[Value]:
@@ -28,20 +29,20 @@ class _ZivStep(NamedTuple):
 
 def ziv_step(
     steps: Callable[..., Sequence[Traced]],
-    settings: tuple[Any, ...],
+    settings: tuple[object, ...],
     operands: tuple[Traced, ...],
     dtypes: tuple[Dtype, ...],
 ) -> list[Traced]:
-    """Stands for `steps(*settings, retries, *operands)`, whose results have these types."""
+    """Records a placeholder for `steps(*settings, retries, *operands)`, whose results have these types."""
     trace = operands[0].trace
-    deferred = _ZivStep(steps, settings, tuple((x.type, x.exponent) for x in operands))
-    if deferred not in trace.ziv_steps:
-        trace.ziv_steps.append(deferred)
-    return trace.record_all("ziv", dtypes, operands, index=trace.ziv_steps.index(deferred))
+    step = _ZivStep(steps, settings, tuple((x.type, x.exponent) for x in operands))
+    if step not in trace.ziv_steps:
+        trace.ziv_steps.append(step)
+    return trace.record_all("ziv", dtypes, operands, index=trace.ziv_steps.index(step))
 
 
 class Outline:
-    """A finished trace with Ziv steps in it."""
+    """A finished trace whose Ziv steps are still placeholders."""
 
     def __init__(self, trace: Trace) -> None:
         self.program, self._ziv_steps = trace.builder.program(), trace.ziv_steps
@@ -49,11 +50,11 @@ class Outline:
 
     def _record(self, trace: Trace, retries: int, op: Op) -> Sequence[Value]:
         if op.name == "ziv":
-            return self._ziv_steps[op.named["index"]].record(trace, retries, op.operands)  # type: ignore[no-any-return]
+            return self._ziv_steps[op.named["index"]].record(trace, retries, op.operands)
         return trace.builder.replay(op)
 
     def filled_in(self, retries: int, hardware: Hardware) -> Trace:
-        """The same with all steps. The tables and scalars of those follow the ones that it had."""
+        """Returns the trace with all Ziv steps recorded. Their tables and scalars come last."""
         trace = Trace([], copy_captured=False, built_in=True)
         trace.producers, trace.scalars, trace.tables = [*self.producers], [*self.scalars], {*self.tables}
         trace.depth, trace.hardware = 1, hardware

@@ -101,7 +101,7 @@ MODEL = np.array([[Fraction(n, 4) + Fraction(1, 2**70) for n in row] for row in 
 def test_numpy_gives_what_it_gives_for_fractions(expression):
     result = eval(expression, globals(), {"a": bf.array(MODEL, bits=96)})
     expected = np.asarray(eval(expression, globals(), {"a": MODEL}))
-    assert isinstance(result, np.ndarray if expression == "np.diff(a > 0)" else bf.Array)
+    assert isinstance(result, bf.Array)
     assert (result.shape, result.tolist()) == (expected.shape, expected.tolist())
 
 
@@ -133,11 +133,17 @@ def test_the_rest_is_refused(expression):
         eval(expression, globals(), {"a": bf.array(MODEL, bits=96)})
 
 
+def test_methods_refuse_a_dtype_or_an_out():
+    a = bf.array(MODEL, bits=96)
+    for keywords in {"dtype": float}, {"out": a[0]}:
+        with pytest.raises(TypeError, match="takes only None for dtype and out"):
+            a.sum(0, **keywords)
+
+
 def test_numpy_may_have_bools_and_counters():
     mask = bf.array(MODEL, bits=96) > 0
     assert np.count_nonzero(mask) == 4
     assert np.where(mask[0])[0].tolist() == [0, 2]
-    assert np.cumsum(mask.sum(0)).tolist() == [2, 3, 4]
     np.testing.assert_array_equal(mask, MODEL > 0)
 
 
@@ -150,8 +156,10 @@ def test_numpy_may_have_bools_and_counters():
         "np.prod(n)",
         "np.diff(n)",
         "np.diag(n)",
-        "np.round(n, -1)",
-        "np.append(n, 0.5)",
+        "np.append(n, 5)",
+        "np.gcd(n, 6)",
+        "np.zeros_like(n, shape=2)",
+        "np.arange(3, like=n)",
         "np.searchsorted([0, 5], n)",
         "np.polyval(n, 3)",
         "np.isclose(n, 7)",
@@ -160,35 +168,63 @@ def test_numpy_may_have_bools_and_counters():
         "np.cumsum(n > 0)",
     ],
 )
-def test_counters_still_give_host_values(expression):
+def test_what_bigfix_has_stays_on_the_device_for_counters(expression):
     result = eval(expression, globals(), {"n": counters([7, -12, 3])})
-    assert isinstance(result, np.ndarray | np.generic)
+    assert isinstance(result, bf.Array)
     assert result.tolist() == eval(expression, globals(), {"n": np.array([7, -12, 3])}).tolist()
 
 
 @pytest.mark.parametrize(
     "expression",
     [
-        "np.prod(n)",
-        "np.cumsum(n)",
-        "np.cumprod(n)",
+        "np.exp(n)",
+        "np.sqrt(abs(n))",
+        "np.mean(n > 0)",
+        "np.dot(n, n)",
+        "np.round(n, -1)",
+        "np.append(n, 0.5)",
+        "np.where(n > 0, 0.5, 1.5)",
+        "np.linalg.norm(n)",
+        "np.cumsum(n, dtype=float)",
+        "np.sum(n > 0, dtype=np.dtype(bool))",
+    ],
+)
+def test_numpy_gives_what_bigfix_cannot_for_counters(expression):
+    result = eval(expression, globals(), {"n": counters([7, -12, 3])})
+    assert isinstance(result, np.ndarray | np.generic)
+    assert result.tolist() == eval(expression, globals(), {"n": np.array([7, -12, 3])}).tolist()
+
+
+def test_an_operator_on_counters_is_refused_whichever_side_numpy_is_on():
+    n = counters([7, -12, 3])
+    for x, y in (n, np.full(3, 0.5)), (np.full(3, 0.5), n):
+        with pytest.raises(TypeError, match="no precision of its own"):
+            x * y
+
+
+def test_counters_that_overflow_on_the_device_are_marked():
+    assert bf.isvalid(np.cumsum(counters([2**62, 2**62, -3]))).tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
         "np.nansum(n)",
-        "np.diff(n * [-1, 1, 1])",
+        "np.dot(n, n)",
+        "np.ediff1d(n * [-1, 1, 1])",
+        "np.lcm.reduce(n + [0, 1, 0])",
         "np.ptp(n * [1, -1, 1] + [0, -1, 0])",
-        "np.trace(np.tile(n, (3, 1)))",
         "np.inner(n, n)",
         "np.convolve(n, [2, 1])",
-        "np.polyval([1, 0, 0], n)",
         "np.add.accumulate(n)",
         "np.multiply.reduce(n)",
         "np.multiply.outer(n, n)",
         "np.einsum('i,i', n, n)",
-        "np.lcm(n, 7)",
         "np.sum(n >> 40, dtype=np.int16)",
         "np.cumsum(-(n >> 60), dtype=np.uint8)",
         "np.add(n, n, out=out)",
         "np.cumsum(n, out=out)",
-        "np.prod(np.repeat(n, 100_000))",
+        "np.nanprod(np.repeat(n, 100_000))",
         # In floats these terms cancel.
         "np.inner(n[:2] + [4, 0], [2**62, -(2**62)])",
     ],
@@ -202,9 +238,9 @@ def test_numpy_does_not_wrap_counters(expression):
 
 def test_results_that_fit_are_given_whatever_lies_on_the_way():
     n, out = counters([2**62, 2**62 - 1, -(2**63)]), np.zeros(3, np.int64)
-    assert np.cumsum(n).tolist() == [2**62, 2**63 - 1, -1]
+    assert np.nancumsum(n).tolist() == [2**62, 2**63 - 1, -1]
     assert np.nansum(n[[0, 0, 2]]) == 0
-    assert np.prod(np.append(np.repeat(n, 100), 0) + 0 * n[0]) == 0
+    assert np.nanprod(np.append(np.repeat(n, 100), 0)) == 0
     assert np.add(n, n, out=out, where=[False, True, False]) is out
     assert out.tolist() == [0, 2**63 - 2, 0]
 

@@ -107,7 +107,7 @@ def test_a_mean_is_rounded_once():
 
 
 @given(st.integers(0, 99), st.sampled_from([0, _dot.PRODUCTS_BYTES]))
-def test_dot_products_are_rounded_once(seed, room):
+def test_dot_products_are_rounded_once(seed, budget):
     rng = random.Random(seed)
     first, second = rng.choice(
         [((7,), (7,)), ((9, 7), (7,)), ((7,), (7, 9)), ((9, 7), (7, 9)), ((2, 9, 7), (2, 7, 9))]
@@ -115,7 +115,7 @@ def test_dot_products_are_rounded_once(seed, room):
     x, y = numbers(first, rng.choice((74, 96)), seed), numbers(second, 170, seed + 1)
     a, b = bf.from_raw(x, bits=96), bf.from_raw(y, bits=192)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_dot, "PRODUCTS_BYTES", room)
+        patch.setattr(_dot, "PRODUCTS_BYTES", budget)
         for result, want in ((bf.dot(a, b), np.dot(x, y)), (a @ b, x @ y)):
             assert result.shape == np.shape(want)
             assert outcomes(result) == [fitted(quotient(raw, 1 << 72), 192) for raw in flat(want)]

@@ -120,6 +120,11 @@ def test_an_integer_argument_that_outgrows_int64():
     assert [times(bf.from_raw(1, bits=192), k).to_raw() for k in (3, 2**40, 5)] == [9, 2**80, 25]
 
 
+def test_a_bool_argument_is_inverted_as_a_bool():
+    choose = bf.fuse(lambda x, flag: bf.where(~flag, x, 0))
+    assert [choose(bf.array(5, bits=96), flag).to_ints() for flag in (True, False)] == [0, 5]
+
+
 def test_what_is_closed_over_is_fixed_when_traced():
     offset, more = bf.array([1, 2], bits=96), [10, 20]
     shifted = bf.fuse(lambda x: x + offset + more)

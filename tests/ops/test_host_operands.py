@@ -92,7 +92,7 @@ def test_sums_of_products(p):
 
 def test_a_difference_with_an_end_from_the_host():
     a = bf.from_raw([1], bits=96)
-    assert bf.diff(a, prepend=2.0**-73).to_raw() == [0]  # half a last place, which is a tie
+    assert bf.diff(a, prepend=2.0**-73).to_raw() == [0]  # half an ulp, which is a tie
 
 
 def test_functions_of_two_operands():
@@ -118,12 +118,10 @@ def test_integers_take_whole_results():
     assert (np.polyval(n, 0.25).to_ints(), np.polyval([0.5, 1], n).to_ints()) == (35, [51, 6])
     assert [w.item() for w in (z * 1.4, z * 0.5j, bf.dot(z, 0.5j))] == [140 + 14j, -5 + 50j, -5 + 50j]
     n[:] = bf.array([3, 4], bits=96)
-    assert (n ** bf.from_ints([2, 0])).to_ints() == [9, 1]
-    assert (
-        bf.isvalid(n ** bf.from_ints([2, -1])).tolist()
-        == bf.isvalid(n ** np.array([2, -1])).tolist()
-        == [1, 0]
-    )
+    assert n.to_ints() == [3, 4]
+    assert raws(n ** np.array([2, -1])) == [9, None]
+    power = interpreted(lambda x, y: [x**y], Format(96, 96), Format(96, 96))
+    assert [power(3, 2), power(4, 0), power(4, -1)] == [[9], [1], ["DOMAIN"]]
 
 
 FRACTIONS = """

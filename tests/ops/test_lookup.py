@@ -1,8 +1,11 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from oracle import assert_same, counters, product, raws
 
 import bigfix as bf
+from bigfix._backend import _stages
 
 
 @pytest.mark.parametrize("bits", [96, 1152])
@@ -32,13 +35,18 @@ def test_horners_rule(engine):
     assert_same(bf.fuse(lambda v: np.polyval(p, v))(x), expected)
 
 
-def test_a_table_in_a_program_that_runs_in_stages():
-    table, x = bf.random(5, bits=3072, seed=1), bf.random(70, bits=3072, seed=2) + 1
-    i = bf.arange(70) % 5
-    assert (
-        bf.fuse(lambda x, i: bf.sqrt(x + table[i]) + table[4 - i])(x, i).to_raw()
-        == (bf.sqrt(x + table[i]) + table[4 - i]).to_raw()
+def test_a_table_in_a_program_that_runs_in_stages(card, monkeypatch):
+    """Only a card's programs are cut, so this one is cut as it would be there."""
+    stages = _stages.stages
+    monkeypatch.setattr(
+        _stages, "stages", lambda whole, _, size, aliased: stages(whole, card, 2**17, aliased)
     )
+    table, x, i = bf.random(5, bits=1536, seed=1), bf.random(70, bits=1536, seed=2), np.arange(70) % 5
+    function = bf.fuse(lambda x, i: (x * table[i] + table[4 - i]) * x)
+    assert "2 kernels" in bf.explain(function, x, i)
+    entries, times = table.to_raw(), partial(product, frac_bits=1512, bits=1536)
+    expected = [times(times(v, entries[k]) + entries[4 - k], v) for v, k in zip(x.to_raw(), i, strict=True)]
+    assert_same(function(x, i), expected)
 
 
 def test_axes_and_types():

@@ -1,18 +1,21 @@
-"""NumPy's functions that only move elements. NumPy itself works out which, on a stand-in for the array."""
+"""Implements NumPy's functions that only move elements. NumPy works out which, on a model of the array."""
 
 import itertools
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from bigfix._arrays._array import Array
+from bigfix._arrays._complex import Complex
 from bigfix._arrays._shaped import Shaped, require_array
 from bigfix._memory import _selection, _views
 from bigfix._tracing import _tree
+from bigfix._tracing._operators import Function
+from bigfix._tracing._tree import Tree
 
-Function = Callable[..., Any]
+Args = tuple[Tree, ...]
+Kwargs = dict[str, Tree]
 
 _VIEWS: list[Function] = [
     *(np.transpose, np.swapaxes, np.moveaxis, np.rollaxis, np.matrix_transpose, np.squeeze, np.expand_dims),
@@ -23,8 +26,8 @@ _SPLITS: list[Function] = [np.split, np.array_split, np.hsplit, np.vsplit, np.ds
 _COPIES: list[Function] = [np.roll, np.repeat, np.tile, np.take]
 
 
-def on_host(value: Any) -> Any:
-    """An array's copy is read-only, so that NumPy raises where it would have written to the array."""
+def on_host(value: Tree) -> Tree:
+    """Returns an array as a read-only host copy, so that NumPy raises where it would have written to it."""
     if not isinstance(value, Array):
         return value
     copy = np.asarray(value)
@@ -33,11 +36,11 @@ def on_host(value: Any) -> Any:
 
 
 def _moving(function: Function) -> Function:
-    def move(a: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def move(a: Shaped, /, *args: Tree, **kwargs: Tree) -> Tree:
         require_array(a, f"numpy.{function.__name__}")
         args, kwargs = _tree.mapped(on_host, (args, kwargs))
 
-        def call(model: Any) -> Any:
+        def call(model: Tree) -> Tree:
             return function(model, *args, **kwargs)
 
         if function in _COPIES:
@@ -50,22 +53,25 @@ def _moving(function: Function) -> Function:
 
 
 def _at_least(function: Function) -> Function:
-    def widen(*arrays: Any) -> Any:
+    def widen(*arrays: Tree) -> Tree:
         found = [_moving(function)(a) if isinstance(a, Shaped) else function(a) for a in arrays]
         return found[0] if len(found) == 1 else tuple(found)
 
     return widen
 
 
-def _broadcast_arrays(*arrays: Any) -> tuple[Any, ...]:
+def _broadcast_arrays(*arrays: Tree) -> tuple[Tree, ...]:
     shape = np.broadcast_shapes(*map(np.shape, arrays))
     return tuple(
         a if isinstance(a, Shaped) and a.shape == shape else np.broadcast_to(a, shape) for a in arrays
     )
 
 
-def _write(a: Any, values: Any, put: Callable[[Any, Any], None]) -> None:
-    """`put` writes its second argument into its first. It is given the positions of the values."""
+def _write(a: Array | Complex, values: object, put: Callable[[Tree, Tree], None]) -> None:
+    """Assigns values as a NumPy function would.
+
+    `put(target, values)` is that function. It runs on the values' positions, to show which goes where.
+    """
     a._require_writeable()
     given = a._of(*a._stored(values))
     taken = np.full(a.shape, -1)
@@ -73,26 +79,26 @@ def _write(a: Any, values: Any, put: Callable[[Any, Any], None]) -> None:
     a[taken >= 0] = given.flat[taken[taken >= 0]]
 
 
-def _copy_to(dst: Any, src: Any, where: Any = True) -> None:
+def _copy_to(dst: Tree, src: Tree, where: Tree = True) -> None:
     if where is True:
         dst[...] = src
     else:
         _write(dst, src, lambda to, values: np.copyto(to, values, where=on_host(where)))
 
 
-def _shares_memory(a: Any, b: Any, max_work: int = -1) -> bool:
+def _shares_memory(a: object, b: object, max_work: int = -1) -> bool:
     parts = (x._views if isinstance(x, Shaped) else () for x in (a, b))
     return any(_views.overlap(x, y, max_work) for x, y in itertools.product(*parts))
 
 
-MOVES: dict[Any, Function] = {
+MOVES: dict[Function, Function] = {
     **{function: _moving(function) for function in _VIEWS + _READ_ONLY_VIEWS + _SPLITS + _COPIES},
     **{function: _at_least(function) for function in (np.atleast_1d, np.atleast_2d, np.atleast_3d)},
 }
 MOVES[np.broadcast_arrays], MOVES[np.shares_memory] = _broadcast_arrays, _shares_memory
 MOVES[np.may_share_memory] = lambda a, b, max_work=0: _shares_memory(a, b, max_work)
 # These write to their first argument.
-WRITERS: dict[Any, Function] = {
+WRITERS: dict[Function, Function] = {
     np.copyto: _copy_to,
     np.fill_diagonal: lambda a, val, wrap=False: _write(a, val, lambda to, v: np.fill_diagonal(to, v, wrap)),
     np.put: lambda a, ind, v, mode="raise": _write(a, v, lambda to, v: np.put(to, on_host(ind), v, mode)),

@@ -1,15 +1,16 @@
 """Runs a function of NumPy on host copies of bools and int64s, and raises where its integers would wrap."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bigfix._arrays._array import Array
 from bigfix._tracing import _tree
+from bigfix._tracing._operators import Function
 
-from ._numpy_moves import on_host
+from ._moves import Args, Kwargs, on_host
 
 # The functions and ufuncs that do integer arithmetic whose result can outgrow their operands.
 _ARITHMETIC = {
@@ -23,10 +24,10 @@ _ARITHMETIC = {
 _TRUSTED = 2.0**31  # with smaller operands, floats cannot cancel their way to a wrong verdict
 
 
-def _shadow(function: Callable[..., Any], args: Any, kwargs: Any, dtype: type) -> Any:
-    """The result with the arrays as floats or as Python's ints; None if the function does not take those."""
+def _shadow(function: Function, args: Args, kwargs: Kwargs, dtype: type) -> NDArray[Any] | None:
+    """Returns the result with the arrays as floats or as Python's ints, or None if NumPy refuses those."""
 
-    def converted(x: Any) -> Any:
+    def converted(x: object) -> object:
         return x.to_numpy().astype(np.int64).astype(dtype) if isinstance(x, Array) else x
 
     given = {key: value for key, value in kwargs.items() if key not in ("out", "dtype")}
@@ -37,8 +38,8 @@ def _shadow(function: Callable[..., Any], args: Any, kwargs: Any, dtype: type) -
     return None
 
 
-def _wraps(function: Callable[..., Any], args: Any, kwargs: Any, result: Any) -> bool:
-    """Floats settle nearly every case at NumPy's speed. Python's ints settle the rest."""
+def _wraps(function: Function, args: Args, kwargs: Kwargs, result: NDArray[Any] | np.integer[Any]) -> bool:
+    """Returns whether NumPy's integers wrapped. Floats settle most cases, and Python's ints the rest."""
     if function is np.ptp:  # its last step is in int64 even for Python's ints
         return bool(np.any(result < 0))
     info, rough = np.iinfo(result.dtype), _shadow(function, args, kwargs, float)
@@ -55,8 +56,8 @@ def _wraps(function: Callable[..., Any], args: Any, kwargs: Any, result: Any) ->
     return exact is not None and bool(np.any((exact < info.min) | (exact > info.max)))
 
 
-def call(function: Callable[..., Any], name: str, args: Any, kwargs: Any) -> Any:
-    """`name` is that of the function with its module, and of a ufunc's method after that."""
+def call(function: Function, name: str, args: Args, kwargs: Kwargs) -> object:
+    """Calls a function of NumPy on host copies. `name` is its full name, with any ufunc's method."""
     host_args, host_kwargs = _tree.mapped(on_host, args), _tree.mapped(on_host, kwargs)
     if _ARITHMETIC.isdisjoint(name.split(".")[1:]):
         return function(*host_args, **host_kwargs)

@@ -1,0 +1,40 @@
+"""Makes elementwise functions of arrays from the operations that are written for traced values."""
+
+from collections.abc import Callable
+from typing import Any
+
+from bigfix._arrays._array import Array
+from bigfix._arrays._complex import Complex
+from bigfix._arrays._fuse import Elementwise, elementwise
+from bigfix._ops._complex_arithmetic import RealOrComplex
+from bigfix._tracing._trace import TracedComplex
+
+Operation = Callable[..., object]  # takes traced values and host values, and records its steps
+
+
+def dispatching(on_reals: Operation, on_complex: Operation | None = None) -> Elementwise[Any]:
+    """Returns the function that records `on_complex` if any operand is complex, and otherwise `on_reals`."""
+
+    def operation(*terms: RealOrComplex) -> object:
+        if not any(isinstance(term, TracedComplex) for term in terms):
+            return on_reals(*terms)
+        if on_complex is None:
+            raise TypeError(f"bigfix.{on_reals.__name__} is not defined for complex numbers")
+        return on_complex(*terms)
+
+    return elementwise(operation)
+
+
+def real_only(on_reals: Operation) -> Elementwise[Array]:
+    """Returns a function that refuses complex operands."""
+    return dispatching(on_reals)
+
+
+def real_valued(on_reals: Operation, on_complex: Operation) -> Elementwise[Array]:
+    """Returns a function whose result is real even if an operand is complex."""
+    return dispatching(on_reals, on_complex)
+
+
+def real_or_complex(on_reals: Operation, on_complex: Operation) -> Elementwise[Array | Complex]:
+    """Returns a function whose result is complex if an operand is."""
+    return dispatching(on_reals, on_complex)

@@ -1,0 +1,1 @@
+"""The way from NumPy's functions and ufuncs to bigfix's, by NumPy's protocols for other arrays."""

@@ -1,0 +1,241 @@
+"""Which of NumPy's functions and ufuncs bigfix has, and what stands for each.
+
+An entry takes NumPy's arguments under NumPy's names. A call with an argument that the entry lacks is refused.
+"""
+
+import numpy as np
+
+import bigfix.linalg as linalg
+from bigfix._api import (
+    _comparisons,
+    _cumulative,
+    _division,
+    _dot,
+    _functions,
+    _integers,
+    _internal,
+    _join,
+    _matrices,
+    _polynomials,
+    _powers,
+    _products,
+    _ranges,
+    _reductions,
+    _sorting,
+    _trigonometry,
+)
+from bigfix._api._create import ShapeLike
+from bigfix._arrays._lists import has_complex, packed
+from bigfix._arrays._shaped import Shaped, require_array
+from bigfix._arrays._storing import NOT_REAL
+from bigfix._memory import _storage
+from bigfix._numbers import _values
+from bigfix._tracing import _tree
+from bigfix._tracing._hosted import Hosted
+from bigfix._tracing._lift import lift
+from bigfix._tracing._operand import Operand, Pair
+from bigfix._tracing._operators import Function
+from bigfix._tracing._trace import active_trace
+from bigfix._tracing._tree import Tree
+
+from ._moves import MOVES
+
+Table = dict[Function, Function]
+
+
+def into(out: Shaped | None, result: Shaped) -> Shaped:
+    """Stores a result in `out`, if there is one. Unlike an elementwise result, it does not broadcast."""
+    if out is None:
+        return result
+    if result.shape != out.shape:
+        raise ValueError(f"the result has shape {result.shape}, but it is to be stored in shape {out.shape}")
+    return _internal.positive(result, out=out)
+
+
+def _as_array(values: Tree) -> Tree:
+    """Returns values as an array with none changed. NumPy would make floats of [2**60 + 1, 0.5]."""
+    values = packed(values)
+    return values if isinstance(values, Operand | np.ndarray) else _values.objects(values)
+
+
+def _logical(bitwise: Function) -> Function:
+    return lambda *operands, **out: bitwise(*(np.not_equal(x, 0) for x in operands), **out)
+
+
+# `ndarray * a` reaches bigfix as one of these, and has to do what `a * ndarray` does.
+OPERATORS: Table = {
+    np.add: _functions.add,
+    np.subtract: _functions.subtract,
+    np.multiply: _functions.multiply,
+    np.divide: _division.divide,
+    np.floor_divide: _division.floor_divide,
+    np.remainder: _division.remainder,
+    np.divmod: _division.divmod,
+    np.power: _powers.power,
+    np.left_shift: _internal.left_shift,
+    np.right_shift: _internal.right_shift,
+    np.bitwise_and: _internal.bitwise_and,
+    np.bitwise_or: _internal.bitwise_or,
+    np.bitwise_xor: _internal.bitwise_xor,
+    np.equal: _internal.equal,
+    np.not_equal: _internal.not_equal,
+    np.less: _internal.less,
+    np.less_equal: _internal.less_equal,
+    np.greater: lambda x, y, **out: _internal.less(y, x, **out),
+    np.greater_equal: lambda x, y, **out: _internal.less_equal(y, x, **out),
+    np.matmul: lambda a, b, out=None: into(out, _dot.matmul(a, b)),
+}
+UFUNCS: Table = {
+    **OPERATORS,
+    np.positive: _internal.positive,
+    np.invert: _internal.invert,
+    np.square: _functions.square,
+    np.negative: _functions.negative,
+    np.conjugate: _functions.conjugate,
+    np.absolute: _functions.absolute,
+    np.sign: _functions.sign,
+    np.fabs: _functions.absolute,
+    np.reciprocal: lambda x, **out: _division.divide(1, x, **out),
+    np.floor: _division.floor,
+    np.ceil: _division.ceil,
+    np.trunc: _division.trunc,
+    np.rint: _division.rint,
+    np.minimum: _comparisons.minimum,
+    np.maximum: _comparisons.maximum,
+    np.sqrt: _powers.sqrt,
+    np.hypot: _powers.hypot,
+    np.exp: _powers.exp,
+    np.exp2: _powers.exp2,
+    np.log: _powers.log,
+    np.log2: _powers.log2,
+    np.log10: _powers.log10,
+    np.sin: _trigonometry.sin,
+    np.cos: _trigonometry.cos,
+    np.tan: _trigonometry.tan,
+    np.arcsin: _trigonometry.arcsin,
+    np.arccos: _trigonometry.arccos,
+    np.arctan: _trigonometry.arctan,
+    np.arctan2: _trigonometry.arctan2,
+    np.sinh: _trigonometry.sinh,
+    np.cosh: _trigonometry.cosh,
+    np.tanh: _trigonometry.tanh,
+    np.gcd: _integers.gcd,
+    np.lcm: _integers.lcm,
+    np.bitwise_count: _integers.bitwise_count,
+    np.logical_and: _logical(_internal.bitwise_and),
+    np.logical_or: _logical(_internal.bitwise_or),
+    np.logical_xor: _logical(_internal.bitwise_xor),
+    np.logical_not: _logical(_internal.invert),
+    np.vecdot: lambda a, b, axis=-1, out=None: into(out, _dot.conjugate_dot(a, b, axis)),
+}
+REDUCTIONS: Table = {
+    np.add: _reductions.sum,
+    np.minimum: _reductions.min,
+    np.maximum: _reductions.max,
+}
+
+
+def reduction(function: Function) -> Function:
+    return lambda a, axis=None, *, keepdims=False, out=None: into(out, function(a, axis, keepdims=keepdims))
+
+
+def _full_like(a: Tree, fill_value: Tree, shape: ShapeLike | None = None) -> Tree:
+    if shape is not None:
+        require_array(a, "numpy.full_like with a shape")
+    if isinstance(a, Shaped):
+        return _join.filled_like(a, fill_value, shape)
+    if isinstance(a, Hosted):
+        return a.mapped(lambda values: np.full_like(values, fill_value))
+    if has_complex(fill_value) and not isinstance(a, Pair):
+        raise TypeError(NOT_REAL)
+    trace = active_trace.get() or _tree.leaves(a)[0].trace
+    value = _internal.convert(_tree.mapped(lambda part: lift(trace, part), fill_value), a._dtype)
+    return _internal.complex_from(value.real, value.imag) if isinstance(a, Pair) else value
+
+
+def _array_equal(a1: Tree, a2: Tree) -> bool:
+    return np.shape(_as_array(a1)) == np.shape(_as_array(a2)) and bool(_internal.equal(a1, a2).all())
+
+
+def _clip(a: Tree, a_min: Tree = None, a_max: Tree = None, *, min: Tree = None, max: Tree = None) -> Tree:
+    low, high = a_min if min is None else min, a_max if max is None else max
+    raised = +a if low is None else _comparisons.maximum(a, low)
+    return raised if high is None else _comparisons.minimum(raised, high)
+
+
+def _padded(arrays: Tree, ndim: int) -> list[Tree]:
+    return [
+        a.reshape((1,) * (ndim - a.ndim) + a.shape) if a.ndim < ndim else a for a in map(_as_array, arrays)
+    ]
+
+
+FUNCTIONS: Table = {
+    np.sum: reduction(_reductions.sum),
+    np.mean: reduction(_reductions.mean),
+    **dict.fromkeys((np.min, np.amin), reduction(_reductions.min)),
+    **dict.fromkeys((np.max, np.amax), reduction(_reductions.max)),
+    np.any: reduction(lambda a, *args, **kwargs: (a != 0).any(*args, **kwargs)),
+    np.all: reduction(lambda a, *args, **kwargs: (a != 0).all(*args, **kwargs)),
+    np.dot: lambda a, b: _dot.dot(a, b),
+    np.vdot: lambda a, b: _dot.conjugate_dot(a, b, None),
+    np.outer: lambda a, b: _as_array(a).reshape(-1, 1) * _as_array(b).ravel(),
+    np.concatenate: _join.concatenate,
+    np.stack: _join.stack,
+    np.vstack: lambda tup: _join.concatenate(_padded(tup, 2)),
+    np.hstack: lambda tup: _join.concatenate(_padded(tup, 1), int(_as_array(tup[0]).ndim > 1)),
+    np.where: _comparisons.where,
+    np.clip: _clip,
+    **dict.fromkeys((np.round, np.around), _internal.round_to_decimals),
+    np.array_equal: _array_equal,
+    np.real: lambda val: val.real,
+    np.imag: lambda val: val.imag,
+    np.shape: lambda a: a.shape,
+    np.ndim: lambda a: a.ndim,
+    np.size: lambda a, axis=None: np.size(_storage.skeleton(a.shape), axis),
+    np.copy: lambda a: a.copy() if isinstance(a, Shaped) else +a,
+    np.ravel: lambda a, order="C": a.ravel(order),
+    np.reshape: lambda a, shape, order="C": a.reshape(shape, order=order),
+    np.zeros_like: lambda a, shape=None: _full_like(a, False, shape),
+    np.ones_like: lambda a, shape=None: _full_like(a, True, shape),
+    np.full_like: _full_like,
+    np.angle: _trigonometry.angle,
+    np.linspace: lambda start, stop, num=50, endpoint=True: _ranges.linspace(
+        start, stop, num, endpoint=endpoint
+    ),
+    np.meshgrid: lambda *xi, indexing="xy", sparse=False, copy=True: _join.meshgrid(
+        *xi, indexing=indexing, sparse=sparse
+    ),
+    np.cumsum: _cumulative.cumsum,
+    np.diff: _cumulative.diff,
+    np.allclose: _comparisons.allclose,
+    np.isclose: _comparisons.isclose,
+    np.append: _join.append,
+    np.diag: _matrices.diag,
+    np.trace: _matrices.trace,
+    np.tril: _matrices.tril,
+    np.triu: _matrices.triu,
+    np.polyval: _polynomials.polyval,
+    np.cumprod: _products.cumprod,
+    np.prod: _products.prod,
+    np.argmax: _reductions.argmax,
+    np.argmin: _reductions.argmin,
+    np.argsort: _sorting.argsort,
+    np.searchsorted: _sorting.searchsorted,
+    np.sort: _sorting.sort,
+    np.linalg.cholesky: linalg.cholesky,
+    np.linalg.det: linalg.det,
+    np.linalg.eigh: linalg.eigh,
+    np.linalg.eigvalsh: linalg.eigvalsh,
+    np.linalg.inv: linalg.inv,
+    np.linalg.lstsq: linalg.lstsq,
+    np.linalg.norm: linalg.norm,
+    np.linalg.solve: linalg.solve,
+    **MOVES,
+}
+# These have no array among their arguments, so NumPy sends them here only with `like=`.
+CONSTRUCTORS: Table = {np.arange: _ranges.arange, np.eye: _matrices.eye}
+# These also take the values inside a fused function.
+ELEMENTWISE = {
+    *(np.where, np.clip, np.round, np.around, np.real, np.imag, np.copy, np.isclose),
+    *(np.zeros_like, np.ones_like, np.full_like, np.polyval, np.searchsorted, np.angle),
+}
