@@ -19,7 +19,8 @@ def newton(coefficients: tuple[bf.Array, ...], x: bf.Array, tolerance: bf.Array)
 
     def step(state: State) -> State:
         x, _, steps = state
-        value, slope = coefficients[0], 0
+        value = coefficients[0]
+        slope: bf.Array | int = 0
         for coefficient in coefficients[1:]:  # Horner's rule, for the polynomial and its derivative
             value, slope = value * x + coefficient, slope * x + value
         change = value / slope

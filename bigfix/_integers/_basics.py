@@ -16,7 +16,7 @@ WORD_BITS = 32
 
 
 def _integer(term: Term) -> Traced:
-    if isinstance(term, Traced) and term.type.fixed:
+    if isinstance(term, Traced) and term.type.has_precision:
         return term
     if isinstance(term, Traced) or term.sort.small:
         return resized(as_int64(term), integer_format(64))

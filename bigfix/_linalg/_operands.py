@@ -18,7 +18,7 @@ from bigfix._arrays._array import Array
 from bigfix._arrays._complex import Complex
 from bigfix._arrays._exactly import over_denominators
 from bigfix._arrays._fuse import as_result, conversion
-from bigfix._arrays._lists import dtype_among
+from bigfix._arrays._lists import format_among
 from bigfix._arrays._shaped import Shaped
 from bigfix._matrix._launching import strided
 from bigfix._memory import _transfer
@@ -58,7 +58,7 @@ class Call:
         self.name = f"bigfix.linalg.{name}"
         numerators, denominators = zip(*over_denominators(list(operands), Reach.ALL), strict=True)
         arrays, kind = as_arrays(numerators, self.name)
-        if not (dtype := dtype_among(*operands)) or not (fmt := dtype.fixed):
+        if not (fmt := format_among(*operands)):
             raise TypeError(f"{self.name} takes a fixed-point array; .astype(bits=...) makes one of integers")
         self.fmt = self._final = fmt if int_bits is None else with_whole_part(fmt, int_bits)
         self.is_complex, self.device = isinstance(kind, ComplexFormat), arrays[0].device
@@ -67,7 +67,9 @@ class Call:
             _transfer.refuse_marked(_transfer.read_marks(storage), storage.dtype, storage.shape)
         self._denominator = math.prod(denominators)
         self.arrays: list[Shaped] = [
-            self._times(a if a._dtype.fixed else conversion(a._dtype.as_number)(a), self._denominator // own)
+            self._times(
+                a if a._dtype.has_precision else conversion(a._dtype.as_number)(a), self._denominator // own
+            )
             for a, own in zip(arrays, denominators, strict=True)
         ]
         self.is_whole = self._denominator == 1 and not any(array.frac_bits for array in self.arrays)

@@ -120,7 +120,7 @@ def _body(name: str, parts: tuple[Storage, ...], options: Options) -> str:
 def describe(name: str, parts: tuple[Storage, ...]) -> str:
     """Returns the `repr` of an array of the class `name`, even if its device cannot be read."""
     storage, dtype, options = parts[0], parts[0].dtype, _print_options()
-    details = [str(dtype) if dtype.fixed else f"dtype={dtype}"]
+    details = [dtype.in_repr]
     if not 0 < storage.size <= options["threshold"]:
         details.insert(0, f"shape={storage.shape}")
     try:

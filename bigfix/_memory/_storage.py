@@ -31,7 +31,7 @@ class Form:
         self.device, self.shape, self.dtype = device, shape, dtype
         self.size, self.runtime = math.prod(shape), runtime(device)
         layout = layout or automatic_layout(self.runtime.hardware, 32 * dtype.words)
-        if not dtype.fixed or (layout is TILED and self.size < ALIGNMENT):
+        if dtype.host_dtype or (layout is TILED and self.size < ALIGNMENT):
             layout = TRANSPOSED  # a single tile is the transposed layout
         self.layout = layout
         self.pitch, self.span = layout.pitch(self.size), layout.span(dtype.words)

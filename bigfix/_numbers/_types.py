@@ -118,11 +118,6 @@ class Dtype(ElementType):
         """Returns the raw integer of the element nearest to a host value, or raises OverflowError."""
         raise NotImplementedError
 
-    @property
-    def fixed(self) -> "Format | None":
-        """The type itself if it is fixed-point, and otherwise None."""
-        return self if isinstance(self, Format) else None
-
 
 class NumpyDtype(Dtype):
     """A type that NumPy has too, so NumPy converts its values and can work on host copies of its arrays."""

@@ -191,12 +191,12 @@ def test_masks_are_python_s():
     assert n.to_ints() == [4, -6, 2**90 + 1]
 
 
-def test_numpy_s_names_stay_on_the_device_but_for_int64():
+def test_numpy_s_names_stay_on_the_device():
     n, small = bf.from_ints([12, -(2**70)]), bf.arange(3)
     assert np.gcd(n, 18).to_ints() == [6, 2]
     assert np.bitwise_count(n).tolist() == [2, 1]
-    assert type(np.gcd(small, 4)) is type(np.bitwise_count(small)) is np.ndarray
-    assert bf.gcd(small, 4).to_ints() == [4, 1, 2]
+    assert np.bitwise_count(small).to_ints() == [0, 1, 1]
+    assert np.gcd(small, 4).to_ints() == [4, 1, 2]
 
 
 def test_inside_a_loop_and_with_out():

@@ -50,7 +50,7 @@ def _fractint_place(fields: Fields) -> tuple[Decimal, Decimal, Decimal]:
 
 def fractint(text: str) -> tuple[Recipe, list[str]]:
     """Returns the recipe in a .par file with one entry, and the keys that are not applied."""
-    text = re.sub(r"\\\s*\n\s*", "", re.sub(";.*", "", text))
+    text = re.sub(r"\\\s*\n\s*", "", re.sub(";.*", "", "\n".join(text.splitlines())))
     entries = [body.partition("}")[0] for body in text.split("{")[1:]]
     if (
         len(

@@ -69,7 +69,7 @@ PLAIN = {
 @pytest.mark.parametrize("name", PLAIN)
 def test_plain_locations_of_fractint_and_deepdrill(name, habit):
     text, view = PLAIN[name]
-    assert loaded(name, HABITS[habit](text)) == view
+    assert loaded(name, HABITS[habit](text)) == loaded(name, text.replace("\n", "\r")) == view
 
 
 def test_defaults_duplicates_and_old_keys():
