@@ -5,10 +5,10 @@ import sysconfig
 from setuptools import setup
 
 DEPENDENCIES = [
-    "click>=8.2",
+    "click>=8.2.1",
     "gmpy2>=2.3.2",  # before that, float(mpz) truncates, or the search for minibrots crashes
     "numpy>=2",
-    "pillow>=10",
+    "pillow>=10.3",  # before that, a grey PNG of 16 bits opens in a mode that it clips
     "platformdirs>=4",
     "pyopencl>=2025.2.1",  # before that, today's pytools prints warnings
     "rich>=13",
