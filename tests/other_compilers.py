@@ -106,7 +106,9 @@ def test_the_ptx_of_powers_by_one_modulus_assembles(card, tmp_path):
 def test_the_renderer_s_orbit_and_colours_compile(target):
     sizes = {"DIGIT_BITS": 29, "LIFT": 42, "GROUP": 64, "LEVELS": 10, "TEAM": 256, "BLOCK": 4, "STEPS": 1024}
     for name in "orbit_ntt", "colour":
-        source = source_of(f"kernels/{name}.cl", "bigfix_mandelbrot", LANES=1, PTX=0, DEEP=1, **sizes)
+        source = source_of(
+            f"kernels/{name}.cl", "bigfix_mandelbrot", LANES=1, PTX=0, DEEP=1, MOST_WAVES=64, **sizes
+        )
         assert "s_endpgm" in assembly(source, target)
 
 
@@ -176,7 +178,8 @@ def test_the_matrix_kernels_compile(name, lanes, target):
 @pytest.mark.parametrize("doubles", [True, False])
 @pytest.mark.parametrize("tail", [True, False])
 def test_the_renderer_s_pixels_compile(tail, doubles, target):
-    sizes = {"BASE": 8, "TAIL_BASE": 256, "TERMS": 5, "ESCAPE_RADIUS": 25, "LIMB_BITS": 60}
+    sizes = {"BASE": 8, "TAIL_BASE": 256, "TERMS": 5, "LIMB_BITS": 60}
+    sizes |= {"INNER_RADIUS": "25.0f", "USUAL_RADIUS": 25}
     source = source_of(
         "kernels/pixels.cl", "bigfix_mandelbrot", DOUBLES=doubles, TAIL=tail, PORTABLE=1, **sizes
     )

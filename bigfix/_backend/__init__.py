@@ -1,1 +1,1 @@
-"""From a program to kernels and their launches."""
+"""Plans a program, prints it as kernels, and launches them."""

@@ -46,8 +46,7 @@ def _compare(
     tasks = host.tasks(inputs, scalars, outputs[0].shape)
     for run in sample(outputs[0].size):
         for (case, compute), *got in zip(tasks(run), *(elements_of(x, run) for x in outputs), strict=True):
-            # An element whose loop is long must leave time for others.
-            if check.is_new(case) and (expected := compute((time.perf_counter() + check.deadline) / 2)):
+            if check.is_new(case) and (expected := compute(check.element_deadline())):
                 usable = not all(mark for _, mark in expected)
                 yield Comparison([case] * usable, all(map(_agree, got, expected)))
             else:

@@ -22,6 +22,7 @@ from ._verdict import ENOUGH, Verdict
 
 SHARE = 0.06  # a check may take this fraction of the time that its kernels took to build and run
 LEAST_SECONDS = 0.003
+CHEAP_SECONDS = 0.0003  # comparisons as quick as this go on past the deadline, until there are enough
 RUN, RUNS = 16, 16  # a sample is RUNS runs of RUN consecutive elements
 
 P = ParamSpec("P")
@@ -85,12 +86,20 @@ class Check:
         """Returns whether some kernel of the call has yet to be compared on these operands."""
         return any(case not in verdict.cases for verdict in self._verdicts)
 
-    def passes(self, comparisons: Iterator[Comparison]) -> bool:
-        """Draws comparisons until the deadline, but at least one, and returns whether all were right.
+    def element_deadline(self) -> float:
+        """Returns when to give up on one element's loop, so that a long one leaves time for others."""
+        now = time.perf_counter()
+        return max((now + self.deadline) / 2, now + 2 * CHEAP_SECONDS)
 
+    def passes(self, comparisons: Iterator[Comparison]) -> bool:
+        """Draws comparisons, and returns whether all were right.
+
+        Past the deadline it stops once it has enough cases, or after two slow comparisons in a row. One slow
+        one says nothing of the next: it may have waited for a device or a core that others were using.
         A wrong one drops all the call's kernels, since there is no telling which of them erred.
         """
         cases: set[int] = set()
+        before, slow = time.perf_counter(), 0
         for covered, right in comparisons:
             if not right:
                 for verdict in self._verdicts:
@@ -98,7 +107,9 @@ class Check:
                 note_dropped(self._runtime, self._verdicts)
                 return False
             cases.update(itertools.islice(covered, ENOUGH))
-            if time.perf_counter() > self.deadline:
+            now = time.perf_counter()
+            before, slow = now, slow + 1 if now - before > CHEAP_SECONDS else 0
+            if now > self.deadline and (slow > 1 or len(cases) >= ENOUGH):
                 break
         for verdict in self._verdicts:
             verdict.credit(cases)

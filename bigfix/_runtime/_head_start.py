@@ -1,7 +1,9 @@
 """Creates the context on an NVIDIA GPU in a thread, while the renderer's command is still importing.
 
-That takes a fifth of a second. PyOpenCL cannot do it: it has yet to be imported, and would hold the GIL
-throughout. So this calls the driver with ctypes, through the dispatch table that every OpenCL object begins
+That saves a tenth of a second on an H100. PyOpenCL cannot do it: it has yet to be imported,
+and would hold the GIL throughout.
+
+So this calls the driver with ctypes, through the dispatch table that every OpenCL object begins
 with (the extension cl_khr_icd). `begin()` starts the thread, and `Runtime` adopts the context.
 """
 

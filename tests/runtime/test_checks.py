@@ -2,6 +2,7 @@
 
 import math
 import random
+import time
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ import bigfix as bf
 from bigfix._api import _by_residues
 from bigfix._backend import _checked, _on_host
 from bigfix._memory import _side, _transfer
+from bigfix._runtime import _checks
 from bigfix._runtime._checks import WrongResults
 from bigfix._runtime._choice import runtime
 from bigfix._runtime._layout import LAYOUTS
@@ -93,6 +95,15 @@ def test_a_wrong_stage_in_a_loop_with_a_table_is_caught():
         table, start = operands()
         total = bf.fori_loop(0, 5, lambda i, total: total + table[i], start)
         assert total.to_ints() == [y + sum(XS[:5]) for y in YS]
+
+
+def test_a_busy_device_does_not_shrink_the_sample(monkeypatch):
+    """Each read outlasts the check's whole budget, as it does while other processes use a GPU."""
+    read = _checked.elements_of
+    monkeypatch.setattr(_checks, "SHARE", 0)
+    monkeypatch.setattr(_checks, "CHEAP_SECONDS", 0.02)
+    monkeypatch.setattr(_checked, "elements_of", lambda *arguments: time.sleep(0.03) or read(*arguments))
+    test_a_wrong_stage_in_a_loop_with_a_table_is_caught()
 
 
 LONG = np.arange(70_000) * 7919 % 100_003
