@@ -44,7 +44,7 @@ def devices() -> None:
         except RuntimeError as error:
             print(f"   not usable: {error}")
     chosen = choose(None)
-    print(f"chosen: {chosen.index}: {chosen.name}")
+    print(f"chosen: {chosen.index}: {chosen._hardware.name}")
 
 
 @app.command()
@@ -66,7 +66,7 @@ def check(seconds: float, seed: int, case: int | None, device: str | None) -> No
     """
     from ._check._run import Run
 
-    chosen = choose(device)
+    runtime(chosen := choose(device))
     with progress_bars(0, transient=True) as report, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* miscompiled a kernel")  # the report has them all
         total = seconds if case is None else None

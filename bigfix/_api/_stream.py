@@ -10,7 +10,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, overload
 
 import numpy as np
-import pyopencl as cl
 from numpy.typing import ArrayLike as NumpyArrayLike
 from numpy.typing import NDArray
 
@@ -21,6 +20,7 @@ from bigfix._numbers._sizes import LIMB_BITS, whole_number
 from bigfix._numbers._types import Format
 from bigfix._runtime import _pinned
 from bigfix._runtime._choice import Device, DeviceLike, runtime
+from bigfix._runtime._opencl import Buffer, Event
 from bigfix._runtime._options import changed, device_for
 from bigfix._tracing._tree import Tree
 
@@ -40,7 +40,7 @@ def _rows(words: NDArray[Any], piece: range) -> NDArray[Any]:
     return words.flat[piece.start * count : piece.stop * count].reshape(-1, count)  # a reshape would copy all
 
 
-def _send(device: Device, ready: cl.Event, rows: NDArray[Any], buffer: cl.Buffer) -> tuple[cl.Buffer, int]:
+def _send(device: Device, ready: Event, rows: NDArray[Any], buffer: Buffer) -> tuple[Buffer, int]:
     """Writes rows of words to a device buffer, and returns that with the number of words in a row."""
     # The buffer comes from the pool, so work that was queued before `ready` may still be using it.
     with _pinned.channel(runtime(device), ready) as channel:
@@ -49,7 +49,7 @@ def _send(device: Device, ready: cl.Event, rows: NDArray[Any], buffer: cl.Buffer
 
 
 def _receive(
-    ready: cl.Event, result: Storage, buffer: cl.Buffer, target: NDArray[Any], piece: range, shape: Shape
+    ready: Event, result: Storage, buffer: Buffer, target: NDArray[Any], piece: range, shape: Shape
 ) -> None:
     """Reads a result into its rows of `target`, or raises the error of its first mark."""
     with _pinned.channel(result.runtime, ready) as channel:
@@ -93,14 +93,14 @@ class _Pipeline:
     def __init__(self, device: Device, shape: Shape, threads: ThreadPoolExecutor) -> None:
         self.device, self.runtime, self.shape, self.threads = device, runtime(device), shape, threads
 
-    def _rows_buffer(self, words: int, piece: range) -> cl.Buffer:
+    def _rows_buffer(self, words: int, piece: range) -> Buffer:
         return self.runtime.allocate(4 * words * len(piece), "a piece of a stream")
 
-    def send(self, words: NDArray[Any], piece: range) -> Future[tuple[cl.Buffer, int]]:
+    def send(self, words: NDArray[Any], piece: range) -> Future[tuple[Buffer, int]]:
         buffer = self._rows_buffer(words.shape[-1], piece)
         return self.threads.submit(_send, self.device, self.runtime.marker(), _rows(words, piece), buffer)
 
-    def arrived(self, sent: Future[tuple[cl.Buffer, int]], piece: range, fmt: Format, signed: bool) -> Array:
+    def arrived(self, sent: Future[tuple[Buffer, int]], piece: range, fmt: Format, signed: bool) -> Array:
         storage = _storage.empty(self.device, (len(piece),), fmt)
         if piece:
             _transfer.from_rows(storage, range(len(piece)), *sent.result(), signed)
@@ -212,7 +212,7 @@ def stream(
 
     threads = ThreadPoolExecutor(min(THREADS, max(2, os.cpu_count() or 2)), "bigfix stream")
     pipeline = _Pipeline(chosen, shapes[0], threads)
-    incoming: deque[list[Future[tuple[cl.Buffer, int]]]] = deque()
+    incoming: deque[list[Future[tuple[Buffer, int]]]] = deque()
     outgoing: deque[list[Future[None]]] = deque()
     targets: list[NDArray[Any]] = []
     try:

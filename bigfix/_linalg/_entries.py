@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pyopencl import Buffer, cltypes
 
 from bigfix._ir._on_host import length, shifted, wrapped
 from bigfix._matrix._launching import Vector, described, launch, plain_group, vector
@@ -26,6 +25,7 @@ from bigfix._runtime._choice import Device
 from bigfix._runtime._device import Runtime
 from bigfix._runtime._kernels import Kernel, kernels
 from bigfix._runtime._layout import ROWS, TILED
+from bigfix._runtime._opencl import Buffer, cltypes
 
 WORD_COST = 20  # in limb products, of a word that is read and written
 MEASURED_EACH = 8  # entries for each work-item of `longest`

@@ -7,13 +7,13 @@ That works for a layout in which a number's words are evenly spaced, which is ca
 from functools import lru_cache
 
 import numpy as np
-from pyopencl import Buffer, cltypes
 
 from bigfix._memory import _move, _selection
 from bigfix._memory._storage import Form, Storage, form_of
 from bigfix._runtime._device import SLICE_SECONDS, Runtime
 from bigfix._runtime._kernels import Kernel, default_group
 from bigfix._runtime._layout import TILED, TRANSPOSED
+from bigfix._runtime._opencl import Buffer, cltypes
 
 Vector = np.void  # an OpenCL vector, as the argument of a kernel
 

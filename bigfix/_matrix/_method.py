@@ -11,11 +11,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import ClassVar, NamedTuple, TypeVar
 
-from pyopencl import Buffer
-
 from bigfix._memory._storage import Storage
 from bigfix._numbers._sizes import round_up
 from bigfix._runtime._device import Runtime
+from bigfix._runtime._opencl import Buffer
 
 from ._launching import Vector, described, vector
 from ._moduli import Moduli, Rounding, Table

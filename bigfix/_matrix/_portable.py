@@ -7,10 +7,10 @@ conversion tables and launches the three kernels. _method.py has the interface, 
 from dataclasses import dataclass
 
 import numpy as np
-from pyopencl import Buffer
 
 from bigfix._numbers._marks import Mark
 from bigfix._runtime._kernels import kernels
+from bigfix._runtime._opencl import Buffer
 
 from ._launching import launch, plain_group
 from ._method import Method, Sizes, Submatrix, cached_tables

@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from pyopencl import Buffer
 
 from bigfix._ir._on_host import length, nearest
 from bigfix._memory._side import elements_of
@@ -22,6 +21,7 @@ from bigfix._numbers._marks import Mark
 from bigfix._runtime._checks import Comparison, checked, sample
 from bigfix._runtime._device import Runtime
 from bigfix._runtime._kernels import kernels
+from bigfix._runtime._opencl import Buffer
 
 from . import _tiling
 from ._launching import cut, described, in_form, strided, strided_form

@@ -14,11 +14,11 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pyopencl import Buffer
 
 from bigfix._numbers._marks import Mark
 from bigfix._runtime._compile import Refused
 from bigfix._runtime._kernels import Kernel, kernels
+from bigfix._runtime._opencl import Buffer
 
 from ._launching import Vector, launch, slices, vector
 from ._method import Method, Sizes, Submatrix, cached_tables

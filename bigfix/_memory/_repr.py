@@ -4,11 +4,11 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-import pyopencl as cl
 
 from bigfix._numbers import _convert, _decimals, _values
 from bigfix._numbers._marks import Mark
 from bigfix._numbers._types import Dtype, Format
+from bigfix._runtime._opencl import cl
 
 from . import _move, _selection, _transfer
 from ._storage import Storage

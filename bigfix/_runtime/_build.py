@@ -16,12 +16,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-import pyopencl as cl
-
 from . import _cache, _compile, _pocl_cache
 from ._compiler_process import CompilerProcess, Unavailable
 from ._hardware import Hardware
-from ._opencl import ClProgram, Context
+from ._opencl import ClProgram, Context, cl
 
 QUIET_SECONDS = 2  # a build that takes longer prints a notice on a terminal
 IDLE_SECONDS = 15  # an idle compiler process is then stopped, since it holds a few hundred megabytes

@@ -9,11 +9,9 @@ import linecache
 import re
 import uuid
 
-import pyopencl as cl
-
 from . import _cache, _pocl_cache
 from ._hardware import Hardware
-from ._opencl import ClProgram, Context
+from ._opencl import ClProgram, Context, cl
 
 # This prefix comments out a PTX instruction that only sm_90a has; see cl/warpgroup/ptx.cl.
 HIDDEN = "trap; //sm_90a "

@@ -22,12 +22,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import pyopencl as cl
-
 from bigfix._support._holding import hold, unheld
 
 from . import _cache, _compile, _drivers
 from ._hardware import Hardware
+from ._opencl import cl
 
 _START = f"import json, sys; sys.path[:] = json.loads(sys.argv[1]); from {__name__} import serve; serve()"
 PREFIX = "bigfix-helper-"  # of the name of each process's temporary folder

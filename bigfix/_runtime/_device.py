@@ -6,17 +6,14 @@ import time
 from collections.abc import Sequence
 
 import numpy as np
-import pyopencl as cl
 from numpy.typing import DTypeLike
-from pyopencl import cltypes
-from pyopencl.tools import ImmediateAllocator, MemoryPool
 
 from . import _cache, _head_start
 from ._build import Builder, Loaded
 from ._compile import Refused
 from ._fork import refuse_after_fork
 from ._hardware import Hardware
-from ._opencl import Argument, Buffer, ClKernel, Event, HostArray, HostMemory, Queue
+from ._opencl import Argument, Buffer, ClKernel, Event, HostArray, HostMemory, Queue, cl, cltypes, tools
 from ._verdict import Verdict
 
 # No launch is planned to take longer than this, and about twice as much work is ever queued. So every
@@ -70,7 +67,7 @@ class Runtime:
         # Without ALLOC_HOST_PTR, PoCL allocates a buffer at its first use, and ends the process if it cannot.
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR * hardware.cpu
         # 12 leading bits: the pool rounds a size up by less than one part in 4,000.
-        self._pool = MemoryPool(ImmediateAllocator(self._queue, flags), leading_bits_in_bin_id=12)
+        self._pool = tools.MemoryPool(tools.ImmediateAllocator(self._queue, flags), leading_bits_in_bin_id=12)
         # One thread at a time uses the queue: a kernel object holds its arguments, and NVIDIA's driver
         # crashes when several threads copy through one queue at once.
         self._queue_lock = threading.Lock()

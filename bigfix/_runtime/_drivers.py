@@ -5,14 +5,13 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from importlib import metadata
+from importlib import import_module, metadata
 from pathlib import Path
 from typing import TypeVar
 
-import pyopencl as cl
-
 from . import _cache
 from ._hardware import Hardware
+from ._opencl import cl
 
 INSTALL_HINT = (
     "Install your GPU's OpenCL driver or, to run on the CPU, PoCL (Debian and Ubuntu: pocl-opencl-icd; "
@@ -62,7 +61,7 @@ def _load() -> None:
 
     On Windows the function is not found in this way, and the drivers load on first use.
     """
-    with suppress(AttributeError):
+    with suppress(AttributeError, ImportError):
         ctypes.CDLL(cl._cl.__file__).clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint()))
 
 
@@ -72,6 +71,8 @@ _loading = threading.Thread(target=_load)
 def load_in_background() -> None:
     """Starts loading the drivers in a thread, for a command that has more to import meanwhile."""
     _prepare()
+    with suppress(ImportError):  # no compiled module can be loaded while the drivers are
+        import_module("pyopencl")
     _loading.start()
 
 
@@ -81,7 +82,11 @@ def list_hardware() -> list[Hardware]:
         _loading.join()
     else:
         _prepare()
-    platforms = _listed(cl.get_platforms, "OpenCL")
+    try:
+        platforms = _listed(cl.get_platforms, "OpenCL")
+    except ImportError as error:  # as on a system that lacks OpenCL's loader
+        _errors.append(f"PyOpenCL cannot be loaded ({error}). ")
+        return []
     found = dict.fromkeys(d for platform in platforms for d in _listed(platform.get_devices, platform.name))
     listed = [Hardware(index, opencl) for index, opencl in enumerate(found)]
     _listed_makers.update(MAKERS.get(hardware.opencl.vendor_id) for hardware in listed if hardware.gpu)

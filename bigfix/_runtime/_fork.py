@@ -1,16 +1,22 @@
-"""Makes use after fork() an error: the child inherits the drivers without their threads, and would hang."""
+"""Keeps a forked process from the drivers, which it inherits without their threads, and so would hang."""
 
 import os
+
+AFTER_FORK = (
+    "OpenCL cannot be used after fork(), because it would hang. "
+    "Start processes with multiprocessing.get_context('spawn')."
+)
 
 _forked = False
 
 
+def was_forked() -> bool:
+    return _forked
+
+
 def refuse_after_fork() -> None:
     if _forked:
-        raise RuntimeError(
-            "bigfix cannot be used after fork(), because OpenCL would hang. "
-            "Start processes with multiprocessing.get_context('spawn')."
-        )
+        raise RuntimeError(AFTER_FORK)
 
 
 def _note_fork() -> None:

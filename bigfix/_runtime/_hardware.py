@@ -2,10 +2,8 @@
 
 import os
 
-import pyopencl as cl
-
 from . import _bundled_pocl, _intel_runtime, _target
-from ._opencl import ClDevice, Context
+from ._opencl import ClDevice, Context, cl
 
 BUILD_SETTINGS = "PYOPENCL_BUILD_OPTIONS", "POCL_EXTRA_BUILD_FLAGS"  # variables that change a binary
 USUAL_LOCAL_MEMORY = 48 << 10  # on NVIDIA's cards. A kernel for sm_90a may have more, if the driver is new.

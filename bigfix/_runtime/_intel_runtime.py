@@ -8,9 +8,7 @@ An earlier runtime ends the process if it finds the option there, so only a faul
 import os
 import re
 
-import pyopencl as cl
-
-from ._opencl import ClDevice
+from ._opencl import ClDevice, cl
 
 VARIABLE, OPTION = "CL_CONFIG_LLVM_OPTIONS", "-disable-x86-scalar-to-vector"
 FIRST_FAULTY = 2026, 22  # as the driver numbers that release

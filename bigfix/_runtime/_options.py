@@ -8,8 +8,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
-from ._choice import Device, DeviceLike, choose
+from ._choice import Device, DeviceLike, choose, runtime
 from ._layout import Layout
+
+AUTOMATIC = "auto", "host", "device"  # the values of `engine` that name none of a device's engines
 
 
 class Options(NamedTuple):
@@ -18,6 +20,11 @@ class Options(NamedTuple):
     layout: Layout | None = None  # None leaves it to the width and the device
     raises: bool = False  # whether an operation that makes a mark raises its error
     tuning: tuple[tuple[str, Any], ...] = ()  # fields of Engine to override, for tests and benchmarks
+
+    @property
+    def forces_engine(self) -> bool:
+        """Whether the user has named one of the device's engines."""
+        return self.engine not in AUTOMATIC
 
 
 _current = ContextVar("bigfix options", default=Options())  # noqa: B039 (a tuple is immutable)
@@ -42,5 +49,11 @@ def tuned(**fields: object) -> Iterator[None]:
 
 
 def device_for(wanted: DeviceLike | None) -> Device:
-    """Resolves a `device=` argument, where None means that of the current options."""
-    return choose(current().device if wanted is None else wanted)
+    """Resolves a `device=` argument, where None means that of the current options.
+
+    A device that the user has picked from the list is opened, so that its faults show at once.
+    """
+    device = choose(current().device if wanted is None else wanted)
+    if device._found and not device._runtime:
+        runtime(device)
+    return device

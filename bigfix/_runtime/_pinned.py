@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
-import pyopencl as cl
 
 from ._device import Runtime
-from ._opencl import Buffer, Event, HostArray
+from ._opencl import Buffer, Event, HostArray, cl
 
 CHANNEL_BYTES = 8 << 20
 
