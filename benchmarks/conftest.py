@@ -1,6 +1,10 @@
 """Turns pytest-benchmark's timings into rates, and prints them as a table."""
 
+import os
+
 import pytest
+
+os.environ.setdefault("BIGFIX_ENGINE", "device")  # test_small_programs.py times the automatic choice
 
 import bigfix as bf
 

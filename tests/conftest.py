@@ -6,6 +6,9 @@ import pyopencl as cl
 import pytest
 from hypothesis import HealthCheck, settings
 
+# Small arrays would otherwise never meet a kernel. Threads and child processes read this too.
+os.environ.setdefault("BIGFIX_ENGINE", "device")
+
 import bigfix as bf
 from bigfix._backend._cutoffs import ENGINES
 from bigfix._runtime import _build
@@ -66,3 +69,18 @@ def engine(request, hardware):
         pytest.skip("needs an NVIDIA card of sm_90")
     with bf.options(engine=request.param), tuned(**{"shortest": 6} if request.param == "transform" else {}):
         yield request.param
+
+
+def pytest_generate_tests(metafunc):
+    markers = [marker.name for marker in metafunc.definition.iter_markers() if marker.name.startswith("on_")]
+    if markers[:1] == ["on_both"] and "engine" not in metafunc.fixturenames:
+        metafunc.parametrize("_side", ["device", "host"], indirect=True)
+
+
+@pytest.fixture(autouse=True)
+def _side(request):
+    """Runs a test on the device, unless it has a marker of pyproject.toml. The closest one counts."""
+    names = {"on_host": "host", "on_device": "device", "on_either": "auto"}
+    marked = [names[marker.name] for marker in request.node.iter_markers() if marker.name in names]
+    with bf.options(engine=getattr(request, "param", None) or next(iter(marked), None)):
+        yield

@@ -4,25 +4,32 @@ import itertools
 import math
 from functools import cache
 
-from bigfix._ir._interpreter import Interpreter
-from bigfix._memory._transfer import download
-from bigfix._numbers._convert import word_raws
-from bigfix._numbers._marks import FRACTION, UNDECIDED, Mark
+import bigfix as bf
+from bigfix._ir._interpreter import interpreter
+from bigfix._memory._on_host import values_of
+from bigfix._numbers._marks import FRACTION, UNDECIDED, Mark, mark_of
 from bigfix._runtime._choice import choose
 from bigfix._tracing._trace import Trace, active_trace
 from bigfix._tracing._ziv import Outline
 
 
-def _table(raws):
-    """Returns a table's reader, which unlike a kernel refuses a position outside."""
-    return dict(enumerate((raw, 0) for raw in raws)).__getitem__
+class _Table(dict):
+    """A table that, unlike a kernel's, refuses a position outside."""
+
+    def __len__(self):
+        return 2**62
+
+
+def _named(element):
+    mark = mark_of(element)
+    return "FRACTION" if mark == FRACTION else Mark(mark).name if mark else element
 
 
 def interpreted(function, *formats, ways=(0, 3, 12, math.inf), hardware=None):
     """Returns `function` as a function of raw integers, whose results are raw integers or names of marks.
 
-    All the `ways` in which engines divide are run, and have to agree. `run.retries` lists each call's
-    retries.
+    All the `ways` in which engines divide are run, and have to agree with each other and with the host's own
+    way, by GMP and MPFR. `run.retries` lists each call's retries.
     """
     trace = Trace([], copy_captured=False)
     trace.hardware = hardware = hardware or choose(None)._hardware
@@ -34,29 +41,38 @@ def interpreted(function, *formats, ways=(0, 3, 12, math.inf), hardware=None):
     for index, result in enumerate(results):
         trace.builder.output(result.value, index)
 
+    def prepared(trace, programs, functions=()):
+        with bf.options(engine="host"):
+            arrays = {i: values_of(f([], choose(None))) for i, f in enumerate(trace.producers) if f}
+        arrays |= {i: _Table(enumerate(arrays[i])) for i in trace.tables}
+        scalars, compiled = [f([]) for f in trace.scalars], [interpreter(p, functions) for p in programs]
+
+        def run(raws):
+            inputs = {i: [raw] for i, raw in enumerate(raws)} | arrays
+            return [[x for (x,) in each(1, inputs, scalars, math.inf)] for each in compiled]
+
+        return run
+
     @cache
     def attempt(retries):
         filled = Outline(trace).filled_in(retries, hardware)
-        scalars = [int.from_bytes(f([]), "little", signed=True) for f in filled.scalars]
-        arrays = {i: word_raws(download(f([], choose(None)))) for i, f in enumerate(filled.producers) if f}
-        tables = {i: _table(arrays.pop(i)) for i in filled.tables}
-        programs = {filled.builder.program().resolved(words) for words in ways}
-        return list(map(Interpreter, programs)), {i: raws[0] for i, raws in arrays.items()}, tables, scalars
+        return prepared(filled, {filled.builder.program().in_steps().resolved(words) for words in ways})
+
+    direct = prepared(
+        trace, [trace.builder.program().without_steps().resolved(math.inf)], list(trace.functions)
+    )
 
     def run(*raws):
         for retries in itertools.count():
             assert retries < 4, "no retry decides it"
-            programs, constants, tables, scalars = attempt(retries)
-            inputs = {i: (raw, 0) for i, raw in (*enumerate(raws), *constants.items())}
-            first, *others = (program(inputs, tables, scalars) for program in programs)
+            first, *others = attempt(retries)(raws)
             agree = all(other == first for other in others)
             assert agree, "the ways of dividing disagree"
-            if all(mark != UNDECIDED for _, mark in first):
+            if UNDECIDED not in map(mark_of, first):
+                agree = direct(raws) == [first]
+                assert agree, "the host's own way disagrees"
                 run.retries.append(retries)
-                return [
-                    "FRACTION" if mark == FRACTION else Mark(mark).name if mark else value
-                    for value, mark in first
-                ]
+                return list(map(_named, first))
 
     run.retries = []
     return run

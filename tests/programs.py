@@ -16,7 +16,7 @@ def runners(function, bits, hardware, size):
     arrays = [bf.from_raw(0, bits=bits)] * function.__code__.co_argcount
     planner = Fused(function).recording(tuple(arrays), {})[0].planner
     whole = (planner.attempt(0, hardware).planner if isinstance(planner, RetryingPlanner) else planner).whole
-    stages = _stages.stages(whole, hardware, size) if _options.current().engine == "auto" else []
+    stages = _stages.stages(whole, hardware, size) if not _options.current().forces_engine else []
     return [stage.runner for stage in stages] or [whole]
 
 

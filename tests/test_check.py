@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from marking import write_marks
 from miscompiling import RESIDENT, faulty_device
 
 import bigfix as bf
 from bigfix import _cli
 from bigfix._backend import _checked
 from bigfix._check import _draw, _run
-from bigfix._memory import _transfer
 from bigfix._numbers._marks import Mark
 
 
@@ -52,7 +52,7 @@ def test_a_wrong_kernel_fails_it_whether_it_was_caught_or_not(caught, words, mon
 )
 def test_values_and_marks_are_both_compared(outcomes, wrong, hardware):
     array, case = bf.from_raw([5, 7], bits=96), _draw.Case("", hardware, 0, print)
-    _transfer.write_marks(array._storage, np.array([0, Mark.OVERFLOW], np.uint8))
+    write_marks(array._storage, np.array([0, Mark.OVERFLOW], np.uint8))
     case.compare(array, outcomes)
     assert (case.results, case.wrong) == (2, wrong)
 

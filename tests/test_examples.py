@@ -11,6 +11,8 @@ import pytest
 
 import bigfix
 
+pytestmark = pytest.mark.on_either
+
 ROOT = Path(__file__).parent.parent
 
 

@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import os
 import re
 import subprocess
 import sys
@@ -12,9 +13,6 @@ import pytest
 
 import bigfix as bf
 import bigfix.dask
-from bigfix._arrays import _recording, _retrying
-from bigfix._backend._on_host import OnHost
-from bigfix._backend._plan import Planner
 
 REFERENCE = (Path(__file__).parents[1] / "docs" / "reference" / "api.md").read_text("utf-8")
 EXPORTS = {
@@ -76,26 +74,17 @@ def test_the_reference_has_an_entry_for_every_public_name():
 
 
 def test_the_examples_in_the_docstrings(tmp_path):
-    """They run in a process of their own, since arrays would keep the interpreter's plans for other tests."""
-    run = subprocess.run([sys.executable, __file__], cwd=tmp_path, capture_output=True, text=True)
+    """They run in a process of their own, with a user's default engine."""
+    environment = os.environ | {"BIGFIX_ENGINE": "auto"}
+    run = subprocess.run(
+        [sys.executable, __file__], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
     if run.returncode:
         pytest.fail(run.stdout + run.stderr, pytrace=False)
     assert int(run.stdout.split()[-1]) >= len({x.__doc__ for x in CALLABLES.values()})
 
 
-class Interpreting(Planner):
-    """Runs each elementwise program on the host, which saves compiling a kernel for every example."""
-
-    def __init__(self, program):
-        super().__init__(program)
-        self.interpret = OnHost(program).run
-
-    def plan(self, inputs, outputs, aliased):
-        return self.interpret
-
-
 def run_examples():
-    _recording.Planner = _retrying.Planner = Interpreting
     runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
     for text, name in {x.__doc__: name for name, x in CALLABLES.items()}.items():
         runner.run(doctest.DocTestParser().get_doctest(text, {"bf": bf, "np": np}, name, name, 0))

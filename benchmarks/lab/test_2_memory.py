@@ -9,7 +9,8 @@ from jobs import Run
 
 import bigfix as bf
 from bigfix._backend._engines import RESIDENT_MAX_BITS, Unfit
-from bigfix._memory import _move
+from bigfix._memory import _move, _move_kernels
+from bigfix._memory._side import Side
 from bigfix._runtime._layout import TRANSPOSED
 
 PLACEMENTS = {
@@ -72,11 +73,11 @@ def test_row_data(bench, direction, way):
         source = bf.random(size, bits=32 * words, seed=1)
     with bf.options(layout="transposed" if inward else "rows"):
         target = bf.random(size, bits=32 * words, seed=2)
-    sides = tuple(_move.Side.of(array._storage.form) for array in (source, target))
-    axes = _move.merged_axes(_move.run_of(size), _move.run_of(size))
-    kernel = _move.direct if way == "direct" else partial(_move.turn, pad="padded" in way)
-    planned = _move.plan(runtime, sides[1], _move.run_of(size), sides[0], _move.run_of(size))
-    move = _move.Move(*kernel(runtime, *sides, axes), *planned[3:])
+    sides = tuple(Side.of(array._storage.form) for array in (source, target))
+    axes = _move_kernels.merged_axes(_move.run_of(size), _move.run_of(size))
+    kernel = _move_kernels.direct if way == "direct" else partial(_move_kernels.turn, pad="padded" in way)
+    planned = _move_kernels.plan(runtime, sides[1], _move.run_of(size), sides[0], _move.run_of(size))
+    move = _move_kernels.Move(*kernel(runtime, *sides, axes), *planned[3:])
 
     def work():
         move(target._storage.buffer, source._storage.buffer)

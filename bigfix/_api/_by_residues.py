@@ -67,7 +67,7 @@ def contracted(a: Shaped, b: Shaped, axis: int, fmt: Format) -> Shaped | None:
         by_terms <= LEAST_SECONDS * hardware.rate
         or min(sizes.rows, sizes.columns) == 1
         or a.shape[axis] != b.shape[axis]
-        or _options.current().engine != "auto"
+        or _options.current().forces_engine
     ):
         return None
 

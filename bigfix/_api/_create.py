@@ -12,7 +12,7 @@ from bigfix._arrays._fuse import conversion
 from bigfix._arrays._lists import device_among, dtype_among, packed
 from bigfix._arrays._storing import NOT_REAL, stored_as
 from bigfix._memory import _host
-from bigfix._memory._storage import Shape, empty
+from bigfix._memory._storage import Shape, blank
 from bigfix._numbers import _values
 from bigfix._numbers._format import integer_format, requested_format
 from bigfix._numbers._sizes import LIMB_BITS, signed_length, whole_number, within_limit
@@ -265,7 +265,7 @@ def full(
     Array([0.1, 0.1], bits=96, int_bits=24)
     """
     fill = array(value, bits=bits, digits=digits, int_bits=int_bits, device=device)
-    return conversion(fill._dtype)(fill, out=Array._of(empty(fill.device, checked_shape(shape), fill._dtype)))
+    return conversion(fill._dtype)(fill, out=Array._of(blank(fill.device, checked_shape(shape), fill._dtype)))
 
 
 def zeros(

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from typing import NamedTuple, overload
 
 from numpy.lib.array_utils import normalize_axis_index
@@ -21,20 +22,23 @@ from bigfix._arrays._vetting import vetted
 from bigfix._memory._storage import Shape
 from bigfix._numbers._format import with_headroom, with_whole_part
 from bigfix._numbers._operands import Reach
-from bigfix._numbers._types import Format
+from bigfix._numbers._types import Dtype, Format
 from bigfix._ops import _complex_arithmetic
 from bigfix._ops._scaled import sum_in
+from bigfix._runtime._choice import Device
+from bigfix._runtime._offload import Offload
 from bigfix._tracing import _tree
 from bigfix._tracing._operand_types import ArrayLike, ComplexLike, RealLike
 from bigfix._tracing._tree import Tree
 
-from . import _by_residues
+from . import _by_residues, _dot_on_host
 from ._create import from_ints
 from ._join import as_arrays
 from ._reductions import exact_sums, sliced, without_axes
 
 PRODUCTS_BYTES = 256 << 20  # a dot product may hold this much of its terms at once, or twice its operands
 
+_accounts: dict[tuple[Device, Dtype, Dtype], Offload] = defaultdict(Offload)
 exact_products = elementwise(_complex_arithmetic.multiply_exactly)
 
 
@@ -51,15 +55,23 @@ class Rounding(NamedTuple):
 
 def _contracted(a: Shaped, b: Shaped, axis: int, rounded: Rounding) -> Array | Complex:
     """Returns the sum along one axis of a * b, rounded once."""
-    shape = common_shape([a.shape, b.shape])
+    shape = common_shape(a.shape, b.shape)
     axis = normalize_axis_index(axis, len(shape))
+    left, right = a._views, b._views
+    return _accounts[a.device, a._dtype, b._dtype].run(
+        _dot_on_host.cost(left, right, shape, axis),
+        lambda _: rounded(_dot_on_host.exact_sums(left, right, shape, axis)),
+        lambda: _on_device(a, b, shape, axis, rounded),
+    )
+
+
+def _on_device(a: Shaped, b: Shaped, shape: Shape, axis: int, rounded: Rounding) -> Array | Complex:
     a, b = (x._viewed((1,) * (len(shape) - x.ndim) + x.shape) for x in (a, b))
     if rounded.denominator == 1 and (rounded.fmt.frac_bits or not a._dtype.frac_bits + b._dtype.frac_bits):
         result = _by_residues.contracted(a, b, axis, rounded.fmt)
     else:
-        x, y = a._dtype.as_number, b._dtype.as_number
-        exact = with_headroom(Format(x.bits + y.bits, x.int_bits + y.int_bits))
-        result = None if (sums := _by_residues.contracted(a, b, axis, exact)) is None else rounded(sums)
+        sums = _by_residues.contracted(a, b, axis, _dot_on_host.exact_format(a._dtype, b._dtype))
+        result = None if sums is None else rounded(sums)
     return _by_terms(a, b, shape, axis, rounded) if result is None else result._operand
 
 
@@ -89,6 +101,10 @@ def _factors(
     a: ArrayLike, b: ArrayLike, int_bits: int | None, name: str
 ) -> tuple[Array | Complex, Array | Complex, Rounding]:
     """Returns two operands as arrays, with the rounding that makes host values among them count exactly."""
+    if isinstance(a, Array) and isinstance(b, Array) and a.device is b.device:
+        alike = a._dtype is b._dtype and a._dtype.has_precision
+        if alike and int_bits is None:  # the usual case needs none of the steps below
+            return a, b, Rounding(a._dtype.as_number)
     factors, denominators = zip(*over_denominators([a, b], Reach.LARGE), strict=True)
     x, y = as_arrays(factors, name)[0]
     if not (fmt := format_among(a, b)):

@@ -31,7 +31,7 @@ def explain(function: Callable[..., object], /, *args: object, **kwargs: object)
     Returns
     -------
     str
-        A line for the call, and one for each kernel.
+        A line for the call, and one for each kernel. A small call has none, since the host answers it.
 
     Raises
     ------
@@ -44,6 +44,7 @@ def explain(function: Callable[..., object], /, *args: object, **kwargs: object)
     >>> print(bf.explain(bf.multiply, a, a))  # doctest: +ELLIPSIS
     Shape (1000,) on ...: 1 kernel
       1. multiply at 96 bits, by the ... engine; 1 product
+    The host answers until these are worth compiling.
     """
     if active_trace.get():
         raise TypeError("bigfix.explain cannot be used inside a fused function; pass that function to it")

@@ -7,15 +7,18 @@ from collections.abc import Callable
 from typing import Any
 
 from bigfix._arrays._array import Array
+from bigfix._arrays._call import FEW
 from bigfix._arrays._fuse import Elementwise, elementwise
-from bigfix._arrays._lists import device_among
+from bigfix._arrays._lists import arrays_in, device_among
 from bigfix._integers import _bits, _folding, _modular, _primes
 from bigfix._integers import _gcd as _gcd_steps
 from bigfix._integers._basics import in_words
 from bigfix._numbers._values import is_integer
 from bigfix._runtime import _options
 from bigfix._runtime._checks import WrongResults
+from bigfix._runtime._choice import has_driver
 from bigfix._runtime._compile import Refused
+from bigfix._runtime._offload import OPEN_SECONDS
 from bigfix._tracing._operand_types import RealLike
 from bigfix._tracing._trace import active_trace
 from bigfix._tracing._tree import Tree
@@ -259,7 +262,8 @@ def _by_folding(x: RealLike, e: RealLike, m: Tree, measured: int | None, out: Ar
 
     It needs one modulus for all elements.
     """
-    if active_trace.get() or _options.current().engine != "auto":
+    engine = _options.current().engine
+    if active_trace.get() or engine not in ("auto", "device"):
         return None
     if is_integer(m):
         bits = in_words(int(m).bit_length())
@@ -267,9 +271,13 @@ def _by_folding(x: RealLike, e: RealLike, m: Tree, measured: int | None, out: Ar
         bits = measured
     else:
         return None
-    if not (
-        _folding.LEAST_BITS <= bits <= _folding.MOST_BITS and _folding.suits(device_among(x, e, m)._hardware)
-    ):
+    if not _folding.LEAST_BITS <= bits <= _folding.MOST_BITS:
+        return None
+    device, count = device_among(x, e, m), max((a.size for a in arrays_in([x, e])), default=0)
+    worth_asking = device._runtime or count * _folding.host_seconds(bits, bits) > OPEN_SECONDS
+    if engine == "auto" and not (count >= FEW and worth_asking and has_driver(device)):
+        return None
+    if not _folding.suits(device._hardware):
         return None
     bases, exponents = _for_length(_folding.prepared, bits)(x, e, m)
     if not bases.size or (method := _folding.method_for(bits, exponents.bits)) is None:

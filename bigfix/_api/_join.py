@@ -63,7 +63,7 @@ def joined(arrays: list[Shaped], kind: ElementType, axis: int) -> Array | Comple
         if (array.ndim, array.shape[:axis], array.shape[axis + 1 :]) != (first.ndim, before, after):
             raise ValueError(f"shapes {first.shape} and {array.shape} cannot be joined along axis {axis}")
     shape = (*before, sum(array.shape[axis] for array in arrays), *after)
-    result = array_of(kind, (_storage.empty(first.device, shape, dtype) for dtype in kind.parts))
+    result = array_of(kind, (_storage.blank(first.device, shape, dtype) for dtype in kind.parts))
     start = 0
     for array in (array for array in arrays if array.size):
         result[*[slice(None)] * axis, start : start + array.shape[axis]] = array._operand
@@ -228,5 +228,5 @@ def filled_like(a: ArrayT, fill_value: object, shape: ShapeLike | None = None) -
     """Returns a filled array with the type of `a`, and by default with its shape."""
     values, shape = a._of(*a._stored(fill_value)), a.shape if shape is None else checked_shape(shape)
     return conversion(a._dtype)(
-        values, out=a._of(*(_storage.empty(s.device, shape, s.dtype) for s in a._views))
+        values, out=a._of(*(_storage.blank(s.device, shape, s.dtype) for s in a._views))
     )

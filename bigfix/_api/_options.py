@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from bigfix._backend._cutoffs import ENGINES
 from bigfix._runtime._choice import DeviceLike, choose
 from bigfix._runtime._layout import LAYOUTS
-from bigfix._runtime._options import changed
+from bigfix._runtime._options import AUTOMATIC, changed
 
 
 def _one_of(name: str, value: str, choices: list[str]) -> str:
@@ -34,8 +34,9 @@ def options(
     device : Device, int or {"cpu", "gpu"}, optional
         The device for new arrays.
     engine : str, optional
-        The engine for elementwise kernels: "auto", "resident", "blocked", "tensor", "warpgroup", "team" or
-        "transform".
+        What computes: "host" for gmpy2, "device" for kernels, or "auto" for whichever is quicker. The others
+        force one engine of the device on elementwise kernels: "resident", "blocked", "tensor", "warpgroup",
+        "team" or "transform".
     layout : str, optional
         The order of the words in new arrays: "transposed", "transposed3", "tiled", "rows" or "padded".
     marks : {"keep", "raise"}, optional
@@ -59,7 +60,7 @@ def options(
     if device is not None:
         changes["device"] = choose(device)
     if engine is not None:
-        changes["engine"] = _one_of("engine", engine, ["auto", *ENGINES])
+        changes["engine"] = _one_of("engine", engine, [*AUTOMATIC, *ENGINES])
     if layout is not None:
         changes["layout"] = LAYOUTS[_one_of("layout", layout, list(LAYOUTS))]
     if marks is not None:

@@ -12,8 +12,8 @@ from bigfix._arrays._fuse import Elementwise, elementwise
 from bigfix._arrays._lists import device_among, packed
 from bigfix._arrays._shaped import Shaped
 from bigfix._integers import _random
-from bigfix._memory._fill import fill_randomly
-from bigfix._memory._storage import empty
+from bigfix._memory._fill import random_fractions
+from bigfix._memory._storage import form_of
 from bigfix._numbers._format import integer_format, requested_format
 from bigfix._numbers._sizes import GROUP_BITS, signed_length, whole_number, within_limit
 from bigfix._numbers._types import Format
@@ -80,9 +80,7 @@ def _fractions(shape: ShapeLike, seed: int | None, fmt: Format, device: DeviceLi
     seed = secrets.randbits(64) if seed is None else whole_number("seed", seed, 0)
     if seed >= 2**64:
         raise ValueError("seed must be less than 2**64")
-    storage = empty(device_for(device), checked_shape(shape), fmt)
-    fill_randomly(storage, seed)
-    return Array._of(storage)
+    return Array._of(random_fractions(form_of(device_for(device), checked_shape(shape), fmt), seed))
 
 
 def _width(bound: object, excluded: int) -> int:

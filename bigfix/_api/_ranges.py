@@ -10,7 +10,7 @@ from bigfix._arrays._array import Array
 from bigfix._arrays._fuse import Elementwise, elementwise
 from bigfix._arrays._lists import device_among, dtype_among
 from bigfix._memory._fill import counting
-from bigfix._memory._storage import MAX_SIZE, empty
+from bigfix._memory._storage import MAX_SIZE, blank
 from bigfix._numbers import _convert, _values
 from bigfix._numbers._format import requested_format
 from bigfix._numbers._operands import Reach
@@ -87,7 +87,7 @@ def linspace(
     """
     fmt, num = requested_format(bits, digits, int_bits, dtype_among(start, stop)), whole_number("num", num, 0)
     target = _device(device, start, stop)
-    empty(target, (num,), fmt)  # too many are refused before any is computed
+    blank(target, (num,), fmt)  # too many are refused before any is computed
     steps = max(1, num - endpoint)
     (p, q), (r, s) = (_values.ratio(end, 2 * fmt.bits + 64) for end in (start, stop))
     low, step, denominator = p * s * steps << fmt.frac_bits, r * q - p * s << fmt.frac_bits, q * s * steps

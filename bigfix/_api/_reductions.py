@@ -29,6 +29,7 @@ def reduced_axes(a: Shaped, axis: Axis, name: str) -> tuple[int, ...]:
     return tuple(range(a.ndim)) if axis is None else normalize_axis_tuple(axis, a.ndim)
 
 
+@functools.lru_cache(maxsize=256)
 def _runs(axes: tuple[int, ...]) -> list[range]:
     """Returns the axes in runs of neighbours, each of which one kernel reduces. There is at least one run."""
     groups = [[axis for _, axis in run] for _, run in groupby(enumerate(sorted(axes)), lambda x: x[1] - x[0])]

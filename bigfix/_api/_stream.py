@@ -1,12 +1,10 @@
-"""Runs a function over host arrays in pieces, while threads copy the next pieces in and the last ones out."""
+"""Runs a function over host arrays in pieces, which _pipelines.py carries there and back."""
 
 from __future__ import annotations
 
 import math
-import os
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, overload
 
 import numpy as np
@@ -14,50 +12,17 @@ from numpy.typing import ArrayLike as NumpyArrayLike
 from numpy.typing import NDArray
 
 from bigfix._arrays._array import Array
-from bigfix._memory import _storage, _transfer
+from bigfix._memory import _storage
 from bigfix._memory._storage import Shape, Storage
 from bigfix._numbers._sizes import LIMB_BITS, whole_number
-from bigfix._numbers._types import Format
-from bigfix._runtime import _pinned
-from bigfix._runtime._choice import Device, DeviceLike, runtime
-from bigfix._runtime._opencl import Buffer, Event
-from bigfix._runtime._options import changed, device_for
+from bigfix._runtime._choice import Device, DeviceLike, has_driver
+from bigfix._runtime._options import changed, current, device_for
 from bigfix._tracing._tree import Tree
 
+from ._pipelines import AHEAD, InTurn, Overlapping
 from ._words import words_format
 
 Out = NDArray[Any] | Sequence[NDArray[Any] | None]
-
-PIECE_BYTES = 64 << 20  # the default size of a piece, over all inputs together
-AHEAD = 6  # pieces on their way in, and as many on their way out
-THREADS = 12  # one thread copies ordinary memory at a fraction of what the bus takes
-
-
-def _rows(words: NDArray[Any], piece: range) -> NDArray[Any]:
-    count = words.shape[-1]
-    if words.ndim == 2 or words.flags.c_contiguous:
-        return words.reshape(-1, count)[piece.start : piece.stop]
-    return words.flat[piece.start * count : piece.stop * count].reshape(-1, count)  # a reshape would copy all
-
-
-def _send(device: Device, ready: Event, rows: NDArray[Any], buffer: Buffer) -> tuple[Buffer, int]:
-    """Writes rows of words to a device buffer, and returns that with the number of words in a row."""
-    # The buffer comes from the pool, so work that was queued before `ready` may still be using it.
-    with _pinned.channel(runtime(device), ready) as channel:
-        channel.write(buffer, rows, "<u4")
-    return buffer, rows.shape[1]
-
-
-def _receive(
-    ready: Event, result: Storage, buffer: Buffer, target: NDArray[Any], piece: range, shape: Shape
-) -> None:
-    """Reads a result into its rows of `target`, or raises the error of its first mark."""
-    with _pinned.channel(result.runtime, ready) as channel:
-        marks = np.empty((result.size, 1), np.uint8)
-        channel.read(marks, result.buffer, "u1", result.form.marks_offset)
-        _transfer.refuse_marked(marks, result.dtype, shape, piece.start)
-        rows = target.reshape(math.prod(shape), -1)[piece.start : piece.stop]
-        channel.read(rows, buffer, f"<i{4 * result.dtype.words}" if result.dtype.host_dtype else "<u4")
 
 
 def _target(out: object, result: Storage, shape: Shape) -> NDArray[Any]:
@@ -85,38 +50,6 @@ def _storages(results: Array | Sequence[Array], device: Device, size: int) -> li
             "a streamed function must return one element for each of its piece, on the same device"
         )
     return [array._storage for array in arrays]
-
-
-class _Pipeline:
-    """The steps that move one piece. Each queues its device work here, and leaves the copying to a thread."""
-
-    def __init__(self, device: Device, shape: Shape, threads: ThreadPoolExecutor) -> None:
-        self.device, self.runtime, self.shape, self.threads = device, runtime(device), shape, threads
-
-    def _rows_buffer(self, words: int, piece: range) -> Buffer:
-        return self.runtime.allocate(4 * words * len(piece), "a piece of a stream")
-
-    def send(self, words: NDArray[Any], piece: range) -> Future[tuple[Buffer, int]]:
-        buffer = self._rows_buffer(words.shape[-1], piece)
-        return self.threads.submit(_send, self.device, self.runtime.marker(), _rows(words, piece), buffer)
-
-    def arrived(self, sent: Future[tuple[Buffer, int]], piece: range, fmt: Format, signed: bool) -> Array:
-        storage = _storage.empty(self.device, (len(piece),), fmt)
-        if piece:
-            _transfer.from_rows(storage, range(len(piece)), *sent.result(), signed)
-        return Array._of(storage)
-
-    def receive(self, result: Storage, target: NDArray[Any], piece: range) -> Future[None]:
-        result = _storage.clone(result)  # the function may change its result while it is being read
-        buffer = self._rows_buffer(result.dtype.words, piece)
-        _transfer.to_rows(buffer, result, range(len(piece)))
-        return self.threads.submit(_receive, self.runtime.marker(), result, buffer, target, piece, self.shape)
-
-
-def _default_piece(device: Device, formats: list[Format]) -> int:
-    hardware, size = device._hardware, sum(fmt.bits for fmt in formats) // 8
-    busy = max(PIECE_BYTES // size, hardware.units * 256 * hardware.gpu)  # wide numbers must fill a GPU too
-    return max(1, min(busy, hardware.memory // (32 * AHEAD) // size))
 
 
 @overload
@@ -207,28 +140,23 @@ def stream(
             f"stream takes one or more inputs, with numbers of one shape, not of shapes {shapes}"
         )
     chosen, size = device_for(device), math.prod(shapes[0])
-    step = _default_piece(chosen, formats) if piece is None else whole_number("piece", piece, 1)
+    engine, large = current().engine, any(_storage.is_large(size, fmt) for fmt in formats)
+    overlaps = large and has_driver(chosen) if engine == "auto" else engine != "host"
+    pipeline = (Overlapping if overlaps else InTurn)(chosen, shapes[0], signed)
+    step = pipeline.default_piece(formats) if piece is None else whole_number("piece", piece, 1)
     starts = range(0, size or 1, step)
 
-    threads = ThreadPoolExecutor(min(THREADS, max(2, os.cpu_count() or 2)), "bigfix stream")
-    pipeline = _Pipeline(chosen, shapes[0], threads)
-    incoming: deque[list[Future[tuple[Buffer, int]]]] = deque()
-    outgoing: deque[list[Future[None]]] = deque()
+    incoming: deque[list[Callable[[], Array]]] = deque()
+    outgoing: deque[list[Callable[[], None]]] = deque()
     targets: list[NDArray[Any]] = []
     try:
         for index, start in enumerate(starts):
             for ahead in starts[index + len(incoming) : index + AHEAD]:
-                incoming.append(
-                    [pipeline.send(words, range(ahead, min(ahead + step, size))) for words in arrays]
-                )
+                early = range(ahead, min(ahead + step, size))
+                incoming.append([pipeline.send(*each, early) for each in zip(arrays, formats, strict=True)])
             part = range(start, min(start + step, size))
             with changed(device=chosen):
-                results = function(
-                    *(
-                        pipeline.arrived(s, part, f, signed)
-                        for s, f in zip(incoming.popleft(), formats, strict=True)
-                    )
-                )
+                results = function(*[arrived() for arrived in incoming.popleft()])
             storages = _storages(results, chosen, len(part))
             if not index:
                 targets, dtypes = _targets(out, storages, shapes[0], arrays), [s.dtype for s in storages]
@@ -239,9 +167,9 @@ def stream(
             )
             while len(outgoing) > (AHEAD if part.stop < size else 0):
                 for received in outgoing.popleft():
-                    received.result()
+                    received()
     finally:
-        threads.shutdown(cancel_futures=True)
+        pipeline.close()
     return tuple(targets) if isinstance(results, tuple | list) else targets[0]
 
 

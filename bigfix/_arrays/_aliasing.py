@@ -66,7 +66,7 @@ def plan(
     if not (copied or spares or vet):
         return run
 
-    def with_copies(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
+    def with_copies(inputs: Sequence[Storage], scalars: Sequence[int], outputs: Sequence[Storage]) -> None:
         operands = [_move.gather(x, copied[k]) if k in copied else x for k, x in enumerate(inputs)]
         made = list(map(Storage, spares))
         run(operands, scalars, made or outputs)

@@ -5,19 +5,19 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from functools import partial
-from typing import Any, overload
+from typing import Any, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 import bigfix  # whose functions are built on this module, and so are looked up only when they are called
-from bigfix._memory import _move, _transfer
+from bigfix._memory import _move, _on_host, _transfer
 from bigfix._memory._repr import describe
-from bigfix._memory._storage import Storage
+from bigfix._memory._storage import Shape, Storage
 from bigfix._numbers import _convert, _values
 from bigfix._numbers._types import BOOL, Dtype, Format
 from bigfix._tracing._operand import Stored
-from bigfix._tracing._operand_types import RealLike
+from bigfix._tracing._operand_types import ArrayLike, RealLike
 
 from ._methods import Axis, Methods
 from ._readable import Nested
@@ -45,6 +45,12 @@ class Array(Methods, Stored):
     def __init__(self, *args: object, **kwargs: object) -> None:
         raise TypeError("make an array with bigfix.array(values, bits=...)")
 
+    @classmethod
+    def _of(cls, *storages: Storage) -> Self:
+        array = object.__new__(cls)
+        (array._view,) = storages
+        return array
+
     def _adopt(self, *storages: Storage) -> None:
         (self._view,) = storages
 
@@ -57,6 +63,28 @@ class Array(Methods, Stored):
         return self._view.dtype
 
     _type = _dtype
+
+    @property
+    def shape(self) -> Shape:
+        """The length of each axis."""
+        return self._view.form.shape
+
+    def __getitem__(self, key: object) -> Self:
+        """Returns a view, a scalar or a copy, as in NumPy. A fused function may index by a traced int64."""
+        place = _on_host.place_of(self._view, key)
+        return super().__getitem__(key) if place is None else self._of(_on_host.entry(self._view, place))
+
+    def __setitem__(self, key: object, values: ArrayLike) -> None:
+        own = self._view
+        if type(values) is Array and values._view.form is own.form.reshaped(()) and self._writeable:
+            place, value = _on_host.place_of(own, key), _on_host.only_value(values._view)
+            if place is not None and value is not None and own.memory.buffer is None:
+                return _on_host.store(own, [place], [value])
+        super().__setitem__(key, values)
+
+    def __bool__(self) -> bool:
+        value = _on_host.only_value(self._view)
+        return super().__bool__() if value is None else bool(value)
 
     def _stored(self, values: object) -> tuple[Storage, ...]:
         return (stored_as(values, self._dtype, self.device),)
@@ -143,7 +171,7 @@ class Array(Methods, Stored):
     def _converted(self, convert: Callable[[int, Format], object]) -> _values.Objects:
         """Returns a host array of `convert(raw, fmt)` for each element. An error names the element."""
         fmt = self._dtype.as_number
-        raws = _values.shaped(_convert.word_raws(self.to_words()), self.shape)
+        raws = _values.shaped(_transfer.valid_raws(self._storage), self.shape)
         return _values.shaped(_values.each(lambda raw: convert(raw, fmt), raws), self.shape)
 
     def to_raw(self) -> Nested:
@@ -164,7 +192,7 @@ class Array(Methods, Stored):
         >>> bf.array([1, "-0.25"], bits=96).to_raw() == [2**72, -(2**70)]
         True
         """
-        raws = _convert.word_raws(self.to_words())
+        raws = _transfer.valid_raws(self._storage)
         return raws if self.ndim == 1 else _values.shaped(raws, self.shape).tolist()
 
     def to_ints(self) -> Nested:
@@ -271,7 +299,9 @@ class Array(Methods, Stored):
         >>> bf.array(["0.1", 2], bits=96).to_numpy()
         array([0.1, 2. ])
         """
-        if host_dtype := self._dtype.host_dtype:
+        if (host_dtype := self._dtype.host_dtype) and self._view.memory.values is not None:
+            return np.array(_transfer.valid_raws(self._storage), host_dtype).reshape(self.shape)
+        if host_dtype:
             return self.to_words().view(f"<i{4 * self._dtype.words}")[..., 0].astype(host_dtype, copy=False)
         return self._converted(_convert.to_float).astype(np.float64)
 
@@ -340,6 +370,8 @@ class Array(Methods, Stored):
 
     def _only_raw(self, function: str = "") -> int:
         """Returns the raw integer of the only element. `function` is what an error suggests for arrays."""
+        if (value := _on_host.only_value(self._view)) is not None:
+            return int(value)
         return self._only_raws(function and f"; bigfix.{function} takes arrays")[0]
 
     def _only_ratio(self) -> tuple[int, int]:

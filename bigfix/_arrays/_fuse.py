@@ -11,7 +11,6 @@ from typing import Any, Protocol, TypeVar
 from bigfix._numbers._types import Dtype
 from bigfix._ops import _arithmetic
 from bigfix._ops._exact import Exact
-from bigfix._runtime import _options
 from bigfix._tracing import _tree
 from bigfix._tracing._lift import Term, any_traced, lift_all
 from bigfix._tracing._operand import Operand
@@ -20,15 +19,15 @@ from bigfix._tracing._trace import Arguments, Trace, active_trace
 from bigfix._tracing._tree import Leaf, Tree
 
 from ._array import Array
+from ._call import Call
 from ._lists import without_lists_of_arrays
-from ._recording import KEPT_CALLS, Call, Recording
+from ._recording import Recording
+from ._repeating import repeating
 from ._shaped import Shaped
 
 Result = TypeVar("Result")
 Result_co = TypeVar("Result_co", covariant=True)
 OperandT = TypeVar("OperandT", bound=Operand)
-
-_PLAIN = Array, int, float  # these operands are their own leaves, and their type or form gives their shape
 
 
 class Elementwise(Protocol[Result_co]):
@@ -55,6 +54,7 @@ class Fused:
     def __init__(self, function: Callable[..., Tree], kept: bool = True, built_in: bool = False) -> None:
         self._function, self._kept, self._built_in = function, kept, built_in
         self._recordings: dict[Hashable, list[Recording]] = {}
+        self._positional = repeating(self.run)
 
     def recording(self, args: tuple[Tree, ...], kwargs: dict[str, Tree]) -> tuple[Recording, Arguments]:
         """Returns the recording for these arguments, tracing it if need be, and the arguments' leaves."""
@@ -69,7 +69,14 @@ class Fused:
             recordings.append(recording)
         return recording, leaves
 
+    def run(self, args: tuple[Tree, ...], out: Shaped | None) -> tuple[Tree, tuple[Recording, Call]]:
+        recording, leaves = self.recording(args, {})
+        result, call = recording.run(leaves, out)
+        return result, (recording, call)
+
     def __call__(self, args: tuple[Tree, ...], kwargs: dict[str, Tree]) -> Tree:
+        if not kwargs:
+            return self._positional(*args)
         recording, leaves = self.recording(args, kwargs)
         return recording.run(leaves, None)[0]
 
@@ -137,34 +144,21 @@ def elementwise(function: Callable[..., Tree]) -> Elementwise[Any]:
         return result if trace.depth else _tree.mapped(copy.copy, result)
 
     fused = Fused(on_terms, built_in=True)
-    # On small arrays the time of a call is spent in Python, so a repeated call goes straight to its plan.
-    earlier: dict[tuple[object, ...], tuple[Recording, Call]] = {}
 
-    def call(*operands: Tree, out: Shaped | None = None) -> Tree:
-        key = _options.current(), *[x._view.form if type(x) is Array else type(x) for x in operands]
-        if out is None and (known := earlier.get(key)) and known[0].fits(operands):
-            return known[0].repeat(known[1], operands)
-
+    def call(operands: tuple[Tree, ...], out: Shaped | None) -> tuple[Tree, tuple[Recording, Call] | None]:
         if out is not None and not isinstance(out, Shaped):
             raise TypeError(f"out must be a bigfix array, not {type(out).__name__}")
         if out is not None:
             out._require_writeable()
-        plain = all(type(x) in _PLAIN for x in operands)
         if any(isinstance(x, list | tuple) for x in operands):
             operands = without_lists_of_arrays(operands)
         if active_trace.get() and any_traced(_tree.leaves(operands)):
             if out is not None:
                 raise TypeError("out= cannot be used inside a fused function; return the value instead")
-            return on_terms(*operands)
-        recording, leaves = fused.recording(operands, {})
-        result, prepared = recording.run(leaves, out)
-        if out is None and plain:
-            if len(earlier) >= KEPT_CALLS:
-                earlier.clear()
-            earlier[key] = recording, prepared
-        return result
+            return on_terms(*operands), None
+        return fused.run(operands, out)
 
-    return call
+    return repeating(call)
 
 
 @functools.lru_cache(maxsize=256)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from bigfix._memory import _transfer
-from bigfix._numbers import _convert, _decimals
+from bigfix._numbers import _decimals
 from bigfix._numbers._values import HostValue
 
 from ._shaped import Shaped
@@ -89,7 +89,7 @@ class Readable(Shaped):
     def _only_raws(self, hint: str = "") -> list[int]:
         """Returns the raw integer of each part of the only element."""
         self._require_one_value(hint)
-        return [_convert.word_raws(_transfer.download_valid(storage))[0] for storage in self._storages]
+        return [_transfer.valid_raws(storage)[0] for storage in self._storages]
 
     def __bool__(self) -> bool:
         return any(self._only_raws("; write a.any() or a.all()"))

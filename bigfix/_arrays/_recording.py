@@ -1,13 +1,12 @@
 """Keeps a function's program for one signature, and the calls that have been prepared for it."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
+from functools import lru_cache
 
 import numpy as np
 
 from bigfix._backend._plan import Planner
-from bigfix._backend._unchecked import Plan
-from bigfix._memory._storage import Form, Shape, Storage, form_of
+from bigfix._memory._storage import Shape, Storage, form_of
 from bigfix._ops import _arithmetic
 from bigfix._runtime import _options
 from bigfix._runtime._choice import Device
@@ -18,12 +17,14 @@ from bigfix._tracing._trace import Arguments, Trace, active_trace
 from bigfix._tracing._tree import Leaf, Tree
 from bigfix._tracing._ziv import Outline
 
-from . import _aliasing, _vetting
+from . import _vetting
 from ._array import Array
+from ._call import Call, history_of
+from ._complex import Complex
 from ._retrying import RetryingPlanner
 from ._shaped import Shaped
 
-KEPT_CALLS = 256  # prepared calls in a recording, which has one for each combination of shapes and options
+KEPT_CALLS = 1024  # prepared calls in a recording, which has one for each combination of shapes and options
 
 # The device of a call, the arrays that its results broadcast with, and the inputs of its program.
 _Operands = tuple[Device, list[Storage], list[Storage]]
@@ -37,20 +38,13 @@ def common_device(storages: Sequence[Storage]) -> Device:
     return devices.pop() if devices else _options.device_for(None)
 
 
-def common_shape(shapes: list[Shape]) -> Shape:
+@lru_cache(maxsize=1024)
+def common_shape(*shapes: Shape) -> Shape:
     distinct = list(dict.fromkeys(shapes))
     try:
         return distinct[0] if len(distinct) == 1 else np.broadcast_shapes(*distinct)
     except ValueError:
         raise ValueError(f"shapes {' and '.join(map(str, distinct))} do not broadcast together") from None
-
-
-class Call(NamedTuple):
-    """A prepared call, with all that follows from the forms of its arrays and from the options."""
-
-    device: Device
-    results: list[Form]
-    plan: Plan
 
 
 def _stand_in(trace: Trace, index: int) -> Term:
@@ -68,6 +62,7 @@ class Recording:
         token = active_trace.set(trace)
         try:
             stand_ins = [_stand_in(trace, index) for index in range(len(trace.arguments))]
+            self._arrays = len(trace.producers)
             args, kwargs = _tree.unflatten(structure, iter(stand_ins))
             results: list[Leaf] = []
             self._structure = _tree.flatten(function(*args, **kwargs), results)
@@ -85,7 +80,11 @@ class Recording:
         self._tables, self._may_have_fractions = trace.tables, trace.may_have_fractions
         self._updated = [index for index, stand_in in enumerate(stand_ins) if stand_in.outdated]
         self._retries = bool(trace.ziv_steps)
-        self.planner = RetryingPlanner(Outline(trace)) if self._retries else Planner(trace.builder.program())
+        program = trace.builder.program()
+        self._history = history_of(program, tuple(trace.functions))
+        self.planner = (
+            RetryingPlanner(Outline(trace), self._history.host) if self._retries else Planner(program)
+        )
         self._calls: dict[Hashable, Call] = {}
 
     def fits(self, leaves: Arguments) -> bool:
@@ -115,14 +114,12 @@ class Recording:
 
     def _shape(self, arrays: list[Storage], inputs: list[Storage]) -> Shape:
         elementwise = [storage for index, storage in enumerate(inputs) if index not in self._tables]
-        return common_shape([storage.shape for storage in elementwise + arrays])
+        return common_shape(*[storage.shape for storage in elementwise + arrays])
 
     def describe(self, leaves: Arguments) -> str:
         """Returns as text the plan that `run` would follow without `out`."""
         device, arrays, inputs = self._operands(leaves, ())
-        results = [form_of(device, self._shape(arrays, inputs), dtype) for dtype in self._dtypes]
-        forms = [_aliasing.operand_form(storage.form, direct=not self._retries) for storage in inputs]
-        return self.planner.describe(forms, results, False)
+        return self._prepared(device, arrays, inputs, None).describe(inputs)
 
     def _prepared(
         self, device: Device, arrays: list[Storage], inputs: list[Storage], out: Shaped | None
@@ -138,33 +135,35 @@ class Recording:
             raise TypeError(f"the result is ({self._dtypes[0]}), but it is to be stored as ({out._dtype})")
         else:
             results = [storage.form for storage in out._views]
-        targets = () if out is None else out._views
         vet = self._vet if self._may_have_fractions or _options.current().raises else None
-        plan = _aliasing.plan(self.planner.plan, inputs, results, targets, vet, direct=not self._retries)
-        return Call(device, results, plan)
+        return Call(self._history, self.planner, [storage.form for storage in inputs], results, vet)
 
     def run(self, leaves: Arguments, out: Shaped | None) -> tuple[Tree, Call]:
-        """Runs the program, and returns its result with the prepared call, which `repeat` takes."""
+        """Runs the program, and returns its result with the prepared call."""
         targets = () if out is None else out._views
         device, arrays, inputs = self._operands(leaves, targets)
-        shared = tuple(target.buffer is source.buffer for target in targets for source in inputs)
-        key = _options.current(), device, out is None, shared, *(storage.form for storage in inputs + arrays)
+        key = _options.current(), device, out is None, *[storage.form for storage in inputs + arrays]
         if (call := self._calls.get(key)) is None:
             if len(self._calls) >= KEPT_CALLS:
                 self._calls.clear()
             call = self._calls[key] = self._prepared(device, arrays, inputs, out)
-        if out is None:
-            return self._new_results(call, leaves, inputs), call
-        call.plan(inputs, [produce(leaves) for produce in self._scalars], targets)
-        return out, call
+        results = call(inputs, [produce(leaves) for produce in self._scalars], targets)
+        return self.result(results) if out is None else out, call
 
-    def repeat(self, call: Call, leaves: Arguments) -> Tree:
-        """Runs a prepared call again without `out`, for arguments of the same forms and options."""
-        return self._new_results(call, leaves, [produce(leaves, call.device) for produce in self._producers])
-
-    def _new_results(self, call: Call, leaves: Arguments, inputs: list[Storage]) -> Tree:
-        outputs = list(map(Storage, call.results))
-        call.plan(inputs, [produce(leaves) for produce in self._scalars] if self._scalars else (), outputs)
+    def result(self, storages: Sequence[Storage]) -> Tree:
+        """Returns what the function would, given a storage for each output of its program."""
         if self._structure is None:
-            return Array._of(outputs[0])
-        return _tree.unflatten(self._structure, map(Array._of, outputs))
+            return Array._of(storages[0])
+        if self._structure is _tree.PAIR:
+            return Complex._of(*storages)
+        return _tree.unflatten(self._structure, map(Array._of, storages))
+
+    def from_host_values(self, leaves: Arguments, device: Device) -> tuple[list[Storage], list[int]] | None:
+        """Returns the inputs that follow the arrays among the leaves, and the scalars.
+
+        It returns None if the recording does not serve these arguments without further checks.
+        """
+        if self._updated or not self.fits(leaves):
+            return None
+        inputs = [produce(leaves, device) for produce in self._producers[self._arrays :]]
+        return inputs, [produce(leaves) for produce in self._scalars]

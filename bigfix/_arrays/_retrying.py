@@ -1,19 +1,23 @@
 """Runs Ziv's iteration: a program on all elements, and then slower ones on those left undecided."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, partial
 
 import numpy as np
 
+from bigfix._backend._on_host import OnHost
 from bigfix._backend._plan import Planner
 from bigfix._backend._unchecked import Plan
 from bigfix._memory import _move, _selection, _transfer
+from bigfix._memory._on_host import work_of
 from bigfix._memory._selection import Indices, Listed
-from bigfix._memory._storage import Form, Shape, Storage, form_of
+from bigfix._memory._storage import Form, Shape, Storage, form_of, holding
 from bigfix._numbers._marks import UNDECIDED
 from bigfix._runtime import _options
 from bigfix._runtime._choice import Device
 from bigfix._runtime._hardware import Hardware
+from bigfix._runtime._offload import Offload
 from bigfix._tracing._ziv import Outline
 
 
@@ -56,13 +60,30 @@ def _picked(storage: Storage, shape: Shape, indices: Indices) -> Storage:
 class RetryingPlanner:
     """A planner for a program with Ziv steps. Its plans wait for their results, to find undecided ones."""
 
-    def __init__(self, outline: Outline) -> None:
-        self._tables = outline.tables
+    def __init__(self, outline: Outline, host: OnHost) -> None:
+        self._tables, self._host = outline.tables, host
+        self._accounts: dict[tuple[Device, int], Offload] = defaultdict(Offload)
         self.attempt = cache(partial(Attempt, outline))
 
-    def _settle(
-        self, inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]
-    ) -> None:
+    def _retried(
+        self, retries: int, inputs: Sequence[Storage], scalars: Sequence[int], forms: list[Form]
+    ) -> list[Storage]:
+        """Returns the results of a later attempt. For a few elements, the host's final ones come sooner."""
+        first, host = forms[0], self._host
+
+        def on_host(deadline: float) -> list[Storage]:
+            return list(map(holding, forms, host.compute(inputs, scalars, first.shape, deadline)))
+
+        def on_device() -> list[Storage]:
+            with _options.changed(engine="device", tuning=()):  # a forced engine may not take the width
+                plan = self.attempt(retries, first.runtime.hardware).plan([x.form for x in inputs], forms)
+                plan(inputs, scalars, results := list(map(Storage, forms)))
+            return results
+
+        work = work_of(first, first.size * host.element_seconds)
+        return self._accounts[first.device, retries].run(work, on_host, on_device, first.size)
+
+    def _settle(self, inputs: Sequence[Storage], scalars: Sequence[int], outputs: Sequence[Storage]) -> None:
         """Recomputes the undecided elements with ever more retries, until none is left."""
         device, shape = outputs[0].device, outputs[0].shape
         indices, retries = _undecided(outputs), 0
@@ -70,10 +91,7 @@ class RetryingPlanner:
             retries += 1
             some = [x if i in self._tables else _picked(x, shape, indices) for i, x in enumerate(inputs)]
             forms = [form_of(device, indices.shape, output.dtype) for output in outputs]
-            results = list(map(Storage, forms))
-            with _options.changed(engine="auto", tuning=()):  # a forced engine may not take the width
-                attempt = self.attempt(retries, forms[0].runtime.hardware)
-                attempt.plan([x.form for x in some], forms)(some, scalars, results)
+            results = self._retried(retries, some, scalars, forms)
             for output, result in zip(outputs, results, strict=True):
                 _move.copy_selected(output, Listed(indices), result, _selection.whole(result.shape))
             indices = indices[_undecided(results)]
@@ -85,7 +103,7 @@ class RetryingPlanner:
             return lambda inputs, scalars, outputs: None
         first = self.attempt(0, output_forms[0].runtime.hardware).plan(input_forms, output_forms)
 
-        def run(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
+        def run(inputs: Sequence[Storage], scalars: Sequence[int], outputs: Sequence[Storage]) -> None:
             first(inputs, scalars, outputs)
             self._settle(inputs, scalars, outputs)
 

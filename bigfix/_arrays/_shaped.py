@@ -69,7 +69,12 @@ class Shaped(Viewable):
         self._require_writeable()
         mask = self._own_mask(key)
         selection = None if mask is not None else _selection.select(self._selection, key)
-        if isinstance(values, Shaped) and (values._type, values.device) == (self._type, self.device):
+        if (
+            isinstance(values, Shaped)
+            and values._dtype is self._dtype
+            and type(values) is type(self)
+            and values.device is self.device
+        ):
             sources = values._views
         else:
             sources = self._stored(values)
@@ -142,7 +147,7 @@ class Shaped(Viewable):
         if not is_operand(other):
             return self._apply(function, infix, self, other)  # which gives NotImplemented
         out = None if self._is_scalar else self
-        if out is not None and _holds_traced(other):
+        if out is not None and not isinstance(other, Shaped) and _holds_traced(other):
             raise TypeError(
                 "a fused function cannot write a traced value to an array; write x = x + y for x += y"
             )

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import bigfix  # whose functions are built on this module, and so are looked up only when they are called
 from bigfix._memory import _host, _move
-from bigfix._memory._storage import Storage, empty, viewed
+from bigfix._memory._storage import Storage, blank, viewed
 from bigfix._numbers._operands import are_whole
 from bigfix._numbers._types import BOOL, NEEDS_A_FRACTION, Dtype
 from bigfix._runtime._choice import Device
@@ -29,7 +29,7 @@ def _stacked(items: Sequence[Tree], dtype: Dtype, device: Device, rounds: bool) 
     first, *others = dict.fromkeys(block.shape[1:] for block in blocks)
     if others:
         raise ValueError(f"the nested sequences differ in length: one has shape {first}, and one {others[0]}")
-    result, start = empty(device, (len(items), *first), dtype), 0
+    result, start = blank(device, (len(items), *first), dtype), 0
     for block in blocks:
         _move.copy_selected(result, _move.run_of(block.size, start), block, _move.run_of(block.size))
         start += block.size

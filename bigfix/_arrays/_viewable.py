@@ -85,7 +85,7 @@ class Viewable(Operand):
 
     def _viewed(self, shape: Sequence[int]) -> Self:
         """Returns the array in another shape, for reading. It may share memory, and yet has no base."""
-        return self._mapped(lambda storage: _storage.viewed(storage, tuple(shape)))
+        return self._of(*[_storage.viewed(_move.dense(storage), tuple(shape)) for storage in self._views])
 
     @property
     def shape(self) -> Shape:
@@ -114,15 +114,16 @@ class Viewable(Operand):
 
     @property
     def device(self) -> Device:
-        """The device whose memory holds the elements."""
-        return self._views[0].device
+        """The device on which its kernels would run. The elements of a small array may be on the host."""
+        return self._views[0].form.device
 
     def _assign(self, selection: Selection, sources: Sequence[Storage]) -> None:
         """Writes the sources to the selected elements, as if the sources had been copied first."""
-        shared = [any(source.buffer is own.buffer for own in self._views) for source in sources]
+        views = self._views
+        shared = [source.memory is views[0].memory or source.memory is views[-1].memory for source in sources]
         if all(shared) and isinstance(selection, Strided):
-            pairs = zip(self._views, sources, strict=True)
-            if all(_views.coincide(_views.view(own, selection), source) for own, source in pairs):
+            selected = [_views.view(own, selection) for own in views]
+            if all(map(_views.coincide, selected, sources)):
                 return  # as at the end of `a[1:] += 1`
         sources = [_move.copy_of(x) if copied else x for x, copied in zip(sources, shared, strict=True)]
         for target, source in zip(self._views, sources, strict=True):
@@ -198,7 +199,7 @@ class Viewable(Operand):
         [[1, 2], [3, 4]]
         """
         target = _storage.skeleton(self.shape).reshape(*shape, order=order).shape  # type: ignore[call-overload]
-        if order == "F" or self._axes_in(order) != list(range(self.ndim)):
+        if order != "C" and (order == "F" or self._axes_in(order) != list(range(self.ndim))):
             return self.T.reshape(target[::-1]).T
         selection = self._selection.reshaped(target)
         return self._through(selection) if selection else self.copy()._viewed(target)
@@ -221,7 +222,7 @@ class Viewable(Operand):
         >>> bf.array([[1, 2], [3, 4]], bits=96).ravel().to_ints()
         [1, 2, 3, 4]
         """
-        ordered = self.transpose(self._axes_in(order))
+        ordered = self if order == "C" else self.transpose(self._axes_in(order))
         return ordered.reshape(self.size) if ordered._selection.contiguous else ordered.flatten()
 
     def flatten(self, order: str = "C") -> Self:

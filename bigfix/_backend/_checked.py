@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator, Sequence
 
 from bigfix._memory._side import elements_of
-from bigfix._memory._storage import Storage, clone
-from bigfix._numbers._marks import UNDECIDED, Element
+from bigfix._memory._storage import Memory, Storage, clone
+from bigfix._numbers._marks import UNDECIDED, Element, mark_of
 from bigfix._runtime._checks import Check, Comparison, note_dropped, sample
 
 from ._on_host import OnHost
@@ -18,7 +18,7 @@ def _backup(storage: Storage) -> Storage:
         return clone(storage)
     except MemoryError:
         storage.runtime.read(data := bytearray(storage.form.nbytes), storage.buffer)
-        return Storage(storage.form, data)
+        return Storage(storage.form, Memory(storage.form, None, data))
 
 
 def _restore(storage: Storage, backup: Storage) -> None:
@@ -29,25 +29,21 @@ def _restore(storage: Storage, backup: Storage) -> None:
 
 
 def _agree(got: Element, expected: Element) -> bool:
-    """Compares the values, and whether they are marked.
-
-    Steps on a marked value work on any bits, so which further marks they add is not defined.
-    """
-    return UNDECIDED in (got[1], expected[1]) or (got[0], not got[1]) == (expected[0], not expected[1])
+    return UNDECIDED in (mark_of(got), mark_of(expected)) or bool(got == expected)
 
 
 def _compare(
     check: Check,
     host: OnHost,
     inputs: Sequence[Storage],
-    scalars: Sequence[bytes],
+    scalars: Sequence[int],
     outputs: Sequence[Storage],
 ) -> Iterator[Comparison]:
     tasks = host.tasks(inputs, scalars, outputs[0].shape)
     for run in sample(outputs[0].size):
         for (case, compute), *got in zip(tasks(run), *(elements_of(x, run) for x in outputs), strict=True):
             if check.is_new(case) and (expected := compute(check.element_deadline())):
-                usable = not all(mark for _, mark in expected)
+                usable = not all(map(mark_of, expected))
                 yield Comparison([case] * usable, all(map(_agree, got, expected)))
             else:
                 yield Comparison([], True)
@@ -58,9 +54,7 @@ class _Checked:
         self._current, self._others, self._host = first, others, host
         self._passed, self._lock = False, threading.Lock()
 
-    def __call__(
-        self, inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]
-    ) -> None:
+    def __call__(self, inputs: Sequence[Storage], scalars: Sequence[int], outputs: Sequence[Storage]) -> None:
         if self._passed:
             return self._current.run(inputs, scalars, outputs)
         while not self._attempt(self._usable(outputs[0]), inputs, scalars, outputs):
@@ -75,15 +69,15 @@ class _Checked:
             return self._current
 
     def _attempt(
-        self, plan: Unchecked, inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]
+        self, plan: Unchecked, inputs: Sequence[Storage], scalars: Sequence[int], outputs: Sequence[Storage]
     ) -> bool:
         """Runs the plan and says whether its results can be trusted. If not, the inputs are restored."""
         if not (due := [verdict for verdict in plan.verdicts if verdict.is_due(outputs[0].size)]):
             plan.run(inputs, scalars, outputs)
             return True
-        overwritten = [x for x in outputs if any(x.buffer is source.buffer for source in inputs)]
-        backups = {id(x.buffer): _backup(x) for x in overwritten}
-        before = [Storage(x.form, backups.get(id(x.buffer), x).buffer) for x in inputs]
+        overwritten = [x for x in outputs if any(x.memory is source.memory for source in inputs)]
+        backups = {x.memory: _backup(x) for x in overwritten}
+        before = [Storage(x.form, backups.get(x.memory, x).memory) for x in inputs]
         started, right = time.perf_counter(), False
         try:
             plan.run(inputs, scalars, outputs)
@@ -91,7 +85,7 @@ class _Checked:
             right = check.passes(_compare(check, self._host, before, scalars, outputs))
         finally:
             for storage in () if right else overwritten:
-                _restore(storage, backups[id(storage.buffer)])
+                _restore(storage, backups[storage.memory])
         return right
 
 

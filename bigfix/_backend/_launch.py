@@ -10,6 +10,7 @@ import numpy as np
 
 from bigfix._ir._program import Program, count_products
 from bigfix._numbers._sizes import round_up
+from bigfix._runtime._build import Uncompiled
 from bigfix._runtime._device import SLICE_SECONDS, Call, Runtime
 from bigfix._runtime._hardware import Hardware
 from bigfix._runtime._layout import ALIGNMENT
@@ -99,9 +100,9 @@ class Compiled:
         """The device buffers with the roots of unity of its NTTs."""
         return [self.runtime.upload(tables(shape), "a table of roots") for shape in self.printed.shapes]
 
-    def scalar_arguments(self, scalars: Sequence[bytes]) -> list[Any]:
+    def scalar_arguments(self, scalars: Sequence[int]) -> list[Any]:
         """Returns the arguments for the scalars. Many go into a buffer, which is kept until they change."""
-        used = [scalars[index] for index in self.scalar_indices]
+        used = [scalars[index].to_bytes(16, "little", signed=True) for index in self.scalar_indices]
         if len(used) <= MOST_SCALAR_PARAMETERS:
             return used
         data, listed = b"".join(used), self._listed
@@ -116,7 +117,11 @@ def build(*programs: Compiled) -> None:
         missing.sort(key=lambda program: -program.compile_seconds)
         slow = missing[0].compile_seconds > SLOW_COMPILE_SECONDS
         runtime = missing[0].runtime
-        built = runtime.build(*(program.printed.source for program in missing), slow=slow)
+        try:
+            built = runtime.build(*(program.printed.source for program in missing), slow=slow)
+        except Uncompiled as uncompiled:
+            uncompiled.seconds += missing[0].compile_seconds
+            raise
         for program, kernels in zip(missing, built, strict=True):
             program.verdict, program.kernels = runtime.verdict(kernels, "run", program.subject), kernels
 
@@ -148,7 +153,7 @@ class Launch:
             slots, ALIGNMENT if engine.scratch_layout == "tiled" else 1
         )
 
-    def __call__(self, buffers: list[Any], scalars: Sequence[bytes]) -> None:
+    def __call__(self, buffers: list[Any], scalars: Sequence[int]) -> None:
         """`buffers` are those of the program's inputs, and then those of its outputs."""
         compiled, runtime = self.compiled, self._runtime
         if compiled.scalar_indices:

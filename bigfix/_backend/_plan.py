@@ -71,6 +71,7 @@ class Planner:
     """Makes the plans of one program, and remembers how it was cut."""
 
     def __init__(self, program: Program) -> None:
+        program = program.in_steps()
         self.whole, self._host = Runner(program), OnHost(program)
         arrays = [op for op in program.ops if op.name in ("input", "table")]
         self._inputs = {op.results[0]: op.named["index"] for op in arrays}
@@ -133,7 +134,7 @@ class Planner:
         built = _built(*(step.kernel for step in steps))
         runs = [(step.stage, step.temporaries, each.run) for step, each in zip(steps, built, strict=True)]
 
-        def in_turn(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
+        def in_turn(inputs: Sequence[Storage], scalars: Sequence[int], outputs: Sequence[Storage]) -> None:
             arrays = {value: inputs[index] for value, index in self._inputs.items()}
             for stage, forms, run_stage in runs:
                 temporaries = [Storage(form) for form in forms]
@@ -146,7 +147,7 @@ class Planner:
         verdicts = list(dict.fromkeys(verdict for each in built for verdict in each.verdicts))
         staged = checked_plan(Unchecked(in_turn, verdicts), self._fallbacks(call), self._host)
 
-        def run(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
+        def run(inputs: Sequence[Storage], scalars: Sequence[int], outputs: Sequence[Storage]) -> None:
             with suppress(MemoryError):  # only the last stage overwrites an input, so nothing is lost
                 return staged(inputs, scalars, outputs)
             self._in_one_kernel(call)(inputs, scalars, outputs)

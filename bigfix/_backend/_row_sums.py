@@ -57,7 +57,7 @@ def prepared(
     def finished() -> Unchecked:
         kernel = kernels(form.runtime, "add_rows.cl", **macros)["add_rows"]
 
-        def add_rows(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
+        def add_rows(inputs: Sequence[Storage], scalars: Sequence[int], outputs: Sequence[Storage]) -> None:
             buffers = inputs[a].buffer, inputs[b].buffer, outputs[0].buffer
             kernel(items, *buffers, *geometry, run, part_words, group=1, item_cost=4 * part_words * run)
 

@@ -52,7 +52,7 @@ def takes_view(form: ViewForm) -> bool:
 def _runs(launch: Launch, used: list[int]) -> Plan:
     """Makes the plan of one kernel, which takes the inputs with the indices in `used`."""
 
-    def run(inputs: Sequence[Storage], scalars: Sequence[bytes], outputs: Sequence[Storage]) -> None:
+    def run(inputs: Sequence[Storage], scalars: Sequence[int], outputs: Sequence[Storage]) -> None:
         buffers = []  # plain loops are quickest for so few
         for index in used:
             buffers.append(inputs[index].buffer)
@@ -90,7 +90,7 @@ class Runner:
     @property
     def is_automatic(self) -> bool:
         """Whether the choice of engine is left to the planner."""
-        return self._engine is None and _options.current().engine == "auto"
+        return self._engine is None and not _options.current().forces_engine
 
     def choice(self, hardware: Hardware, size: int, in_rows: InRows | None = None) -> tuple[Program, Engine]:
         """Returns the program with its way of dividing settled, and its engine under the current options.
@@ -102,7 +102,8 @@ class Runner:
         if key not in self._choices:
             likely = automatic_layout(hardware, self.program.widest) is ROWS
             batch = _cutoffs.Batch(about, likely if in_rows is None else in_rows >= InRows.WIDEST)
-            program, engine = _cutoffs.resolve(self._engine or options.engine, self.program, hardware, batch)
+            name = self._engine or (options.engine if options.forces_engine else "auto")
+            program, engine = _cutoffs.resolve(name, self.program, hardware, batch)
             engine = engine.for_rows() if in_rows is InRows.ALL else engine
             own: dict[str, Any] = {
                 name: value for name, value in self._tuning.items() if hasattr(engine, name)

@@ -64,7 +64,8 @@ class Statements:
         if op.operation.overflows:
             marks.append(f"overflow & {Mark.OVERFLOW:d}")
         if op.name == "mark":
-            marks.append(f"{self._places[op.operands[1]].code} & {op.named['mark']:d}")
+            holds = f"{self._places[op.operands[1]].code} & MASK({marks[1]} == ZERO)"
+            marks.append(f"{holds} & {op.named['mark']:d}")
         return [f"{self._places.mark(result)} = {_highest(marks)};" for result in op.results]
 
     def _on_copies(self, instance: str, roles: dict[str, Place]) -> list[str]:
@@ -86,8 +87,11 @@ class Statements:
             return Transfers(places).lookup(result, *op.operands)
         if op.name == "select":
             condition, yes, no = op.operands
-            inherit = f"{places.mark(result)} = {_highest([places.mark(result), places.mark(condition)])};"
-            return [*Transfers(places).select(result, places[condition].code, yes, no), inherit]
+            transfers = Transfers(places)
+            return [
+                *transfers.select(result, places[condition].code, yes, no),
+                transfers.overruled(result, condition),
+            ]
         if result.kind is not Kind.NUMBER and op.operation.expression:
             read = places.mark if op.name == "unmarked" else lambda value: places[value].code
             code = op.operation.expression.format(*map(read, op.operands))

@@ -35,6 +35,11 @@ class Transfers:
             line = f"{places[target].code} = CHOOSE({wide_mask}, {places[yes].code}, {places[no].code});"
         return [line, f"{mark(target)} = CHOOSE({mask}, {mark(yes)}, {mark(no)});"]
 
+    def overruled(self, target: Value, chooser: Value) -> str:
+        """Prints that a marked condition or index gives only its own mark, since its bits could be any."""
+        own, other = self._places.mark(target), self._places.mark(chooser)
+        return f"{own} = {other} | ({own} & MASK({other} == ZERO));"
+
     def load(self, value: Value, place: Place) -> list[str]:
         own, words = self._places[value], [f"get_{place.type}({place.code}, {w})" for w in range(2)]
         if value.kind is Kind.NUMBER:
@@ -62,7 +67,8 @@ class Transfers:
             "{",
             f"const {whole.type} entry = {{{whole.code}.p, {index}, {whole.code}.pitch}};",
             *self.load(target, entry),
-            f"{places.mark(target)} = max(get_mark_{whole.type}(entry), {places.mark(position)});",
+            f"{places.mark(target)} = get_mark_{whole.type}(entry);",
+            self.overruled(target, position),
             "}",
         ]
 

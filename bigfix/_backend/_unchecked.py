@@ -8,8 +8,8 @@ from bigfix._runtime._verdict import Verdict
 
 from ._launch import Compiled
 
-# A plan takes the inputs, the scalars as 16 bytes each, and the outputs, which it fills.
-Plan = Callable[[Sequence[Storage], Sequence[bytes], Sequence[Storage]], None]
+# A plan takes the inputs, the scalars, and the outputs, which it fills.
+Plan = Callable[[Sequence[Storage], Sequence[int], Sequence[Storage]], None]
 
 
 class Unchecked(NamedTuple):

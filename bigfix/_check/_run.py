@@ -62,7 +62,7 @@ class Run:
         if layout := case.choice(list(LAYOUTS)) * (case.random() < OTHER_LAYOUTS):
             case.note(f"{layout} layout")
         try:
-            with bf.options(device=self._device, layout=layout or None):
+            with bf.options(device=self._device, engine="device", layout=layout or None):
                 KINDS[kind](case)
             failure = f"{case.wrong:,} of {case.results:,} results are wrong" * bool(case.wrong)
         except Exception as error:

@@ -21,6 +21,7 @@ from bigfix._tracing._trace import Traced
 from bigfix._tracing._ziv import ziv_step
 
 from ._exponential import Floating
+from ._on_host import Exactly, direct
 from ._working import size
 
 FIRST_GUARD = 40  # bits; one random element in 2**39 needs a second attempt
@@ -105,6 +106,7 @@ def _results(steps: Steps, fmt: Format, retries: int, *operands: Traced) -> list
     return [with_marks_of(operands, x) for x in ([results] if isinstance(results, Traced) else results)]
 
 
-def record(steps: Steps, fmt: Format, *operands: Traced, results: int = 1) -> list[Traced]:
-    """Records `steps(attempt, *operands)` as a Ziv step that gives `results` values in the format `fmt`."""
-    return ziv_step(_results, (steps, fmt), operands, (fmt,) * results)
+def record(steps: Steps, on_host: Sequence[Exactly], fmt: Format, *operands: Traced) -> list[Traced]:
+    """Records `steps(attempt, *operands)` as a Ziv step, with a result in `fmt` for each of `on_host`."""
+    exponents = tuple(x.exponent for x in operands)
+    return ziv_step(_results, (steps, fmt), operands, fmt, *(direct(f, fmt, exponents) for f in on_host))

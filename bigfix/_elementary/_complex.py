@@ -16,16 +16,17 @@ from bigfix._ops._sqrt import root
 from bigfix._ops._steps import State, chosen, is_negative, is_zero, magnitude, negated_if
 from bigfix._tracing._trace import Traced, TracedComplex
 
-from . import _logarithm, _real
+from . import _logarithm, _on_host, _real
 from ._attempt import Steps, ZivAttempt, record
 from ._exponential import Floating, cosine_and_sine, exponential
+from ._on_host import Exactly
 from ._working import Working
 
 
-def _record_unary(steps: Steps, z: TracedComplex) -> TracedComplex:
+def _record_unary(steps: Steps, on_host: tuple[Exactly, Exactly], z: TracedComplex) -> TracedComplex:
     """Records `steps` on the two parts of z as a Ziv step, whose two results have the format of z."""
     fmt = with_fraction("the result", common_format(z))
-    return TracedComplex._from_parts(*record(steps, fmt, cast(z.real, fmt), cast(z.imag, fmt), results=2))
+    return TracedComplex._from_parts(*record(steps, on_host, fmt, cast(z.real, fmt), cast(z.imag, fmt)))
 
 
 def _factor_accuracy(attempt: ZivAttempt) -> int:
@@ -58,7 +59,7 @@ def _exp(attempt: ZivAttempt, a: Traced, b: Traced) -> State:
 
 
 def exp(z: TracedComplex) -> TracedComplex:
-    return _record_unary(_exp, z)
+    return _record_unary(_exp, _on_host.complex_exp, z)
 
 
 def _sin(attempt: ZivAttempt, a: Traced, b: Traced) -> State:
@@ -68,7 +69,7 @@ def _sin(attempt: ZivAttempt, a: Traced, b: Traced) -> State:
 
 
 def sin(z: TracedComplex) -> TracedComplex:
-    return _record_unary(_sin, z)
+    return _record_unary(_sin, _on_host.complex_sin, z)
 
 
 def _cos(attempt: ZivAttempt, a: Traced, b: Traced) -> State:
@@ -79,7 +80,7 @@ def _cos(attempt: ZivAttempt, a: Traced, b: Traced) -> State:
 
 
 def cos(z: TracedComplex) -> TracedComplex:
-    return _record_unary(_cos, z)
+    return _record_unary(_cos, _on_host.complex_cos, z)
 
 
 def _norm(a: Traced, b: Traced) -> Traced:
@@ -93,7 +94,7 @@ def _log(attempt: ZivAttempt, a: Traced, b: Traced) -> State:
 
 
 def log(z: TracedComplex) -> TracedComplex:
-    return _record_unary(_log, z)
+    return _record_unary(_log, _on_host.complex_log, z)
 
 
 def angle(z: TracedComplex) -> Traced:
@@ -116,4 +117,4 @@ def _sqrt(attempt: ZivAttempt, a: Traced, b: Traced) -> State:
 
 
 def sqrt(z: TracedComplex) -> TracedComplex:
-    return _record_unary(_sqrt, z)
+    return _record_unary(_sqrt, _on_host.complex_sqrt, z)

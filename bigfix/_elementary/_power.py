@@ -39,6 +39,7 @@ from bigfix._ops._steps import (
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
+from . import _on_host
 from ._attempt import ZivAttempt, record
 from ._exponential import Floating, exponential
 from ._logarithm import LOG_INT_BITS, logarithm
@@ -148,7 +149,9 @@ def real_power(x: Term, y: Term) -> Traced:
         fmt = with_fraction("a power with a real exponent", fmt)
     a, b = (Exact.of(term, fmt, Reach.ALL) for term in (x, y))
     if a.denominator is not None:
-        return record(_of_fraction, fmt, a.numerator, b.numerator, a.denominator)[0]
+        return record(
+            _of_fraction, [_on_host.power_of_fraction], fmt, a.numerator, b.numerator, a.denominator
+        )[0]
     if b.denominator is not None:
-        return record(_to_fraction, fmt, a.numerator, b.numerator, b.denominator)[0]
-    return record(_of_numbers, fmt, a.numerator, b.numerator)[0]
+        return record(_to_fraction, [_on_host.power], fmt, a.numerator, b.numerator, b.denominator)[0]
+    return record(_of_numbers, [_on_host.power], fmt, a.numerator, b.numerator)[0]

@@ -21,10 +21,11 @@ from bigfix._ops._steps import State, chosen, is_negative, is_zero, magnitude, n
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
-from . import _logarithm
+from . import _logarithm, _on_host
 from ._attempt import Steps, ZivAttempt, record
 from ._exponential import Floating, cosine_and_sine, exponential
 from ._logarithm import LOG_INT_BITS, logarithm
+from ._on_host import Exactly
 from ._tables import constant
 from ._working import Working, size
 
@@ -34,10 +35,10 @@ def result_format(name: str, *terms: Term) -> Format:
     return with_fraction(f"the result of {name}", format_of(*terms))
 
 
-def _record_unary(name: str, steps: Steps, x: Term, results: int = 1) -> list[Traced]:
+def _record_unary(name: str, steps: Steps, x: Term, *on_host: Exactly) -> list[Traced]:
     """Records `steps` on x as a Ziv step whose results have the format of x."""
     fmt = result_format(name, x)
-    return record(steps, fmt, cast(x, fmt), results=results)
+    return record(steps, on_host, fmt, cast(x, fmt))
 
 
 def _exp(attempt: ZivAttempt, x: Traced) -> Traced:
@@ -46,7 +47,7 @@ def _exp(attempt: ZivAttempt, x: Traced) -> Traced:
 
 def exp(x: Term) -> Traced:
     """Returns e ** x."""
-    return _record_unary("exp", _exp, x)[0]
+    return _record_unary("exp", _exp, x, _on_host.exp)[0]
 
 
 def _exp2(attempt: ZivAttempt, x: Traced) -> Traced:
@@ -64,7 +65,7 @@ def _exp2(attempt: ZivAttempt, x: Traced) -> Traced:
 
 def exp2(x: Term) -> Traced:
     """Returns 2 ** x."""
-    return _record_unary("exp2", _exp2, x)[0]
+    return _record_unary("exp2", _exp2, x, _on_host.exp2)[0]
 
 
 def positive_or_marked(x: Traced) -> Traced:
@@ -80,7 +81,7 @@ def _log(attempt: ZivAttempt, x: Traced) -> Traced:
 
 def log(x: Term) -> Traced:
     """Returns the natural logarithm. Zero and negative numbers give marked results."""
-    return _record_unary("log", _log, x)[0]
+    return _record_unary("log", _log, x, _on_host.log)[0]
 
 
 def _log_times(attempt: ZivAttempt, x: Traced, name: str) -> Traced:
@@ -101,7 +102,7 @@ def _log2(attempt: ZivAttempt, x: Traced) -> Traced:
 
 def log2(x: Term) -> Traced:
     """Returns the logarithm to base 2."""
-    return _record_unary("log2", _log2, x)[0]
+    return _record_unary("log2", _log2, x, _on_host.log2)[0]
 
 
 def _log10(attempt: ZivAttempt, x: Traced) -> Traced:
@@ -110,7 +111,7 @@ def _log10(attempt: ZivAttempt, x: Traced) -> Traced:
 
 def log10(x: Term) -> Traced:
     """Returns the logarithm to base 10."""
-    return _record_unary("log10", _log10, x)[0]
+    return _record_unary("log10", _log10, x, _on_host.log10)[0]
 
 
 def _cos_and_sin(attempt: ZivAttempt, x: Traced) -> State:
@@ -119,12 +120,12 @@ def _cos_and_sin(attempt: ZivAttempt, x: Traced) -> State:
 
 def cos(x: Term) -> Traced:
     """Returns the cosine. In a fused function it shares its work with `sin(x)`."""
-    return _record_unary("cos", _cos_and_sin, x, results=2)[0]
+    return _record_unary("cos", _cos_and_sin, x, _on_host.cos, _on_host.sin)[0]
 
 
 def sin(x: Term) -> Traced:
     """Returns the sine. In a fused function it shares its work with `cos(x)`."""
-    return _record_unary("sin", _cos_and_sin, x, results=2)[1]
+    return _record_unary("sin", _cos_and_sin, x, _on_host.cos, _on_host.sin)[1]
 
 
 def _tan(attempt: ZivAttempt, x: Traced) -> Traced:
@@ -142,7 +143,7 @@ def _tan(attempt: ZivAttempt, x: Traced) -> Traced:
 
 def tan(x: Term) -> Traced:
     """Returns the tangent."""
-    return _record_unary("tan", _tan, x)[0]
+    return _record_unary("tan", _tan, x, _on_host.tan)[0]
 
 
 def _arctan2(attempt: ZivAttempt, y: Traced, x: Traced) -> Traced:
@@ -153,19 +154,19 @@ def arctan2(y: Term, x: Term) -> Traced:
     """Returns the angle of the point (x, y), in [-pi, pi]. The origin has the angle 0."""
     fmt = result_format("arctan2", y, x)
     up, across = (Exact.of(term, fmt, Reach.LARGE) for term in (y, x))
-    return record(_arctan2, fmt, *up.numerators(across))[0]
+    return record(_arctan2, [_on_host.arctan2], fmt, *up.numerators(across))[0]
 
 
 def arctan(x: Term) -> Traced:
     """Returns the inverse tangent, in [-pi / 2, pi / 2]."""
     fmt = result_format("arctan", x)
-    return record(_arctan2, fmt, cast(x, fmt), x.trace.constant(1))[0]
+    return record(_arctan2, [_on_host.arctan2], fmt, cast(x, fmt), x.trace.constant(1))[0]
 
 
 def angle(z: Term) -> Traced:
     """Returns the angle of a complex number, in [-pi, pi]. A real number has the angle 0 or pi."""
     fmt = result_format("angle", z)
-    return record(_arctan2, fmt, z.trace.constant(0), cast(z, fmt))[0]
+    return record(_arctan2, [_on_host.arctan2], fmt, z.trace.constant(0), cast(z, fmt))[0]
 
 
 def _sqrt_one_minus_square(attempt: ZivAttempt, x: Traced) -> Traced:
@@ -186,7 +187,7 @@ def _arcsin(attempt: ZivAttempt, x: Traced) -> Traced:
 
 def arcsin(x: Term) -> Traced:
     """Returns the inverse sine, in [-pi / 2, pi / 2]. An x outside [-1, 1] gives a marked result."""
-    return _record_unary("arcsin", _arcsin, x)[0]
+    return _record_unary("arcsin", _arcsin, x, _on_host.arcsin)[0]
 
 
 def _arccos(attempt: ZivAttempt, x: Traced) -> Traced:
@@ -195,7 +196,7 @@ def _arccos(attempt: ZivAttempt, x: Traced) -> Traced:
 
 def arccos(x: Term) -> Traced:
     """Returns the inverse cosine, in [0, pi]. An x outside [-1, 1] gives a marked result."""
-    return _record_unary("arccos", _arccos, x)[0]
+    return _record_unary("arccos", _arccos, x, _on_host.arccos)[0]
 
 
 def cosh_and_sinh(x: Traced, accuracy: int) -> tuple[Floating, Floating]:
@@ -217,12 +218,12 @@ def _cosh_and_sinh(attempt: ZivAttempt, x: Traced) -> State:
 
 def cosh(x: Term) -> Traced:
     """Returns the hyperbolic cosine."""
-    return _record_unary("cosh", _cosh_and_sinh, x, results=2)[0]
+    return _record_unary("cosh", _cosh_and_sinh, x, _on_host.cosh, _on_host.sinh)[0]
 
 
 def sinh(x: Term) -> Traced:
     """Returns the hyperbolic sine."""
-    return _record_unary("sinh", _cosh_and_sinh, x, results=2)[1]
+    return _record_unary("sinh", _cosh_and_sinh, x, _on_host.cosh, _on_host.sinh)[1]
 
 
 def _tanh(attempt: ZivAttempt, x: Traced) -> Traced:
@@ -236,7 +237,7 @@ def _tanh(attempt: ZivAttempt, x: Traced) -> Traced:
 
 def tanh(x: Term) -> Traced:
     """Returns the hyperbolic tangent."""
-    return _record_unary("tanh", _tanh, x)[0]
+    return _record_unary("tanh", _tanh, x, _on_host.tanh)[0]
 
 
 def _root_of_ratio(attempt: ZivAttempt, numerator: Traced, denominator: Traced) -> Traced:
@@ -261,4 +262,4 @@ def hypot(x: Term, y: Term) -> Traced:
     if square.denominator is None and square.numerator.exponent >= -2 * fmt.frac_bits:
         return root(square.numerator, fmt)
     denominator = x.trace.constant(1) if square.denominator is None else square.denominator
-    return record(_root_of_ratio, fmt, square.numerator, denominator)[0]
+    return record(_root_of_ratio, [_on_host.root_of_ratio], fmt, square.numerator, denominator)[0]

@@ -11,15 +11,13 @@ from typing import NamedTuple
 import gmpy2
 from gmpy2 import mpfr
 
-from bigfix._memory import _transfer
-from bigfix._memory._storage import Storage
+from bigfix._memory._storage import Memory, Storage, form_of
 from bigfix._numbers import _convert, _values
 from bigfix._numbers._format import narrowest_format
 from bigfix._numbers._types import Format
 from bigfix._ops._steps import Index, as_traced
-from bigfix._runtime import _options
 from bigfix._runtime._choice import Device
-from bigfix._runtime._layout import ROWS
+from bigfix._runtime._layout import ROWS, automatic_layout
 from bigfix._tracing._trace import Arguments, Trace, Traced
 
 KEPT_BYTES = 256 << 20  # for all tables together; the least recently used are evicted
@@ -54,8 +52,9 @@ class Table(NamedTuple):
     def _uploaded(self, device: Device) -> Storage:
         """Computes and uploads the table. A CPU reads an entry fastest with its words side by side."""
         words = _convert.raw_words(_values.objects(self.raws()), self.fmt.bits)
-        with _options.changed(layout=None if device.kind == "gpu" else ROWS):
-            return _transfer.upload(device, words, self.fmt)
+        form = form_of(device, words.shape[:-1], self.fmt, automatic_layout if device.kind == "gpu" else ROWS)
+        (memory := Memory(form, None, None)).write(words, None)
+        return Storage(form, memory)
 
     def at(self, trace: Trace, index: Index) -> Traced:
         """Records a lookup. The first one in a trace makes the table an input of the program."""

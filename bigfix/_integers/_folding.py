@@ -20,11 +20,13 @@ from numpy.typing import NDArray
 
 from bigfix._backend._launch import most_scratch_bytes, pieces
 from bigfix._backend._tensor_engines import WARP
+from bigfix._ir._host_time import product_seconds
 from bigfix._ir._program import power_cost
+from bigfix._memory._on_host import values_of, work_of
 from bigfix._memory._side import elements_of
-from bigfix._memory._storage import Storage, clone
+from bigfix._memory._storage import Storage, clone, holding
 from bigfix._numbers._format import integer_format
-from bigfix._numbers._marks import UNDECIDED
+from bigfix._numbers._marks import UNDECIDED, mark_of
 from bigfix._numbers._sizes import round_up
 from bigfix._numbers._types import Format
 from bigfix._ops._division import floor_and_remainder
@@ -34,11 +36,12 @@ from bigfix._runtime._checks import Comparison, checked, sample
 from bigfix._runtime._device import SLICE_SECONDS
 from bigfix._runtime._hardware import Hardware
 from bigfix._runtime._kernels import kernels
+from bigfix._runtime._offload import Work, offloaded
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 from bigfix._tracing._ziv import ziv_step
 
-from . import _montgomery
+from . import _montgomery, _on_host
 from ._basics import WORD_BITS, format_for, in_words, integers, plus
 from ._gcd import inverse_modulo
 from ._montgomery import DOUBLE_LIMB, Method
@@ -88,7 +91,7 @@ def _base(bits: int, retries: int, x: Traced, e: Traced, m: Traced) -> list[Trac
 def prepared(x: Term, e: Term, m: Term, bits: int) -> tuple[Traced, Traced]:
     """Returns a base in [0, |m|) and an exponent >= 0 whose power is x ** e, for a modulus of `bits` bits."""
     operands = integers("powmod", x, e, m)
-    return ziv_step(_base, (bits,), tuple(operands), (_format(bits),))[0], magnitude(operands[1])
+    return ziv_step(_base, (bits,), tuple(operands), _format(bits), _on_host.BASE)[0], magnitude(operands[1])
 
 
 def finished(raised: Term, m: Term, bits: int) -> Traced:
@@ -174,11 +177,28 @@ def _compare(
     """Compares a sample of the results with gmpy2's, to catch a driver that miscompiles the kernel."""
     for run in sample(bases.size):
         read = (elements_of(storage, run) for storage in (result, bases, exponents))
-        for (got, mark), (x, x_mark), (e, e_mark) in zip(*read, strict=True):
-            right = mark == x_mark and bool(mark or e_mark or got % modulus == powmod(x, e, modulus))
+        for got, x, e in zip(*read, strict=True):
+            has_mark = mark_of(x) or mark_of(e)
+            right = mark_of(got) == mark_of(x) and bool(has_mark or got % modulus == powmod(x, e, modulus))
             yield Comparison([hash((x, e, modulus))], right)
 
 
+def _powers_on_host(bases: Storage, exponents: Storage, modulus: int, method: Method) -> Storage:
+    pairs = zip(values_of(bases), values_of(exponents), strict=True)
+    return holding(bases.form, [x if mark_of(x) else powmod(x, e, modulus) for x, e in pairs])
+
+
+def host_seconds(bits: int, exponent_bits: int) -> float:
+    """Estimates how long the host takes for one power."""
+    return exponent_bits * product_seconds(bits // WORD_BITS, bits // WORD_BITS)
+
+
+def _raising(bases: Storage, exponents: Storage, modulus: int, method: Method) -> Work:
+    seconds = bases.size * host_seconds(modulus.bit_length(), WORD_BITS * exponents.dtype.words)
+    return work_of(bases.form, seconds, bases, exponents)
+
+
+@offloaded(_powers_on_host, _raising)
 @checked(_compare)
 def powers(bases: Storage, exponents: Storage, modulus: int, method: Method) -> Storage:
     """Returns numbers congruent to bases ** exponents, for the two arrays of `prepared` and the modulus |m|.
@@ -187,6 +207,7 @@ def powers(bases: Storage, exponents: Storage, modulus: int, method: Method) -> 
     """
     runtime, bits = bases.runtime, in_words(modulus.bit_length())
     hardware, group, result = runtime.hardware, _group(runtime.hardware), clone(bases)
+    result.memory.leave_host()
     built = kernels(runtime, "power/one_modulus.cl", **macros(hardware, bits, method, bases, exponents))
     matrix = runtime.upload(matrix_for(modulus, method.limbs), "the matrix of a modulus")
     cost = power_cost(method.limbs, WORD_BITS * exponents.dtype.words) // 2

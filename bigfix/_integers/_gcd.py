@@ -28,6 +28,7 @@ from bigfix._ops._steps import (
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
+from . import _on_host
 from ._basics import equals, format_for, integers, modulo, or_one, trailing_zeros
 
 STEPS = 60  # in a batch
@@ -64,18 +65,22 @@ def odd_gcd(f: Traced, g: Traced) -> Traced:
     return looped(lambda lead, f, g: ~equals(g, 0), lambda *state: _batch(*state)[0], state)[1]
 
 
-def _gcd(a: Traced, b: Traced) -> Traced:
+def _by_steps(a: Traced, b: Traced) -> Traced:
     """Returns the gcd of any two integers, in a format that holds the magnitude of either."""
     wide, narrow = sorted((a, b), key=width, reverse=True)
     if width(wide) > width(narrow) + GROUP_BITS:  # one division saves many steps
         zero = is_zero(narrow)
         rest = modulo(wide, or_one(narrow))
-        return chosen(~zero, _gcd(narrow, rest), magnitude(wide))
+        return chosen(~zero, _by_steps(narrow, rest), magnitude(wide))
     fmt = format_for(a, b)
     twos = maximum(trailing_zeros(bitwise(OR, a, b)), a.trace.constant(0))
     a, b = shifted(a, -twos, fmt), shifted(b, -twos, fmt)
     odd = magnitude(odd_gcd(chosen(is_odd(a), a, b), chosen(is_odd(a), b, a)))
     return shifted(odd, twos, format_for(odd))
+
+
+def _gcd(a: Traced, b: Traced) -> Traced:
+    return a.trace.direct(_by_steps(a, b), _on_host.GCD, a, b)
 
 
 def gcd(x: Term, y: Term) -> Traced:

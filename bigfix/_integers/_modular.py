@@ -4,13 +4,13 @@ from bigfix._numbers._format import integer_format
 from bigfix._numbers._marks import UNDECIDED, Mark
 from bigfix._ops._arithmetic import masked
 from bigfix._ops._exact import exact_product
-from bigfix._ops._scaled import marked, resized, sum_in
+from bigfix._ops._scaled import marked, resized, sum_in, width
 from bigfix._ops._steps import chosen, is_negative, is_odd, is_zero, magnitude, with_marks_of
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 from bigfix._tracing._ziv import ziv_step
 
-from . import _montgomery
+from . import _montgomery, _on_host
 from ._barrett import Barrett
 from ._basics import equals, format_for, integers, magnitude_bits, modulo, or_one, plus
 from ._gcd import inverse_modulo
@@ -35,7 +35,8 @@ def mulmod(x: Term, y: Term, m: Term) -> Traced:
 def invmod(x: Term, m: Term) -> Traced:
     """Returns pow(x, -1, m). Where there is no inverse, the result is marked."""
     a, modulus = integers("invmod", x, m)
-    return _finished(inverse_modulo(a, or_one(modulus), ~is_zero(modulus)), a, modulus)
+    by_steps = _finished(inverse_modulo(a, or_one(modulus), ~is_zero(modulus)), a, modulus)
+    return a.trace.direct(by_steps, _on_host.INVERSE, a, modulus)
 
 
 def odd_power(x: Traced, e: Traced, m: Traced, bits: int) -> Traced:
@@ -70,4 +71,5 @@ def _power(bits: int, retries: int, x: Traced, e: Traced, m: Traced) -> list[Tra
 def powmod(x: Term, e: Term, m: Term, measured: int | None) -> Traced:
     """Records pow(x, e, m). `measured` bounds the bit length of an array of moduli, if that is known."""
     operands = integers("powmod", x, e, m)
-    return ziv_step(_power, (magnitude_bits(m, measured),), tuple(operands), (format_for(operands[2]),))[0]
+    fmt, on_host = format_for(operands[2]), _on_host.power(width(operands[1]))
+    return ziv_step(_power, (magnitude_bits(m, measured),), tuple(operands), fmt, on_host)[0]

@@ -22,6 +22,7 @@ from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 from bigfix._tracing._ziv import ziv_step
 
+from . import _on_host
 from ._barrett import Barrett
 from ._basics import equals, format_for, integers, literal, magnitude_bits, modulo, plus, trailing_zeros
 from ._bits import nearest_root
@@ -146,4 +147,5 @@ def _is_prime(bits: int, retries: int, given: Traced) -> list[Traced]:
 def is_prime(n: Term, measured: int | None) -> Traced:
     """Records the test. `measured` bounds the bit length of an array's elements, if the caller knows that."""
     operands = tuple(integers("is_prime", n))
-    return ziv_step(_is_prime, (magnitude_bits(n, measured),), operands, (BOOL,))[0]
+    bits = magnitude_bits(n, measured)
+    return ziv_step(_is_prime, (bits,), operands, BOOL, _on_host.is_prime(bits))[0]

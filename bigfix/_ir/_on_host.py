@@ -3,47 +3,63 @@
 Where a kernel may give any value, these give some value too, and never raise.
 """
 
-from typing import TypeAlias
+from collections.abc import Callable, Hashable
+from typing import NamedTuple, TypeAlias
 
 from gmpy2 import mpz, powmod
+
+from bigfix._numbers._marks import Element
 
 Integer: TypeAlias = mpz  # or a Python int
 ANY = mpz(12345)  # stands for a result that is not defined
 
+
+class Direct(NamedTuple):
+    """A function by which the host computes at once what takes a device many steps.
+
+    `function(*settings, *operands)` takes raw integers, none of them marked. A result that does not fit gets
+    its mark afterwards. It takes about as long as `products` products of its widest numbers.
+    """
+
+    function: Callable[..., Element]
+    settings: tuple[Hashable, ...]
+    products: float
+    serial: bool = False  # a device leaves each element to one work-item, however wide it is
+
+
 # Python expressions of the operands {0}, {1}, ... and of the parameters. {bits} is the width of the first
 # result, and {a_bits} and {b_bits} are those of the operands. A result is cut to its width afterwards.
-EXPRESSIONS = {
+# A Marked can be an operand of the first group, and absorbs the operation.
+ABSORBING = {
     "copy": "{0}",
-    "add": "shifted({0}, {a_shift}) + (1 - 2 * {subtract}) * shifted({1}, {b_shift})",
-    "compare": "compare({0} << {a_shift}, {1} << {b_shift}, {equal})",
-    "multiply": "nearest({0} * {1}, {shift})",
     "scale": "{0} * {1}",
+    "low_bits": "{0}",
+    "int_add": "{0} + {1}",
+    "int_subtract": "{0} - {1}",
+    "int_multiply": "{0} * {1}",
+    "int_next": "{0} + 1",
+    "int_not": "~{0}",
+    "int_from_bool": "{0} & 1",
+}
+EXPRESSIONS = ABSORBING | {
     "divide": "divide({0}, {1}, min({2}, {bits} + {b_bits}), {b_bits})",
-    "rounds_up": "nearest({0}, {shift}) - ({0} >> {shift})",
     "shift": "shifted({0}, max(-{a_bits}, min({1}, {bits})))",
     "length": "length({0})",
-    "low_bits": "{0}",
     "bitwise": "({0} & {1}, {0} | {1}, {0} ^ {1})[{kind}]",
     "count_ones": "({0} & (1 << {a_bits}) - 1).bit_count()",
     "divsteps": "divsteps({0}, {1}, {2})",
     "power": "power({0}, {1}, {2}, {limb}, {limbs})",
-    "mark": "{0}",
-    "int_add": "{0} + {1}",
-    "int_subtract": "{0} - {1}",
-    "int_multiply": "{0} * {1}",
+    "unmarked": "-1",
     "int_shift_left": "{0} << max(0, min({1}, 64))",
     "int_floor_divide": "{0} // ({1} or 1)",
     "int_shift_right": "{0} >> max(0, min({1}, 64))",
     "int_remainder": "{0} % ({1} or 1)",
     "int_length": "length({0})",
-    "int_next": "{0} + 1",
-    "int_less": "-({0} < {1})",
-    "int_equal": "-({0} == {1})",
     "int_and": "{0} & {1}",
     "int_or": "{0} | {1}",
     "int_xor": "{0} ^ {1}",
-    "int_not": "~{0}",
-    "int_from_bool": "{0} & 1",
+    "int_less": "-({0} < {1})",
+    "int_equal": "-({0} == {1})",
 }
 
 
@@ -63,10 +79,6 @@ def length(x: Integer) -> Integer:
 def wrapped(x: Integer, bits: int) -> Integer:
     half = mpz(1) << bits - 1
     return (x + half & 2 * half - 1) - half
-
-
-def compare(a: Integer, b: Integer, equal: bool) -> Integer:
-    return -(a == b if equal else a < b)
 
 
 def divide(a: Integer, b: Integer, count: Integer, b_bits: int) -> tuple[Integer, Integer]:

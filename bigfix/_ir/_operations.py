@@ -1,7 +1,8 @@
 """The table of the operations that a program can have.
 
 Numbers are plain two's complement integers here, and scaling is in the parameters. An int64 can stand for a
-number of three words. Every value carries a mark, which an operation passes on to its results.
+number of three words. Every value carries a mark, which an operation passes on to its results. The bits of a
+marked value are not defined, so they never decide a further mark.
 
 An operation on numbers is a primitive: a template in cl/, which gets its parameters as macros in upper case.
 One on int64s and bools is an OpenCL expression of its operands; cl/integers.cl has the functions.
@@ -50,8 +51,10 @@ OPERATIONS = {
     "output": Operation(("value",), ("index",), Role.OUTPUT),
     #
     "copy": Operation(("a",), expression="{0}"),
+    # a or b, with its mark. A marked condition gives only its own.
     "select": Operation(("condition", "a", "b")),
-    # The element of a table that has this flat index, with its mark. An index out of range gives any value.
+    # The element of a table that has this flat index, with its mark. A marked index gives only its own, and
+    # one out of range gives any value.
     "lookup": Operation(("table", "position")),
     # floor(a * 2**a_shift) + floor(b * 2**b_shift), or the difference.
     "add": Operation(("a", "b"), ("a_shift", "b_shift", "subtract"), overflows=True),
@@ -82,11 +85,14 @@ OPERATIONS = {
     "power": Operation(("a", "b", "c"), ("limb", "limbs", "block", "window")),
     # Whether the value has no mark. The result gets that mark all the same.
     "unmarked": Operation(("value",), expression="MASK({0} == ZERO)"),
-    # The value, with this mark added where the condition holds.
+    # The value, with this mark added where the condition holds and has no mark itself.
     "mark": Operation(("value", "condition"), ("mark",), expression="{0}"),
     # Two ways to one value. The first uses `divide`, with a divisor or a quotient of only so many words.
     # `Program.resolved` keeps one way, so no engine ever sees this operation.
     "either": Operation(("by_words", "by_products"), ("words",)),
+    # A value that many steps compute, followed by the operands from which the host gets it in one call, of
+    # the `Direct` with this index. A program for a device keeps only the steps.
+    "direct": Operation((), ("index",)),
     # A function that may need Ziv's iteration. It stands for steps that
     # _tracing/_ziv.py fills in, so no engine sees this one either.
     "ziv": Operation((), ("index",)),

@@ -209,15 +209,29 @@ class Program:
         new = {value: value._replace(id=number) for number, value in enumerate(self.lifetimes)}
         return Program(tuple(op.renamed(new) for op in self.ops))
 
-    def resolved(self, division_words: float) -> "Program":
-        """Keeps one way of each `either`: long division up to so many words, and else Newton's method."""
+    def _keeping(self, kept: Callable[[Op], Value | None]) -> "Program":
+        """Replaces the result of each operation by the operand that `kept` gives for it, if any."""
         chosen: dict[Value, Value] = {}
         ops = []
         for op in self.ops:
             op = op.renamed(chosen) if chosen else op
-            if op.name == "either":
-                by_words, by_products = op.operands
-                chosen[op.results[0]] = by_words if op.named["words"] <= division_words else by_products
+            if value := kept(op):
+                chosen[op.results[0]] = value
             else:
                 ops.append(op)
         return Program(without_unused(ops)) if chosen else self
+
+    def resolved(self, division_words: float) -> "Program":
+        """Keeps one way of each `either`: long division up to so many words, and else Newton's method."""
+        return self._keeping(
+            lambda op: op.operands[op.named["words"] > division_words] if op.name == "either" else None
+        )
+
+    def in_steps(self) -> "Program":
+        """Keeps the steps of each `direct`, as a device needs them."""
+        return self._keeping(lambda op: op.operands[0] if op.name == "direct" else None)
+
+    def without_steps(self) -> "Program":
+        """Drops the steps of each `direct`, which the host does not need, and keeps its other operands."""
+        ops = (op._replace(operands=op.operands[1:]) if op.name == "direct" else op for op in self.ops)
+        return Program(without_unused(ops))

@@ -18,14 +18,14 @@ from numpy.typing import NDArray
 from bigfix._matrix._launching import in_form, strided, strided_form
 from bigfix._memory import _host, _move, _selection, _storage, _transfer
 from bigfix._memory._storage import Shape, Storage
-from bigfix._numbers import _convert
 from bigfix._numbers._format import integer_format
 from bigfix._numbers._sizes import signed_length
 from bigfix._numbers._types import Format
 from bigfix._runtime._choice import Device
 
 from . import _entries, _products
-from ._entries import Term, Weights, working_form
+from ._entries import working_form
+from ._on_host import Term, Weights
 
 LOG_ZERO = -(1 << 29)  # stands for log2 of zero
 SLACK = 32  # bits; more than is lost by bounding a norm from the largest entry, or by summing many errors
@@ -266,7 +266,7 @@ class Dyadic:
 
     def integers(self) -> list[Objects]:
         """Downloads the integers of the real and any imaginary part, as arrays of Python ints."""
-        raws = (_convert.word_raws(_transfer.download(part)) for part in self.plain().parts)
+        raws = (_transfer.valid_raws(part) for part in self.plain().parts)
         return [np.array(part, object).reshape(self.shape) for part in raws]
 
     def stored(self, fmt: Format, shape: Shape) -> tuple[Storage, ...]:

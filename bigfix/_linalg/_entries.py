@@ -2,7 +2,7 @@
 
 The solvers change widths at every step, and ordinary array operations would compile a kernel for each width.
 These take it as an argument. Each function is `checked`: the `_compare_...` function above it recomputes a
-sample on the host, to catch a driver that miscompiles.
+sample on the host, to catch a driver that miscompiles. Its twin in _on_host.py answers for small matrices.
 """
 
 import operator
@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from bigfix._ir._on_host import length, shifted, wrapped
+from bigfix._ir._on_host import length, wrapped
 from bigfix._matrix._launching import Vector, described, launch, plain_group, vector
 from bigfix._matrix._product import SignedPair
-from bigfix._memory._side import Side, elements_of
+from bigfix._memory._side import elements_of
 from bigfix._memory._storage import Form, Shape, Storage, form_of, leading
 from bigfix._numbers._format import integer_format
 from bigfix._numbers._marks import Mark
@@ -23,30 +23,18 @@ from bigfix._numbers._sizes import MAX_BITS
 from bigfix._runtime._checks import Comparison, checked, sample
 from bigfix._runtime._choice import Device
 from bigfix._runtime._device import Runtime
+from bigfix._runtime._hardware import Hardware
 from bigfix._runtime._kernels import Kernel, kernels
-from bigfix._runtime._layout import ROWS, TILED
+from bigfix._runtime._layout import ROWS, TILED, Layout
+from bigfix._runtime._offload import Work, offloaded
 from bigfix._runtime._opencl import Buffer, cltypes
+
+from . import _on_host
+from ._on_host import Floating, Term
 
 WORD_COST = 20  # in limb products, of a word that is read and written
 MEASURED_EACH = 8  # entries for each work-item of `longest`
 CHECKED_ENTRIES = 128  # the most that the host reads for one check; more are checked by a prefix
-
-Weights = tuple[int, int, int]  # below the diagonal, on it and above it
-Floating = tuple[NDArray[np.int64], NDArray[np.int32]]  # mantissas and exponents
-
-
-class Term(NamedTuple):
-    """One term of `combine`: floor(entry * 2**shift), times the weight for its side of the diagonal."""
-
-    storage: Storage
-    strides: tuple[int, ...]
-    shift: int
-    weights: Weights
-
-    @property
-    def arguments(self) -> tuple[Buffer, Vector, Vector, Vector]:
-        weights = np.array([*self.weights, self.shift], np.int32).view(cltypes.int4)[0]
-        return *described(self.storage), vector(*self.strides), weights
 
 
 def refuse_width(bits: int) -> None:
@@ -57,10 +45,14 @@ def refuse_width(bits: int) -> None:
         )
 
 
+def _working_layout(hardware: Hardware, bits: int) -> Layout:
+    return TILED if hardware.gpu else ROWS
+
+
 def working_form(device: Device, shape: Shape, bits: int) -> Form:
     """Returns the form for integers of `bits` bits, in a layout that suits these kernels on the device."""
     refuse_width(bits)
-    return form_of(device, shape, integer_format(bits), TILED if device._hardware.gpu else ROWS)
+    return form_of(device, shape, integer_format(bits), _working_layout)
 
 
 def _kernel(runtime: Runtime, name: str) -> Kernel:
@@ -71,27 +63,30 @@ def _launch(runtime: Runtime, name: str, items: int, cost: float, *arguments: ob
     launch(runtime, _kernel(runtime, name), items, plain_group(runtime), cost, *arguments)
 
 
-def _raws(storage: Storage, indices: ArrayLike) -> list[int]:
-    """Reads entries as the kernels do, whatever their marks say."""
-    unmarked = Side.of(storage.form)._replace(span=0)
-    return [raw for raw, _ in unmarked.read(storage.runtime, storage.buffer, indices)]
+def _arguments(term: Term) -> tuple[Buffer, Vector, Vector, Vector]:
+    weights = np.array([*term.weights, term.shift], np.int32).view(cltypes.int4)[0]
+    return *described(term.storage), vector(*term.strides), weights
 
 
 def _compare_sums(
     result: Storage, form: Form, shape: Shape, bits: int, a: Term, b: Term | None = None
 ) -> Iterator[Comparison]:
     for run in sample(form.size):
-        at, totals = np.unravel_index(run, shape), [0] * len(run)
-        for term in filter(None, (a, b)):
-            weights = np.take(term.weights, 1 + np.sign(at[2] - at[1])).tolist()
-            raws = _raws(term.storage, np.dot(term.strides, at))
-            totals = [
-                t + w * shifted(raw, term.shift) for t, w, raw in zip(totals, weights, raws, strict=True)
-            ]
-        expected = [(0, Mark.OVERFLOW) if length(t) > 32 * form.dtype.words else (t, 0) for t in totals]
-        yield Comparison(map(hash, totals), elements_of(result, run) == expected)
+        at = np.unravel_index(run, shape)
+        expected = _on_host.combined(
+            form,
+            (1 + np.sign(at[2] - at[1])).tolist(),
+            [a, b] if b else [a],
+            lambda term, at=at: elements_of(term.storage, np.dot(term.strides, at)),  # type: ignore[misc]
+        )
+        yield Comparison(map(hash, expected), elements_of(result, run) == expected)
 
 
+def _combining(form: Form, shape: Shape, bits: int, a: Term, b: Term | None = None) -> Work:
+    return _on_host.work(form, 8, a.storage, (b or a).storage)
+
+
+@offloaded(_on_host.combine, _combining)
 @checked(_compare_sums)
 def combine(form: Form, shape: Shape, bits: int, a: Term, b: Term | None = None) -> Storage:
     """Returns the sum of one or two terms, which must fit `bits` bits, stored in `form`.
@@ -100,7 +95,7 @@ def combine(form: Form, shape: Shape, bits: int, a: Term, b: Term | None = None)
     marked.
     """
     result, words = Storage(form), max(form.dtype.words, -(-bits // 32))
-    operands = *a.arguments, *(b or a._replace(weights=(0, 0, 0))).arguments
+    operands = *_arguments(a), *_arguments(b or a._replace(weights=(0, 0, 0)))
     _launch(
         form.runtime,
         "combine",
@@ -142,10 +137,12 @@ def _compare_products(
 
     def line(x: Operand, part: int, at: NDArray[np.intp]) -> list[int]:
         indices = np.dot(x.strides[:3], at) + np.arange(depth) * sum(x.strides[3:])
-        return [wrapped(raw, 32 * x.words) for raw in _raws(x.parts[part], indices)]
+        return [wrapped(raw, 32 * x.words) for raw in elements_of(x.parts[part], indices)]
 
     for run in sample(form.size):
-        for at, got in zip(np.transpose(np.unravel_index(run, form.shape)), _raws(result, run), strict=True):
+        for at, got in zip(
+            np.transpose(np.unravel_index(run, form.shape)), elements_of(result, run), strict=True
+        ):
             total = sum(sign * sum(map(operator.mul, line(a, i, at), line(b, j, at))) for i, j, sign in terms)
             yield Comparison([hash(total)], abs(got - (total >> 32 * low)) <= 2)
 
@@ -171,10 +168,11 @@ def _compare_longest(found: int, parts: tuple[Storage, ...]) -> Iterator[Compari
     if parts[0].size > CHECKED_ENTRIES:
         longest(tuple(leading(part, (CHECKED_ENTRIES,)) for part in parts))
         return
-    raws = [raw for part in parts for raw in _raws(part, range(part.size))]
+    raws = [raw for part in parts for raw in elements_of(part, range(part.size))]
     yield Comparison(map(hash, raws), found == max(map(length, raws)))
 
 
+@offloaded(_on_host.longest, lambda parts: _on_host.work(parts[0].form, len(parts), *parts))
 @checked(_compare_longest)
 def longest(parts: tuple[Storage, ...]) -> int:
     """Returns the greatest signed bit length of any entry, or 0 if all are zero."""
@@ -189,11 +187,11 @@ def longest(parts: tuple[Storage, ...]) -> int:
 
 def _compare_to_floating(result: Floating, storage: Storage) -> Iterator[Comparison]:
     for run in sample(storage.size):
-        raws, got = _raws(storage, run), zip(*(part.flat[run].tolist() for part in result), strict=True)
-        expected = [(shifted(raw, 64 - length(raw)), length(raw) - 64) for raw in raws]
-        yield Comparison(map(hash, raws), list(got) == expected)
+        raws, got = elements_of(storage, run), zip(*(part.flat[run].tolist() for part in result), strict=True)
+        yield Comparison(map(hash, raws), list(got) == list(map(_on_host.as_floating, raws)))
 
 
+@offloaded(_on_host.to_floating, lambda storage: _on_host.work(storage.form, 8, storage))
 @checked(_compare_to_floating)
 def to_floating(storage: Storage) -> Floating:
     """Downloads each entry as a 64-bit mantissa, rounded down, and an exponent."""
@@ -209,14 +207,11 @@ def _compare_from_floating(
     result: Storage, form: Form, mantissas: NDArray[np.int64], exponents: NDArray[np.int32]
 ) -> Iterator[Comparison]:
     for run in sample(form.size):
-        bits = 32 * form.dtype.words
-        pairs = zip(mantissas.flat[run].tolist(), exponents.flat[run].tolist(), strict=True)
-        expected = [
-            (wrapped(shifted(mantissa, min(exponent, bits)), bits), 0) for mantissa, exponent in pairs
-        ]
+        expected = _on_host.as_integers(form, mantissas.flat[run], exponents.flat[run])
         yield Comparison(map(hash, expected), elements_of(result, run) == expected)
 
 
+@offloaded(_on_host.from_floating, lambda form, mantissas, exponents: _on_host.work(form, 8))
 @checked(_compare_from_floating)
 def from_floating(form: Form, mantissas: NDArray[np.int64], exponents: NDArray[np.int32]) -> Storage:
     """Uploads the integers floor(mantissa * 2**exponent)."""

@@ -150,8 +150,11 @@ class Call:
                 concatenate(both)[np.argsort(np.concatenate(groups))] for both in zip(*results, strict=True)
             ]
 
-        count = math.prod(stack)
-        with _progress.shown(self.name), releasing_unused(self.device, sum(x.nbytes for x in operands)):
+        count, size = (
+            math.prod(stack),
+            sum(4 * part.size * part.dtype.words for x in operands for part in x._views),
+        )
+        with _progress.shown(self.name), releasing_unused(self.device, size):
             results = of(np.arange(count), *(x._viewed((count, *x.shape[-2:])) for x in operands))
         return [result._viewed((*stack, *result.shape[1:])) for result in results]
 

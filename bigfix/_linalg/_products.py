@@ -6,6 +6,7 @@ width.
 """
 
 import math
+from collections import defaultdict
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -18,12 +19,17 @@ from bigfix._matrix._product import LEAST_SECONDS, Factor, Product, sum_bits, te
 from bigfix._memory._storage import Form, Shape, Storage
 from bigfix._numbers._format import integer_format
 from bigfix._runtime._checks import WrongResults
+from bigfix._runtime._choice import Device
+from bigfix._runtime._offload import Offload
 
-from . import _entries
-from ._entries import Operand, Term, working_form
+from . import _entries, _on_host
+from ._entries import Operand, working_form
+from ._on_host import Term
 
 LONGEST_ENTRY = 1 << 21  # in limb products, the most that one work-item is given
 ITEMS_TO_FILL = 256  # work-items for each compute unit of a GPU
+
+_accounts: dict[Device, Offload] = defaultdict(Offload)
 
 
 class Matrices(NamedTuple):
@@ -68,7 +74,7 @@ def multiply(a: Matrices, b: Matrices, shape: Shape, low: int, entrywise: bool) 
     )
     depth, device = 1 if entrywise else a.shape[2], a.parts[0].device
     bits = sum_bits(left, right, depth) + 2
-    form, hardware = working_form(device, shape, max(bits - 32 * low, 2) + 1), device._hardware
+    form = working_form(device, shape, max(bits - 32 * low, 2) + 1)
     if entrywise:
         x_strides, y_strides = a.strides, b.strides
     else:
@@ -77,15 +83,23 @@ def multiply(a: Matrices, b: Matrices, shape: Shape, low: int, entrywise: bool) 
             (b.strides[0], 0, b.strides[2], b.strides[1]),
         )
     x, y = Operand(a.parts, -(-a.bits // 32), x_strides), Operand(b.parts, -(-b.bits // 32), y_strides)
-    entry_cost = _entries.product_cost(x, y, depth)
-    items = max(form.size, ITEMS_TO_FILL * hardware.units * hardware.gpu)
-    cost = len(a.parts) * len(b.parts) * items * entry_cost
-    too_long = entry_cost > LONGEST_ENTRY * (1 if hardware.gpu else 16)
-    if not entrywise and (too_long or cost > LEAST_SECONDS * hardware.rate):
-        product = Product(left, right, Sizes(shape[0], shape[1], shape[2], depth), 32 * low, form)
-        if product.cost < (math.inf if too_long else cost):
-            with suppress(WrongResults):
-                return product.run(marked=False)
-    if too_long:
-        return _by_engines(a, b, bits, low, form, entrywise)
-    return tuple(_entries.sum_products(form, x, y, depth, low, each) for each in terms(left, right))
+
+    def on_host(deadline: float) -> tuple[Storage, ...]:
+        factors = (a.parts, x_strides), (b.parts, y_strides)
+        return tuple(_on_host.sum_products(form, *factors, depth, low, each) for each in terms(left, right))
+
+    def on_device() -> tuple[Storage, ...]:
+        hardware, entry_cost = device._hardware, _entries.product_cost(x, y, depth)
+        items = max(form.size, ITEMS_TO_FILL * hardware.units * hardware.gpu)
+        cost = len(a.parts) * len(b.parts) * items * entry_cost
+        too_long = entry_cost > LONGEST_ENTRY * (1 if hardware.gpu else 16)
+        if not entrywise and (too_long or cost > LEAST_SECONDS * hardware.rate):
+            product = Product(left, right, Sizes(shape[0], shape[1], shape[2], depth), 32 * low, form)
+            if product.cost < (math.inf if too_long else cost):
+                with suppress(WrongResults):
+                    return product.run(marked=False)
+        if too_long:
+            return _by_engines(a, b, bits, low, form, entrywise)
+        return tuple(_entries.sum_products(form, x, y, depth, low, each) for each in terms(left, right))
+
+    return _accounts[device].run(_on_host.product_work(form, a.parts, b.parts, depth), on_host, on_device)

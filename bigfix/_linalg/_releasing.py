@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from bigfix._matrix._method import forget_tables
-from bigfix._runtime._choice import Device, runtime
+from bigfix._runtime._choice import Device
 
 SPARE_BYTES, SPARE_MULTIPLE = 64 << 20, 32  # the pool may grow by so much, or by so many times the operands
 
@@ -16,15 +16,20 @@ SPARE_BYTES, SPARE_MULTIPLE = 64 << 20, 32  # the pool may grow by so much, or b
 def release_unused(device: Device) -> None:
     """Drops the cached tables of matrix products, and returns the pool's free buffers to the driver."""
     forget_tables()
-    runtime(device).give_back_unused()
+    if device._runtime:
+        device._runtime.give_back_unused()
+
+
+def _bytes_taken(device: Device) -> int:
+    return device._runtime.bytes_taken if device._runtime else 0
 
 
 @contextmanager
 def releasing_unused(device: Device, operand_bytes: int) -> Iterator[None]:
     """Calls `release_unused` after the block, if the pool has grown far more than the operands explain."""
-    most = runtime(device).bytes_taken + max(SPARE_BYTES, SPARE_MULTIPLE * operand_bytes)
+    most = _bytes_taken(device) + max(SPARE_BYTES, SPARE_MULTIPLE * operand_bytes)
     try:
         yield
     finally:
-        if runtime(device).bytes_taken > most:
+        if _bytes_taken(device) > most:
             release_unused(device)

@@ -9,10 +9,10 @@ from functools import lru_cache
 import numpy as np
 
 from bigfix._memory import _move, _selection
-from bigfix._memory._storage import Form, Storage, form_of
+from bigfix._memory._storage import Form, Memory, Storage, form_of
 from bigfix._runtime._device import SLICE_SECONDS, Runtime
 from bigfix._runtime._kernels import Kernel, default_group
-from bigfix._runtime._layout import TILED, TRANSPOSED
+from bigfix._runtime._layout import TILED, TRANSPOSED, Layout
 from bigfix._runtime._opencl import Buffer, cltypes
 
 Vector = np.void  # an OpenCL vector, as the argument of a kernel
@@ -44,14 +44,18 @@ def described(storage: Storage, words: int = 0) -> tuple[Buffer, Vector]:
 
 def strided_form(form: Form) -> Form:
     """Returns the form if its layout is strided, and otherwise the same form in the transposed layout."""
-    return form_of(form.device, form.shape, form.dtype, TRANSPOSED) if form.layout.in_threes else form
+    return (
+        form_of(form.device, form.shape, form.dtype, TRANSPOSED)
+        if isinstance(form.wanted, Layout) and form.wanted.in_threes
+        else form
+    )
 
 
 def in_form(storage: Storage, form: Form) -> Storage:
     """Returns the storage, or a copy of it if `form` has another layout. Nothing else may differ."""
-    if form.layout is storage.form.layout:
+    if form.wanted is storage.form.wanted or form.layout is storage.form.layout:
         return storage
-    copy, everything = Storage(form), _selection.whole(form.shape)
+    copy, everything = Storage(form, Memory(form, None, None)), _selection.whole(form.shape)
     _move.copy_selected(copy, everything, storage, everything)
     return copy
 

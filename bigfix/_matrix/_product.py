@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bigfix._ir._on_host import length, nearest
+from bigfix._ir._on_host import nearest
 from bigfix._memory._side import elements_of
 from bigfix._memory._storage import Form, Storage, form_of, leading
 from bigfix._numbers._format import integer_format
-from bigfix._numbers._marks import Mark
+from bigfix._numbers._marks import Element, fitted, mark_of
 from bigfix._runtime._checks import Comparison, checked, sample
 from bigfix._runtime._device import Runtime
 from bigfix._runtime._kernels import kernels
@@ -36,7 +36,7 @@ MARKS_EACH = 16  # for each work-item of cl/matrix/marks.cl
 # checks a smaller stand-in, with at most so many rows and columns.
 CHECKED_DEPTH, CHECKED_WORDS, STAND_IN_LINES = 640, 1 << 14, 256
 
-Line = tuple[tuple[int, ...], int]  # raw integers, and their highest mark
+Line = list[Element]
 SignedPair = tuple[int, int, int]  # a part of each factor, and the sign of their product
 
 
@@ -65,14 +65,14 @@ class Factor(NamedTuple):
     ) -> dict[tuple[int, int, int], Line]:
         """Downloads the lines at these (matrix, line) places, for comparing on the host.
 
-        The result maps (matrix, line, part) to that line's raw integers and its highest mark.
+        The result maps (matrix, line, part) to that line's elements.
         """
         strides, distinct, found = self.strides(lines, depth), list(set(places)), {}
         indices = np.dot(distinct, strides[:2])[:, None] + strides[2] * np.arange(depth)
         for part, storage in enumerate(self.parts):
-            raws, marks = zip(*elements_of(storage, indices), strict=True)
+            raws = elements_of(storage, indices)
             for place, at in zip(distinct, range(0, len(raws), depth), strict=True):
-                found[*place, part] = raws[at : at + depth], max(marks[at : at + depth])
+                found[*place, part] = raws[at : at + depth]
         return found
 
 
@@ -103,11 +103,9 @@ def _compare(result: tuple[Storage, ...], product: "Product", /, marked: bool = 
         for part, products in zip(result, terms(a, b), strict=True):
             for (matrix, row, column), got in zip(entries, elements_of(part, run), strict=True):
                 pairs = [(rows[matrix, row, i], columns[matrix, column, j], sign) for i, j, sign in products]
-                total = sum(sign * sum(map(operator.mul, x, y)) for (x, _), (y, _), sign in pairs)
-                raw, mark = nearest(total, product._shift), max(max(x[1], y[1]) for x, y, _ in pairs)
-                overflow = Mark.OVERFLOW * (length(raw) > 32 * part.dtype.words)
-                expected = (0, mark or overflow) if mark or overflow else (raw, 0)
-                yield Comparison([hash(total)], got == expected or bool(mark and not marked))
+                total = sum(sign * sum(map(operator.mul, x, y)) for x, y, sign in pairs)
+                expected = fitted(nearest(total, product._shift), 32 * part.dtype.words)
+                yield Comparison([hash(total)], got == expected or bool(mark_of(total) and not marked))
 
 
 class Product:

@@ -33,9 +33,7 @@ class Part(NamedTuple):
     marks: NDArray[np.uint8]
 
     def uploaded(self, device: Device) -> Storage:
-        storage = _storage.viewed(_transfer.upload(device, self.rows, self.dtype), self.shape)
-        _transfer.write_marks(storage, self.marks)
-        return storage
+        return _storage.viewed(_transfer.upload(device, self.rows, self.dtype, marks=self.marks), self.shape)
 
 
 def encode(kind: ElementType, parts: tuple[Storage, ...]) -> Iterator[bytes | memoryview]:

@@ -1,25 +1,31 @@
-"""Classifies Python and NumPy values that are used as operands, and uploads them to a device."""
+"""Classifies Python and NumPy values that are used as operands, and makes storages of them."""
 
 import numbers
+import operator
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
+from gmpy2 import mpz
 
 from bigfix._numbers import _convert, _digits, _values
 from bigfix._numbers._sizes import GROUP_BITS, round_up, signed_length
 from bigfix._numbers._types import BOOL, INT64, Dtype, Format
 from bigfix._numbers._values import Objects
+from bigfix._runtime import _options
 from bigfix._runtime._checks import Comparison, checked, sample
 from bigfix._runtime._choice import Device
 from bigfix._runtime._kernels import kernels
+from bigfix._runtime._offload import Work, offloaded
 
+from ._on_host import converting_seconds, work_of
 from ._side import elements_of
-from ._storage import Storage, empty
+from ._storage import Storage, empty, form_of, holding
 from ._transfer import upload
 
 HOST_TYPES = (numbers.Complex, Decimal, str, np.bool_, np.ndarray, list, tuple, range)
+FEW = 1000  # so many bools or int64s stay on the host without more ado
 MANY_INTS = 10_000  # from this many ints, it is faster to have the device convert them
 DIGIT_PIECE_BYTES = 1 << 20  # digits are uploaded in pieces of this size, which stay in the CPU's cache
 LEAST_PIECE = 256  # numbers in a piece; with fewer, the device would be mostly idle
@@ -69,12 +75,15 @@ def _sort_of_elements(value: object) -> Sort:
 def small_storage(device: Device, values: object, dtype: Dtype) -> Storage:
     """Uploads values as bool or int64."""
     array = np.asarray(_values.with_lists(values), f"<i{4 * dtype.words}", order="C")
+    if array.size <= FEW and _options.current().engine in ("auto", "host"):
+        return holding(form_of(device, array.shape, dtype), array.ravel().tolist())
     return upload(device, array.reshape(-1).view("<u4").reshape(*array.shape, dtype.words), dtype)
 
 
 def number_storage(device: Device, values: object, dtype: Dtype, convert: Callable[[Any], int]) -> Storage:
     """Uploads values, each of which `convert` turns into its raw integer."""
-    return upload(device, _convert.value_words(values, 32 * dtype.words, convert), dtype)
+    values = _values.objects(values)
+    return raw_storage(device, _values.shaped(_values.each(convert, values), values.shape), dtype.as_number)
 
 
 def _compare_digits(
@@ -82,7 +91,7 @@ def _compare_digits(
 ) -> Iterator[Comparison]:
     for run in sample(ints.size):
         if storage:
-            expected = [(raw, 0) for raw in ints.flat[run]]
+            expected = ints.flat[run].tolist()
             yield Comparison(map(hash, expected), elements_of(storage, run) == expected)
 
 
@@ -108,6 +117,23 @@ def _from_digits(device: Device, ints: Objects, fmt: Format) -> Storage | None:
     return storage
 
 
+def _keep_on_host(device: Device, ints: Objects, fmt: Format) -> Storage:
+    try:
+        raws = list(map(mpz, map(operator.index, ints.ravel().tolist())))
+        fits = not raws or max(signed_length(min(raws)), signed_length(max(raws))) <= fmt.bits
+    except TypeError:
+        fits = False
+    if not fits:
+        _convert.raw_words(ints, fmt.bits)  # which raises, and names the element
+    return holding(form_of(device, ints.shape, fmt), raws)
+
+
+def _keeping(device: Device, ints: Objects, fmt: Format) -> Work:
+    form = form_of(device, ints.shape, fmt)
+    return work_of(form, converting_seconds(form, form.size))
+
+
+@offloaded(_keep_on_host, _keeping)
 def raw_storage(device: Device, ints: Objects, fmt: Format) -> Storage:
     """Uploads an object array of raw integers."""
     return _from_digits(device, ints, fmt) or upload(device, _convert.raw_words(ints, fmt.bits), fmt)

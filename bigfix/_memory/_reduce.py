@@ -17,7 +17,7 @@ from bigfix._runtime._layout import TRANSPOSED
 from bigfix._runtime._opencl import Argument, Buffer
 
 from . import _along, _move, _selection
-from ._along import checked_against, geometry
+from ._along import along_lines, geometry
 from ._storage import Shape, Storage, empty, form_of
 
 # The length of a run. A GPU's later passes have few work-items, so their time is the latency of one run.
@@ -59,7 +59,7 @@ def _share(device: Runtime, totals: int, words: int) -> int:
     return round_up(-(-words // cuts), CARRY_BATCH)
 
 
-@checked_against(_along.sums)
+@along_lines(_along.sums, 5e-8, reduces=True)
 def sums(storage: Storage, axes: range, dtype: Dtype) -> Storage:
     """Sums the raw integers over the axes, into raw integers of `dtype`. A total that overflows is marked."""
     shape, length, inner = geometry(storage.shape, axes)
@@ -96,7 +96,7 @@ def sums(storage: Storage, axes: range, dtype: Dtype) -> Storage:
     return result
 
 
-@checked_against(_along.cumulative_sums)
+@along_lines(_along.cumulative_sums, 2e-7, reduces=False)
 def cumulative_sums(storage: Storage, axes: range, dtype: Dtype) -> Storage:
     """Returns the prefix sums as raw integers of `dtype`, which is at least as wide. Overflows are marked.
 
@@ -149,7 +149,7 @@ def _winners(storage: Storage, axes: range, greatest: bool) -> Buffer:
     return candidates
 
 
-@checked_against(_along.extreme)
+@along_lines(_along.extreme, 6e-8, reduces=True)
 def extreme(storage: Storage, axes: range, greatest: bool) -> Storage:
     shape = geometry(storage.shape, axes)[0]
     return _move.gather_by(storage, _winners(storage, axes, greatest), _selection.whole(shape))
@@ -167,7 +167,7 @@ def positions(storage: Storage, axes: range, indices: Buffer, shape: Shape, with
     return result
 
 
-@checked_against(_along.extreme_positions)
+@along_lines(_along.extreme_positions, 8e-8, reduces=True, dtype=INT64)
 def extreme_positions(storage: Storage, axes: range, greatest: bool) -> Storage:
     shape = geometry(storage.shape, axes)[0]
     return positions(storage, axes, _winners(storage, axes, greatest), shape, with_marks=True)

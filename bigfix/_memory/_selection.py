@@ -126,6 +126,7 @@ def by_view(source: Strided, view: Callable[[Model], Any]) -> Strided:
     return by_views(source, lambda model: [view(model)])[0]
 
 
+@lru_cache(maxsize=4096)
 def broadcast(source: Strided, shape: Shape) -> Strided:
     return source if source.shape == shape else by_view(source, lambda model: np.broadcast_to(model, shape))
 
@@ -138,15 +139,29 @@ def _basic(part: Any) -> Any:
     return part
 
 
+def _sliced(source: Strided, key: tuple[object, ...]) -> Strided | None:
+    """Takes a key of plain ints and slices, without the microseconds that NumPy needs, or returns None."""
+    shape, first, steps = source
+    if len(key) > len(shape):
+        return None
+    lengths, strides = [], []
+    for part, length, step in zip(key, shape, steps, strict=False):
+        if type(part) is int and -length <= part < length:
+            first += part % length * step
+        elif type(part) is slice:
+            span = range(length)[part]
+            first += span.start * step if span else 0
+            lengths.append(len(span))
+            strides.append(span.step * step if len(span) > 1 else 0)
+        else:
+            return None
+    return Strided((*lengths, *shape[len(key) :]), first, (*strides, *steps[len(key) :]))
+
+
 def select(source: Strided, key: object) -> Selection:
     """Returns what `source[key]` selects, by NumPy's rules."""
-    shape, first, steps = source
-    # The commonest keys, without the microseconds that NumPy takes.
-    if type(key) is int and shape and 0 <= key < shape[0]:
-        return Strided(shape[1:], first + key * steps[0], steps[1:])
-    if type(key) is slice and shape and (span := range(shape[0])[key]):
-        step = span.step * steps[0] * (len(span) > 1)
-        return Strided((len(span), *shape[1:]), first + span.start * steps[0], (step, *steps[1:]))
+    if sliced := _sliced(source, key if type(key) is tuple else (key,)):
+        return sliced
     parts = tuple(map(_basic, key if isinstance(key, tuple) else (key,)))
     if not all(type(part) in _BASIC for part in parts):
         return _listed(source, parts)

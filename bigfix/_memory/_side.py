@@ -9,18 +9,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from bigfix._numbers._convert import Words, word_raws
+from bigfix._numbers._convert import Words
 from bigfix._numbers._marks import Element
 from bigfix._runtime._device import Runtime
-from bigfix._runtime._layout import ROWS, TILED, TRANSPOSED, Layout
+from bigfix._runtime._layout import ROWS, TILE, TILED, Layout
 from bigfix._runtime._opencl import Buffer, HostArray
 
+from . import _packing
 from ._storage import Form, Storage
 from ._views import ViewForm
 
 GAP_BYTES = 64 << 10  # a smaller gap between wanted numbers is read through, as that beats a second copy
 STRETCH_BYTES = 16 << 20  # about the most that one copy reads
-TILE = 32  # numbers in a tile of the `tiled` layout; see cl/layouts.cl
 
 
 def _rows(
@@ -62,8 +62,7 @@ class Side(NamedTuple):
             tiles, size = indices // TILE - first // TILE, words * TILE
             read = _rows(runtime, buffer, (1, (tiles[-1] + 1) * size), "<u4", 4 * size * (first // TILE), 0)
             return read.reshape(-1, words, TILE)[tiles, :, indices % TILE]
-        # The other layouts keep `run` consecutive words of a number together.
-        run = 1 if self.layout is TRANSPOSED else 3 if self.layout.in_threes else self.layout.span(words)
+        run = self.layout.run(words)
         runs = -(-words // run)
         read = _rows(runtime, buffer, (runs, count * run), "<u4", 4 * run * first, 4 * run * self.pitch)
         picked = read.reshape(runs, count, run)[:, indices - first]
@@ -76,17 +75,15 @@ class Side(NamedTuple):
         yield from np.split(indices, np.flatnonzero(cuts) + 1)
 
     def read(self, runtime: Runtime, buffer: Buffer | bytearray, indices: ArrayLike) -> list[Element]:
-        """Returns the raw integer and the status byte at each flat index. There must be at least one."""
+        """Returns the element at each flat index. There must be at least one."""
         distinct, places = np.unique(np.asarray(indices, np.int64).ravel(), return_inverse=True)
         elements: list[Element] = []
         for stretch in self._stretches(distinct):
-            words = np.ascontiguousarray(self._words(runtime, buffer, stretch))
-            marks, within = np.zeros(len(stretch), np.uint8), stretch - stretch[0]
+            words, marks, within = self._words(runtime, buffer, stretch), None, stretch - stretch[0]
             if self.span:
                 offset = 4 * self.span * self.pitch + int(stretch[0])
                 marks = _rows(runtime, buffer, (1, within[-1] + 1), np.uint8, offset, 0)[0, within]
-                words[marks != 0] = 0
-            elements += zip(word_raws(words), marks.tolist(), strict=True)
+            elements += _packing.values(words, marks)
         return [elements[place] for place in places.tolist()]
 
 
@@ -96,7 +93,7 @@ def rows_side(words: int) -> Side:
 
 
 def elements_of(storage: Storage, indices: ArrayLike) -> list[Element]:
-    """Returns the raw integer and the status byte at each flat index of a storage or a view."""
+    """Returns the element at each flat index of a storage or a view, as the device has it."""
     if isinstance(storage.form, ViewForm):
         indices = storage.form.selection.at(np.ravel(indices))
     return Side.of(storage.form).read(storage.runtime, storage.buffer, indices)

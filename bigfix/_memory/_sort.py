@@ -1,5 +1,6 @@
 """Sorts along one axis of a storage, by the stable merge sort of cl/sort.cl. Marked elements come last."""
 
+from bigfix._numbers._types import INT64
 from bigfix._runtime._kernels import kernels
 from bigfix._runtime._opencl import Buffer
 
@@ -29,13 +30,13 @@ def _sorted_indices(storage: Storage, axis: int) -> tuple[Buffer, Strided]:
     return entries[1], Strided(form.shape, 0, tuple(steps))
 
 
-@_along.checked_against(_along.sort)
+@_along.along_lines(_along.sort, 5e-7, reduces=False)
 def sort(storage: Storage, axes: range) -> Storage:
     """Returns a sorted copy. `axes` must hold exactly one axis."""
     return _move.gather_by(storage, *_sorted_indices(storage, axes.start))
 
 
-@_along.checked_against(_along.argsort)
+@_along.along_lines(_along.argsort, 5e-7, reduces=False, dtype=INT64)
 def argsort(storage: Storage, axes: range) -> Storage:
     """Returns the int64 positions that would sort the storage. `axes` must hold exactly one axis."""
     indices, back = _sorted_indices(storage, axes.start)

@@ -1,7 +1,8 @@
 """Copies words and marks between the host and a storage.
 
 The host has each number as a row of 32-bit words, lowest first. Rows cross the bus in pieces, through a
-staging buffer on the device, and a move converts between that and the storage's layout.
+staging buffer on the device, and a move converts between that and the storage's layout. Where that kernel is
+not worth compiling, the host converts them.
 """
 
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from bigfix._numbers._convert import Words
+from bigfix._numbers._convert import Words, word_raws
 from bigfix._numbers._marks import MARK_ERRORS
 from bigfix._numbers._types import Dtype
 from bigfix._numbers._values import element_name
@@ -17,14 +18,20 @@ from bigfix._runtime import _options
 from bigfix._runtime._checks import try_out
 from bigfix._runtime._choice import Device
 from bigfix._runtime._kernels import kernels
+from bigfix._runtime._offload import Work, offloaded
 from bigfix._runtime._opencl import Buffer
 
-from ._move import plan, run_of
+from . import _packing
+from ._move import run_of
+from ._move_kernels import plan
+from ._on_host import FETCH_SECONDS, converting_seconds, values_of, work_of
+from ._packing import Marks
 from ._side import Side, rows_side
-from ._storage import Shape, Storage, empty
+from ._storage import Shape, Storage, empty, form_of, holding
 
 PIECE_BYTES = 64 << 20  # rows of words cross to and from the device in pieces of this size
 FEW_MARKS = 1 << 17  # this many status bytes are read back in less time than a launch takes
+ARRANGE_SECONDS = 2e-9  # that NumPy takes for a byte, to convert between a layout and rows
 _FINDING_MARKS = (
     'under bigfix.options(marks="raise") the operation that makes a mark raises at once, '
     "and bigfix.isvalid gives the mask of usable elements"
@@ -58,8 +65,8 @@ def _is_one_row(storage: Storage, words: int) -> bool:
     return storage.size == 1 and words == storage.form.span
 
 
-def write_words(storage: Storage, words: Words, signed: bool = True) -> None:
-    """Fills the storage from rows of words, and clears its marks. Short rows are extended to its width."""
+def _write_words(storage: Storage, words: Words, signed: bool) -> None:
+    """Fills a new storage from rows of words, and clears its marks."""
     if _is_one_row(storage, count := words.shape[-1]):
         return storage.runtime.write(storage.buffer, words.tobytes() + b"\0")
     words = words.reshape(storage.size, count)
@@ -68,11 +75,47 @@ def write_words(storage: Storage, words: Words, signed: bool = True) -> None:
         from_rows(storage, piece, rows, count, signed)
 
 
-def upload(device: Device, words: Words, dtype: Dtype, signed: bool = True) -> Storage:
-    write_words(storage := empty(device, words.shape[:-1], dtype), words, signed)
+def _keep_on_host(
+    device: Device, words: Words, dtype: Dtype, signed: bool = True, marks: Marks | None = None
+) -> Storage:
+    rows = words if signed else np.concatenate([words, np.zeros_like(words[..., :1])], axis=-1)
+    return holding(form_of(device, words.shape[:-1], dtype), _packing.values(rows, marks))
+
+
+def _keeping(
+    device: Device, words: Words, dtype: Dtype, signed: bool = True, marks: Marks | None = None
+) -> Work:
+    form = form_of(device, words.shape[:-1], dtype)
+    return work_of(form, converting_seconds(form, form.size))
+
+
+@offloaded(_keep_on_host, _keeping)
+def upload(
+    device: Device, words: Words, dtype: Dtype, signed: bool = True, marks: Marks | None = None
+) -> Storage:
+    """Returns a storage of rows of words. Short rows are extended to its width, by their sign if `signed`."""
+    _write_words(storage := empty(device, words.shape[:-1], dtype), words, signed)
+    if marks is not None and storage.size:
+        storage.runtime.write(storage.buffer, np.ascontiguousarray(marks), storage.form.marks_offset)
     return storage
 
 
+def _download_without_kernel(storage: Storage) -> Words:
+    memory, words = storage.memory, storage.dtype.words
+    on_device = memory.values is None and memory.buffer is not None
+    rows, _ = memory.read() if on_device else _packing.rows_and_marks(memory.on_host(), words)
+    return rows.reshape(*storage.shape, words)
+
+
+def _downloading(storage: Storage) -> Work:
+    """Counts nothing for a memory that is only on the host, since a device could not help with that."""
+    on_device = storage.memory.values is None and storage.memory.buffer is not None
+    return Work(
+        storage.device, on_device * (FETCH_SECONDS + ARRANGE_SECONDS * 4 * storage.dtype.words * storage.size)
+    )
+
+
+@offloaded(_download_without_kernel, _downloading)
 def download(storage: Storage) -> Words:
     """Returns the rows of words of all elements. Those of a marked element mean nothing."""
     shape, count = storage.shape, storage.dtype.words
@@ -85,16 +128,17 @@ def download(storage: Storage) -> Words:
     return words.reshape(*shape, count)
 
 
-def read_marks(storage: Storage) -> NDArray[np.uint8]:
+def read_marks(storage: Storage) -> Marks:
+    if storage.memory.values is not None or not storage.size:
+        return _packing.marks_of(values_of(storage)).reshape(storage.shape)
     marks = np.empty(storage.shape, np.uint8)
-    if storage.size:
-        storage.runtime.read(marks, storage.buffer, storage.form.marks_offset)
+    storage.runtime.read(marks, storage.buffer, storage.form.marks_offset)
     return marks
 
 
 def may_have_mark(storage: Storage, mark: int) -> bool:
     """Returns False only if no element has this mark. A large array is searched on the device."""
-    if storage.size <= FEW_MARKS:
+    if storage.size <= FEW_MARKS or storage.memory.values is not None:
         return True
     runtime, run = storage.runtime, 16 if storage.runtime.hardware.gpu else 1024
     find = kernels(runtime, "find_mark.cl", RUN=run)["find_mark"]
@@ -111,11 +155,6 @@ def may_have_mark(storage: Storage, mark: int) -> bool:
 
     try_out([find.verdict], finds_each)
     return finds(storage.buffer, storage.form.marks_offset, storage.size, mark)
-
-
-def write_marks(storage: Storage, marks: NDArray[np.uint8]) -> None:
-    if storage.size:
-        storage.runtime.write(storage.buffer, np.ascontiguousarray(marks), storage.form.marks_offset)
 
 
 def refuse_marked(marks: NDArray[np.uint8], dtype: Dtype, shape: Shape, first: int = 0) -> None:
@@ -137,8 +176,14 @@ def download_valid(storage: Storage) -> Words:
     return download(storage)
 
 
+def valid_raws(storage: Storage) -> list[int]:
+    """Returns the raw integers of all elements, or raises the error of the first marked one."""
+    values = storage.memory.values
+    if values is None or _packing.has_marks(values):
+        return word_raws(download_valid(storage))
+    return list(map(int, values))
+
+
 def copy_to(device: Device, storage: Storage) -> Storage:
     """Copies a storage with its marks to another device, through the host."""
-    duplicate = upload(device, download(storage), storage.dtype)
-    write_marks(duplicate, read_marks(storage))
-    return duplicate
+    return upload(device, download(storage), storage.dtype, marks=read_marks(storage))

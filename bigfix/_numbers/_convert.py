@@ -7,7 +7,6 @@ import math
 import numbers
 import operator
 import pickle
-from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, NamedTuple, Protocol
 
@@ -24,10 +23,8 @@ from ._values import (
     brief,
     each,
     integer,
-    objects,
     ratio,
     ratio_or_infinity,
-    shaped,
 )
 
 Words = NDArray[np.uint32]
@@ -104,12 +101,6 @@ def raw_words(raws: Objects, bits: int) -> Words:
         each(check, raws)  # slower, but says which element it is
         raise
     return words.reshape(*raws.shape, bits // 32)
-
-
-def value_words(values: HostValue, bits: int, convert: Callable[[HostValue], int]) -> Words:
-    """Returns host values as rows of words. `convert` gives the raw integer of one value."""
-    values = objects(values)
-    return raw_words(shaped(each(convert, values), values.shape), bits)
 
 
 def word_raws(words: Words) -> list[int]:

@@ -269,4 +269,4 @@ Type = TypeVar("Type", bound=ElementType)
 
 def promote(*types: Type) -> Type:
     """Returns the type that holds all of these. They are joined from the left, a pair at a time."""
-    return reduce(lambda a, b: a._joined(b) if a.rank >= b.rank else b._joined(a), types)
+    return reduce(lambda a, b: a if a is b else a._joined(b) if a.rank >= b.rank else b._joined(a), types)

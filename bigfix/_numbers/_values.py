@@ -214,7 +214,7 @@ def with_lists(values: HostValue) -> HostValue:
 
 def objects(values: HostValue) -> Objects:
     """Returns nested sequences or an array as an array of Python objects, with no value changed."""
-    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+    if hasattr(values, "mask") and np.ma.is_masked(values):  # `np.ma` is slow to import
         raise ValueError("masked elements have no value; fill them first")
     return np.array(with_lists(values), dtype=object)
 

@@ -56,12 +56,17 @@ def _refusal(name: str, has_it: bool) -> TypeError:
     )
 
 
-def _takes(function: Function, args: Args, kwargs: Kwargs) -> bool:
+@functools.lru_cache(maxsize=1024)
+def _binds(function: Function, count: int, *keywords: str) -> bool:
     try:
-        inspect.signature(function).bind(*args, **kwargs)
+        inspect.signature(function).bind(*range(count), **dict.fromkeys(keywords))
     except TypeError:
         return False
     return True
+
+
+def _takes(function: Function, args: Args, kwargs: Kwargs) -> bool:
+    return _binds(function, len(args), *kwargs)
 
 
 def _is_among(value: object, choices: tuple[object, ...]) -> bool:
@@ -161,6 +166,8 @@ def _is_foreign(out: object) -> bool:
 
 def _our_ufunc(ufunc: np.ufunc, method: str, inputs: Args, kwargs: Kwargs) -> Callable[[], object] | None:
     """Returns the call of bigfix's counterpart, or None if there is none for these arguments."""
+    if not kwargs and method == "__call__" and ufunc in UFUNCS:
+        return functools.partial(UFUNCS[ufunc], *inputs)
     given = {key: value for key, value in kwargs.items() if value is not None or key == "axis"}
     if len(given.get("out", ())) == 1:
         (given["out"],) = given["out"]

@@ -1,15 +1,18 @@
 """Records quotients and remainders by both long division and Newton's method. The engine keeps the faster."""
 
+from collections.abc import Callable
+
+from bigfix._ir._on_host import Direct
 from bigfix._numbers._marks import Mark
 from bigfix._numbers._operands import Reach, with_fraction
 from bigfix._numbers._types import INT64, Format
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
-from . import _long_division, _newton_division
+from . import _long_division, _newton_division, _on_host
 from ._arithmetic import as_int64, format_of, literal_exponent, operand
 from ._long_division import Sizes
-from ._scaled import either, length, marked, resized, scaled, whole_bits
+from ._scaled import compare, either, length, marked, resized, scaled, whole_bits
 
 METHODS = _long_division, _newton_division
 
@@ -29,12 +32,18 @@ def _sizes(a: Traced, b: Traced, bits: int | None) -> Sizes:
     return Sizes(size_of_b, top)
 
 
+def _direct(by_steps: Traced, function: Callable[..., object], a: Traced, b: Traced, *shifts: int) -> Traced:
+    """Gives the host `function` in place of the steps. The divisor that it gets is marked if it is zero."""
+    zero = compare(b, b.trace.constant(0), equal=True)
+    return a.trace.direct(by_steps, Direct(function, shifts, 3), a, marked(b, zero, Mark.DIVISION_BY_ZERO))
+
+
 def quotient(a: Traced, b: Traced, fmt: Format) -> Traced:
     """Records a / b, rounded once to `fmt`."""
     a, b = scaled(a, fmt.frac_bits - b.exponent), scaled(b, -b.exponent)
     sizes = _sizes(a, b, fmt.bits)
     by_words, by_products = (method.nearest_quotient(a, b, sizes, fmt) for method in METHODS)
-    return either(by_words, by_products, sizes.words(b))
+    return _direct(either(by_words, by_products, sizes.words(b)), _on_host.nearest_quotient, a, b, a.exponent)
 
 
 def _operands(x: Term, y: Term, fmt: Format) -> tuple[Traced, Traced]:
@@ -65,7 +74,12 @@ def floor_and_remainder(a: Traced, b: Traced, fmt: Format, bits: int | None) -> 
     floors, remainders = zip(
         *(method.floor_and_remainder(a, b, sizes, fmt, unit) for method in METHODS), strict=True
     )
-    return either(floors[0], floors[1], sizes.words(b)), either(remainders[0], remainders[1], sizes.words(b))
+    floor, rest = (either(ways[0], ways[1], sizes.words(b)) for ways in (floors, remainders))
+    shifts = max(a.exponent, 0), max(-a.exponent, 0)
+    return (
+        _direct(floor, _on_host.floor_quotient, a, b, *shifts, fmt.frac_bits),
+        _direct(rest, _on_host.remainder, a, b, *shifts, unit - shifts[1] + fmt.frac_bits),
+    )
 
 
 def _divmod(x: Term, y: Term, any_quotient: bool) -> tuple[Traced, Traced]:

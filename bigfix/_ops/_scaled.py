@@ -125,5 +125,5 @@ def unmarked(value: Traced) -> Traced:
 
 
 def marked(value: Traced, condition: Traced, mark: int) -> Traced:
-    """Returns an int64 or a bool with a mark added where the condition holds."""
+    """Adds a mark where the condition holds. In a program for a device, the value is an int64 or a bool."""
     return value.trace.record("mark", value.type, (value, condition), mark=mark)

@@ -1,5 +1,6 @@
 """Records the square root: an estimate that is off by under half an ulp, and one exact test to round it."""
 
+from bigfix._ir._on_host import Direct
 from bigfix._numbers._format import narrowest_format
 from bigfix._numbers._marks import Mark
 from bigfix._numbers._operands import with_fraction
@@ -7,7 +8,7 @@ from bigfix._numbers._types import Format
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
-from . import _newton
+from . import _newton, _on_host
 from ._arithmetic import as_int64, cast, format_of
 from ._scaled import compare, length, marked, product_within, scaled, shifted, sum_in, whole_bits
 
@@ -52,7 +53,8 @@ def root(a: Traced, fmt: Format) -> Traced:
     middle, c = sum_in(low, scaled(constant(1), -1), halves), scaled(constant(1), n.exponent // 2 - 1)
     factors = sum_in(middle, c, halves, subtract=True), sum_in(middle, c, halves)
     up = as_int64(compare(product_within(*factors, 2 * bits + 1, 1 - n.exponent), n))
-    return sum_in(scaled(low, -fmt.frac_bits), scaled(up, -fmt.frac_bits), fmt)
+    by_steps = sum_in(scaled(low, -fmt.frac_bits), scaled(up, -fmt.frac_bits), fmt)
+    return a.trace.direct(by_steps, Direct(_on_host.nearest_root, (n.exponent,), 3), a)
 
 
 def sqrt(x: Term) -> Traced:

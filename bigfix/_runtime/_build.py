@@ -1,7 +1,8 @@
 """Turns OpenCL sources into loaded programs: from the disk cache, or else by compiling them in parallel.
 
 A driver's compiler cannot be interrupted. So each compile runs in a child process (_compiler_process.py) or
-in a daemon thread, and the calling thread only waits, where Ctrl-C can reach it.
+in a daemon thread, and the calling thread only waits, where Ctrl-C can reach it. A caller that has another
+way to its result need not wait: it gets `Uncompiled`, and can have children compile in the background.
 """
 
 import atexit
@@ -14,6 +15,7 @@ import warnings
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from . import _cache, _compile, _pocl_cache
@@ -21,13 +23,17 @@ from ._compiler_process import CompilerProcess, Unavailable
 from ._hardware import Hardware
 from ._opencl import ClProgram, Context, cl
 
-QUIET_SECONDS = 2  # a build that takes longer prints a notice on a terminal
+QUIET_SECONDS = 1  # a longer wait for the compiler prints a notice on a terminal or in a notebook
+START_SECONDS, SOURCE_SECONDS = 0.4, 0.4  # about what it takes to start a compiler, and a short source
 IDLE_SECONDS = 15  # an idle compiler process is then stopped, since it holds a few hundred megabytes
 MOST_AT_ONCE = 10  # concurrent compiles
 # Processes start this far apart: a driver opens a GPU for one at a time, and all wait if all ask at once.
 STAGGER_SECONDS = 0.12
 MEMORY_PER_PROCESS = 2 << 30  # of device memory, since each process opens a context of its own
 REFUSAL = b"refused: "  # cached in place of the binary of a refused source, followed by the cause
+
+# False makes a build raise Uncompiled rather than wait for the compiler. _offload.py sets it.
+may_wait: ContextVar[bool | None] = ContextVar("bigfix may wait", default=None)
 
 
 class Loaded(NamedTuple):
@@ -37,16 +43,32 @@ class Loaded(NamedTuple):
     digest: str  # the SHA-256 of its binary
 
 
+class Uncompiled(Exception):
+    """Some sources are not in the cache, and waiting for them would take about `seconds`."""
+
+    def __init__(self, builder: "Builder", sources: Sequence[str], seconds: float) -> None:
+        self._builder, self.sources, self.seconds = builder, sources, seconds
+
+    @property
+    def can_begin(self) -> bool:
+        """Whether there are child processes. A thread that compiled on at exit could crash the driver."""
+        return self._builder.can_spawn
+
+    def begin(self) -> threading.Event | None:
+        """Starts to compile in the background, if a core is free. The event is set when that has ended."""
+        return self._builder.begin(self.sources)
+
+
 def _say(text: str) -> None:
-    if sys.stderr and sys.stderr.isatty():
+    if sys.stderr and (sys.stderr.isatty() or "ipykernel" in sys.modules):
         print(f"bigfix: {text}", file=sys.stderr, flush=True)
 
 
 class _Build:
     """The work queue and the results that the threads of one call of `Builder.build` share."""
 
-    def __init__(self, sources: Sequence[str]) -> None:
-        self.waiting, self._count = deque(sources), len(sources)
+    def __init__(self, sources: Sequence[str], background: bool = False) -> None:
+        self.sources, self.waiting, self.background = sources, deque(sources), background
         self.results: dict[str, tuple[bytes, ClProgram | None]] = {}  # the program, if it is loaded
         self.processes: list[CompilerProcess] = []  # those that are busy with this build
         self.error: Exception | None = None
@@ -61,8 +83,14 @@ class _Build:
     def give(self, source: str, binary: bytes, program: ClProgram | None = None) -> None:
         """Records one result. The last one ends the build."""
         self.results[source] = binary, program
-        if len(self.results) == self._count:
+        if len(self.results) == len(self.sources):
             self.finished.set()
+
+    def abandon(self) -> None:
+        """Ends the build, and kills the processes that are still busy with it."""
+        self.finished.set()
+        for process in list(self.processes):
+            process.stop()
 
 
 class Builder:
@@ -78,10 +106,12 @@ class Builder:
         self._one_build = threading.Lock()
         self._idle: deque[CompilerProcess] = deque()
         self._timer: threading.Timer | None = None
-        self._can_spawn = hardware.cpu or hardware.gpu
+        self.can_spawn = hardware.cpu or hardware.gpu
         self._pid = os.getpid()
         self._refusals: dict[str, bytes] = {}
-        atexit.register(self._stop_idle_processes)
+        self._background: dict[_Build, threading.Event] = {}  # each with the event of its end
+        self._unclaimed: dict[str, bytes] = {}  # what the background has compiled, in case the cache is off
+        atexit.register(self._stop_all_processes)
 
     def _key(self, source: str) -> str:
         return _compile.key(self._hardware, source)
@@ -92,7 +122,7 @@ class Builder:
 
     def _stored(self, source: str) -> Loaded | None:
         """Loads the source's program from the cache, if it is there. Raises a cached refusal again."""
-        binary = self._refusals.get(source) or _cache.load(self._key(source))
+        binary = self._refusals.get(source) or self._unclaimed.get(source) or _cache.load(self._key(source))
         if binary and binary.startswith(REFUSAL):
             raise _compile.Refused(binary.removeprefix(REFUSAL).decode())
         with suppress(cl.Error):  # a driver may have changed without saying so
@@ -161,52 +191,96 @@ class Builder:
             while os.getpid() == self._pid:  # after a fork, the compiler processes belong to the parent
                 self._idle.pop().stop()
 
+    def _stop_all_processes(self) -> None:
+        """Abandons the builds in the background, so that a process never waits for them at its end."""
+        for build in list(self._background) if os.getpid() == self._pid else ():
+            build.abandon()
+        self._stop_idle_processes()
+
     def _work(self, build: _Build, in_thread: bool, delay: float) -> None:
         """Runs one worker thread, which compiles by itself if no child process can be started."""
         try:
             try:
-                if not in_thread and self._can_spawn:
+                if not in_thread and self.can_spawn:
                     return self._compile_in_child(build, delay)
             except Unavailable:
-                self._can_spawn = build.finished.is_set()  # if so, the child did not fail but was stopped
-            self._compile_in_thread(build)
+                self.can_spawn = build.finished.is_set()  # if so, the child did not fail but was stopped
+            build.finished.set() if build.background else self._compile_in_thread(build)
         except Exception as error:
             build.error = build.error or error
             build.finished.set()
 
-    def _run(self, build: _Build, slow: bool) -> None:
-        """Starts the worker threads, waits for the build to end, and raises its first error."""
-        hardware = self._hardware
-        workers = min(
-            len(build.waiting), os.cpu_count() or 1, MOST_AT_ONCE, 1 + hardware.memory // MEMORY_PER_PROCESS
-        )
-        in_threads = int(not hardware.cpu and not slow)
-        for index in range(workers):
-            delay = max(0, index - in_threads) * STAGGER_SECONDS * hardware.gpu
-            threading.Thread(target=self._work, args=(build, index < in_threads, delay), daemon=True).start()
-        due: float | None = time.monotonic() + QUIET_SECONDS
-        while not build.finished.wait(0.1):  # Windows does not interrupt a wait that has no timeout
-            if due and time.monotonic() > due:
-                _say(f"compiling for {hardware.name}; later runs reuse the result")
-                due = None
-        if build.error:
-            raise build.error
+    def _wait(self, event: threading.Event, say: bool = True) -> None:
+        due = time.monotonic() + QUIET_SECONDS
+        while not event.wait(0.1):  # Windows does not interrupt a wait that has no timeout
+            if say and time.monotonic() > due:
+                _say(f"compiling for {self._hardware.name}; later runs reuse the result")
+                say = False
 
-    def _compiled(self, sources: list[str], slow: bool) -> dict[str, Loaded]:
-        """Compiles the sources. On an error or Ctrl-C, it kills the processes that are still busy."""
-        build = _Build(sources)
+    @property
+    def _most_workers(self) -> int:
+        return min(os.cpu_count() or 1, MOST_AT_ONCE, 1 + self._hardware.memory // MEMORY_PER_PROCESS)
+
+    def _run(self, build: _Build, workers: int, in_threads: int) -> None:
+        """Starts the worker threads, waits for the build to end, and raises its first error.
+
+        On an error or Ctrl-C, it kills the processes that are still busy.
+        """
         if self._timer:
             self._timer.cancel()
         try:
-            self._run(build, slow)
+            for index in range(min(workers, len(build.sources))):
+                delay = max(0, index - in_threads) * STAGGER_SECONDS * self._hardware.gpu
+                threading.Thread(
+                    target=self._work, args=(build, index < in_threads, delay), daemon=True
+                ).start()
+            self._wait(build.finished, say=not build.background)
         finally:
-            build.finished.set()
-            for process in list(build.processes):
-                process.stop()
+            build.abandon()
             self._timer = threading.Timer(IDLE_SECONDS, self._stop_idle_processes)
             self._timer.daemon = True
             self._timer.start()
-        return {source: self._loaded(source, *made) for source, made in build.results.items()}
+        if build.error:
+            raise build.error
+
+    def _run_in_background(self, build: _Build) -> None:
+        """Compiles, and keeps any error to itself. A caller that waits for the same source will meet it."""
+        with suppress(Exception):
+            self._run(build, workers=1, in_threads=0)
+        self._unclaimed.update({source: binary for source, (binary, _) in build.results.items()})
+        self._background.pop(build).set()
+
+    def _ends(self, sources: Sequence[str]) -> list[threading.Event]:
+        """Returns the events of the builds in the background that have any of these sources."""
+        return [end for build, end in list(self._background.items()) if set(build.sources) & set(sources)]
+
+    def begin(self, sources: Sequence[str]) -> threading.Event | None:
+        """Does `Uncompiled.begin`. Half of the cores are left to the program."""
+        if ends := self._ends(sources):
+            return ends[0]
+        if not self.can_spawn or len(self._background) >= max(1, self._most_workers // 2):
+            return None
+        end = self._background[build := _Build(sources, background=True)] = threading.Event()
+        threading.Thread(target=self._run_in_background, args=(build,), daemon=True).start()
+        return end
+
+    def _uncompiled(self, sources: Sequence[str]) -> Uncompiled:
+        start = START_SECONDS * (self._hardware.cpu and not self._idle)
+        return Uncompiled(self, sources, start + SOURCE_SECONDS * -(-len(sources) // self._most_workers))
+
+    def _programs(self, sources: Sequence[str], slow: bool) -> dict[str, Loaded]:
+        if may_wait.get() is not False:
+            for end in self._ends(sources):
+                self._wait(end)
+        programs = {source: stored for source in sources if (stored := self._stored(source))}
+        if missing := [source for source in dict.fromkeys(sources) if source not in programs]:
+            if may_wait.get() is False:
+                raise self._uncompiled(missing)
+            self._run(build := _Build(missing), self._most_workers, int(not self._hardware.cpu and not slow))
+            programs |= {source: self._loaded(source, *made) for source, made in build.results.items()}
+        for source in sources:
+            self._unclaimed.pop(source, None)
+        return programs
 
     def build(self, sources: Sequence[str], slow: bool) -> list[Loaded]:
         """Returns a program for each source, or raises RuntimeError with the compiler's message.
@@ -214,9 +288,9 @@ class Builder:
         Compiles start in the order given, so put the slowest first. `slow` says that one of them may take
         more than a few seconds.
         """
+        if may_wait.get() is False and self._one_build.locked():  # another thread is waiting for its own
+            raise self._uncompiled(sources)
         with self._one_build, warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)  # some compilers always have something to say
-            programs = {source: stored for source in sources if (stored := self._stored(source))}
-            if missing := [source for source in dict.fromkeys(sources) if source not in programs]:
-                programs |= self._compiled(missing, slow)
+            programs = self._programs(sources, slow)
         return [programs[source] for source in sources]

@@ -233,6 +233,8 @@ def _default() -> Device:
     try:
         return _best(None) if _devices and not was_forked() else placeholder
     except RuntimeError as error:
+        if os.environ.get("PYOPENCL_CTX"):
+            raise
         placeholder._absence = str(error)
         return placeholder
 

@@ -9,7 +9,7 @@ import linecache
 import re
 import uuid
 
-from . import _cache, _pocl_cache
+from . import _bundled_pocl, _cache, _pocl_cache, _pocl_header
 from ._hardware import Hardware
 from ._opencl import ClProgram, Context, cl
 
@@ -86,6 +86,8 @@ def from_source(context: Context, hardware: Hardware, source: str) -> ClProgram:
     """Compiles a source in this thread. Raises RuntimeError with the compiler's first error."""
     options, program = _options(hardware, source), None
     options += [f"-DBUILD_{uuid.uuid4().hex}"] * hardware.pocl  # so that it uses no file of an earlier build
+    if hardware.pocl and _bundled_pocl.is_bundled(hardware.opencl):
+        source, options = _pocl_header.with_declarations(source), [*options, _pocl_header.OPTION]
     try:
         program = cl.Program(context, source).build(options, cache_dir=False)
         if hardware.ptx and HIDDEN in source:

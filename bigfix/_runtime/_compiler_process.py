@@ -28,7 +28,15 @@ from . import _cache, _compile, _drivers
 from ._hardware import Hardware
 from ._opencl import cl
 
-_START = f"import json, sys; sys.path[:] = json.loads(sys.argv[1]); from {__name__} import serve; serve()"
+# The child makes the package `bigfix` without running its code, since it needs only this folder.
+_START = f"""
+import json, sys
+from importlib.util import find_spec, module_from_spec
+sys.path[:] = json.loads(sys.argv[1])
+sys.modules["bigfix"] = module_from_spec(find_spec("bigfix"))
+from {__name__} import serve
+serve()
+"""
 PREFIX = "bigfix-helper-"  # of the name of each process's temporary folder
 
 Answer = str | bytes | RuntimeError  # the identity of the opened device, a binary, or why there is none

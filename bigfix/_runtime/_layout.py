@@ -11,6 +11,7 @@ from ._hardware import Hardware
 
 # Larger batches are padded to a multiple of this many numbers, 256 bytes of each word.
 ALIGNMENT = 64
+TILE = 32  # numbers in a tile of the `tiled` layout; see cl/layouts.cl
 # The widths from which a GPU uses `tiled`, which keeps all words of a number in one page, and then `rows`,
 # which is fastest where work-items share a number. Without tensor cores, sharing starts with the NTT engine.
 # See docs/internals/layouts.md.
@@ -36,6 +37,10 @@ class Layout(NamedTuple):
     def span(self, words: int) -> int:
         """Returns how many words a number of `words` words takes, padding included."""
         return words | self.odd_span
+
+    def run(self, words: int) -> int:
+        """Returns how many consecutive words of a number lie together."""
+        return 1 if self.adjacent else 3 if self.in_threes else self.span(words)
 
 
 TRANSPOSED = Layout("transposed", adjacent=True, odd_pitch=True)

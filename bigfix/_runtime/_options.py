@@ -3,6 +3,7 @@
 They live in a context variable, so each thread and each asyncio task has its own.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -27,7 +28,13 @@ class Options(NamedTuple):
         return self.engine not in AUTOMATIC
 
 
-_current = ContextVar("bigfix options", default=Options())  # noqa: B039 (a tuple is immutable)
+def _default_engine() -> str:
+    if (engine := os.environ.get("BIGFIX_ENGINE") or "auto") not in AUTOMATIC:
+        raise ValueError(f"BIGFIX_ENGINE must be one of {', '.join(AUTOMATIC)}, not {engine!r}")
+    return engine
+
+
+_current = ContextVar("bigfix options", default=Options(engine=_default_engine()))  # noqa: B039 (a tuple is immutable)
 current = _current.get
 
 

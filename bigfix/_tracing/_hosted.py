@@ -23,7 +23,7 @@ from bigfix._runtime._choice import Device
 
 from ._operand import Operand
 from ._operators import Function
-from ._trace import Arguments, Symbolic, Trace, Traced, scalar_bytes
+from ._trace import Arguments, Symbolic, Trace, Traced
 
 T = TypeVar("T")
 UNIT_STEP = 40  # bits between the scales of scalars; a float's 53 bits and a sign then fit a scalar's 96
@@ -172,7 +172,7 @@ class Hosted(Symbolic):
 
     def _scalar(self, key: Hashable, dtype: Dtype, number: Callable[[Arguments], int]) -> Traced:
         if key not in self._uses:
-            self._uses[key] = self.trace.scalar(dtype, lambda arguments: scalar_bytes(number(arguments)))
+            self._uses[key] = self.trace.scalar(dtype, number)
         return self._uses[key]
 
     def _input(self, key: Hashable, dtype: Dtype, upload: Callable[[HostValue, Device], Storage]) -> Traced:

@@ -72,7 +72,10 @@ class Operators(InPlaceOperators):
 
         `infix` is Python's own operator, which `Hosted` uses when all operands are host values.
         """
-        result: Self = function(*operands) if all(map(is_operand, operands)) else NotImplemented
+        for operand in operands:
+            if operand is not self and not is_operand(operand):
+                return NotImplemented  # type: ignore[no-any-return]
+        result: Self = function(*operands)
         return result
 
     @overload

@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from typing import Any, NoReturn, Protocol, Self
 
 from bigfix._ir._builder import Builder
+from bigfix._ir._on_host import Direct
 from bigfix._ir._program import Value
 from bigfix._memory._storage import Storage
 from bigfix._numbers._types import INT64, Dtype
@@ -21,7 +22,7 @@ from ._operators import Function
 
 Arguments = Sequence[Any]  # the leaves of a call's arguments: arrays and host values
 Producer = Callable[[Arguments, Device], Storage]
-ScalarProducer = Callable[[Arguments], bytes]
+ScalarProducer = Callable[[Arguments], int]
 # A guard is a question about the arguments, with the answer that it had when they were traced.
 Guard = tuple[Callable[[Arguments], object], object]
 
@@ -30,11 +31,6 @@ class ZivStep(Protocol):
     """An operation whose steps are recorded later, once for each attempt. See _ziv.py."""
 
     def record(self, trace: "Trace", retries: int, values: tuple[Value, ...]) -> list[Value]: ...
-
-
-def scalar_bytes(number: int) -> bytes:
-    """Returns an integer as the 16 bytes in which a kernel takes a scalar."""
-    return number.to_bytes(16, "little", signed=True)
 
 
 class Trace:
@@ -55,6 +51,7 @@ class Trace:
         self.scalars: list[ScalarProducer] = []
         self.guards: list[Guard] = []
         self.ziv_steps: list[ZivStep] = []  # see _ziv.py
+        self.functions: dict[Direct, int] = {}  # those of the operations `direct`, with their indices
         self.may_have_fractions = False  # whether a result can have the status FRACTION
         self.captured: list[Storage] = []  # the arrays that the function closes over
         # The inputs made for those arrays and for tables, each with its source, whose id is in the key.
@@ -73,6 +70,13 @@ class Trace:
     def record(self, name: str, dtype: Dtype, operands: tuple["Traced", ...], **parameters: int) -> "Traced":
         return self.record_all(name, (dtype,), operands, **parameters)[0]
 
+    def direct(self, by_steps: "Traced", function: Direct, *operands: "Traced") -> "Traced":
+        """Returns a value that has been recorded in steps, and tells the host how to compute it at once."""
+        index = self.functions.setdefault(function, len(self.functions))
+        sizes, values = (by_steps.value.kind, by_steps.value.words), (x.value for x in (by_steps, *operands))
+        (value,) = self.builder.add("direct", (sizes,), tuple(values), index=index)
+        return Traced(self, value, by_steps.type, by_steps.exponent)
+
     def input(self, dtype: Dtype, producer: Producer, operation: str = "input") -> "Traced":
         """Adds an array to the program's inputs. One that is a "table" is indexed, and does not broadcast."""
         if operation == "table":
@@ -88,8 +92,7 @@ class Trace:
     def fixed_scalar(self, number: int, dtype: Dtype) -> "Traced":
         """Adds a known number as a scalar, so that a program with another number shares the kernel."""
         if (number, dtype) not in self._fixed_scalars:
-            data = scalar_bytes(number)
-            self._fixed_scalars[number, dtype] = self.scalar(dtype, lambda arguments: data)
+            self._fixed_scalars[number, dtype] = self.scalar(dtype, lambda arguments: number)
         return self._fixed_scalars[number, dtype]
 
     def constant(self, number: int, dtype: Dtype = INT64) -> "Traced":

@@ -9,6 +9,7 @@ Tree: TypeAlias = Any  # a leaf, or a tuple, list, dict or complex value of tree
 Leaf: TypeAlias = Any  # a real array, a real traced value or a host value
 # A structure is None for a leaf. For a node it has the constructor, a dict's keys and the children.
 Structure = tuple[Any, ...] | None
+PAIR: Structure = pair_of, None, (None, None)
 
 
 def holds_operands(item: object) -> bool:
@@ -27,7 +28,7 @@ def flatten(tree: Tree, leaves: list[Leaf]) -> Structure:
     """
     if isinstance(tree, Pair):
         leaves += tree._parts
-        return pair_of, None, (None, None)
+        return PAIR
     if isinstance(tree, dict):
         return dict, tuple(tree), tuple(flatten(item, leaves) for item in tree.values())
     if isinstance(tree, tuple) or (isinstance(tree, list) and holds_operands(tree)):

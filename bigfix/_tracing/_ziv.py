@@ -9,6 +9,7 @@ without a second call of the user's function.
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from bigfix._ir._on_host import Direct
 from bigfix._ir._program import Op, Value
 from bigfix._numbers._types import Dtype
 from bigfix._runtime._hardware import Hardware
@@ -31,21 +32,26 @@ def ziv_step(
     steps: Callable[..., Sequence[Traced]],
     settings: tuple[object, ...],
     operands: tuple[Traced, ...],
-    dtypes: tuple[Dtype, ...],
+    dtype: Dtype,
+    *on_host: Direct,
 ) -> list[Traced]:
-    """Records a placeholder for `steps(*settings, retries, *operands)`, whose results have these types."""
+    """Records a placeholder for `steps(*settings, retries, *operands)`, whose results have this type.
+
+    The host needs no retries, since it computes each result by one of the functions `on_host`.
+    """
     trace = operands[0].trace
     step = _ZivStep(steps, settings, tuple((x.type, x.exponent) for x in operands))
     if step not in trace.ziv_steps:
         trace.ziv_steps.append(step)
-    return trace.record_all("ziv", dtypes, operands, index=trace.ziv_steps.index(step))
+    results = trace.record_all("ziv", (dtype,) * len(on_host), operands, index=trace.ziv_steps.index(step))
+    return [trace.direct(x, function, *operands) for x, function in zip(results, on_host, strict=True)]
 
 
 class Outline:
     """A finished trace whose Ziv steps are still placeholders."""
 
     def __init__(self, trace: Trace) -> None:
-        self.program, self._ziv_steps = trace.builder.program(), trace.ziv_steps
+        self.program, self._ziv_steps = trace.builder.program().in_steps(), trace.ziv_steps
         self.producers, self.scalars, self.tables = trace.producers, trace.scalars, trace.tables
 
     def _record(self, trace: Trace, retries: int, op: Op) -> Sequence[Value]:

@@ -12,6 +12,8 @@ from oracle import assert_same, counters, fit, nearest, raws
 import bigfix as bf
 from bigfix._check._draw import awkward
 
+pytestmark = pytest.mark.on_both
+
 
 @pytest.mark.parametrize(
     ("shape", "axis", "bits", "layout"),

@@ -14,6 +14,8 @@ from quotients import outcomes
 import bigfix as bf
 from bigfix._memory import _transfer
 
+pytestmark = pytest.mark.on_both
+
 DATA = Path(__file__).parents[1] / "data"
 
 

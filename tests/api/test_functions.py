@@ -16,6 +16,8 @@ import bigfix as bf
 from bigfix._check._draw import awkward
 from bigfix._numbers._types import Format
 
+pytestmark = pytest.mark.on_both
+
 FACTORS = [1, 2, 3, 7, 10, 2**62 + 1, 2**63 - 1, 11, -3, 0]
 
 

@@ -6,6 +6,8 @@ from oracle import counters
 
 import bigfix as bf
 
+pytestmark = pytest.mark.on_host
+
 # A float64 holds none of these, so a trip through one would show.
 MODEL = np.array([[Fraction(n, 4) + Fraction(1, 2**70) for n in row] for row in ([1, -6, 9], [20, 3, -2])])
 

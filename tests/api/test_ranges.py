@@ -7,6 +7,8 @@ from oracle import nearest
 
 import bigfix as bf
 
+pytestmark = pytest.mark.on_both
+
 
 @pytest.mark.parametrize(
     ("start", "stop", "step"),

@@ -12,6 +12,8 @@ import bigfix as bf
 from bigfix._api import _dot
 from bigfix._check._draw import awkward
 
+pytestmark = pytest.mark.on_both
+
 
 def numbers(shape, bits, seed=0):
     rng = random.Random(seed)

@@ -8,6 +8,8 @@ from oracle import counters, raws
 import bigfix as bf
 from bigfix._check._draw import awkward
 
+pytestmark = pytest.mark.on_both
+
 
 def hard_to_tell_apart(size, bits, seed=0):
     """Any numbers, small ones of both signs, repeats, and clusters that differ only in their last bits."""

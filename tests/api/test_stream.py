@@ -8,6 +8,8 @@ import bigfix as bf
 from bigfix._api import _stream
 from bigfix._runtime import _pinned
 
+pytestmark = pytest.mark.on_both
+
 
 def words(shape, seed):
     return (bf.random(shape, bits=96, seed=seed) - 1).to_words()

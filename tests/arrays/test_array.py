@@ -10,6 +10,8 @@ from hypothesis.extra import numpy as arrays
 import bigfix as bf
 from bigfix._memory._selection import select, whole
 
+pytestmark = pytest.mark.on_both
+
 SHAPE = (4, 3, 5, 2)
 MODEL = np.arange(120).reshape(SHAPE)
 PARTS = st.one_of(

@@ -15,6 +15,8 @@ import bigfix as bf
 from bigfix._check._draw import awkward
 from bigfix._numbers._types import Format
 
+pytestmark = pytest.mark.on_both
+
 
 def products(a, b, c, d):
     z, w = bf.Complex(a, b), bf.Complex(c, d)

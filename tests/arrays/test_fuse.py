@@ -9,6 +9,8 @@ from programs import choices, sources
 import bigfix as bf
 from bigfix._backend import _launch, _placement
 
+pytestmark = pytest.mark.on_both
+
 
 @pytest.fixture(params=["in one go", "pausing at every step"])
 def pace(request, monkeypatch):

@@ -8,6 +8,8 @@ from oracle import counters, nearest, raws
 
 import bigfix as bf
 
+pytestmark = pytest.mark.on_host
+
 THIRD = nearest(2**168, 3)
 
 

@@ -5,6 +5,8 @@ import pytest
 
 import bigfix as bf
 
+pytestmark = pytest.mark.on_both
+
 
 def large():
     return bf.array([1, 6e6, 6e6], bits=96)

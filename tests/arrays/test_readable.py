@@ -12,6 +12,8 @@ from oracle import counters
 
 import bigfix as bf
 
+pytestmark = pytest.mark.on_host
+
 
 @pytest.mark.parametrize("function", [math.floor, math.ceil, math.trunc, round, int])
 def test_whole_numbers_are_exact(function):

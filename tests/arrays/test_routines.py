@@ -5,6 +5,8 @@ import pytest
 
 import bigfix as bf
 
+pytestmark = pytest.mark.on_host
+
 
 def gauss_jordan(a):
     for k, row in enumerate(a):

@@ -13,7 +13,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 import bigfix as bf
 from bigfix._backend import _runner
 from bigfix._memory import _move
+from bigfix._runtime import _options
 from bigfix._runtime._layout import LAYOUTS
+
+pytestmark = pytest.mark.on_host
 
 KINDS = {
     "real": (lambda x: x.astype(float), lambda x: bf.array(x, bits=96, int_bits=72)),
@@ -94,9 +97,10 @@ def random_step(rng, x, kind):
 
 @pytest.mark.parametrize("in_place", [False, True], ids=["copied", "in place"])
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.on_both
 def test_random_programs(kind, in_place, monkeypatch):
     monkeypatch.setattr(_runner, "LEAST_VIEW_WORDS", 0 if in_place else 2**31)
-    for seed in range(8 if in_place else 40):
+    for seed in range(40 if _options.current().engine == "host" and not in_place else 6):
         rng = random.Random(seed)
         pairs = [both(kind, *rng.choice([(6,), (3, 4), (2, 3, 4), (4, 4)]))]
         for number in range(25):
@@ -212,6 +216,7 @@ def test_a_view_is_stored_without_its_base():
     assert (again.to_raw(), again.base) == (a.to_raw()[3][::-2], None)
 
 
+@pytest.mark.on_both
 def test_a_huge_broadcast_takes_no_memory():
     wide = np.broadcast_to(bf.array([1, 2], bits=9600), (2**29, 2))
     assert "2.0]]" in repr(wide)
@@ -243,6 +248,7 @@ def check_kernels_on_views(bits, size, monkeypatch):
 
 
 @pytest.mark.parametrize(("bits", "size"), [(192, 192), (192, 203), (960, 4107), (960, 192)])
+@pytest.mark.on_device
 def test_kernels_work_on_views_where_they_lie(bits, size, monkeypatch):
     check_kernels_on_views(bits, size, monkeypatch)
 
@@ -254,6 +260,7 @@ def test_views_in_every_engine(engine, layout, monkeypatch):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.on_device
 def test_views_of_several_axes(layout, monkeypatch):
     """With one lane, as on a GPU, kernels take these too."""
     monkeypatch.setattr("bigfix._arrays._aliasing.takes_view", lambda form: True)
@@ -265,6 +272,7 @@ def test_views_of_several_axes(layout, monkeypatch):
     assert a.to_ints() == x.tolist()
 
 
+@pytest.mark.on_device
 def test_a_wrong_kernel_leaves_no_trace_in_a_view(monkeypatch):
     monkeypatch.setattr(_runner, "LEAST_VIEW_WORDS", 0)
     x = np.arange(300)

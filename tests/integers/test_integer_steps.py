@@ -4,11 +4,13 @@ import itertools
 
 import gmpy2
 import pytest
+import sympy
 from awkward import BY_PYTHON, OPERANDS, edges, expected, function, mixed
 from interpreter import interpreted
 
 import bigfix as bf
 from bigfix._integers import _modular, _montgomery, _primes
+from bigfix._ir._on_host import Direct
 from bigfix._numbers._format import integer_format
 from bigfix._numbers._types import BOOL
 from bigfix._tracing._ziv import ziv_step
@@ -82,16 +84,18 @@ STRONG_PSEUDOPRIMES = [2047, 3277, 4033, 4681, 8321, 1093**2, 3511**2, 321503175
 LUCAS_PSEUDOPRIMES = [989, 3239, 5777, 10877, 27971, 29681, 30739, 31631, 39059, 72389, 73919, 75077]
 
 
-def stage(test):
+def stage(test, oracle):
     def steps(retries, n):
         return [test(n, 96, n > 0)]
 
-    run = interpreted(lambda n: ziv_step(steps, (), (n,), (BOOL,)), integer_format(96), ways=WAYS[:1])
+    on_host = Direct(lambda n: -oracle(n), (), 1)
+    run = interpreted(lambda n: ziv_step(steps, (), (n,), BOOL, on_host), integer_format(96), ways=WAYS[:1])
     return lambda n: bool(run(n)[0])
 
 
 def test_each_stage_lets_its_own_pseudoprimes_pass_and_stops_the_other_s():
-    strong, lucas = stage(_primes.is_strong), stage(_primes.is_lucas)
+    strong = stage(_primes.is_strong, lambda n: gmpy2.is_strong_prp(n, 2))
+    lucas = stage(_primes.is_lucas, sympy.ntheory.primetest.is_extra_strong_lucas_prp)
     assert [(strong(n), lucas(n)) for n in STRONG_PSEUDOPRIMES] == [(True, False)] * len(STRONG_PSEUDOPRIMES)
     assert [(strong(n), lucas(n)) for n in LUCAS_PSEUDOPRIMES] == [(False, True)] * len(LUCAS_PSEUDOPRIMES)
     assert not lucas(19**2 * 29)  # V(d) is 2 or -2 for it, and only the condition on V(d + 1) fails

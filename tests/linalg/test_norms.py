@@ -7,6 +7,8 @@ from oracle import raws
 import bigfix as bf
 from bigfix import linalg
 
+pytestmark = pytest.mark.on_both
+
 
 @pytest.mark.parametrize("imaginary", [False, True])
 def test_norms_are_rounded_once(imaginary):

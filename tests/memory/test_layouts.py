@@ -6,6 +6,7 @@ import pytest
 import bigfix as bf
 from bigfix._memory._storage import Form
 from bigfix._numbers._types import Format
+from bigfix._runtime._layout import automatic_layout
 
 
 @pytest.mark.parametrize(
@@ -24,7 +25,7 @@ def test_the_automatic_layout(hardware, monkeypatch, kind, bits, size, layout):
     device = bf.zeros(1, bits=96).device
     monkeypatch.setattr(hardware, "gpu", kind != "cpu")
     monkeypatch.setattr(hardware, "tensor_cores", kind == "tensor cores")
-    assert Form(device, (size,), Format(bits, 24), None).layout.name == layout
+    assert Form(device, (size,), Format(bits, 24), automatic_layout).layout.name == layout
 
 
 @pytest.mark.parametrize("layout", ["tiled", "rows"])

@@ -6,15 +6,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from marking import write_marks
 
 import bigfix as bf
-from bigfix._memory import _move, _transfer
+from bigfix._memory import _move, _move_kernels, _transfer
 
 
 @contextmanager
 def like_a_gpu(hardware, kernel):
     """Plans moves as on a GPU, on any device. The block has to use the kernel of this name."""
-    used, build = set(), _move._kernel
+    used, build = set(), _move_kernels._kernel
 
     def noted(runtime, name, *sides, **macros):
         used.add(name)
@@ -22,7 +23,7 @@ def like_a_gpu(hardware, kernel):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(hardware, "gpu", True)
-        patch.setattr(_move, "_kernel", noted)
+        patch.setattr(_move_kernels, "_kernel", noted)
         patch.setattr(_move, "plan", _move.plan.__wrapped__)
         patch.setattr(_transfer, "plan", _move.plan)
         patch.setattr(_move, "_gathering", _move._gathering.__wrapped__)
@@ -36,7 +37,7 @@ def numbered(shape, words, layout="transposed"):
     marks = (np.arange(np.prod(shape)).reshape(shape) % 7 == 0).astype(np.uint8)
     with bf.options(layout=layout):
         a = bf.from_words(model)
-    _transfer.write_marks(a._storage, marks)
+    write_marks(a._storage, marks)
     return a, np.concatenate([model, marks[..., None]], -1)
 
 

@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 import bigfix as bf
 from bigfix._memory import _transfer
 
+pytestmark = pytest.mark.on_both
+
 THIRD = mpfr(mpq(-1, 3), 2000)
 
 

@@ -8,6 +8,8 @@ import bigfix as bf
 from bigfix._numbers._decimals import formatted
 from bigfix._numbers._types import Format
 
+pytestmark = pytest.mark.on_host
+
 FMT = Format(384, 96)
 PIECES = [
     ["", "<", ">", "^", "=", "*<", "0=", "0>", "{^"],

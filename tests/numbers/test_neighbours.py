@@ -11,6 +11,8 @@ from oracle import nearest
 
 import bigfix as bf
 
+pytestmark = pytest.mark.on_host
+
 BIG = 2**70 + 1  # which no float holds
 THIRD = int(nearest(2**168, 3))
 

@@ -5,6 +5,8 @@ import pytest
 
 import bigfix as bf
 
+pytestmark = pytest.mark.on_host
+
 UNIT = Fraction(1, 2**360)
 
 

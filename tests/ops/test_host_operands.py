@@ -16,6 +16,8 @@ from oracle import assert_same, counters, fit, nearest, raws
 import bigfix as bf
 from bigfix._numbers._types import Format
 
+pytestmark = pytest.mark.on_host
+
 OPERATORS = [operator.add, operator.sub, operator.mul, operator.truediv, operator.floordiv, operator.mod]
 
 
@@ -69,6 +71,7 @@ def rounded(values, frac_bits=72):
     return np.frompyfunc(lambda x: int(nearest(mpq(x) * 2**frac_bits)), 1, 1)(np.array(values, object))
 
 
+@pytest.mark.on_both
 def test_every_kind_of_value_on_the_device():
     a, small = bf.array([8e6, -3], bits=96), Fraction(1e-22)
     for factor in 1e-22, np.array([1e-22] * 2), [small, mpfr(1e-22)], mpmath.mpf(1e-22):
@@ -149,6 +152,7 @@ def test_coefficients_that_are_traced():
     assert bf.fuse(lambda a, c, x: np.polyval((a, c), x))(a, 1j, x).tolist() == [5 + 1j, 1 + 1j]
 
 
+@pytest.mark.on_both
 def test_large_floats_on_the_device():
     a = bf.array(["0.125", 3], bits=96)
     for function in operator.mul, operator.truediv:

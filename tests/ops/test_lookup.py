@@ -7,6 +7,8 @@ from oracle import assert_same, counters, product, raws
 import bigfix as bf
 from bigfix._backend import _stages
 
+pytestmark = pytest.mark.on_both
+
 
 @pytest.mark.parametrize("bits", [96, 1152])
 def test_every_engine_reads_a_table(engine, bits):
@@ -35,6 +37,7 @@ def test_horners_rule(engine):
     assert_same(bf.fuse(lambda v: np.polyval(p, v))(x), expected)
 
 
+@pytest.mark.on_device
 def test_a_table_in_a_program_that_runs_in_stages(card, monkeypatch):
     """Only a card's programs are cut, so this one is cut as it would be there."""
     stages = _stages.stages

@@ -43,7 +43,7 @@ def result_of(runtime, kernels):
 def test_several_sources_are_built_at_once_and_later_come_from_the_cache(cpu, monkeypatch):
     sources = [new_source(number) for number in range(3)]
     assert [result_of(cpu, kernels) for kernels in cpu.build(*sources, sources[0])] == [0, 1, 2, 0]
-    monkeypatch.setattr(_build.Builder, "_compiled", None)
+    monkeypatch.setattr(_build.Builder, "_run", None)
     later = Runtime(cpu.hardware)
     assert [result_of(later, kernels) for kernels in later.build(*sources)] == [0, 1, 2]
 

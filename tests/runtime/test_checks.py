@@ -6,6 +6,7 @@ import time
 
 import numpy as np
 import pytest
+from marking import write_marks
 from miscompiling import RESIDENT, faulty_device, miscompiling
 from oracle import nearest
 from processes import python
@@ -14,6 +15,7 @@ import bigfix as bf
 from bigfix._api import _by_residues
 from bigfix._backend import _checked, _on_host
 from bigfix._memory import _side, _transfer
+from bigfix._numbers._marks import OUTSIDE_DOMAIN
 from bigfix._runtime import _checks
 from bigfix._runtime._checks import WrongResults
 from bigfix._runtime._choice import runtime
@@ -116,7 +118,7 @@ def from_many_ints():
 
 def finds_a_mark():
     storage = bf.zeros(_transfer.FEW_MARKS + 9, bits=96)._storage
-    _transfer.write_marks(storage, np.eye(1, storage.size, storage.size - 1, np.uint8) * 4)
+    write_marks(storage, np.eye(1, storage.size, storage.size - 1, np.uint8) * 4)
     return [_transfer.may_have_mark(storage, mark) for mark in (3, 4)] == [False, True]
 
 
@@ -186,5 +188,5 @@ def test_elements_are_read_without_a_kernel(layout, monkeypatch):
     indices = [299, 0, 5, 31, 32, 33, 5, 160, 170, 255, 256]
     with bf.options(layout=layout):
         storage = operands()[0]._storage
-    _transfer.write_marks(storage, np.eye(1, 300, 160, np.uint8) * 3)
-    assert _side.elements_of(storage, indices) == [(0, 3) if n == 160 else (XS[n], 0) for n in indices]
+    write_marks(storage, np.eye(1, 300, 160, np.uint8) * 3)
+    assert _side.elements_of(storage, indices) == [OUTSIDE_DOMAIN if n == 160 else XS[n] for n in indices]

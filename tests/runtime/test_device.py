@@ -161,7 +161,7 @@ def test_options_belong_to_one_thread():
         thread = threading.Thread(target=lambda: seen.append(_options.current().engine))
         thread.start()
         thread.join()
-    assert seen == ["auto"]
+    assert seen == [os.environ["BIGFIX_ENGINE"]]
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -208,7 +208,7 @@ def test_a_forked_pool_raises_in_the_task():
             pool.map(bf.square, [a, a.real])
     """)
     assert result.stdout == "2\n"
-    assert "RuntimeError: bigfix cannot be used after fork()" in result.stderr.splitlines()[-1]
+    assert "RuntimeError: OpenCL cannot be used after fork()" in result.stderr.splitlines()[-1]
 
 
 def test_an_array_that_was_unpickled_without_room_works_once_there_is_some(hardware, monkeypatch):
