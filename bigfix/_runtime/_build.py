@@ -24,7 +24,7 @@ from ._hardware import Hardware
 from ._opencl import ClProgram, Context, cl
 
 QUIET_SECONDS = 1  # a longer wait for the compiler prints a notice on a terminal or in a notebook
-START_SECONDS, SOURCE_SECONDS = 0.4, 0.4  # about what it takes to start a compiler, and a short source
+START_SECONDS, SOURCE_SECONDS = 0.8, 0.25  # about what it takes to start a compiler, and a short source
 IDLE_SECONDS = 15  # an idle compiler process is then stopped, since it holds a few hundred megabytes
 MOST_AT_ONCE = 10  # concurrent compiles
 # Processes start this far apart: a driver opens a GPU for one at a time, and all wait if all ask at once.

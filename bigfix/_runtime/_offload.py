@@ -28,7 +28,8 @@ LAUNCH_SECONDS = 25e-6  # that a call on a device takes at least
 SMALL_SECONDS = 40e-6  # a call that the host does in less never leaves it
 ROUND_TRIP_SECONDS = 1e-3  # a call that takes longer gains even if its arrays go to the device and back
 LOAD_SECONDS = 0.02  # to plan a call, and to load its kernels from the cache
-OPEN_SECONDS = 0.3  # to load the drivers, and to open a device
+OPEN_SECONDS = 0.15  # to load the drivers, and to open a device
+EARNED = 0.25  # of the time to compile. It need not be all of it, since the compiler runs on another core.
 # Each call that fetches its operands from the device counts for so long. So a loop that would move its arrays
 # back and forth soon earns the kernels that keep them there.
 BOUNCE_SECONDS = 0.01
@@ -95,9 +96,9 @@ class Offload:
         """Adds a call on the host to the account, and starts the compiler once that has been earned."""
         savings.add(seconds)
         self._spent += seconds + BOUNCE_SECONDS * work.fetches
-        if (missing := self._missing) and not self._compiling and self._spent >= missing.seconds:
+        if (missing := self._missing) and not self._compiling and self._spent >= EARNED * missing.seconds:
             self._compiling = missing.begin()
-            if not missing.can_begin:
+            if not missing.can_begin and self._spent >= missing.seconds:
                 missing.seconds = 0  # so the next call waits
 
     def run(

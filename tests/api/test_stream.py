@@ -33,6 +33,7 @@ def test_pieces_give_what_the_whole_gives():
     np.testing.assert_array_equal(counters, -3 * less.astype(np.int64), strict=True)
 
 
+@pytest.mark.on_device
 def test_memory_maps_in_place(tmp_path):
     size = _pinned.CHANNEL_BYTES // 4 + 5  # a piece crosses in several copies
     np.save(tmp_path / "x.npy", original := words(size, 1))
@@ -49,6 +50,7 @@ def test_any_strides_byte_order_and_word_count():
         np.testing.assert_array_equal(result, bf.from_words(view, signed=False).to_words(), strict=True)
 
 
+@pytest.mark.on_device
 def test_device_memory_does_not_grow_with_the_batch():
     x, peak = words(100_000, 1), []
     runtime = bf.zeros(1, bits=96)._storage.runtime
