@@ -1,14 +1,15 @@
 """Shows the commands' progress, notes and errors on the terminal."""
 
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-import pyopencl as cl
 from click.exceptions import Exit
 
 from bigfix._support._progress import progress_bars
 
+from .._support import _opencl
 from .._support._progress import Report
 
 QUIET_SECONDS = 0.8
@@ -35,10 +36,15 @@ class Terminal:
 
 @contextmanager
 def errors_reported() -> Iterator[None]:
-    """Turns an expected error into one line on stderr and the exit status 1, and Ctrl-C into 130."""
+    """Turns an expected error into one line on stderr and the exit status 1, and Ctrl-C into 130.
+
+    A Python warning, such as the library's about a missing driver, becomes a note.
+    """
     try:
-        yield
-    except (MemoryError, OSError, RuntimeError, ValueError, cl.Error) as error:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(str(message))
+            yield
+    except _opencl.expected_errors() as error:
         if isinstance(error, OSError) and error.filename:
             (subject, *_) = getattr(error, "__notes__", [error.filename])
             note(f"{subject}: {error.strerror}", "error")

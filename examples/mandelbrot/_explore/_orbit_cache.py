@@ -14,8 +14,9 @@ import numpy as np
 
 from .._iterate import _choice, _limit
 from .._iterate._orbit import Orbit, log_reach
-from .._iterate._perturb import Perturber, Samples, grid_samples
+from .._iterate._perturb import perturber_for
 from .._iterate._reference import Reference
+from .._iterate._samples import Samples, grid_samples
 from .._jobs._still import grazes
 from .._model._counts import Counts
 from .._model._recipe import TOLERANCE
@@ -94,7 +95,7 @@ class DeviceOrbit:
         self, reference: Reference, point: ExactPoint, grid: Grid, log_end: float, needed: int
     ) -> None:
         self.grazes, self._escape = grazes(reference.points, grid), grid.view._escape
-        self._perturber = Perturber(reference._replace(origin=0j), grid, TOLERANCE / SPAN)
+        self._perturber = perturber_for(reference._replace(origin=0j), grid, TOLERANCE / SPAN)
         self._point, self._log_end, self._steps = point, log_end, reference.steps
         self._needed, self._near_parabolic = needed, reference.parabolic_factor > 1
         self._most_spread = SPAN * _spread(grid, grid.centre)

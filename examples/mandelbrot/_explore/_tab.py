@@ -22,9 +22,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import pyopencl as cl
-
 from .._model._palettes import stops_of
+from .._support._opencl import expected_errors
 from .._support._progress import Report
 from . import _actions, _pasted, _places
 from ._files import Files
@@ -38,7 +37,6 @@ Send = Callable[[Message, bytes], None]  # a message, and the JPEG that goes wit
 FORMATS = "png", "jpg", "kfr", "f3.toml"
 MAX_PASTED = 4 * 2**20  # characters
 PROGRESS_SECONDS = 0.1
-EXPECTED = MemoryError, OSError, RuntimeError, ValueError, cl.Error
 
 
 def swatch(palette: str) -> list[str]:
@@ -107,7 +105,7 @@ class Tab:
             try:
                 self._answer(request, "done", **work(report) or {})
             except Exception as error:
-                if not isinstance(error, EXPECTED):
+                if not isinstance(error, expected_errors()):
                     traceback.print_exc()
                 self._answer(request, "error", text=str(error) or repr(error))
 

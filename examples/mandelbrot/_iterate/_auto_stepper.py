@@ -23,6 +23,7 @@ def _cpu() -> Runtime | None:
     try:
         device = _opencl.runtime("cpu")
     except RuntimeError:  # a machine may have a GPU's driver and no other that works
+        _opencl.on_host()  # which warns if it has none at all
         return None
     return device if device.hardware.doubles else None
 
@@ -38,7 +39,10 @@ class AutoStepper(Stepper):
 
     def _faster_than_gmp(self, state: OrbitState) -> Iterator[Stepper]:
         """Yields the candidates. The GPU's are imported late, to keep a shallow render's start short."""
-        if state.bits >= FUSED_BITS and self.taken * state.limbs**1.5 > 1e8:  # after about a second
+        if _opencl.host_is_forced():
+            return
+        slow = self.taken * state.limbs**1.5 > 1e8  # after about a second
+        if state.bits >= FUSED_BITS and slow and not _opencl.on_host():
             hardware = _opencl.runtime().hardware
             if state.bits >= NTT_BITS and hardware.gpu:
                 from ._ntt_stepper import NttStepper

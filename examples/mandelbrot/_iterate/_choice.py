@@ -11,7 +11,8 @@ import numpy as np
 from .._model._view import Grid
 from .._support._progress import Report
 from ._orbit import REACH, CheckpointStore, Orbit
-from ._perturb import Perturber, Samples, grid_samples
+from ._perturb import perturber_for
+from ._samples import Samples, grid_samples
 
 PROBE_SIDE = 40
 RECONSIDER_AT = 2**23, 2**26, 2**28  # lengths of the centre's orbit at which the probes are tried
@@ -29,7 +30,7 @@ def _better_origin(grid: Grid, orbit: Orbit, tolerance: float) -> complex | None
     if orbit.approaches[-1][1] > grid.log_pitch + math.log2(REACH * grid.radius * orbit.steps):
         return None
     samples = probes(grid)
-    counts = Perturber(orbit.reference, grid, tolerance).counts(samples, orbit.steps)
+    counts = perturber_for(orbit.reference, grid, tolerance).counts(samples, orbit.steps)
     places = samples.places()
     if counts.iterations.max() > 0:
         return complex(places.flat[counts.iterations.argmax()])

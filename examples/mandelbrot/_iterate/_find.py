@@ -23,7 +23,7 @@ from . import _limit
 from ._choice import probes, reference_orbit
 from ._newton import Nucleus, log2, low_precision, solve
 from ._orbit import SHORT_ORBIT, Orbit
-from ._perturb import Perturber
+from ._perturb import perturber_for
 from ._reference import HEAD
 
 MAX_PERIOD = 2**26
@@ -118,7 +118,7 @@ class _Search:
         orbit = reference_orbit(grid, _limit.LONGEST_ORBIT, TOLERANCE, self.report, None)
         limit, samples = _limit.choose(grid, orbit, TOLERANCE, self.report), probes(grid)
         self.most = min(limit, self.most)
-        counts = Perturber(orbit.reference, grid, TOLERANCE).counts(samples, limit)
+        counts = perturber_for(orbit.reference, grid, TOLERANCE).counts(samples, limit)
         if counts.interior.all():  # the view is inside a minibrot, which is 2 sizes long
             around = [n for n in outside if log2(self._offset(n)) < log2(n.size) + 1.5]
             return next(self._minibrots(sorted(around, key=lambda n: log2(n.size))), None)

@@ -1,8 +1,8 @@
 """Defines the iterated formula, z -> z^2 + c, once for all of the Python side.
 
 The steppers, the direct method and the self-tests take the step and its derivatives from `FORMULA`, each in
-the form that is cheapest for its kind of number. Only kernels take perturbed steps, so those are in
-kernels/formula.cl.
+the form that is cheapest for its kind of number. Perturbed steps are in kernels/formula.cl, and for the host
+in _host_pixels.py.
 """
 
 from typing import Protocol, Self, TypeVar

@@ -11,7 +11,7 @@ from .._model._view import Grid
 from .._support._progress import Report
 from ._choice import probes
 from ._orbit import Orbit
-from ._perturb import Perturber
+from ._perturb import perturber_for
 
 LEAST = 1000
 LONGEST_ORBIT = 2**24  # steps of the reference orbit that are computed in search of a limit
@@ -35,7 +35,7 @@ def choose(grid: Grid, orbit: Orbit, tolerance: float, report: Report) -> int:
     """Returns an iteration limit that suits the grid, whose reference orbit is `orbit`."""
     if not orbit.complete:  # every pixel is still following it
         return LONGEST_ORBIT
-    perturber = Perturber(orbit.reference, grid, tolerance)
+    perturber = perturber_for(orbit.reference, grid, tolerance)
     return probed(partial(perturber.counts, probes(grid)), orbit.steps, orbit.near_parabolic, report)
 
 

@@ -10,10 +10,9 @@ import math
 import time
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
-from gmpy2 import mpq
 from numpy.typing import ArrayLike
 
 from .._model import _counts
@@ -21,11 +20,15 @@ from .._model._counts import Counts
 from .._model._view import ESCAPE_RADIUS, Escape, Grid
 from .._support import _opencl
 from .._support._opencl import Arguments, Buffer
-from .._support._types import Complexes, Done, Floats
+from .._support._types import Done, Floats
 from . import _reals, _self_test
 from ._orbit import log_interior_threshold
 from ._reference import TAIL_BASE, Reference
+from ._samples import Samples
 from ._stepper import LIMB_BITS
+
+if TYPE_CHECKING:
+    from ._host_pixels import HostPerturber
 
 MARGIN = 1024  # one BLA step is this much finer than the tolerance, since the errors of many add up
 BASE = 8  # iterations in the shortest BLA
@@ -37,43 +40,19 @@ LAUNCH_SECONDS = 0.1
 MIN_FUEL, MAX_FUEL = 64, 2**18  # steps of one pixel in one launch
 
 
-class Samples(NamedTuple):
-    """Describes rows of points around the image's centre: a grid, or the rings of an exponential map.
-
-    Point (i, j) is at unit * axes * (columns[i] * scales[j] + shifts[j]), where a complex number stands for
-    (right, down). Its pixel is unit * scales[j] wide.
-    """
-
-    columns: Complexes
-    scales: Floats
-    shifts: Complexes
-    unit: mpq
-    axes: Floats
-    jitter_start: int = -1  # with jitter, the number of the first sample in the whole image
-
-    def places(self) -> Complexes:
-        """Returns the offsets of all points from the centre, row by row, as right + down * 1j."""
-        return np.asarray(self.columns * self.scales[:, None] + self.shifts[:, None])
-
-
-def grid_samples(grid: Grid, columns: ArrayLike, rows: ArrayLike) -> Samples:
-    """Returns the samples where those columns and rows of the grid cross, with no jitter."""
-    right, down = grid.from_middle(columns, rows)
-    return Samples(right.astype(complex), np.ones(len(down)), np.asarray(down * 1j), grid.pitch, grid.axes)
-
-
-def band_samples(grid: Grid, rows: range) -> Samples:
-    """Returns the samples of whole rows of the grid, with its jitter."""
-    samples = grid_samples(grid, range(grid.width), rows)
-    return samples._replace(jitter_start=rows.start * grid.width) if grid.jitter else samples
-
-
 def _levels(steps: int, base: int) -> list[int]:
     """Returns the number of BLAs on each level of a table that covers `steps` iterations."""
     counts = [-(-steps // base)]
     while counts[-1] > 1:
         counts.append((counts[-1] + 1) // 2)
     return counts
+
+
+def _epsilon(reference: Reference, grid: Grid, tolerance: float) -> float:
+    """Returns the relative error that one step may have."""
+    # A relative error in an offset acts like the same relative error in the pixel's place.
+    margin = MARGIN * reference.parabolic_factor
+    return min(tolerance / (margin * grid.radius * grid.elongation), 2.0**-8)
 
 
 class Perturber:
@@ -86,9 +65,7 @@ class Perturber:
     def __init__(self, reference: Reference, grid: Grid, tolerance: float) -> None:
         self.device = device = _opencl.runtime()
         hardware = device.hardware
-        # A relative error in an offset acts like the same relative error in the pixel's place.
-        margin = MARGIN * reference.parabolic_factor
-        epsilon = min(tolerance / (margin * grid.radius * grid.elongation), 2.0**-8)
+        epsilon = _epsilon(reference, grid, tolerance)
         self._doubles = _reals.use_doubles(device, epsilon)
         macros: dict[str, object] = {"DOUBLES": self._doubles, "BASE": BASE, "TERMS": TERMS}
         self._escape = grid.view._escape
@@ -167,8 +144,7 @@ class Perturber:
 
     def _placement(self, samples: Samples) -> Arguments:
         """Uploads the samples' offsets from the reference point, and returns their kernel arguments."""
-        exponent = samples.unit.numerator.bit_length() - samples.unit.denominator.bit_length()
-        unit = float(samples.unit / mpq(2) ** exponent)
+        unit, exponent = samples.split_unit()
         origin = self._origin * float(self._pitch / samples.unit) if self._origin else 0
         columns, shifts = (
             np.stack([part.real, part.imag], -1) @ samples.axes.T * unit
@@ -197,11 +173,10 @@ class Perturber:
                 np.clip(least_steps * LAUNCH_SECONDS / seconds, self._budget, 4 * self._budget)
             )
 
-    def iterate(
-        self, samples: Samples, limit: int, counts: Buffer, done: Done = lambda samples: None
-    ) -> None:
-        """Fills the buffer `counts` with the planes of a Counts, in launches short enough to interrupt."""
+    def held_counts(self, samples: Samples, limit: int, done: Done) -> Buffer:
+        """Returns a buffer with the planes of a Counts, filled in launches short enough to interrupt."""
         device, size = self.device, len(samples.columns) * len(samples.scales)
+        counts = device.allocate(size * _counts.BYTES_PER_SAMPLE, "a tile")
         batch = -(-size // -(-size // self._batch))
         if batch > self._slots:
             self._slots = batch
@@ -228,10 +203,22 @@ class Perturber:
                 self._adapt(active * fuel, left * fuel, time.perf_counter() - started)
                 done(active - left)
                 active, waiting, lists = left, lists[0], lists[::-1]
+        return counts
+
+    def fetched(self, held: Buffer, samples: Samples) -> Counts:
+        """Copies what `held_counts` has returned for those samples to the host."""
+        size = len(samples.columns) * len(samples.scales) * _counts.BYTES_PER_SAMPLE
+        return _counts.from_bytes(self.device.download(held, size, np.uint8), len(samples.columns))
 
     def counts(self, samples: Samples, limit: int, done: Done = lambda samples: None) -> Counts:
         """Iterates the samples up to `limit`, and returns their results on the host."""
-        size = len(samples.columns) * len(samples.scales) * _counts.BYTES_PER_SAMPLE
-        buffer = self.device.allocate(size, "a tile")
-        self.iterate(samples, limit, buffer, done)
-        return _counts.from_bytes(self.device.download(buffer, size, np.uint8), len(samples.columns))
+        return self.fetched(self.held_counts(samples, limit, done), samples)
+
+
+def perturber_for(reference: Reference, grid: Grid, tolerance: float) -> "Perturber | HostPerturber":
+    """Returns a Perturber, or its counterpart in NumPy if the work has to stay on the host."""
+    if not _opencl.on_host():
+        return Perturber(reference, grid, tolerance)
+    from ._host_pixels import HostPerturber
+
+    return HostPerturber(reference, grid, _epsilon(reference, grid, tolerance))

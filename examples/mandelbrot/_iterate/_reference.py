@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .._support._types import Bytes, Floats, Records
 from ._formula import FORMULA
-from ._stepper import POINT, SEED, Steps
+from ._stepper import LIMB_BITS, POINT, SEED, Steps
 
 HEAD = 2**24  # steps
 TAIL_BASE = 256  # steps in a block of the tail. Each begins with a stored point, where a BLA step can end.
@@ -46,6 +46,20 @@ class Reference(NamedTuple):
         lengths = self.seeds["run"][1:] + 1
         starts = np.flatnonzero((np.cumsum(lengths) - lengths) % TAIL_BASE == 0)
         return np.append(starts + 1, len(lengths)).astype(np.int32)
+
+    def all_points(self) -> Records:
+        """Returns Z_0 to Z_steps, with the points of the tail that are not stored recomputed from seeds."""
+        if not len(self.seeds):
+            return self.points
+        runs, bits = self.seeds["run"][1:], 2 * LIMB_BITS
+        points = np.repeat(self.points, np.append(np.ones(self.head + 1, int), runs + 1))
+        xs, ys = (self.seeds[part].astype(object) @ [1 << LIMB_BITS, 1] for part in "xy")
+        x, y, at = xs[1:], ys[1:], self.head + np.cumsum(runs + 1) - runs
+        while (more := runs > 0).any():
+            x, y = FORMULA.step_fixed(x[more], y[more], xs[0], ys[0], bits)
+            at, runs = at[more] + 1, runs[more] - 1
+            points["x"][at], points["y"][at], points["exponent"][at] = x, y, -bits
+        return points
 
     def pack(self) -> bytes:
         header = np.array([(len(self.points), self.origin, self.parabolic_factor)], HEADER)

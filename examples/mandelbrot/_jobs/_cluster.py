@@ -22,11 +22,13 @@ MAX_WORKERS = 256
 LOOPBACK = "127.0.0.1"
 
 
-def local_devices(wanted: str | None) -> list[int]:
+def local_devices(wanted: str | None) -> list[int | None]:
     """Returns the devices for local workers: the one that was named, or else every GPU, or else the CPU.
 
-    Beside GPUs, a CPU would only hold up the last pieces.
+    Beside GPUs, a CPU would only hold up the last pieces. Without a driver, the only one is None.
     """
+    if _opencl.on_host():
+        return [None]
     best = _opencl.chosen(wanted)
     if best.kind == "cpu" or (wanted or "gpu").lower() != "gpu":
         return [best.index]

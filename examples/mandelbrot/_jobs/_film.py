@@ -14,16 +14,16 @@ import numpy as np
 from .._formats import _strips
 from .._formats._strips import Strip
 from .._iterate import _flat, _limit
-from .._iterate._perturb import Perturber
+from .._iterate._perturb import perturber_for
 from .._iterate._reference import Reference
 from .._model import _counts
 from .._model._counts import Counts
-from .._model._fit import Fit
+from .._model._fit import Fit, Scale
 from .._model._recipe import Recipe
 from .._picture import _colour
-from .._picture._colour import Painter, Scale
+from .._picture._colour import Painter
 from .._picture._exponential_map import ExponentialMap
-from .._support import _opencl
+from .._picture._host_colour import HostPainter
 from .._support._opencl import Buffer
 from .._support._progress import Report
 from .._support._types import Bytes, DeepPixels, Done, Floats
@@ -35,7 +35,7 @@ TURNS = 0.22  # of the palette in an octave
 def survey(recipe: Recipe, exp_map: ExponentialMap, orbit: Reference, report: Report) -> bytes:
     """Iterates a coarse map of the whole zoom, to which the colours are fitted, and returns its planes."""
     grid = exp_map.grid
-    perturber, parts = Perturber(orbit, grid, recipe.tolerance), []
+    perturber, parts = perturber_for(orbit, grid, recipe.tolerance), []
     for first in range(0, exp_map.strips, PROBE_STRIPS):
         last = min(first + PROBE_STRIPS, exp_map.strips)
         depths = (np.arange((last - first) * PROBE_ROWS) + 0.5) / PROBE_ROWS
@@ -103,15 +103,15 @@ class Film:
     def _style_key(self) -> str:
         return json.dumps(self.recipe.style.settings())
 
-    def _painter(self) -> Painter:
+    def _painter(self) -> Painter | HostPainter:
         style, probe = self.recipe.style, self._probe
         scale, fit = _scale(probe, style.density), _colour.fit_for(self.recipe, probe)
         scale = _ending_in(fit, scale, style.density) if style.lock_scale and style.scale else scale
-        return Painter(scale, style, fit[:2], self.exp_map.grid.width)
+        return _colour.painter_for(scale, style, fit[:2], self.exp_map.grid.width)
 
-    def _painting(self) -> Callable[[int, range, Buffer], DeepPixels]:
+    def _painting(self, painter: Painter | HostPainter) -> Callable[[int, range, Buffer], DeepPixels]:
         """Returns a function that colours some rows of a strip, from a buffer of their counts."""
-        exp_map, shadows, painter = self.exp_map, _shadows(self._probe), self._painter()
+        exp_map, shadows = self.exp_map, _shadows(self._probe)
 
         def paint(index: int, rows: range, counts: Buffer) -> DeepPixels:
             near = np.interp([rows.start, rows.stop], [0, exp_map.rows], shadows[index : index + 2])
@@ -145,22 +145,20 @@ class Film:
         return painted
 
     def start(self) -> Callable[[int, Done], Strip]:
-        exp_map, factor, paint = self.exp_map, self.recipe.supersample, self._painting()
+        exp_map, factor, paint = self.exp_map, self.recipe.supersample, self._painting(self._painter())
         perturber, bands = (
-            Perturber(self.orbit, self.recipe.grid(), self.recipe.tolerance),
+            perturber_for(self.orbit, self.recipe.grid(), self.recipe.tolerance),
             exp_map.bands(factor),
         )
-        row_bytes = exp_map.columns * factor**2 * _counts.BYTES_PER_SAMPLE
-        counts = perturber.device.allocate(len(bands[0]) * row_bytes, "a strip")
 
         def strip(index: int, done: Done) -> Strip:
             pixels, kept = [], []
             for rows in bands:
-                perturber.iterate(exp_map.band(index, rows, factor), exp_map.grid.limit, counts, done)
+                samples = exp_map.band(index, rows, factor)
+                counts = perturber.held_counts(samples, exp_map.grid.limit, done)
                 pixels.append(paint(index, rows, counts))
                 if self.keeps_counts:
-                    data = perturber.device.download(counts, len(rows) * row_bytes, np.uint8)
-                    kept.append(_counts.from_bytes(data, exp_map.columns * factor))
+                    kept.append(perturber.fetched(counts, samples))
             return Strip(np.concatenate(pixels), self._style_key, kept)
 
         return strip
@@ -169,23 +167,15 @@ class Film:
 
     def pictures(self, stored: Callable[[int], Bytes]) -> Callable[[int], Bytes]:
         """Returns a function that gives a strip's JPEG, coloured anew if it was stored in other colours."""
-        exp_map, factor, paint, device = (
-            self.exp_map,
-            self.recipe.supersample,
-            self._painting(),
-            _opencl.runtime(),
-        )
+        exp_map, factor, painter = self.exp_map, self.recipe.supersample, self._painter()
+        paint = self._painting(painter)
 
         def picture(index: int) -> Bytes:
             if jpeg := _strips.picture(piece := stored(index), self._style_key):
                 return jpeg
-            data = (
-                np.frombuffer(_counts.to_bytes(band), np.uint8)
-                for band in _strips.bands(piece, exp_map.columns * factor)
-            )
-            pairs = zip(exp_map.bands(factor), data, strict=True)
+            pairs = zip(exp_map.bands(factor), _strips.bands(piece, exp_map.columns * factor), strict=True)
             return _strips.jpeg(
-                np.concatenate([paint(index, rows, device.upload(band, "a strip")) for rows, band in pairs])
+                np.concatenate([paint(index, rows, painter.uploaded(band)) for rows, band in pairs])
             )
 
         return picture

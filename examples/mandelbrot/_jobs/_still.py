@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from .._iterate import _choice, _limit
 from .._iterate._orbit import CheckpointStore
-from .._iterate._perturb import Perturber, band_samples
+from .._iterate._perturb import perturber_for
 from .._iterate._reference import Reference
+from .._iterate._samples import band_samples
 from .._iterate._stepper import log_sizes
 from .._model import _counts
 from .._model._counts import Counts
@@ -60,7 +61,7 @@ class Still:
             from .._iterate import _direct  # which imports all of bigfix
 
             return lambda index, done: _direct.render(grid, bands[index], done)
-        perturber = Perturber(self.orbit, grid, self.recipe.tolerance)
+        perturber = perturber_for(self.orbit, grid, self.recipe.tolerance)
         return lambda index, done: perturber.counts(band_samples(grid, bands[index]), grid.limit, done)
 
     pack = staticmethod(_counts.to_bytes)

@@ -4,6 +4,7 @@ import hashlib
 import pickle
 import signal
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -27,7 +28,7 @@ class JobPlugin(WorkerPlugin):  # type: ignore[misc]
     Dask sends a plugin once to each worker, also to one that joins later.
     """
 
-    def __init__(self, job: Job[Any], devices: list[int]) -> None:
+    def __init__(self, job: Job[Any], devices: list[int | None]) -> None:
         self.job, self.devices = job, devices
 
     def setup(self, worker: Worker) -> None:
@@ -35,6 +36,8 @@ class JobPlugin(WorkerPlugin):  # type: ignore[misc]
         self._device = self.devices[int(worker.name) % len(self.devices)] if self.devices else None
         if self.devices:  # Ctrl-C reaches local workers too, but it is for the command to end them
             signal.signal(signal.SIGINT, signal.SIG_IGN)
+        if self.devices == [None]:  # the command has said already that there is no driver
+            warnings.filterwarnings("ignore", category=RuntimeWarning, module="bigfix")
         self._lock = threading.Lock()
         self._make: Callable[[int, Done], object] | None = None
 
@@ -50,7 +53,12 @@ def make_piece(name: str, index: int) -> tuple[int, bytes]:
 
 
 def run(
-    client: Client, devices: list[int], reporter: Reporter, job: Job[Any], indices: list[int], done: Done
+    client: Client,
+    devices: list[int | None],
+    reporter: Reporter,
+    job: Job[Any],
+    indices: list[int],
+    done: Done,
 ) -> Iterator[tuple[int, bytes]]:
     """Yields the packed pieces with those indices, each with its index, in the order in which they finish."""
     # Named by content, so that a command which was killed and run again replaces what it left behind.

@@ -30,6 +30,14 @@ class Counts(NamedTuple):
             getattr(self, name)[:] = getattr(source, name)
 
 
+class Edges(NamedTuple):
+    """Holds the rows above and below a tile, if there are any, for slopes from neighbouring counts."""
+
+    above: Counts | None
+    below: Counts | None
+    limit: int
+
+
 # Widest first, so that planes laid end to end are all aligned.
 TYPES = tuple(map(np.dtype, ("<i8", "<c8", "<f4", "?")))
 BYTES_PER_SAMPLE = sum(kind.itemsize for kind in TYPES)

@@ -6,7 +6,17 @@ Images store them as text, so that another picture can be given the same colours
 import math
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 RANKS = 50
+
+
+class Scale(NamedTuple):
+    """Maps a count to a position in the palette, piecewise linearly."""
+
+    knots: NDArray[np.int64]  # rising counts
+    turns: NDArray[np.float32]  # of the palette at each
 
 
 class Fit(NamedTuple):

@@ -6,14 +6,14 @@ Counts grow with depth and bunch up, so no fixed mapping to the palette suits ev
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._model import _counts, _palettes
-from .._model._counts import Counts
-from .._model._fit import RANKS, Fit
+from .._model._counts import Counts, Edges
+from .._model._fit import RANKS, Fit, Scale
 from .._model._kalles import MOST_WAVES
 from .._model._recipe import Recipe, Style
 from .._model._view import Grid
@@ -22,14 +22,10 @@ from .._support._opencl import Arguments, Buffer
 from .._support._types import DeepPixels, Floats
 from . import _packed_style, _self_test
 
+if TYPE_CHECKING:
+    from ._host_colour import HostPainter
+
 TURNS = 1.5  # of the palette, from a picture's lowest counts to its highest
-
-
-class Scale(NamedTuple):
-    """Maps a count to a position in the palette, piecewise linearly."""
-
-    knots: NDArray[np.int64]  # rising counts
-    turns: NDArray[np.float32]  # of the palette at each
 
 
 def _percentiles(values: NDArray[np.integer | np.floating], percents: ArrayLike) -> Floats:
@@ -80,14 +76,6 @@ def scale_of(fit: Fit, density: float) -> Scale:
     return Scale(fit.least + np.r_[-knots[:0:-1], knots], np.r_[-turns[:0:-1], turns].astype(np.float32))
 
 
-class Edges(NamedTuple):
-    """Holds the rows above and below a tile, if there are any, for slopes from neighbouring counts."""
-
-    above: Counts | None
-    below: Counts | None
-    limit: int
-
-
 class Painter:
     """Holds a scale and a style on the device, and colours tiles with them.
 
@@ -104,10 +92,7 @@ class Painter:
         macros: dict[str, object] = {"STEPS": _palettes.STEPS, "MOST_WAVES": MOST_WAVES, "DEEP": deep}
         self._kernel = _opencl.kernels(device, "colour.cl", **macros)["colour"]
         self._channel = np.dtype(np.uint16 if deep else np.uint8)
-        _opencl.self_test(
-            [self._kernel],
-            lambda: _self_test.paints_right(self._paint_self_test, *_packed_style.SHADES["relief"]),
-        )
+        _opencl.self_test([self._kernel], self._passes_self_test)
         self._style, self._packed = (
             style,
             partial(_packed_style.packed, counts=counts, width=width, deep=deep),
@@ -126,14 +111,18 @@ class Painter:
             *(self._device.upload(table, "a palette") for table in tables),
         )
 
-    def _paint_self_test(self, tile: Counts) -> DeepPixels:
+    def _passes_self_test(self) -> bool:
+        """Tells whether the kernel colours a made-up tile as NumPy does, with the default style."""
+        from ._host_colour import HostPainter
+
         scale, side = Scale(np.arange(0, 1001, 125), np.linspace(0, 1, 9, dtype=np.float32)), _self_test.SIDE
-        self._load(
-            scale,
-            _self_test.ramp(),
-            _packed_style.packed(Style(), (0, 1000), side, self._channel == np.uint16),
+        style, ramp = (Style(), (0, 1000), side, self._channel == np.uint16), _self_test.ramp()
+        self._load(scale, ramp, _packed_style.packed(*style))
+        ours, expected = (
+            painter.paint(painter.uploaded(_self_test.tile()), side, side, 2, (1, 1)).astype(int)
+            for painter in (self, HostPainter(scale, *style, ramp))
         )
-        return self.paint(self.uploaded(tile), side, side, 2, (1, 1))
+        return bool(abs(ours - expected).max() < 0.01 * 256**self._channel.itemsize)
 
     def uploaded(self, tile: Counts) -> Buffer:
         return self._device.upload(np.frombuffer(_counts.to_bytes(tile), np.uint8), "a tile")
@@ -166,12 +155,23 @@ class Painter:
         return self._device.download(rgb, (height, width, 3), self._channel)
 
 
+def painter_for(
+    scale: Scale, style: Style, counts: tuple[int, int], width: int, deep: bool = False
+) -> "Painter | HostPainter":
+    """Returns a Painter, or its counterpart in NumPy if the work has to stay on the host."""
+    if not _opencl.on_host():
+        return Painter(scale, style, counts, width, deep)
+    from ._host_colour import HostPainter
+
+    return HostPainter(scale, style, counts, width, deep, _palettes.table(style.palette, bool(style.kalles)))
+
+
 def coloured(
     recipe: Recipe, tiles: Iterable[Counts], survey: Counts, deep: bool = False
 ) -> Iterator[DeepPixels]:
     """Yields the RGB pixels of each tile."""
     view, factor, fit = recipe.view, recipe.supersample, fit_for(recipe, survey)
-    painter = Painter(scale_of(fit, recipe.style.density), recipe.style, fit[:2], view.width, deep)
+    painter = painter_for(scale_of(fit, recipe.style.density), recipe.style, fit[:2], view.width, deep)
     near = fit.near_in(Grid(view).log_pitch, view.height)
     above, following = None, iter(tiles)
     tile = next(following, None)

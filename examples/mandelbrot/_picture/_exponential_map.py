@@ -9,7 +9,7 @@ from decimal import Context, Decimal
 import numpy as np
 from gmpy2 import mpq
 
-from .._iterate._perturb import Samples
+from .._iterate._samples import Samples
 from .._model._view import MAX_REACH, Grid
 from .._support._types import Floats
 

@@ -16,6 +16,7 @@ from .._support._threads import in_threads
 from .._support._types import Bytes, DeepPixels, Pixels
 from . import _self_test
 from ._exponential_map import FINER, LEVELS, ExponentialMap
+from ._host_frames import HostMap
 
 
 class Shot(NamedTuple):
@@ -58,11 +59,13 @@ def _self_test_frame(strips: list[Pixels], centre: float) -> Pixels:
 
 
 def _resampled(
-    exp_map: ExponentialMap, shots: Iterable[Shot], load: Callable[[_Map, Shot], None]
+    exp_map: ExponentialMap, shots: Iterable[Shot], load: Callable[[_Map | HostMap, Shot], None]
 ) -> Iterator[Pixels]:
     """Yields each shot's frame, after `load` has put the strips that it needs on the device."""
-    held, previous = _Map(exp_map.columns, exp_map.rows, exp_map.slots), None
-    _opencl.self_test(held.kernels.values(), lambda: _self_test.resamples_right(_self_test_frame))
+    shape, previous = (exp_map.columns, exp_map.rows, exp_map.slots), None
+    held = HostMap(*shape) if _opencl.on_host() else _Map(*shape)
+    if isinstance(held, _Map):
+        _opencl.self_test(held.kernels.values(), lambda: _self_test.resamples_right(_self_test_frame))
     for shot in shots:
         if shot != previous:
             load(held, previous := shot)
@@ -81,7 +84,7 @@ def frames(
 
     strips, loaded = in_threads(decoded, range(exp_map.strips)), -1
 
-    def load(held: _Map, shot: Shot) -> None:
+    def load(held: _Map | HostMap, shot: Shot) -> None:
         nonlocal loaded
         while loaded < math.floor(shot.depth) + exp_map.slots - 1:
             loaded, strip = next(strips)
@@ -98,7 +101,7 @@ def cycling_frames(
     `painted` takes a strip's index, a mipmap level and the palette's offset.
     """
 
-    def load(held: _Map, shot: Shot) -> None:
+    def load(held: _Map | HostMap, shot: Shot) -> None:
         for index in range(math.floor(shot.depth), math.floor(shot.depth) + exp_map.slots):
             level = max(0, exp_map.finest_level(index - shot.depth) - 1)  # which the next is averaged from
             rgb = Image.fromarray(painted(index, level, shot.offset))

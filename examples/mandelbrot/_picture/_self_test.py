@@ -1,6 +1,5 @@
-"""Defines small pictures with known colours, to catch a miscompiled kernels/colour.cl or kernels/film.cl."""
+"""Defines small made-up pictures, to catch a miscompiled kernels/colour.cl or kernels/film.cl."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -8,7 +7,7 @@ from numpy.typing import NDArray
 
 from .._model import _palettes
 from .._model._counts import Counts
-from .._support._types import DeepPixels, Floats
+from .._support._types import Floats
 from ._exponential_map import LEVELS
 
 SIDE, FRAME_SIDE = 16, 64  # pixels
@@ -20,22 +19,11 @@ def ramp() -> NDArray[np.float32]:
     return np.outer(np.arange(_palettes.STEPS) / _palettes.STEPS, [1, 1, 0, 0]).astype(np.float32)
 
 
-def paints_right(paint: Callable[[Counts], DeepPixels], shadow: float, strength: float) -> bool:
-    """Tells whether `paint` colours a made-up tile as the same formulas in NumPy do.
-
-    `paint` must take four samples to a pixel, shade them as relief with `near` 1, and go once through the
-    `ramp` in 1000 counts. Kalles Fraktaler's colour methods and the other shadings are not tested.
-    """
+def tile() -> Counts:
+    """Makes up four samples for each pixel, with counts below 1000 and distances in all directions."""
     n = np.arange(4 * SIDE * SIDE).reshape(2 * SIDE, 2 * SIDE)
     counts, away = np.where(n % 7, n * 37 % 990, -1), np.exp(n % 5 - 2 + 1j * n)
-    pixels = paint(Counts(counts, away.astype(np.complex64), np.full(n.shape, 0.5, np.float32), counts < 0))
-    distance = abs(away)[..., None] / 2
-    tint = np.multiply.outer((counts + 0.5) / 1000, [1, 1, 0])
-    lit = -strength * np.cos(n - math.pi / 4)[..., None] * distance / (distance + 0.25)
-    tint = np.where(lit > 0, tint + (1 - tint) * 0.6 * lit, tint * (1 + lit))
-    tint *= (1 - shadow * (1 - np.sqrt(distance / (distance + 1)))) * (counts >= 0)[..., None]
-    expected = np.sqrt((tint**2).reshape(SIDE, 2, SIDE, 2, 3).mean(axis=(1, 3)))
-    return bool(abs(pixels / np.iinfo(pixels.dtype).max - expected).max() < 0.01)
+    return Counts(counts, away.astype(np.complex64), np.full(n.shape, 0.5, np.float32), counts < 0)
 
 
 def _waves(turn: Floats, depth: Floats) -> Floats:

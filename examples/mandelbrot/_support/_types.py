@@ -8,6 +8,7 @@ from gmpy2 import mpq
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
 Complexes: TypeAlias = NDArray[np.complex128]
 Records: TypeAlias = NDArray[np.void]  # a structured array that mirrors a struct of the kernels
 Pixels: TypeAlias = NDArray[np.uint8]  # [height, width, channel]
