@@ -54,9 +54,9 @@ def test_counts_are_exact(view):
 
 def test_a_minibrot_whose_orbit_underflows_and_has_a_compressed_tail(monkeypatch):
     with on_the_host():
-        view, period = mb.find(View(0, 1, "1e400", 4, 3))
+        view, period = mb.find(View(0, 1, "1e700", 8, 6))
         monkeypatch.setattr(_reference, "HEAD", 256)
-        rendering = mb.render(replace(view, limit=12 * period))
+        rendering = mb.render(replace(view, width=4, height=3, limit=12 * period))
     assert period > 1000
     assert 0 < (rendering.iterations < 0).mean() < 0.5
     assert_exact(rendering)

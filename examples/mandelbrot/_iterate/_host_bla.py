@@ -9,7 +9,7 @@ from .._model._view import ESCAPE_RADIUS
 from .._support._types import Complexes, Floats, Ints, Records
 from ._floatexp import ZERO_EXPONENT, Floatexp, power_of_two
 
-LOG_BASE = 4  # of the iterations in the shortest BLA. Here a shorter one costs more than its plain steps.
+LOG_BASE = 3  # log2 of the iterations in the shortest BLA
 TERMS = 5
 CHUNK = 2**14  # iterations that are merged together, a multiple of the shortest BLA
 NEVER = ZERO_EXPONENT - 1

@@ -114,6 +114,7 @@ def test_workers_are_spread_over_the_gpus(monkeypatch):
     devices = [Device(0, "gpu"), Device(1, "cpu"), Device(2, "gpu")]
     monkeypatch.setattr(bf, "devices", lambda: devices)
     monkeypatch.setattr(_cluster._opencl, "chosen", lambda wanted: devices[int(wanted or 0)])
+    monkeypatch.setattr(_cluster._opencl, "on_host", lambda: False)
     assert [_cluster.local_devices(wanted) for wanted in (None, "1", "2")] == [[0, 2], [1], [2]]
 
 
