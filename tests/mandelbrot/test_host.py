@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 from mandelbrot_tools import SEAHORSE, arrays, assert_exact, exact_counts, pixels
 
+import bigfix as bf
 import bigfix_mandelbrot as mb
-from bigfix._runtime import _options
 from bigfix_mandelbrot import View
 from bigfix_mandelbrot._iterate import _choice, _host_pixels, _reference
 from bigfix_mandelbrot._model._recipe import SHADINGS
@@ -28,7 +28,7 @@ WAVES = "ColorMethod: 0; IterDiv: 0.5; MultiColor: 1; MultiColors: 4\t0\t0,9\t0\
 @contextmanager
 def on_the_host():
     """The renderer can open no device within this, so a test cannot pass on the kernels."""
-    with _options.changed(engine="host"), pytest.MonkeyPatch.context() as patch:
+    with bf.options(engine="host"), pytest.MonkeyPatch.context() as patch:
         patch.delattr(_opencl, "runtime")
         yield
 
@@ -50,6 +50,11 @@ def on_the_host():
 def test_counts_are_exact(view):
     with on_the_host():
         assert_exact(mb.render(view))
+
+
+def test_the_direct_method():
+    with on_the_host():
+        assert_exact(mb.render(replace(TURNED, zoom=30, limit=200), method="direct"))
 
 
 def test_a_minibrot_whose_orbit_underflows_and_has_a_compressed_tail(monkeypatch):
@@ -170,11 +175,13 @@ def test_the_command_needs_no_driver_and_says_so_once(hide):
     view = View(0, 1, "1e400", 8, 6, 1300)
     mb.write_location("a.kfr", view)
     program = f"import sys; {hide}; from bigfix_mandelbrot.__main__ import main; main()"
-    line = [sys.executable, "-c", program, "render", "a.kfr", "-o", "a.png", "-o", "a.npz"]
-    result = subprocess.run(line, capture_output=True, text=True, env=os.environ | {"PYOPENCL_CTX": ""})
+    line = [sys.executable, "-c", program, "render", "a.kfr", "-o", "a.png", "-o", "a.npz", "--verify", "3"]
+    defaults = {"PYOPENCL_CTX": "", "BIGFIX_ENGINE": ""}
+    result = subprocess.run(line, capture_output=True, text=True, env=os.environ | defaults)
     assert result.returncode == 0, result.stderr
-    (notice,) = [line for line in result.stderr.splitlines() if not line.startswith("Iterating")]
+    (notice,) = [line for line in result.stderr.splitlines() if not line.startswith(("Iterating", "Verifying"))]
     assert notice.startswith("note: bigfix computes on the host")
     assert "pocl-opencl-icd" in notice
+    assert "3 agree" in result.stdout
     assert arrays("a.npz")["iterations"] == exact_counts(mb.read_location("a.kfr")).tolist()
     assert abs(pixels("a.png").astype(int) - mb.colour(mb.load("a.npz"))).max() <= 2
