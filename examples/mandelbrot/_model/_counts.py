@@ -55,7 +55,9 @@ def to_bytes(counts: Counts) -> Bytes:
     owner: Any = counts.iterations
     while isinstance(owner, np.ndarray) and owner.base is not None:
         owner = owner.base
-    if (whole := memoryview(owner)).nbytes == counts.iterations.size * BYTES_PER_SAMPLE:
+    if (
+        whole := memoryview(owner)
+    ).itemsize == 1 and whole.nbytes == counts.iterations.size * BYTES_PER_SAMPLE:
         again = from_bytes(whole, counts.iterations.shape[-1])
         if [plane.__array_interface__ for plane in again] == [plane.__array_interface__ for plane in counts]:
             return whole

@@ -168,3 +168,9 @@ def test_a_rendering_saves_loads_and_shows_itself():
         mb.colour(loaded, pallete="ember")
     with pytest.raises(ValueError, match=r"shape \(n, 3\)"):
         mb.colour(loaded, palette=[[0, 0, 256]])
+
+
+def test_a_picture_that_is_21_rows_high():
+    """Its plane of counts has as many bytes as all four planes of a tile of 8 rows."""
+    rendering = mb.render(mb.View(width=3, height=21, limit=1000))
+    assert np.array_equal(mb.colour(rendering, shading="none").any(axis=-1), rendering.iterations > 0)
