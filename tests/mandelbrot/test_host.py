@@ -16,6 +16,7 @@ import bigfix as bf
 import bigfix_mandelbrot as mb
 from bigfix_mandelbrot import View
 from bigfix_mandelbrot._iterate import _choice, _host_pixels, _reference
+from bigfix_mandelbrot._jobs import _still
 from bigfix_mandelbrot._model._recipe import SHADINGS
 from bigfix_mandelbrot._support import _opencl
 
@@ -99,6 +100,7 @@ def test_bla_steps_skip_most_iterations(monkeypatch):
 )
 def test_every_plane_is_that_of_the_kernels(view, monkeypatch):
     monkeypatch.setattr(_host_pixels, "BATCH", 16)  # so that pixels wait for their turn
+    monkeypatch.setattr(_still, "AT_ONCE", 0)
     expected = mb.render(view, supersample=2, jitter=True)
     with on_the_host():
         got = mb.render(view, supersample=2, jitter=True)
@@ -179,7 +181,9 @@ def test_the_command_needs_no_driver_and_says_so_once(hide):
     defaults = {"PYOPENCL_CTX": "", "BIGFIX_ENGINE": ""}
     result = subprocess.run(line, capture_output=True, text=True, env=os.environ | defaults)
     assert result.returncode == 0, result.stderr
-    (notice,) = [line for line in result.stderr.splitlines() if not line.startswith(("Iterating", "Verifying"))]
+    (notice,) = [
+        line for line in result.stderr.splitlines() if not line.startswith(("Iterating", "Verifying"))
+    ]
     assert notice.startswith("note: bigfix computes on the host")
     assert "pocl-opencl-icd" in notice
     assert "3 agree" in result.stdout

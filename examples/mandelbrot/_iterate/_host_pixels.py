@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from .._model import _counts
 from .._model._counts import Counts
 from .._model._view import Grid
 from .._support._types import Complexes, Done, Floats, Ints
@@ -179,13 +180,13 @@ class HostPerturber:
                 value[some], pixels.dzdc[some] = value[some] ** 2 + c[some], dzdc
                 pixels.n[some] += 1
             escaped = pixels.escaped & (pixels.n <= limit)
-            planes = (
-                np.where(escaped, pixels.n, -1),
-                np.where(escaped, _distances(value, pixels.dzdc, samples.axes), 0).astype(np.complex64),
-                np.where(escaped, _escaping.fractions(value, c, escape), 0).astype(np.float32),
-                pixels.interior,
-            )
-        return Counts._make(plane.reshape(-1, len(samples.columns)) for plane in planes)
+            width, data = len(samples.columns), np.empty(len(c) * _counts.BYTES_PER_SAMPLE, np.uint8)
+            counts = _counts.from_bytes(data, width)  # laid out as a kernel's, so that it is stored uncopied
+            counts.iterations.flat[:] = np.where(escaped, pixels.n, -1)
+            counts.distance.flat[:] = np.where(escaped, _distances(value, pixels.dzdc, samples.axes), 0)
+            counts.smooth.flat[:] = np.where(escaped, _escaping.fractions(value, c, escape), 0)
+            counts.interior.flat[:] = pixels.interior
+        return counts
 
     held_counts = counts  # since the host's painter takes a Counts as it is
 

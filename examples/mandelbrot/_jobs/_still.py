@@ -14,8 +14,13 @@ from .._model import _counts
 from .._model._counts import Counts
 from .._model._recipe import Recipe
 from .._model._view import ESCAPE_RADIUS, FAR, Grid
+from .._support import _opencl
 from .._support._progress import Report
 from .._support._types import Done, Records
+
+# The host iterates an image of up to this many samples in one go. The few slowest pixels of each tile would
+# otherwise take most of its time, since NumPy steps a few no faster than hundreds.
+AT_ONCE = 2**16
 
 
 def grazes(points: Records, grid: Grid) -> bool:
@@ -62,6 +67,15 @@ class Still:
 
             return lambda index, done: _direct.render(grid, bands[index], done)
         perturber = perturber_for(self.orbit, grid, self.recipe.tolerance)
-        return lambda index, done: perturber.counts(band_samples(grid, bands[index]), grid.limit, done)
+        if grid.width * grid.height > AT_ONCE or not _opencl.on_host():
+            return lambda index, done: perturber.counts(band_samples(grid, bands[index]), grid.limit, done)
+        whole: Counts | None = None
+
+        def tile(index: int, done: Done) -> Counts:
+            nonlocal whole
+            whole = whole or perturber.counts(band_samples(grid, range(grid.height)), grid.limit, done)
+            return whole.part(slice(bands[index].start, bands[index].stop))
+
+        return tile
 
     pack = staticmethod(_counts.to_bytes)
