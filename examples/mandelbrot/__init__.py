@@ -1,4 +1,4 @@
-"""Renders deep zooms into the Mandelbrot set on any OpenCL device, as images and as films.
+"""Renders deep zooms into the Mandelbrot set on any OpenCL device or the host, as images and as films.
 
 Make a `View` or read one with `read_location`, `render` it, and `colour` or `save` the result. `find` zooms
 to a minibrot, `film` makes a zoom film, and `verify` checks pixels in full precision with bigfix.

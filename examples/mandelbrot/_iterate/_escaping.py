@@ -1,7 +1,7 @@
 """Finishes the escapes of the direct method in doubles, which is all the precision that they need.
 
 It takes the last steps to a large escape radius, and computes the fraction of the smooth count.
-kernels/pixels.cl does the same for perturbation.
+kernels/pixels.cl does the same for perturbation, and _host_pixels.py takes its fractions from here.
 """
 
 import numpy as np
