@@ -46,7 +46,7 @@ def test_call(call, report):
 @pytest.fixture
 def seconds(tmp_path):
     """Times a whole process, whose caches are empty at first. Each script checks its own result."""
-    caches = dict.fromkeys(["XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"], str(tmp_path))
+    caches = dict.fromkeys(["XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"], str(tmp_path / "cache"))
 
     def measure(*arguments):
         started, environment = time.perf_counter(), os.environ | caches | {"BIGFIX_ENGINE": "auto"}

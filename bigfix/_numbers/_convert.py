@@ -48,7 +48,8 @@ def nearest(numerator: Integer, denominator: Integer) -> int:
 
 def nearest_raw(value: Ratio, fmt: FixedPoint) -> int:
     """Returns the raw integer nearest to a ratio, even if that is outside the range of `fmt`."""
-    return nearest(value[0] << fmt.frac_bits, value[1])
+    scaled = value[0] << fmt.frac_bits
+    return int(scaled) if value[1] == 1 else nearest(scaled, value[1])
 
 
 def rounded(value: HostValue, fmt: FixedPoint) -> int:

@@ -54,6 +54,8 @@ class Reading(NamedTuple):
 
     def _ratio(self, value: HostValue) -> Ratio:
         """Returns the value as a ratio, which is exact within the reach."""
+        if type(value) is float and (1e-18 < abs(value) < 1e18 or not value):  # within every reach
+            return value.as_integer_ratio()
         near = self.reach is Reach.NEAR
         least, most = self.fmt.bits * (2 - near) + 2, self.fmt.bits + GROUP_BITS if near else MAX_BITS
         while True:

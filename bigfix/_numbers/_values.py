@@ -125,6 +125,8 @@ def ratio(value: HostValue, reach: int) -> Ratio:
 
     A magnitude outside that range may be replaced by another on the same side of it, with the same sign.
     """
+    if type(value) is int or (type(value) is float and math.isfinite(value)):  # the commonest come first
+        return value.as_integer_ratio()
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
     if isinstance(value, float | mpfr):
@@ -179,6 +181,8 @@ def large_ratio(value: HostValue, reach: int, most: int) -> Ratio:
 
 
 def _parts(value: HostValue) -> tuple[HostValue, HostValue]:
+    if type(value) in (int, float):
+        return value, 0
     if _is_sympy_number(value) and not value.is_extended_real:
         real, imag = value.as_real_imag()
         return real, imag
@@ -191,6 +195,8 @@ def _parts(value: HostValue) -> tuple[HostValue, HostValue]:
 
 def part(values: HostValue, imaginary: bool) -> HostValue:
     """Returns the real or the imaginary part of a value, or of each in an array, with nothing rounded."""
+    if type(values) is complex or (type(values) is np.ndarray and values.ndim and values.dtype.kind == "c"):
+        return values.imag if imaginary else values.real
     array = objects(values)
     return shaped((_parts(value)[imaginary] for value in array.flat), array.shape)[()]
 

@@ -26,7 +26,7 @@ from ._choice import Device, has_driver
 
 LAUNCH_SECONDS = 25e-6  # that a call on a device takes at least
 SMALL_SECONDS = 40e-6  # a call that the host does in less never leaves it
-ROUND_TRIP_SECONDS = 1e-3  # a call that takes longer gains even if its arrays go to the device and back
+ROUND_TRIP_SECONDS = 1e-3  # to send a few operands to a device, launch a kernel and read its results
 LOAD_SECONDS = 0.02  # to plan a call, and to load its kernels from the cache
 OPEN_SECONDS = 0.15  # to load the drivers, and to open a device
 EARNED = 0.25  # of the time to compile. It need not be all of it, since the compiler runs on another core.
@@ -79,10 +79,11 @@ class Offload:
 
     def _is_due(self, work: Work, waits: bool) -> bool:
         """Returns whether to try the device."""
-        if self._missing:
-            return waits or bool(self._compiling and self._compiling.is_set())
+        if waits:
+            return True
         gains = work.fetches or savings.seconds + work.seconds > OPEN_SECONDS
-        gains = gains or (work.seconds > ROUND_TRIP_SECONDS and work.device._runtime is not None)
+        if self._missing:
+            return gains and bool(self._compiling and self._compiling.is_set())
         return gains and (self._ready or self._spent + work.seconds > self._load_seconds)
 
     def _note_missing(self, missing: Uncompiled) -> None:
@@ -95,6 +96,8 @@ class Offload:
     def _charge(self, work: Work, seconds: float) -> None:
         """Adds a call on the host to the account, and starts the compiler once that has been earned."""
         savings.add(seconds)
+        if work.fetches and self._missing:  # the calls before this one had better wait for its kernels too
+            savings.seconds = 0
         self._spent += seconds + BOUNCE_SECONDS * work.fetches
         if (missing := self._missing) and not self._compiling and self._spent >= EARNED * missing.seconds:
             self._compiling = missing.begin()
