@@ -26,6 +26,7 @@ from ._opencl import ClProgram, Context, cl
 QUIET_SECONDS = 1  # a longer wait for the compiler prints a notice on a terminal or in a notebook
 START_SECONDS, SOURCE_SECONDS = 0.8, 0.25  # about what it takes to start a compiler, and a short source
 IDLE_SECONDS = 15  # an idle compiler process is then stopped, since it holds a few hundred megabytes
+EXIT_SECONDS = 5  # the longest that a process waits at its end for an interrupted compile in a thread
 MOST_AT_ONCE = 10  # concurrent compiles
 # Processes start this far apart: a driver opens a GPU for one at a time, and all wait if all ask at once.
 STAGGER_SECONDS = 0.12
@@ -104,6 +105,7 @@ class Builder:
     def __init__(self, context: Context, hardware: Hardware) -> None:
         self._context, self._hardware = context, hardware
         self._one_build = threading.Lock()
+        self._in_the_driver = threading.Lock()  # is held by a thread of this process while it compiles
         self._idle: deque[CompilerProcess] = deque()
         self._timer: threading.Timer | None = None
         self.can_spawn = hardware.cpu or hardware.gpu
@@ -111,7 +113,7 @@ class Builder:
         self._refusals: dict[str, bytes] = {}
         self._background: dict[_Build, threading.Event] = {}  # each with the event of its end
         self._unclaimed: dict[str, bytes] = {}  # what the background has compiled, in case the cache is off
-        atexit.register(self._stop_all_processes)
+        atexit.register(self._at_exit)
 
     def _key(self, source: str) -> str:
         return _compile.key(self._hardware, source)
@@ -142,9 +144,9 @@ class Builder:
         while source := build.take():
             if self._hardware.pocl:
                 _cache.require_disk_space(_cache.pocl_folder())
-            with self._caching_refusal(source):
+            with self._in_the_driver, self._caching_refusal(source):
                 program = _compile.from_source(self._context, self._hardware, source)
-            binary = program.binaries[0]
+                binary = program.binaries[0]
             if self._hardware.pocl and self._hardware.cpu:  # reload it from the binary; see _pocl_cache.py
                 program = None
                 _pocl_cache.forget(binary)
@@ -191,11 +193,17 @@ class Builder:
             while os.getpid() == self._pid:  # after a fork, the compiler processes belong to the parent
                 self._idle.pop().stop()
 
-    def _stop_all_processes(self) -> None:
-        """Abandons the builds in the background, so that a process never waits for them at its end."""
-        for build in list(self._background) if os.getpid() == self._pid else ():
-            build.abandon()
-        self._stop_idle_processes()
+    def _at_exit(self) -> None:
+        """Abandons the builds in the background, so that a process never waits for them at its end.
+
+        After Ctrl-C, a thread may still be in the driver, which can crash if it is unloaded meanwhile. Such a
+        compile is short, so it gets some time to end.
+        """
+        if os.getpid() == self._pid:
+            for build in list(self._background):
+                build.abandon()
+            self._stop_idle_processes()
+            self._in_the_driver.acquire(timeout=EXIT_SECONDS)
 
     def _work(self, build: _Build, in_thread: bool, delay: float) -> None:
         """Runs one worker thread, which compiles by itself if no child process can be started."""
