@@ -113,6 +113,25 @@ def test_a_compile_ends_with_its_parent_but_not_with_input(cpu):
         process.stop()
 
 
+def test_a_process_that_ends_while_its_thread_compiles_does_not_crash():
+    result = python(
+        """
+        import _thread, sys, threading
+        from bigfix._runtime import _compile
+        a, compile = bf.ones(100, bits=384, device="cpu"), _compile.from_source
+        a.device._runtime._builder.can_spawn = False
+        interrupt = threading.Timer(0.1, _thread.interrupt_main).start
+        _compile.from_source = lambda *arguments: interrupt() or compile(*arguments)
+        try:
+            a / a
+        except KeyboardInterrupt:
+            sys.exit(3)
+        """,
+        PYOPENCL_NO_CACHE=1,
+    )
+    assert result.returncode == 3
+
+
 def test_ctrl_c_does_not_wait_for_a_compile_in_this_process(cpu, monkeypatch):
     """The device acts as a GPU, where only a slow compile goes to a child process."""
     release, sources = threading.Event(), [new_source(), new_source(8)]
