@@ -65,6 +65,8 @@ def engine(request, hardware):
     """Runs the test on each engine of the chosen device. Even short factors are transformed."""
     if request.param == "tensor":
         request.getfixturevalue("tensor_cores")
+    if request.param == "doubles" and (hardware.gpu or not hardware.doubles):
+        pytest.skip("needs a CPU with doubles")
     if request.param == "warpgroup" and not hardware.warpgroup_memory:
         pytest.skip("needs an NVIDIA card of sm_90")
     with bf.options(engine=request.param), tuned(**{"shortest": 6} if request.param == "transform" else {}):

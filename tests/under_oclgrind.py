@@ -25,6 +25,7 @@ SHAPES = {
     "resident in lanes": ("resident", {"lanes": 4}),
     "blocked": ("blocked", {"group": 8, "in_place": True, "workers": 16, "scratch_layout": "tiled"}),
     "blocked in lanes": ("blocked", {"lanes": 4}),
+    "doubles in lanes": ("doubles", {"lanes": 4}),
     "blocked in local memory": ("blocked", {"group": 4, "temporaries": "slot", "in_place": False}),
     "team": ("team", {"group": 16}),
     "team in local memory": ("team", {"group": 16, "temporaries": "slot"}),

@@ -11,12 +11,13 @@ from bigfix._ir._program import Op, Program, count_products
 from bigfix._numbers._types import Kind
 from bigfix._runtime._hardware import Hardware
 
+from ._doubles import Doubles
 from ._engines import SHORT_DIVISION_WORDS, Blocked, Engine, Resident, Unfit
 from ._teams import Team, Transform
 from ._tensor_engines import Tensor, Warpgroup
 
 ENGINES: dict[str, type[Engine]] = {
-    e.name: e for e in (Resident, Blocked, Tensor, Warpgroup, Team, Transform)
+    e.name: e for e in (Resident, Blocked, Doubles, Tensor, Warpgroup, Team, Transform)
 }
 
 
@@ -57,6 +58,8 @@ WARPGROUP_LOOP_PRODUCTS = 12
 # The limb products that each engine does in the time that the NTT engine takes for one unit of its own cost.
 RATES = {"blocked": 0.7, "team": 0.7, "tensor": 5.5, "warpgroup": 12}
 CPU_RATE, CPU_RATE_IN_ONE_LANE = 2.1, 0.3
+DOUBLES_GAIN = 2.5  # over the blocked engine
+DOUBLES_PRODUCT = 250  # limb products, from which doubles beat the resident engine: a product of 576 bits
 INLINED_REPEATS, LONG_PRODUCT = 60_000, 700  # limb products
 INLINED_BLOCKS = 4  # products of the blocked and team engines, each of which has a long unrolled block
 
@@ -122,10 +125,13 @@ def _schoolbook(program: Program, hardware: Hardware, batch: Batch) -> Engine:
     if only_gcd_steps(program.ops):
         multiplying_bits = cutoffs.gcd_bits
     narrow = program.widest <= (cutoffs.dividing_bits if only_divides else multiplying_bits)
+    streaming = Doubles if Doubles.suits(hardware) else Blocked
+    if streaming is Doubles and max(op.limb_products for op in program.ops) > DOUBLES_PRODUCT:
+        narrow = False
     if narrow and (only_divides or not idle) and _code_size(program, hardware) <= cutoffs.resident_code:
         return Resident.fitted(program, hardware, size)
     if program.has_power:  # which a team would leave to one rank
-        return Blocked.fitted(program, hardware, size)
+        return streaming.fitted(program, hardware, size)
     if _suits_a_warpgroup(program, hardware, size):
         with suppress(Unfit):
             return Warpgroup.fitted(program, hardware, size)
@@ -136,12 +142,13 @@ def _schoolbook(program: Program, hardware: Hardware, batch: Batch) -> Engine:
         with suppress(Unfit):
             return Tensor.fitted(program, hardware, size)
     long = max(op.cost - op.code_size + op.limb_products for op in program.ops) > cutoffs.blocked_cost
-    return (Team if idle or long or shared else Blocked).fitted(program, hardware, size)
+    return (Team if idle or long or shared else streaming).fitted(program, hardware, size)
 
 
 def _relative_rate(engine: Engine, hardware: Hardware, size: int) -> float:
     if not hardware.gpu:
-        return CPU_RATE if engine.lanes > 1 else CPU_RATE_IN_ONE_LANE
+        rate = CPU_RATE if engine.lanes > 1 else CPU_RATE_IN_ONE_LANE
+        return rate * DOUBLES_GAIN if isinstance(engine, Doubles) else rate
     # The NTTs of very few numbers are spread over compute units that would otherwise be idle.
     return RATES[engine.name] * (0.6 if 8 * size <= hardware.units else 1)
 

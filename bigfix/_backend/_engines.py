@@ -202,7 +202,8 @@ class Resident(_Serial):
 class Blocked(_Serial):
     """Each work-item or lane keeps its number in global memory, and multiplies blocks of 24-bit limbs."""
 
-    name, headers, multiplies_in_blocks = "blocked", ("serial/engine.cl",), True
+    name, multiplies_in_blocks = "blocked", True
+    headers: ClassVar[tuple[str, ...]] = ("serial/engine.cl",)
 
     @classmethod
     def fitted(cls, program: Program, hardware: Hardware, size: int) -> Self:

@@ -62,10 +62,15 @@ def test_products_on_the_automatic_engine(bits):
         ("cpu", 12_288, 2**10, "blocked"),
         ("cpu", 12_288, 1, "transform"),
         ("cpu", 49_152, 2**10, "transform"),
+        ("cpu with FMA", 480, 2**20, "resident"),
+        ("cpu with FMA", 576, 2**20, "doubles"),
+        ("cpu with FMA", 49_152, 2**10, "doubles"),
+        ("cpu with FMA", 98_304, 2**10, "transform"),
     ],
 )
 def test_the_automatic_choice(card, device, bits, size, engine):
-    vars(card).update(gpu=device != "cpu", ptx=device == "nvidia", tensor_cores=device == "nvidia")
+    vars(card).update(gpu="cpu" not in device, cpu="cpu" in device, doubles="FMA" in device)
+    vars(card).update(ptx=device == "nvidia", tensor_cores=device == "nvidia")
     vars(card).update(lanes=1 if card.gpu else 4, warpgroup_memory=card.warpgroup_memory * card.ptx)
     assert [chosen.name for _, chosen in choices(lambda a, b: a * b, bits, card, size)] == [engine]
 
@@ -106,9 +111,9 @@ def test_the_widest_squares_in_registers(hardware):
     check_hardest(3168, copies=10 * hardware.units)
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", [name for name in ENGINES if name != "doubles"])
 @pytest.mark.parametrize("size", [1, 2**17])
-def test_every_engine_has_work_items_at_the_narrowest_width(card, name, size):
+def test_every_engine_of_a_card_has_work_items_at_the_narrowest_width(card, name, size):
     with bf.options(engine=name):
         assert choices(lambda a, b: a * b, 96, card, size)[0][1].group > 0
 
