@@ -9,13 +9,14 @@ numbers take about 2.1 steps for each bit.
 from bigfix._numbers._format import integer_format
 from bigfix._numbers._marks import Mark
 from bigfix._numbers._sizes import GROUP_BITS, MAX_BITS
-from bigfix._numbers._types import INT64, Format
+from bigfix._numbers._types import INT64
 from bigfix._ops._arithmetic import OR, masked, maximum
 from bigfix._ops._division import floor_and_remainder
 from bigfix._ops._exact import exact_product, exact_sum
-from bigfix._ops._scaled import bitwise, low_bits, marked, resized, scaled, shifted, sum_in, width
+from bigfix._ops._scaled import bitwise, low_bits, marked, resized, shifted, sum_in, width
 from bigfix._ops._steps import (
     State,
+    as_traced,
     chosen,
     is_negative,
     is_odd,
@@ -36,26 +37,27 @@ STEPS = 60  # in a batch
 COFACTOR_GROWTH = 20
 
 
-def _times(a: Traced, factor: Traced) -> Traced:
-    """Multiplies exactly by an int64 of at most 2**STEPS in size."""
-    return a.trace.record("scale", integer_format(width(a) + STEPS + 1), (a, factor))
-
-
-def _wrapping_product(a: Traced, b: Traced) -> Traced:
+def _wrapping_product(a: Traced, b: Traced | int) -> Traced:
     """Returns the product of two int64s, modulo 2**64."""
-    return low_bits(_times(resized(a, integer_format(64)), b))
+    return a.trace.record("int_wrapping_multiply", INT64, (a, as_traced(a.trace, b)))
 
 
-def _difference(a: Traced, b: Traced, fmt: Format) -> Traced:
-    """Returns (a - b) / 2**STEPS, which must be an integer. So both terms lose the same to flooring."""
-    return sum_in(scaled(a, -STEPS), scaled(b, -STEPS), fmt, subtract=True)
+def _wrapping_sum(a: Traced, b: Traced | int) -> Traced:
+    return a.trace.record("int_wrapping_add", INT64, (a, as_traced(a.trace, b)))
+
+
+def _combined(numbers: State, factors: State) -> Traced:
+    """Returns the sum of two or three products over 2**STEPS. It has to fit the numbers' one format."""
+    a, unused = numbers[0], 3 - len(numbers)
+    operands = *numbers, *[a] * unused, *factors, *factors[:unused]
+    return a.trace.record("combine", format_for(a), operands, products=len(numbers))
 
 
 def _batch(lead: Traced, f: Traced, g: Traced) -> tuple[State, list[State]]:
     """Takes one batch of divsteps. Returns the next (lead, f, g), and the two rows of the batch's matrix."""
     lead, u, v, q, r = f.trace.record_all("divsteps", (INT64,) * 5, (f, g, lead))
     rows: list[State] = [(u, v), (q, r)]
-    return (lead, *(_difference(_times(f, x), _times(g, -y), format_for(f)) for x, y in rows)), rows
+    return (lead, *(_combined((f, g), row) for row in rows)), rows
 
 
 def odd_gcd(f: Traced, g: Traced) -> Traced:
@@ -98,15 +100,15 @@ def lcm(x: Term, y: Term) -> Traced:
     return with_marks_of((a, b), resized(negated_if(is_negative(product), product), fmt))
 
 
-def _low_inverse(m: Traced) -> Traced:
-    """Returns 1 / m modulo 2**64 for an odd m.
+def _negated_inverse(m: Traced) -> Traced:
+    """Returns -1 / m modulo 2**64 for an odd m.
 
     m is its own inverse modulo 8, and each Newton step doubles the correct bits.
     """
-    inverse = low = low_bits(m)
+    low = low_bits(m)
+    inverse = _wrapping_product(low, -1)
     for _ in range(5):
-        excess = exact_sum(m.trace.constant(2), _wrapping_product(low, inverse), subtract=True)
-        inverse = _wrapping_product(inverse, low_bits(excess))
+        inverse = _wrapping_product(inverse, _wrapping_sum(_wrapping_product(low, inverse), 2))
     return inverse
 
 
@@ -117,21 +119,16 @@ def _cofactor(m: Traced, x: Traced) -> tuple[Traced, Traced]:
     and e x = g, modulo m.
     """
     trace, fmt, cofactor_fmt = m.trace, format_for(m, x), integer_format(width(m) + COFACTOR_GROWTH)
-    inverse = _low_inverse(m)
+    modulus, inverse = resized(m, cofactor_fmt), _wrapping_product(_negated_inverse(m), 1 << 64 - STEPS)
 
     def step(lead: Traced, f: Traced, g: Traced, d: Traced, e: Traced) -> State:
         state, rows = _batch(lead, f, g)
         for u, v in rows:
-            total = sum_in(_times(d, u), _times(e, v), integer_format(cofactor_fmt.bits + STEPS + 1))
-            # As in Montgomery's reduction, count * m has the low STEPS bits of the total. Taking `count` from
-            # the top of an int64 sign-extends it, so it is at most 2**59 in size.
-            count = (
-                _wrapping_product(
-                    _wrapping_product(low_bits(total), inverse), trace.constant(1 << 64 - STEPS)
-                )
-                >> 64 - STEPS
-            )
-            state += (_difference(total, _times(m, count), cofactor_fmt),)
+            total = _wrapping_sum(_wrapping_product(low_bits(d), u), _wrapping_product(low_bits(e), v))
+            # As in Montgomery's reduction, count * m cancels the low STEPS bits of the total. Taking `count`
+            # from the top of an int64 sign-extends it, so it is at most 2**59 in size.
+            count = _wrapping_product(total, inverse) >> 64 - STEPS
+            state += (_combined((d, e, modulus), (u, v, count)),)
         return state
 
     cofactors = (resized(trace.constant(n), cofactor_fmt) for n in (0, 1))

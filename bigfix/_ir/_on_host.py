@@ -37,7 +37,8 @@ ABSORBING = {
     "int_add": "{0} + {1}",
     "int_subtract": "{0} - {1}",
     "int_multiply": "{0} * {1}",
-    "int_next": "{0} + 1",
+    "int_wrapping_add": "{0} + {1}",
+    "int_wrapping_multiply": "{0} * {1}",
     "int_not": "~{0}",
     "int_from_bool": "{0} & 1",
 }
@@ -48,6 +49,7 @@ EXPRESSIONS = ABSORBING | {
     "bitwise": "({0} & {1}, {0} | {1}, {0} ^ {1})[{kind}]",
     "count_ones": "({0} & (1 << {a_bits}) - 1).bit_count()",
     "divsteps": "divsteps({0}, {1}, {2})",
+    "combine": "{0} * {3} + {1} * {4} + {2} * {5} * ({products} - 2) >> 60",
     "power": "power({0}, {1}, {2}, {limb}, {limbs})",
     "unmarked": "-1",
     "int_shift_left": "{0} << max(0, min({1}, 64))",

@@ -81,6 +81,8 @@ OPERATIONS = {
     # Sixty of Bernstein and Yang's divsteps towards a gcd. It gives five int64s: the next lead, and a
     # matrix. See cl/divsteps.cl.
     "divsteps": Operation(("a", "b", "lead")),
+    # floor((a * x + b * y + c * z) / 2**60), or that of the first two products; see cl/serial/combine.cl.
+    "combine": Operation(("a", "b", "c", "x", "y", "z"), ("products",)),
     # A power modulo an odd b, with the exponent c; cl/power/montgomery.cl has the rules.
     "power": Operation(("a", "b", "c"), ("limb", "limbs", "block", "window")),
     # Whether the value has no mark. The result gets that mark all the same.
@@ -105,7 +107,8 @@ OPERATIONS = {
     "int_shift_right": _scalar("integer_shift_right({0}, {1})"),
     "int_remainder": _scalar("integer_remainder({0}, {1})"),
     "int_length": _scalar("integer_length({0})"),
-    "int_next": _scalar("AS_INTEGER(AS_WIDE({0}) + 1)"),  # wraps, and gives no mark
+    "int_wrapping_add": _scalar("AS_INTEGER(AS_WIDE({0}) + AS_WIDE({1}))"),
+    "int_wrapping_multiply": _scalar("AS_INTEGER(AS_WIDE({0}) * AS_WIDE({1}))"),
     "int_less": _scalar("INTEGER_MASK({0} < {1})"),
     "int_equal": _scalar("INTEGER_MASK({0} == {1})"),
     "int_and": _scalar("{0} & {1}"),

@@ -75,7 +75,7 @@ def record_fori_loop(
         return _arithmetic.as_int64(term, "a loop bound")
 
     def step(counted: tuple[Traced, Tree]) -> tuple[Traced, Tree]:
-        return trace.record("int_next", INT64, counted[:1]), body(*counted)
+        return trace.record("int_wrapping_add", INT64, (counted[0], trace.constant(1))), body(*counted)
 
     first, stop = bound(lower), bound(upper)
     return record_while_loop(trace, lambda counted: counted[0] < stop, step, (first, state))[1]

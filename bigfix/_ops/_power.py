@@ -52,7 +52,8 @@ def varying_power(x: RealOrComplex, n: Term) -> Tree:
     elif not isinstance(n, Hosted) or n.assume(lambda value: bool(np.any(_values.objects(value) < 0))):
         base = where(exponent < 0, 1 / x, x)
     # |n| as 64 bits without a sign, since that of -2**63 is no int64.
-    size = _arithmetic.where(exponent < 0, exponent.trace.record("int_next", INT64, (~exponent,)), exponent)
+    negated = exponent.trace.record("int_wrapping_multiply", INT64, (exponent, exponent.trace.constant(-1)))
+    size = _arithmetic.where(exponent < 0, negated, exponent)
     count = _arithmetic.maximum(length(size) - (size >= 0), size.trace.constant(0))
 
     def step(i: Traced, result: Tree) -> Tree:
