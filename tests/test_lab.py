@@ -44,7 +44,9 @@ def test_cases_that_agree_outweigh_their_spreads():
 
 def test_the_command_writes_its_results(tmp_path, hardware, monkeypatch):
     monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)  # which turns pytest-benchmark off
-    chosen = "test_copy or (layout_by_width and add and 384 and (tiled or rows))"
+    chosen = (
+        "test_copy or (direction and both and rows) or (layout_by_width and add and 384 and (tiled or rows))"
+    )
     command = [sys.executable, "-m", "pytest", LAB, "-k", chosen, "--megabytes=1", f"--results={tmp_path}"]
     assert "The layout to use on this device: " in subprocess.check_output(command, text=True)
     results = json.loads((tmp_path / "results.json").read_text())

@@ -3,6 +3,7 @@
 import pytest
 from jobs import Run
 
+from bigfix._memory._side import Side
 from bigfix._runtime import _source
 from bigfix._runtime._layout import LAYOUTS, TRANSPOSED
 
@@ -27,6 +28,12 @@ def test_direction(bench, monkeypatch, layout, direction):
     read = _source.read.__wrapped__  # past the cache, which has files with layouts.cl pasted in
     monkeypatch.setattr(
         _source, "read", lambda path, *rest: read(path, *rest) + mirrored * (path == "layouts.cl")
+    )
+    words = Side._words  # by which the check of new kernels reads arrays
+    monkeypatch.setattr(
+        Side,
+        "_words",
+        lambda side, *rest: words(side, *rest)[:, :: -1 if "mirrored" in side.layout.name else 1],
     )
     run = Run(bench.sweep, "multiply", BITS, LAYOUTS[layout], in_place=True)
     if direction == "both up":
