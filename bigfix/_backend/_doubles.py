@@ -3,10 +3,9 @@
 from dataclasses import replace
 from typing import Self
 
-from bigfix._ir._program import Op, Program, Value
+from bigfix._ir._program import Op, Program
 from bigfix._runtime._hardware import Hardware
 
-from . import _placement
 from ._engines import SHORT_DIVISION_WORDS, Blocked, Unfit
 
 COLUMNS = 4  # the sums of six no longer stay in the 16 registers of AVX2
@@ -40,7 +39,3 @@ class Doubles(Blocked):
             return 0
         words, columns = sum(operand.words for operand in op.operands), self.block[0]
         return 2 * (words // 3 * 2 + 2 * columns) + words + columns // 2 * 3 + 1
-
-    def offsets(self, program: Program, numbers: list[Value]) -> tuple[dict[Value, int], int]:
-        """Puts the working memory of the products first, and the numbers after it."""
-        return _placement.offsets(program, numbers, max(map(self.work_words, program.ops)))

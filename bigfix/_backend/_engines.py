@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
 
 from bigfix._ir._program import Op, Program, Value
+from bigfix._numbers._sizes import round_up
 from bigfix._runtime._hardware import Hardware
 from bigfix._runtime._layout import ALIGNMENT
 
@@ -146,8 +147,12 @@ class Engine:
         return {}
 
     def offsets(self, program: Program, numbers: list[Value]) -> tuple[dict[Value, int], int]:
-        """Returns the offset of each number in one worker's memory, and the size of that memory in words."""
-        return _placement.offsets(program, numbers)
+        """Returns the offset of each number in one worker's memory, and the size of that memory in words.
+
+        The working memory of the products comes first.
+        """
+        work = round_up(max(map(self.work_words, program.ops)), self.alignment)
+        return _placement.offsets(program, numbers, work, alignment=self.alignment)
 
     def slots(self, program: Program, offsets: dict[Value, int], words: int) -> Slots:
         """Lays out a work-group's local memory, given the result of `offsets`."""

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
-from bigfix._ir._program import Op, Program, Value
+from bigfix._ir._program import Op, Program
 from bigfix._numbers._sizes import round_up
 from bigfix._runtime._hardware import Hardware
 
-from . import _placement
 from ._engines import Engine, Tasks
 from ._transform import FEWEST_LEVELS, PRIMES, Shape, cheapest_shape
 
@@ -61,11 +60,6 @@ class Team(Engine):
         tasks = self.tasks(op)
         assert tasks
         return {**tasks.macros, "SPREAD": tasks.spread, "WORK_PLACE": self.temporaries}
-
-    def offsets(self, program: Program, numbers: list[Value]) -> tuple[dict[Value, int], int]:
-        """Puts the working memory of the tasks first, and the numbers after it."""
-        work = max(map(self.work_words, program.ops))
-        return _placement.offsets(program, numbers, round_up(work, self.alignment), alignment=self.alignment)
 
 
 @dataclass(frozen=True)

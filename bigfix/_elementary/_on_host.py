@@ -104,15 +104,11 @@ def _power(fmt: Format, x: mpq, y: mpq) -> Element:
     if not x:
         return DIVIDED_BY_ZERO if y < 0 else mpz(not y) << fmt.frac_bits
     if x < 0:
-        return OUTSIDE_DOMAIN if y.denominator > 1 else _signed_power(fmt, -x, y)
+        return OUTSIDE_DOMAIN if y.denominator > 1 else _power(fmt, -x, y) * (-1 if y.numerator & 1 else 1)
     # A tie is a ratio of two such integers, so the iteration never meets one.
     if (exact := _rational_power(x, y, fmt.bits + 1)) is not None:
         return mpz(nearest(exact.numerator << fmt.frac_bits, exact.denominator))
     return _rounded(_approximate_power, fmt, x, y)
-
-
-def _signed_power(fmt: Format, size: mpq, y: mpq) -> Element:
-    return -_power(fmt, size, y) if y.numerator & 1 else _power(fmt, size, y)
 
 
 def exp2(fmt: Format, exponents: tuple[int, ...], x: Integer) -> Element:

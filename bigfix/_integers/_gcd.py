@@ -16,7 +16,6 @@ from bigfix._ops._exact import exact_product, exact_sum
 from bigfix._ops._scaled import bitwise, low_bits, marked, resized, shifted, sum_in, width
 from bigfix._ops._steps import (
     State,
-    as_traced,
     chosen,
     is_negative,
     is_odd,
@@ -25,6 +24,8 @@ from bigfix._ops._steps import (
     magnitude,
     negated_if,
     with_marks_of,
+    wrapping_product,
+    wrapping_sum,
 )
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
@@ -35,15 +36,6 @@ from ._basics import equals, format_for, integers, modulo, or_one, trailing_zero
 STEPS = 60  # in a batch
 # In bits. No operands take 2**17 batches, and each batch adds at most half the modulus to a cofactor.
 COFACTOR_GROWTH = 20
-
-
-def _wrapping_product(a: Traced, b: Traced | int) -> Traced:
-    """Returns the product of two int64s, modulo 2**64."""
-    return a.trace.record("int_wrapping_multiply", INT64, (a, as_traced(a.trace, b)))
-
-
-def _wrapping_sum(a: Traced, b: Traced | int) -> Traced:
-    return a.trace.record("int_wrapping_add", INT64, (a, as_traced(a.trace, b)))
 
 
 def _combined(numbers: State, factors: State) -> Traced:
@@ -106,9 +98,9 @@ def _negated_inverse(m: Traced) -> Traced:
     m is its own inverse modulo 8, and each Newton step doubles the correct bits.
     """
     low = low_bits(m)
-    inverse = _wrapping_product(low, -1)
+    inverse = wrapping_product(low, -1)
     for _ in range(5):
-        inverse = _wrapping_product(inverse, _wrapping_sum(_wrapping_product(low, inverse), 2))
+        inverse = wrapping_product(inverse, wrapping_sum(wrapping_product(low, inverse), 2))
     return inverse
 
 
@@ -119,15 +111,15 @@ def _cofactor(m: Traced, x: Traced) -> tuple[Traced, Traced]:
     and e x = g, modulo m.
     """
     trace, fmt, cofactor_fmt = m.trace, format_for(m, x), integer_format(width(m) + COFACTOR_GROWTH)
-    modulus, inverse = resized(m, cofactor_fmt), _wrapping_product(_negated_inverse(m), 1 << 64 - STEPS)
+    modulus, inverse = resized(m, cofactor_fmt), wrapping_product(_negated_inverse(m), 1 << 64 - STEPS)
 
     def step(lead: Traced, f: Traced, g: Traced, d: Traced, e: Traced) -> State:
         state, rows = _batch(lead, f, g)
         for u, v in rows:
-            total = _wrapping_sum(_wrapping_product(low_bits(d), u), _wrapping_product(low_bits(e), v))
+            total = wrapping_sum(wrapping_product(low_bits(d), u), wrapping_product(low_bits(e), v))
             # As in Montgomery's reduction, count * m cancels the low STEPS bits of the total. Taking `count`
             # from the top of an int64 sign-extends it, so it is at most 2**59 in size.
-            count = _wrapping_product(total, inverse) >> 64 - STEPS
+            count = wrapping_product(total, inverse) >> 64 - STEPS
             state += (_combined((d, e, modulus), (u, v, count)),)
         return state
 

@@ -72,7 +72,7 @@ def selected(storage: Storage, selection: Selection) -> list[Element]:
     memory, count = storage.memory, math.prod(selection.shape)
     if not count:
         return []
-    if memory.values is None and memory.buffer is not None and not _fetches_whole(storage, count):
+    if memory.only_on_device and not _fetches_whole(storage, count):
         return elements_of(Storage(memory.form, memory), selection.indices())
     return _picked(memory.values or memory.on_host(), places(selection))
 
@@ -137,7 +137,7 @@ def work_of(result: Form, seconds: float, *operands: Storage, written: Sequence[
     fetches = False
     for storage in (*operands, *written):
         memory = storage.memory
-        if memory.values is None and memory.buffer is not None:
+        if memory.only_on_device:
             form = memory.form if storage in written else storage.form
             fetches = True
             seconds += math.inf if form.is_large else FETCH_SECONDS + converting_seconds(form, form.size)

@@ -113,6 +113,10 @@ class Memory:
     def __init__(self, form: Form, values: list[Element] | None, buffer: Buffer | None) -> None:
         self.form, self.values, self.buffer = form, values, buffer
 
+    @property
+    def only_on_device(self) -> bool:
+        return self.values is None and self.buffer is not None
+
     def write(self, rows: Words, marks: Marks | None) -> None:
         """Makes the buffer from rows of words."""
         form = self.form

@@ -102,17 +102,14 @@ def upload(
 
 def _download_without_kernel(storage: Storage) -> Words:
     memory, words = storage.memory, storage.dtype.words
-    on_device = memory.values is None and memory.buffer is not None
-    rows, _ = memory.read() if on_device else _packing.rows_and_marks(memory.on_host(), words)
+    rows, _ = memory.read() if memory.only_on_device else _packing.rows_and_marks(memory.on_host(), words)
     return rows.reshape(*storage.shape, words)
 
 
 def _downloading(storage: Storage) -> Work:
     """Counts nothing for a memory that is only on the host, since a device could not help with that."""
-    on_device = storage.memory.values is None and storage.memory.buffer is not None
-    return Work(
-        storage.device, on_device * (FETCH_SECONDS + ARRANGE_SECONDS * 4 * storage.dtype.words * storage.size)
-    )
+    seconds = FETCH_SECONDS + ARRANGE_SECONDS * 4 * storage.dtype.words * storage.size
+    return Work(storage.device, seconds if storage.memory.only_on_device else 0)
 
 
 @offloaded(_download_without_kernel, _downloading)

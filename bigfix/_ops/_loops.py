@@ -11,6 +11,7 @@ from bigfix._tracing._trace import Trace, Traced
 from bigfix._tracing._tree import Leaf, Tree
 
 from . import _arithmetic
+from ._steps import wrapping_sum
 
 
 def _type_of(term: Term) -> Dtype | None:
@@ -75,7 +76,7 @@ def record_fori_loop(
         return _arithmetic.as_int64(term, "a loop bound")
 
     def step(counted: tuple[Traced, Tree]) -> tuple[Traced, Tree]:
-        return trace.record("int_wrapping_add", INT64, (counted[0], trace.constant(1))), body(*counted)
+        return wrapping_sum(counted[0], 1), body(*counted)
 
     first, stop = bound(lower), bound(upper)
     return record_while_loop(trace, lambda counted: counted[0] < stop, step, (first, state))[1]

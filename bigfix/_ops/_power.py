@@ -4,7 +4,7 @@ import numpy as np
 
 from bigfix._numbers import _values
 from bigfix._numbers._marks import Mark
-from bigfix._numbers._types import INT64, NEEDS_A_FRACTION
+from bigfix._numbers._types import NEEDS_A_FRACTION
 from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._lift import Term
 from bigfix._tracing._operand import Operand
@@ -16,6 +16,7 @@ from . import _arithmetic, _complex_arithmetic
 from ._complex_arithmetic import RealOrComplex
 from ._loops import record_fori_loop
 from ._scaled import length, marked
+from ._steps import wrapping_product
 
 
 def _has_fraction(x: Operand) -> bool:
@@ -52,8 +53,7 @@ def varying_power(x: RealOrComplex, n: Term) -> Tree:
     elif not isinstance(n, Hosted) or n.assume(lambda value: bool(np.any(_values.objects(value) < 0))):
         base = where(exponent < 0, 1 / x, x)
     # |n| as 64 bits without a sign, since that of -2**63 is no int64.
-    negated = exponent.trace.record("int_wrapping_multiply", INT64, (exponent, exponent.trace.constant(-1)))
-    size = _arithmetic.where(exponent < 0, negated, exponent)
+    size = _arithmetic.where(exponent < 0, wrapping_product(exponent, -1), exponent)
     count = _arithmetic.maximum(length(size) - (size >= 0), size.trace.constant(0))
 
     def step(i: Traced, result: Tree) -> Tree:

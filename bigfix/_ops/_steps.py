@@ -6,7 +6,7 @@ from operator import and_
 
 from bigfix._numbers._format import integer_format, narrowest_format
 from bigfix._numbers._sizes import GROUP_BITS
-from bigfix._numbers._types import Format
+from bigfix._numbers._types import INT64, Format
 from bigfix._tracing._trace import Trace, Traced
 
 from ._arithmetic import equal, masked, where
@@ -29,6 +29,16 @@ Index = Traced | int  # an int64, or a number that is known when the steps are r
 
 def as_traced(trace: Trace, index: Index) -> Traced:
     return trace.constant(index) if isinstance(index, int) else index
+
+
+def wrapping_sum(a: Traced, b: Index) -> Traced:
+    """Records the sum of two int64s, modulo 2**64."""
+    return a.trace.record("int_wrapping_add", INT64, (a, as_traced(a.trace, b)))
+
+
+def wrapping_product(a: Traced, b: Index) -> Traced:
+    """Records the product of two int64s, modulo 2**64."""
+    return a.trace.record("int_wrapping_multiply", INT64, (a, as_traced(a.trace, b)))
 
 
 def own_format(a: Traced) -> Format:
