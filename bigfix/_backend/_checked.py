@@ -42,7 +42,7 @@ def _compare(
     tasks = host.tasks(inputs, scalars, outputs[0].shape)
     for run in sample(outputs[0].size):
         for (case, compute), *got in zip(tasks(run), *(elements_of(x, run) for x in outputs), strict=True):
-            if check.is_new(case) and (expected := compute(check.element_deadline())):
+            if check.is_new(case) and (expected := compute(check.element_deadline)):
                 usable = not all(map(mark_of, expected))
                 yield Comparison([case] * usable, all(map(_agree, got, expected)))
             else:

@@ -19,7 +19,8 @@ from bigfix._numbers._types import Kind
 PAGE_WORDS = 4096  # so much of a table is read at once
 
 # The hash of an element's operands, and a function that computes its outputs unless a deadline comes first.
-Task = tuple[int, Callable[[float], list[Element] | None]]
+# It asks for that deadline once the interpreter has been made, which takes milliseconds.
+Task = tuple[int, Callable[[Callable[[], float]], list[Element] | None]]
 
 
 class _Paged:
@@ -91,10 +92,11 @@ class OnHost:
         by_place = all(array.dtype.kind is Kind.BOOL for array in arrays.values())
 
         def task(index: int, *operands: Element) -> Task:
-            def compute(deadline: float) -> list[Element] | None:
+            def compute(deadline: Callable[[], float]) -> list[Element] | None:
+                run = self.interpreter
                 columns = {key: [operand] for key, operand in zip(arrays, operands, strict=True)}
                 try:
-                    return [result for (result,) in self.interpreter(1, columns | tables, scalars, deadline)]
+                    return [result for (result,) in run(1, columns | tables, scalars, deadline())]
                 except OutOfTime:
                     return None
 

@@ -86,6 +86,14 @@ def test_a_kernel_that_has_passed_is_not_checked_again(monkeypatch):
         assert (b + a).to_ints() == bf.add(a[::-1], b[::-1]).to_ints()[::-1] == SUMS
 
 
+def test_a_loop_on_one_element_is_checked_although_its_interpreter_is_slow_to_make(monkeypatch):
+    make = _on_host.interpreter
+    monkeypatch.setattr(_on_host, "interpreter", lambda *arguments: time.sleep(0.3) or make(*arguments))
+    with miscompiling("SET_R(w, sum);", "SET_R(w, sum + 1);", only_with=RESIDENT):
+        tripled = bf.fuse(lambda x: bf.fori_loop(0, 2, lambda i, total: total + x, x))
+        assert tripled(bf.from_ints([5])).to_ints() == [15]
+
+
 def test_a_wrong_mark_is_caught():
     with miscompiling("return MASK(lost != ZERO);", "return ZERO;", only_with=RESIDENT):
         a = bf.from_ints([2**190 + x for x in XS], bits=192)
