@@ -40,7 +40,7 @@ def test_engine(rate, device, engine, bits, each):
     """A short loop, since a single product over a small batch only times the launch."""
     if engine == "team" and not each:
         pytest.skip("a large batch needs no team")
-    if engine == "blocked" and bits > 24_576:
+    if engine in ("blocked", "words") and bits > 24_576:
         pytest.skip("far slower than transforms")
     size = max(1, int(each * device.opencl.max_compute_units)) if each else batch_size(device, bits) // 4
     a, b = operands(size, bits)

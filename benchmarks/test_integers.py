@@ -65,7 +65,7 @@ def test_wide_moduli_and_exponents_of_256_bits(compare, device, bits):
     compare(bf.powmod, gmpy2.powmod, x, e, m | 1, sample=1)
 
 
-@pytest.mark.parametrize("bits", [256, 1024, 2048, 4096])
+@pytest.mark.parametrize("bits", [256, 1024, 2048, 4096, 8192])
 @pytest.mark.parametrize("name", ["gcd", "invmod", "mulmod"])
 def test_function(compare, device, name, bits):
     x, y, m = (full_length(size_for(device, bits, bits**2 // 10), bits, seed) for seed in range(3))

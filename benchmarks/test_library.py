@@ -107,7 +107,7 @@ def test_sort(against_copy, device, bits):
     assert result.sum() == a.sum()
 
 
-@pytest.mark.parametrize("bits", [384, 3072, 24576])
+@pytest.mark.parametrize("bits", [384, 3072, 6144, 24576])
 def test_cumsum(against_copy, device, bits):
     a = operands(batch_size(device, bits), bits)[0]
     result = against_copy(bf.cumsum, a)

@@ -6,7 +6,7 @@
 //   R_PLACE, A_PLACE, B_PLACE   the types of its result `r` and its operands `a` and `b`
 //   R_WORDS, A_WORDS, B_WORDS   their lengths, multiples of 3
 //   S_PLACE, S_WORDS            the same for a second result `s`
-//   C_PLACE, C_WORDS            and for a third operand `c`
+//   C_PLACE, C_WORDS            and for a third operand `c`; further results are T and U, and operands D and E
 // A result never shares memory with an operand, unless the primitive says that it may.
 //
 // The host defines, for a whole program:
@@ -22,6 +22,8 @@
         UNROLL for (int k = 0; k < 3; k++) three[k] = JOIN(get_, T)(x, w + k);                      \
     }
 
+enum { is_local_slot = 1, is_local_registers = 0, is_local_scratch = 0, is_local_integer = 0, is_local_scalar = 0 };
+
 typedef word *registers;
 INLINE word get_registers(registers x, int w) { return x[w]; }
 INLINE void put_registers(registers x, int w, word value) { x[w] = value; }
@@ -30,6 +32,9 @@ INLINE void put_registers(registers x, int w, word value) { x[w] = value; }
 typedef global word *scratch;
 INLINE word get_scratch(scratch x, int w) { return x[IN_SCRATCH(w)]; }
 INLINE void put_scratch(scratch x, int w, word value) { x[IN_SCRATCH(w)] = value; }
+INLINE void get_three_scratch(scratch x, int w, word *three) {
+    UNROLL for (int k = 0; k < 3; k++) three[k] = get_scratch(x + IN_SCRATCH(w), k);
+}
 
 typedef local word *slot;
 #define DECLARE_LOCAL(name, words) local word name[words] __attribute__((aligned(64)));
@@ -46,7 +51,6 @@ INLINE integer scalar_integer(scalar x) { return (integer)(long)upsample(x.s1, x
 INLINE word scalar_word(scalar x) { return (word)(0u - x.s0); }
 
 ONE_BY_ONE(registers)
-ONE_BY_ONE(scratch)
 ONE_BY_ONE(slot)
 ONE_BY_ONE(integer)
 ONE_BY_ONE(scalar)

@@ -1,5 +1,6 @@
 // What every engine's product shares: R = A * B / 2^SHIFT, rounded to nearest with ties to even.
-// Template: SHIFT, in bits; SQUARE, if A and B are the same number.
+// Template: SHIFT, in bits; SQUARE, if A and B are the same number; WRAPS, if R is just the low words of that, so that
+// higher columns need not be summed and the mask of overflow means nothing.
 //
 // Sign. An engine multiplies the words as unsigned. A negative A then counts 2^(32 A_WORDS) too much,
 // so B is taken off again at word A_WORDS, by adding ~B + 1 there; likewise for a negative B. The
@@ -33,4 +34,4 @@
 #define DROPPED_BITS ((1u << (SHIFT % 32)) - 1)
 
 // One past the last product word to look at. Words from TOP up repeat the sign.
-#define END (MAX(TOP, LAST_DROPPED + R_WORDS) + 1)
+#define END (MAX(WRAPS ? 0 : TOP, LAST_DROPPED + R_WORDS) + 1)

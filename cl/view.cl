@@ -16,6 +16,7 @@ typedef struct { global uint *p; uint n; uint pitch; uint left; } NAME;
 typedef struct { global uint *p; uint n; uint pitch; } NAME;
 #define INDICES(x) ((x).n + lane_numbers())
 #endif
+enum { JOIN(is_local_, NAME) = 0 };
 #define WHOLE (LANES == 1 || (ADJACENT && !SCATTERED))
 #define WORD_OF(x, n, w) ((x).p + AT(LAYOUT, w, n, WORDS, (x).pitch))
 
@@ -68,6 +69,12 @@ INLINE void JOIN(get_three_, NAME)(NAME x, int w, word *three) {
         words[0][lane] = read.s0, words[1][lane] = read.s1, words[2][lane] = read.s2;
     }
     UNROLL for (int k = 0; k < 3; k++) three[k] = LOAD_LANES(words[k]);
+}
+#elif LANES == 1
+// One address and two offsets take fewer instructions than three addresses.
+INLINE void JOIN(get_three_, NAME)(NAME x, int w, word *three) {
+    global const uint *const first = WORD_OF(x, x.n, w);
+    UNROLL for (int k = 0; k < 3; k++) three[k] = first[WORD_OF(x, 0, k) - WORD_OF(x, 0, 0)];
 }
 #else
 ONE_BY_ONE(NAME)

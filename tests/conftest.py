@@ -50,6 +50,7 @@ def card(hardware):
     """An H100 as the planning sees it. Nothing can run on it."""
     card = copy.copy(hardware)
     vars(card).update(gpu=True, cpu=False, ptx=True, tensor_cores=True, fast_doubles=True, lanes=1)
+    vars(card).update(fast_words=True, sm_75=False, ifma=False)
     vars(card).update(units=132, local_memory=49152, largest_group=1024, warpgroup_memory=226 * 1024)
     return card
 
@@ -57,7 +58,7 @@ def card(hardware):
 @pytest.fixture
 def tensor_cores(hardware):
     if not hardware.tensor_cores:
-        pytest.skip("needs an NVIDIA card of sm_80 or later")
+        pytest.skip("needs an NVIDIA card with integer tensor cores")
 
 
 @pytest.fixture(params=ENGINES)
@@ -67,6 +68,8 @@ def engine(request, hardware):
         request.getfixturevalue("tensor_cores")
     if request.param == "doubles" and (hardware.gpu or not hardware.doubles):
         pytest.skip("needs a CPU with doubles")
+    if request.param == "ifma" and hardware.gpu:
+        pytest.skip("needs a CPU")
     if request.param == "warpgroup" and not hardware.warpgroup_memory:
         pytest.skip("needs an NVIDIA card of sm_90")
     with bf.options(engine=request.param), tuned(**{"shortest": 6} if request.param == "transform" else {}):

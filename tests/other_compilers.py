@@ -15,6 +15,7 @@ from bigfix._runtime._options import tuned
 
 CLANG = "clang-19"
 LIBCLC = {"gfx600": "tahiti-amdgcn--", "gfx1201": "gfx1201-amdgcn--", "sm_80": "nvptx64--nvidiacl"}
+LIBCLC["sm_75"] = LIBCLC["sm_80"]
 AMD = ["gfx600", "gfx1201"]  # the Radeon HD 7970 and RX 9070
 
 
@@ -67,7 +68,7 @@ def on_integers(a, b):
 
 @pytest.mark.parametrize("target", AMD)
 @pytest.mark.parametrize("function", [everything, on_integers])
-@pytest.mark.parametrize("engine", ["resident", "blocked", "team"])
+@pytest.mark.parametrize("engine", ["resident", "blocked", "words", "team"])
 def test_the_portable_engines_compile(radeon, engine, function, target):
     with bf.options(engine=engine):
         (source,) = sources(function, 384, radeon)
@@ -204,6 +205,7 @@ def test_the_blocked_loop_multiplies_24_bits_on_the_first_gcn(radeon, function):
     [
         (everything, 384, "resident", "madc.hi.cc.u32"),
         (everything, 384, "blocked", "mad.wide.u32"),
+        (everything, 384, "words", "madc.hi.cc.u32"),
         (everything, 3072, "tensor", "mma.sync"),
         (lambda a, b: a * b, 3072, "tensor", "mma.sync"),
         (lambda a: a * a, 12288, "tensor", "cp.async"),
@@ -248,8 +250,41 @@ def test_the_ptx_of_matrix_products_assembles(tmp_path, name, macros, instructio
     assemble(source_of(f"matrix/{name}.cl", PTX=1, LANES=1, **macros), instruction, tmp_path)
 
 
-def assemble(source, instruction, tmp_path):
-    ptx, target = assembly(source, "sm_80"), "sm_80"
+def test_the_ptx_for_turing_assembles(card, tmp_path):
+    """Its assembler refuses the instructions of later cards, which an H100 planned as sm_75 would run."""
+    card.sm_75, card.warpgroup_memory = True, 0
+    with bf.options(engine="tensor"):
+        texts = sources(everything, 6144, card)
+    sizes = {"WARPS": 4, "CHUNK": 96, "PASS": 36, "OVERFLOW": 1}
+    for name in "to_planes", "multiply_warps", "crt":
+        texts.append(source_of(f"matrix/{name}.cl", PTX=1, SM_75=1, LANES=1, **sizes))
+    for source in texts:
+        assemble(source, "m8n8k16", tmp_path, "sm_75")
+
+
+def test_ifma_assembles(card, tmp_path):
+    vars(card).update(
+        gpu=False, cpu=True, ptx=False, tensor_cores=False, lanes=8, ifma=True, warpgroup_memory=0
+    )
+    (source,) = sources(lambda a, b: a * b + a * a, 3072, card)
+    command = [
+        CLANG,
+        "-x",
+        "cl",
+        "-O2",
+        "-w",
+        "-c",
+        "-target",
+        "x86_64-linux-gnu",
+        "-march=skylake-avx512",
+        "-",
+    ]
+    subprocess.run([*command, "-o", tmp_path / "a.o"], input=source, text=True, check=True)
+    assert "vpmadd52huq" in subprocess.check_output(["objdump", "-d", tmp_path / "a.o"], text=True)
+
+
+def assemble(source, instruction, tmp_path, target="sm_80"):
+    ptx = assembly(source, target)
     assert instruction in ptx
     if HIDDEN in ptx:  # as a driver for a Hopper card would give it
         ptx = re.sub(r"\.version \S+", ".version 8.4", ptx).replace(".target sm_80", ".target sm_90")

@@ -30,7 +30,8 @@ def sources(function, bits, hardware, size=2**17):
         ops = [op for op in runner.program.ops if op.name in ("input", "table", "output")]
         words = [op.values[0].words for op in ops]
         layouts = [_options.current().layout or automatic_layout(hardware, 32 * each) for each in words]
-        program, engine = runner.choice(hardware, size, InRows.of(list(zip(layouts, words, strict=True))))
+        arrays, first = list(zip(layouts, words, strict=True)), len(runner.program.indices("input", "table"))
+        program, engine = runner.choice(hardware, size, InRows.of(arrays[:first], arrays[first:]))
         arrays = tuple(
             Access(each, 0 if op.name == "table" else None) for each, op in zip(layouts, ops, strict=True)
         )

@@ -146,7 +146,10 @@ def test_long_rows():
         assert a.sum(0).to_raw() == model.sum(0).tolist()
         with bf.options(engine="team"), tuned(group=32):
             n = bf.from_ints([-(3**2000)])
-            assert (n // 7).to_ints() == [-(3**2000) // 7]
+            for divisor in 7, 3**39:
+                assert (n // divisor).to_ints() == [-(3**2000) // divisor]
+            assert bf.invmod(bf.from_ints([2**1100]), 3**700).to_ints() == [pow(2, -1100, 3**700)]
+        assert a.cumsum().to_raw() == model.cumsum().tolist()
 
 
 @pytest.mark.parametrize("layout", ["transposed", "rows"])

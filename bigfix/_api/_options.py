@@ -35,8 +35,8 @@ def options(
         The device for new arrays.
     engine : str, optional
         What computes: "host" for gmpy2, "device" for kernels, or "auto" for whichever is quicker. The others
-        force one engine of the device on elementwise kernels: "resident", "blocked", "doubles", "tensor",
-        "warpgroup", "team" or "transform".
+        force one engine of the device on elementwise kernels: "resident", "blocked", "words", "doubles",
+        "ifma", "tensor", "warpgroup", "team" or "transform".
     layout : str, optional
         The order of the words in new arrays: "transposed", "transposed3", "tiled", "rows" or "padded".
     marks : {"keep", "raise"}, optional

@@ -83,7 +83,9 @@ class Recording:
         program = trace.builder.program()
         self._history = history_of(program, tuple(trace.functions))
         self.planner = (
-            RetryingPlanner(Outline(trace), self._history.host) if self._retries else Planner(program)
+            RetryingPlanner(Outline(trace), self._history.host)
+            if self._retries
+            else Planner(program, list(trace.functions))
         )
         self._calls: dict[Hashable, Call] = {}
 

@@ -26,7 +26,7 @@ class Attempt:
 
     def __init__(self, outline: Outline, retries: int, hardware: Hardware) -> None:
         trace = outline.filled_in(retries, hardware)
-        self.retries, self.planner = retries, Planner(trace.builder.program())
+        self.retries, self.planner = retries, Planner(trace.builder.program(), list(trace.functions))
         self._tables = trace.producers[len(outline.producers) :]
         self._scalars = [produce([]) for produce in trace.scalars[len(outline.scalars) :]]
 

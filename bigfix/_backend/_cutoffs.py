@@ -10,14 +10,15 @@ from bigfix._ir._operations import Role
 from bigfix._ir._program import Op, Program, count_products
 from bigfix._numbers._types import Kind
 from bigfix._runtime._hardware import Hardware
+from bigfix._runtime._layout import ALIGNMENT
 
-from ._doubles import Doubles
-from ._engines import SHORT_DIVISION_WORDS, Blocked, Engine, Resident, Unfit
+from ._engines import RESIDENT_MAX_BITS, SHORT_DIVISION_WORDS, Blocked, Engine, Resident, Unfit, Words
+from ._simd_engines import IFMA_MAX_BITS, Doubles, Ifma
 from ._teams import Team, Transform
 from ._tensor_engines import Tensor, Warpgroup
 
 ENGINES: dict[str, type[Engine]] = {
-    e.name: e for e in (Resident, Blocked, Doubles, Tensor, Warpgroup, Team, Transform)
+    e.name: e for e in (Resident, Blocked, Words, Doubles, Ifma, Tensor, Warpgroup, Team, Transform)
 }
 
 
@@ -34,7 +35,9 @@ class Cutoffs(NamedTuple):
     resident_bits: int  # the widest value that the resident engine takes
     dividing_bits: int  # the same for a long division with no product beside it
     squaring_bits: int  # the same for a square with nothing beside it
-    gcd_bits: int  # the same for the steps of a gcd, with no product or division beside them
+    gcd_bits: (
+        int  # the same for all numbers of a gcd's steps together, with no product or division beside them
+    )
     resident_code: int  # the longest code that it takes, in limb products, since it unrolls them all
     blocked_cost: int  # the longest operation that one work-item finishes within a short launch
     few: int  # fewer elements for each compute unit leave the device idle; below 2,112 bits, in proportion
@@ -42,13 +45,13 @@ class Cutoffs(NamedTuple):
     inlined_ops: int  # in a program with more operations on numbers, the primitives are called
 
 
-# From `pytest benchmarks/test_cutoffs.py`, on an H100 and on two AVX2 cores. Other GPUs get what
+# From `pytest benchmarks/test_cutoffs.py`, on an H100, an H200 and two AVX2 cores. Other GPUs get what
 # the portable engines did on the H100. The widths have 96 bits to spare for comparisons with scalars.
 # On a CPU a wider resident kernel gains little, and takes three to five times as long to compile.
 CUTOFFS = {
-    "nvidia": Cutoffs(2208, 3168, 3168, 3168, 40_000, 2**22, few=48, few_bits=1056, inlined_ops=100),
-    "gpu": Cutoffs(864, 1632, 864, 864, 20_000, 2**21, few=48, few_bits=2112, inlined_ops=100),
-    "cpu": Cutoffs(864, 864, 864, 864, 8_000, 2**28, few=1, few_bits=98_304, inlined_ops=24),
+    "nvidia": Cutoffs(2208, 3168, 3168, 3264, 40_000, 2**22, few=48, few_bits=1056, inlined_ops=100),
+    "gpu": Cutoffs(864, 1632, 864, 3264, 20_000, 2**21, few=48, few_bits=2112, inlined_ops=100),
+    "cpu": Cutoffs(864, 864, 864, 1728, 8_000, 2**28, few=1, few_bits=98_304, inlined_ops=24),
 }
 # The shorter factor from which a warpgroup is faster than a warp. Then the same for a loop over few numbers,
 # or for one whose values do not fit a warp's local memory.
@@ -56,9 +59,11 @@ WARPGROUP_BITS, WARPGROUP_BITS_IN_LOOPS = 25_000, 10_000
 # A warpgroup's products cannot share code, and a loop cannot be cut up. More in one take minutes to compile.
 WARPGROUP_LOOP_PRODUCTS = 12
 # The limb products that each engine does in the time that the NTT engine takes for one unit of its own cost.
-RATES = {"blocked": 0.7, "team": 0.7, "tensor": 5.5, "warpgroup": 12}
+RATES = {"blocked": 0.7, "words": 1.2, "team": 0.7, "tensor": 5.5, "warpgroup": 12}
+SM_75_SHARE = 0.5  # of the tensor engine's rate
 CPU_RATE, CPU_RATE_IN_ONE_LANE = 2.1, 0.3
-DOUBLES_GAIN = 2.5  # over the blocked engine
+GAINS = {"doubles": 2.5, "ifma": 4}  # over the blocked engine
+IFMA_BITS = 1440  # the shorter factor from which IFMA is faster than doubles
 DOUBLES_PRODUCT = 250  # limb products, from which doubles beat the resident engine: a product of 576 bits
 INLINED_REPEATS, LONG_PRODUCT = 60_000, 700  # limb products
 INLINED_BLOCKS = 4  # products of the blocked and team engines, each of which has a long unrolled block
@@ -107,11 +112,17 @@ def _suits_a_warpgroup(program: Program, hardware: Hardware, size: int) -> bool:
     loops = (program.ops[start:end] for start, end in program.loops.items())
     if any(count_products(ops) > WARPGROUP_LOOP_PRODUCTS for ops in loops):
         return False
-    factors = (min(value.words for value in op.operands) for op in program.ops if op.limb_products)
-    bits = 32 * max(factors, default=0)
+    bits = program.longest_factor
     if not program.open_ended or not WARPGROUP_BITS_IN_LOOPS <= bits < WARPGROUP_BITS:
         return bits >= WARPGROUP_BITS
     return size < 2 * hardware.units or not _fits_a_warp(program, hardware, size)
+
+
+def _streaming(program: Program, hardware: Hardware, size: int) -> type[Blocked]:
+    """Returns the fastest of the engines that give each work-item numbers of its own in global memory."""
+    if hardware.ifma and size >= ALIGNMENT and IFMA_BITS <= program.longest_factor <= IFMA_MAX_BITS:
+        return Ifma
+    return Doubles if Doubles.suits(hardware) else Words if hardware.fast_words else Blocked
 
 
 def _schoolbook(program: Program, hardware: Hardware, batch: Batch) -> Engine:
@@ -122,11 +133,12 @@ def _schoolbook(program: Program, hardware: Hardware, batch: Batch) -> Engine:
     idle = wide and size < cutoffs.few * hardware.units * min(1, program.widest / 2112)
     only_squares = [op.name for op in program.ops] == ["input", "multiply", "output"]
     multiplying_bits = cutoffs.squaring_bits if only_squares else cutoffs.resident_bits
-    if only_gcd_steps(program.ops):
-        multiplying_bits = cutoffs.gcd_bits
     narrow = program.widest <= (cutoffs.dividing_bits if only_divides else multiplying_bits)
-    streaming = Doubles if Doubles.suits(hardware) else Blocked
-    if streaming is Doubles and max(op.limb_products for op in program.ops) > DOUBLES_PRODUCT:
+    if gcd := only_gcd_steps(program.ops):
+        held = (value.words for op in program.ops if op.name == "divsteps" for value in set(op.operands[1:6]))
+        narrow = 32 * sum(held) <= cutoffs.gcd_bits and program.widest <= RESIDENT_MAX_BITS
+    streaming = _streaming(program, hardware, size)
+    if streaming in (Doubles, Ifma) and max(op.limb_products for op in program.ops) > DOUBLES_PRODUCT:
         narrow = False
     if narrow and (only_divides or not idle) and _code_size(program, hardware) <= cutoffs.resident_code:
         return Resident.fitted(program, hardware, size)
@@ -136,8 +148,8 @@ def _schoolbook(program: Program, hardware: Hardware, batch: Batch) -> Engine:
         with suppress(Unfit):
             return Warpgroup.fitted(program, hardware, size)
     # One work-item reads a number in rows slowly, but a team leaves a long divisor to one rank.
-    divisors = [op.operands[1].words for op in program.ops if op.division_words]
-    shared = hardware.gpu and wide and batch.in_rows and max(divisors, default=0) <= SHORT_DIVISION_WORDS
+    shared = hardware.gpu and wide and batch.in_rows and program.division_words <= SHORT_DIVISION_WORDS
+    shared &= not gcd  # whose numbers are copied once, and then read many times
     if wide and (program.limb_products or (shared and not idle)):
         with suppress(Unfit):
             return Tensor.fitted(program, hardware, size)
@@ -148,9 +160,10 @@ def _schoolbook(program: Program, hardware: Hardware, batch: Batch) -> Engine:
 def _relative_rate(engine: Engine, hardware: Hardware, size: int) -> float:
     if not hardware.gpu:
         rate = CPU_RATE if engine.lanes > 1 else CPU_RATE_IN_ONE_LANE
-        return rate * DOUBLES_GAIN if isinstance(engine, Doubles) else rate
+        return rate * GAINS.get(engine.name, 1)
     # The NTTs of very few numbers are spread over compute units that would otherwise be idle.
-    return RATES[engine.name] * (0.6 if 8 * size <= hardware.units else 1)
+    rate = RATES[engine.name] * (SM_75_SHARE if hardware.sm_75 and engine.coalesces else 1)
+    return rate * (0.6 if 8 * size <= hardware.units else 1)
 
 
 def _automatic(program: Program, hardware: Hardware, batch: Batch) -> Engine:

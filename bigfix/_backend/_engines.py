@@ -52,10 +52,11 @@ class Slots(NamedTuple):
 class Engine:
     """A way to arrange work-items and numbers, with its own multiply. The lab tunes the fields."""
 
-    name: ClassVar[str]  # also the folder in cl/ with its multiply
-    family: ClassVar[str]  # the folder with its other primitives
+    name: ClassVar[str]  # by default also the folder in cl/ with its multiply
+    family: ClassVar[str]  # the folder in cl/ with its other primitives
     headers: ClassVar[tuple[str, ...]]
     multiplies_in_blocks: ClassVar[bool] = False
+    sum_blocks: ClassVar[str] = "blocked/sum_blocks.cl"  # the template that then adds up its blocks
     strides: ClassVar[bool] = True  # a worker can take one element after another
     coalesces: ClassVar[bool] = False  # a work-group reads and writes all of its elements together
 
@@ -105,7 +106,7 @@ class Engine:
         return 0
 
     def division_words(self, hardware: Hardware) -> float:
-        """Returns the words of divisor or quotient up to which long division beats Newton's method."""
+        """Returns the words of a divisor up to which long division beats Newton's method."""
         return SHORT_DIVISION_WORDS
 
     def compile_seconds(self, op: Op) -> float:
@@ -117,8 +118,7 @@ class Engine:
         """In scratch, each worker's part starts at a multiple of this many words."""
         return 1
 
-    @property
-    def macros(self) -> dict[str, object]:
+    def macros(self, hardware: Hardware) -> dict[str, object]:
         """The macros that the engine's own headers expect."""
         return {}
 
@@ -213,7 +213,8 @@ class Blocked(_Serial):
     @classmethod
     def fitted(cls, program: Program, hardware: Hardware, size: int) -> Self:
         rereads = program.limb_products or program.division_words > SHORT_DIVISION_WORDS
-        engine = cls._with("scratch", hardware.gpu or not rereads, hardware, size)
+        in_place = (hardware.gpu or not rereads) and not program.has_divsteps
+        engine = cls._with("scratch", in_place, hardware, size)
         # AVX2 has 16 registers, which the sums of 16 columns would take all of.
         return replace(engine, block=(8, 8)) if engine.lanes == 4 else engine
 
@@ -222,3 +223,14 @@ class Blocked(_Serial):
         caches. There only NTTs make Newton's method faster, and they take no lanes.
         """
         return 2 * SHORT_DIVISION_WORDS if hardware.gpu else 1280 if self.lanes > 1 else 288
+
+
+class Words(Blocked):
+    """Like the blocked engine, but with whole words, which need 9/16 as many products as limbs."""
+
+    name, sum_blocks = "words", "words/sum_blocks.cl"
+    headers = "serial/engine.cl", "resident/column.cl"
+
+    @classmethod
+    def fitted(cls, program: Program, hardware: Hardware, size: int) -> Self:
+        return replace(super().fitted(program, hardware, size), block=(18, 6) if hardware.gpu else (6, 3))

@@ -112,7 +112,7 @@ class Places:
             return op.results[0] in self.engine.unstaged(self.program)
         maker = self.program.ops[self.program.lifetimes[op.operands[0]][0]]
         readers = [each for each in self.program.ops if op.operands[0] in each.operands]
-        return maker.name in ("multiply", "scale") and readers == [op]
+        return maker.name == "multiply" and readers == [op]
 
     def _source(self, hardware: Hardware) -> Source:
         engine = self.engine
@@ -138,7 +138,7 @@ class Places:
             SCRATCH_LAYOUT=engine.scratch_layout,
             SLOT_STEP=engine.group if engine.serial else 1,
             MOST_REGISTERS=engine.registers,
-            **engine.macros | self.slots.macros,
+            **engine.macros(hardware) | self.slots.macros,
         )
 
     def _place_uniform_values(self) -> None:
@@ -215,7 +215,7 @@ class Places:
     # The primitives take places.
 
     def instance(self, path: str, places: dict[str, Place], **macros: object) -> str:
-        """Instantiates a template for places in the roles R, S, A, B and C, and returns its name."""
+        """Instantiates a template for places in roles such as R and A, and returns its name."""
         for role, place in places.items():
             macros |= {f"{role}_PLACE": place.type, f"{role}_WORDS": place.words}
         return self.source.instance(path, **macros)

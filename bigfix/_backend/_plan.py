@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bigfix._ir._on_host import Direct
 from bigfix._ir._program import Program, Value
 from bigfix._memory._storage import Form, Storage, form_of
 from bigfix._numbers._format import integer_format
@@ -23,6 +24,7 @@ from bigfix._numbers._types import BOOL, INT64, Dtype, Kind
 from bigfix._runtime import _options
 from bigfix._runtime._compile import Refused
 from bigfix._runtime._hardware import Hardware
+from bigfix._runtime._layout import ROWS
 
 from . import _cutoffs, _launch, _row_sums, _stages
 from ._checked import checked_plan
@@ -62,6 +64,21 @@ def _kernel(runner: Runner, call: _Call) -> Prepared:
     return row_sum or runner.prepared(*call)
 
 
+def _in_rows(stages: list[Stage], call: _Call) -> set[Value]:
+    """Returns the values that pass only between warps, if those take their other numbers from rows anyway.
+
+    Narrow numbers would otherwise lie in tiles, which the warps of a work-group have to read together.
+    """
+    first = call.outputs[0]
+    if not any(form.layout is ROWS for form in (*call.inputs, *call.outputs)):
+        return set()
+    others = [
+        each for each in stages if not each.runner.choice(first.runtime.hardware, first.size)[1].coalesces
+    ]
+    made = {value for stage in stages for value in stage.outputs}
+    return made.difference(*(stage.inputs + stage.outputs for stage in others))
+
+
 def _built(*kernels: Prepared) -> list[Unchecked]:
     _launch.build(*(program for kernel in kernels for program in kernel.to_compile))
     return [kernel.finished() for kernel in kernels]
@@ -70,9 +87,10 @@ def _built(*kernels: Prepared) -> list[Unchecked]:
 class Planner:
     """Makes the plans of one program, and remembers how it was cut."""
 
-    def __init__(self, program: Program) -> None:
-        program = program.in_steps()
-        self.whole, self._host = Runner(program), OnHost(program)
+    def __init__(self, program: Program, functions: Sequence[Direct] = ()) -> None:
+        """Each `direct` in the program stands for one of the `functions`, by which the host checks it."""
+        self._host = OnHost(program, functions)
+        self.whole = Runner(program := program.in_steps())
         arrays = [op for op in program.ops if op.name in ("input", "table")]
         self._inputs = {op.results[0]: op.named["index"] for op in arrays}
         self._stages: dict[tuple[Hardware, int, bool], list[Stage]] = {}
@@ -109,13 +127,17 @@ class Planner:
         ) not in self._stages:
             self._stages[key] = _stages.stages(self.whole, *key)
         forms, steps = {value: call.inputs[index] for value, index in self._inputs.items()}, []
+        in_rows = _in_rows(self._stages[key], call)
         for stage in self._stages[key]:
             sources = [forms[value] for value in stage.inputs]
             # A stage has the shape of its own inputs, so a lone divisor is inverted only once.
             finals = [call.outputs[index] for index in stage.finals]
             shaped = finals or [sources[i] for i in stage.runner.program.indices("input")]
             shape = np.broadcast_shapes(*(form.shape for form in shaped))
-            temporaries = [form_of(first.device, shape, _dtype(value)) for value in stage.outputs]
+            temporaries = [
+                form_of(first.device, shape, _dtype(value), ROWS if value in in_rows else None)
+                for value in stage.outputs
+            ]
             forms.update(zip(stage.outputs, temporaries, strict=True))
             own = _Call(sources, temporaries + finals, call.aliased and bool(finals))
             steps.append(_Step(stage, temporaries, _kernel(stage.runner, own)))

@@ -42,6 +42,7 @@ def prepared(
         form.runtime.hardware.gpu
         or words < FEWEST_WORDS
         or form.size < ALIGNMENT
+        or not add.overflows
         or add.named["a_shift"]
         or add.named["b_shift"]
         or any((value.kind, value.words) != (Kind.NUMBER, words) for value in add.values)

@@ -12,6 +12,7 @@ from bigfix._ir._program import Program
 from bigfix._memory._selection import broadcast
 from bigfix._memory._storage import Form, Shape, Storage
 from bigfix._memory._views import ViewForm, selection_of
+from bigfix._numbers._types import INT64
 from bigfix._runtime import _options
 from bigfix._runtime._hardware import Hardware
 from bigfix._runtime._layout import ALIGNMENT, ROWS, TILED, Layout, automatic_layout
@@ -71,11 +72,16 @@ class InRows(IntEnum):
     ALL = 2  # apart from much narrower arrays
 
     @classmethod
-    def of(cls, arrays: list[tuple[Layout, int]]) -> "InRows":
+    def of(cls, inputs: list[tuple[Layout, int]], outputs: list[tuple[Layout, int]]) -> "InRows":
         """Takes the layout of each array, and the words of its numbers."""
-        widest = max(words for _, words in arrays)
-        others = max((words for layout, words in arrays if layout is not ROWS), default=0)
-        return cls.ALL if 4 * others <= widest else cls.WIDEST if others < widest else cls.FEW
+        widest = max(words for _, words in inputs + outputs)
+        read, written = (
+            max((words for layout, words in arrays if layout is not ROWS), default=0)
+            for arrays in (inputs, outputs)
+        )
+        # Scattered writes cost a warp several times as much as scattered reads.
+        few = 4 * read <= widest and (16 * written <= widest or written <= INT64.words)
+        return cls.ALL if few else cls.WIDEST if max(read, written) < widest else cls.FEW
 
 
 class Runner:
@@ -118,8 +124,8 @@ class Runner:
         A view among them has to be one that `takes_view`.
         """
         runtime, shape, size = outputs[0].runtime, outputs[0].shape, outputs[0].size
-        whole = [(form.layout, form.dtype.words) for form in (*inputs, *outputs) if form.size == size]
-        program, engine = self.choice(runtime.hardware, size, InRows.of(whole))
+        whole = ([(x.layout, x.dtype.words) for x in forms if x.size == size] for forms in (inputs, outputs))
+        program, engine = self.choice(runtime.hardware, size, InRows.of(*whole))
         used, tables, accesses, geometry = program.indices("input", "table"), program.indices("table"), [], []
         for form, is_table in [
             *((inputs[i], i in tables) for i in used),

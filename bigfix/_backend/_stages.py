@@ -35,7 +35,9 @@ LONGEST = 64  # operations that are tried as one wide stage
 # program may have more, since they decide its speed.
 SHORT_CODE = {"straight_code": 5500, "looped_tiles": 5}
 LONGER_CODE = {"straight_code": 29_000, "looped_tiles": 7}
-WIDE_STAGE_SECONDS = 0.85  # the budget for the products of a wide stage
+# The budget for the products of a wide stage. Then that in a function such as `exp`, whose stages are long
+# enough that the trips through memory hardly show.
+WIDE_STAGE_SECONDS, FUNCTION_STAGE_SECONDS = 1.7, 0.85
 LOOP_STAGE_SECONDS = 3.5  # the same in a program with open-ended loops, unless one loop takes longer
 MOST_LOOP_PRODUCTS, MOST_WARPGROUP_PRODUCTS = 40, 8  # such programs, and a warpgroup's, are cut above these
 
@@ -161,7 +163,7 @@ class _WideStages:
     def __init__(self, program: Program, job: Job) -> None:
         self._program, self._job = program, job
         products = [position for position, op in enumerate(program.ops) if op.limb_products]
-        self._longest = max((program.ops[position].limb_products for position in products), default=0)
+        self._longest = max(op.limb_products * (not op.named.get("rare")) for op in program.ops)
         self._wide_engine: str | None = None
         alone = [self.engine(position, position + 1) for position in products]
         # If the tensor cores cannot take the longest products, compiling the others for them does not pay.
@@ -181,6 +183,11 @@ class _WideStages:
     def engine(self, start: int, stop: int) -> Engine:
         return self.stage(start, stop).runner.choice(self._job.hardware, self._job.size)[1]
 
+    def is_narrow(self, start: int, stop: int) -> bool:
+        """Says whether a stage would run in registers, or is a gcd's loop that one work-item would run."""
+        engine = self.engine(start, stop)
+        return engine.unrolled or (engine.serial and only_gcd_steps(self._program.ops[start:stop]))
+
     def cuts_for_local_memory(self, start: int, stop: int) -> Iterator[int]:
         """Yields the ends of the longest stages that compile quickly, and in which a work-group holds as
         many numbers as it would for their products alone.
@@ -188,15 +195,17 @@ class _WideStages:
         ops = self._program.ops
         alone = {i: self.engine(i, i + 1) for i in range(start, stop) if ops[i].limb_products}
 
+        budget = FUNCTION_STAGE_SECONDS if self._program.has_counted_loops else WIDE_STAGE_SECONDS
+
         def fits(first: int, last: int) -> bool:
             inside = {i: engine for i, engine in alone.items() if first <= i < last}
             if all(engine.unrolled for engine in inside.values()):
                 return True
             engine = self.engine(first, last)
-            wanted = min(LEAST_BATCH, *(engine.elements_on_chip for engine in inside.values()))
-            quick = (
-                len(inside) == 1 or sum(engine.compile_seconds(ops[i]) for i in inside) <= WIDE_STAGE_SECONDS
-            )
+            # A cut before a rare branch would send all its operands through memory, mostly for nothing.
+            least = LEAST_BATCH // (1 + any(ops[i].named["rare"] for i in inside))
+            wanted = min(least, *(engine.elements_on_chip for engine in inside.values()))
+            quick = len(inside) == 1 or sum(engine.compile_seconds(ops[i]) for i in inside) <= budget
             return quick and engine.elements_on_chip >= wanted
 
         while not fits(start, stop):
@@ -235,7 +244,7 @@ def _narrow_and_wide(job: Job) -> list[Stage]:
         if not ((stretches := _narrow_stretches(program)) or (program.has_counted_loops and tensor_cores)):
             continue
         wide = _WideStages(program, job)
-        narrow = [each for each in stretches if wide.engine(each.start, each.stop).unrolled]
+        narrow = [each for each in stretches if wide.is_narrow(each.start, each.stop)]
         inside = {position for stretch in narrow for position in stretch}
         outside = (op for position, op in enumerate(program.ops) if position not in inside)
         divides_outside = any(op.division_words > SHORT_DIVISION_WORDS for op in outside)

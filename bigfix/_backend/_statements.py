@@ -34,14 +34,13 @@ class Statements:
     def _primitive(self, op: Op) -> _Primitive:
         places, engine = self._places, self._engine
         numbers = [places[value] for value in op.results if value.kind is Kind.NUMBER]
-        roles, more = dict(zip("RS", numbers, strict=False)), []
-        for name, value in zip(op.operation.operands, op.operands, strict=True):
-            if name in ("a", "b", "c"):
+        roles, more = dict(zip("RSTU", numbers, strict=False)), []
+        for name, value in zip(op.operation.operands, op.operands, strict=False):
+            if len(name) == 1:
                 roles[name.upper()] = places[value]
             else:
                 more.append(places[value].code)
         macros: dict[str, object] = {name.upper(): value for name, value in op.named.items()}
-        more += [f"&{places[value].code}" for value in op.results[1:] if value.kind is not Kind.NUMBER]
         if op.name == "power":
             macros["EACH_COLUMN(f)"] = each_column(2 * op.named["limbs"])
             more.append("window_table")
@@ -55,13 +54,13 @@ class Statements:
             more += [tables_name(tasks.shape), "tiles"]
         elif engine.multiplies_in_blocks:
             types = {"A_PLACE": roles["A"].type, "B_PLACE": roles["B"].type}
-            macros["SUM_BLOCKS"] = places.source.instance("blocked/sum_blocks.cl", SQUARE=square, **types)
+            macros["SUM_BLOCKS"] = places.source.instance(engine.sum_blocks, SQUARE=square, **types)
         return _Primitive(places.instance(engine.multiply_template(op), roles, **macros), roles, more)
 
     def marks(self, op: Op) -> list[str]:
         """Prints the marks of the results: the highest of the operands', and any that the operation adds."""
         marks = list(map(self._places.mark, op.operands))
-        if op.operation.overflows:
+        if op.overflows:
             marks.append(f"overflow & {Mark.OVERFLOW:d}")
         if op.name == "mark":
             holds = f"{self._places[op.operands[1]].code} & MASK({marks[1]} == ZERO)"
@@ -102,7 +101,7 @@ class Statements:
             code = places.call(instance, roles, *more)
         if result.kind is not Kind.NUMBER:
             code = f"{places[result].code} = {code}"
-        elif op.operation.overflows:
+        elif op.overflows:
             code = f"overflow = {code}"
         return [f"{code};", *self.marks(op)]
 

@@ -96,8 +96,7 @@ class Transform(Team):
     def alignment(self) -> int:
         return self.residues
 
-    @property
-    def macros(self) -> dict[str, object]:
+    def macros(self, hardware: Hardware) -> dict[str, object]:
         return {"BLOCK": self.residues}
 
     def shape(self, op: Op) -> Shape | None:

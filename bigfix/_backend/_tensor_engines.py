@@ -13,12 +13,13 @@ from ._engines import Engine, Slots, Unfit
 
 WARP = 32
 WARPGROUP = 4 * WARP
+SM_75_STRAIGHT_CODE = 9000  # more overflows the instruction cache
 
 
 def _columns(product: Op) -> int:
     """Returns how many word columns a rounded product sums; this is COLUMNS_END of cl/parallel/rounder.cl."""
     whole = sum(factor.words for factor in product.operands)
-    return max(product.results[0].words, whole - int(product.named["shift"]) // 32)
+    return max(product.results[0].words, (whole - product.named["shift"] // 32) * product.overflows)
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class _InSlots(Engine):
 
         The square of the low part lies below the guard bits, so high * (high + 2 * low) is enough.
         """
-        if not op.limb_products or op.operands[0] != op.operands[1]:
+        if not op.limb_products or op.operands[0] != op.operands[1] or op.named["rare"]:
             return 0
         words = min((op.named["shift"] - 32) // 64, op.operands[0].words - 1)
         return words if words >= self.shortest_split else 0
@@ -99,11 +100,14 @@ class Tensor(_InSlots):
     # These bound the code, so that a product compiles in a few seconds; see cl/tensor/multiply.cl.
     straight_code: int = 39_000
     looped_tiles: int = 10
+    sm_75: bool = False  # it takes four instructions for each `mma.sync` of a later card
 
     @classmethod
     def fitted(cls, program: Program, hardware: Hardware, size: int) -> Self:
         if not hardware.tensor_cores:
-            raise Unfit(f"the tensor engine needs an NVIDIA GPU of sm_80 or later, not {hardware.name}")
+            raise Unfit(
+                f"the tensor engine needs an NVIDIA GPU with integer tensor cores, not {hardware.name}"
+            )
         # A warp that pauses leaves the kernel, so it must have only one element. Without PTX, as in the
         # tests, a warp is imitated by a whole work-group.
         warps = 4 if hardware.ptx else 1
@@ -116,6 +120,7 @@ class Tensor(_InSlots):
         for batch in (8, 4, 2, 1):
             for shortest_split in cls.shortest_split, program.widest:  # a split square needs more memory
                 engine = cls("slot", WARP * min(batch, warps), batch=batch, shortest_split=shortest_split)
+                engine = replace(engine, sm_75=hardware.sm_75)
                 if batch <= most and engine._local_bytes(program) <= hardware.local_memory:
                     return engine
         raise engine._unfit(program, hardware)
@@ -123,6 +128,9 @@ class Tensor(_InSlots):
     @property
     def team(self) -> int:
         return WARP
+
+    def macros(self, hardware: Hardware) -> dict[str, object]:
+        return {"SM_75": self.sm_75}
 
     def for_rows(self) -> Self:
         """Gives each warp a work-group of its own, which starts and ends sooner when they share no loads."""
@@ -134,12 +142,13 @@ class Tensor(_InSlots):
     def compile_seconds(self, op: Op) -> float:
         if not op.limb_products:
             return super().compile_seconds(op)
-        return 0.1 + min(
+        return 0.1 + (not op.named["rare"]) * min(
             sum(operand.words for operand in op.operands) / 1000, 0.4 + self.straight_code / 15_000
         )
 
     def multiply_macros(self, op: Op) -> dict[str, object]:
-        return {"CUT": self.cut(op), "STRAIGHT_CODE": self.straight_code, "LOOPED_TILES": self.looped_tiles}
+        straight_code = min(self.straight_code, SM_75_STRAIGHT_CODE) if self.sm_75 else self.straight_code
+        return {"CUT": self.cut(op), "STRAIGHT_CODE": straight_code, "LOOPED_TILES": self.looped_tiles}
 
 
 @dataclass(frozen=True)
@@ -184,8 +193,7 @@ class Warpgroup(_InSlots):
         parts = 2 * 2 * (self.round_blocks * WARPGROUP * 18 // 16)
         return self.plane_words + parts + 32 + self.exchange_words
 
-    @property
-    def macros(self) -> dict[str, object]:
+    def macros(self, hardware: Hardware) -> dict[str, object]:
         return {
             "ROUND_BLOCKS": self.round_blocks,
             "PLANE_WORDS": self.plane_words,

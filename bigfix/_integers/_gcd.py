@@ -33,30 +33,35 @@ from bigfix._tracing._trace import Traced
 from . import _on_host
 from ._basics import equals, format_for, integers, modulo, or_one, trailing_zeros
 
-STEPS = 60  # in a batch
 # In bits. No operands take 2**17 batches, and each batch adds at most half the modulus to a cofactor.
 COFACTOR_GROWTH = 20
+# One operation takes many batches in place, since the loop around it copies the state. It cannot pause.
+MOST_BATCHES, MOST_BATCH_WORDS = 64, 1 << 18
 
 
-def _combined(numbers: State, factors: State) -> Traced:
-    """Returns the sum of two or three products over 2**STEPS. It has to fit the numbers' one format."""
-    a, unused = numbers[0], 3 - len(numbers)
-    operands = *numbers, *[a] * unused, *factors, *factors[:unused]
-    return a.trace.record("combine", format_for(a), operands, products=len(numbers))
+def _until_g_is_zero(f: Traced, g: Traced, modulus: Traced | None = None) -> State:
+    """Returns the last f, and with a modulus its cofactor."""
+    trace, fmt = f.trace, format_for(f, g)
+    state: State = trace.constant(-1), resized(f, fmt), resized(g, fmt)
+    if modulus is not None:
+        state += tuple(resized(trace.constant(n), format_for(modulus)) for n in (0, 1))
+        inverse = wrapping_product(_negated_inverse(modulus), 16)
+    parameters = {
+        "batches": min(MOST_BATCHES, MOST_BATCH_WORDS // fmt.words),
+        "cofactors": modulus is not None,
+    }
 
+    def step(lead: Traced, f: Traced, g: Traced, *cofactors: Traced) -> State:
+        more = (f,) if modulus is None else (modulus, *cofactors, inverse)
+        types = INT64, *map(format_for, (f, g, *cofactors))
+        return tuple(trace.record_all("divsteps", types, (lead, f, g, *more), **parameters))
 
-def _batch(lead: Traced, f: Traced, g: Traced) -> tuple[State, list[State]]:
-    """Takes one batch of divsteps. Returns the next (lead, f, g), and the two rows of the batch's matrix."""
-    lead, u, v, q, r = f.trace.record_all("divsteps", (INT64,) * 5, (f, g, lead))
-    rows: list[State] = [(u, v), (q, r)]
-    return (lead, *(_combined((f, g), row) for row in rows)), rows
+    return looped(lambda lead, f, g, *_: ~equals(g, 0), step, state)[1::2]
 
 
 def odd_gcd(f: Traced, g: Traced) -> Traced:
     """Returns the gcd or its negative. f must be odd, unless g is zero."""
-    fmt = format_for(f, g)
-    state = f.trace.constant(-1), resized(f, fmt), resized(g, fmt)
-    return looped(lambda lead, f, g: ~equals(g, 0), lambda *state: _batch(*state)[0], state)[1]
+    return _until_g_is_zero(f, g)[0]
 
 
 def _by_steps(a: Traced, b: Traced) -> Traced:
@@ -110,22 +115,7 @@ def _cofactor(m: Traced, x: Traced) -> tuple[Traced, Traced]:
     |y| is below 2**COFACTOR_GROWTH |m|. f and g begin as m and x, and their cofactors d and e keep d x = f
     and e x = g, modulo m.
     """
-    trace, fmt, cofactor_fmt = m.trace, format_for(m, x), integer_format(width(m) + COFACTOR_GROWTH)
-    modulus, inverse = resized(m, cofactor_fmt), wrapping_product(_negated_inverse(m), 1 << 64 - STEPS)
-
-    def step(lead: Traced, f: Traced, g: Traced, d: Traced, e: Traced) -> State:
-        state, rows = _batch(lead, f, g)
-        for u, v in rows:
-            total = wrapping_sum(wrapping_product(low_bits(d), u), wrapping_product(low_bits(e), v))
-            # As in Montgomery's reduction, count * m cancels the low STEPS bits of the total. Taking `count`
-            # from the top of an int64 sign-extends it, so it is at most 2**59 in size.
-            count = wrapping_product(total, inverse) >> 64 - STEPS
-            state += (_combined((d, e, modulus), (u, v, count)),)
-        return state
-
-    cofactors = (resized(trace.constant(n), cofactor_fmt) for n in (0, 1))
-    start = trace.constant(-1), resized(m, fmt), resized(x, fmt), *cofactors
-    _, f, _, d, _ = looped(lambda lead, f, g, d, e: ~equals(g, 0), step, start)
+    f, d = _until_g_is_zero(m, x, resized(m, integer_format(width(m) + COFACTOR_GROWTH)))
     return negated_if(is_negative(f), d), equals(f, 1) | equals(f, -1)
 
 

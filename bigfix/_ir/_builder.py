@@ -30,6 +30,11 @@ class Builder:
         self._given, self._scopes = _Scope(), [_Scope()]
         self._count = 0
 
+    @property
+    def is_rare(self) -> bool:
+        """Whether operations now go into a loop of at most one round, which is a branch for rare cases."""
+        return any(scope.ops[0].named["rounds"] == 1 for scope in self._scopes[1:])
+
     def _new(self, kind: Kind, words: int) -> Value:
         self._count += 1
         return Value(self._count, kind, words)

@@ -102,11 +102,12 @@ class _Printer:
             widths = zip(
                 ("bits", "a_bits", "b_bits"), map(_bits, (op.results[0], *op.operands)), strict=False
             )
-            expression = _on_host.EXPRESSIONS[op.name].format(*operands, **named, **dict(widths))
+            fields = {**named, **dict(widths), "operands": ", ".join(operands)}
+            expression = _on_host.EXPRESSIONS[op.name].format(*operands, **fields)
             yield from (
                 [f"{r} = {expression}"] if op.name in _on_host.ABSORBING else self._guarded(op, expression)
             )
-        cut = "fitted" if op.operation.overflows or op.name == "direct" else "wrapped"
+        cut = "fitted" if op.overflows or op.name == "direct" else "wrapped"
         for name, bits in ((_name(x), _bits(x)) for x in op.results if x.kind is not Kind.BOOL):
             yield f"if {name}.bit_length() >= {bits}: {name} = {cut}({name}, {bits})"
 

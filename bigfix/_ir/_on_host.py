@@ -28,8 +28,8 @@ class Direct(NamedTuple):
 
 
 # Python expressions of the operands {0}, {1}, ... and of the parameters. {bits} is the width of the first
-# result, and {a_bits} and {b_bits} are those of the operands. A result is cut to its width afterwards.
-# A Marked can be an operand of the first group, and absorbs the operation.
+# result, {a_bits} and {b_bits} are those of the operands, and {operands} lists them all. A result is cut to
+# its width afterwards. A Marked can be an operand of the first group, and absorbs the operation.
 ABSORBING = {
     "copy": "{0}",
     "scale": "{0} * {1}",
@@ -48,8 +48,7 @@ EXPRESSIONS = ABSORBING | {
     "length": "length({0})",
     "bitwise": "({0} & {1}, {0} | {1}, {0} ^ {1})[{kind}]",
     "count_ones": "({0} & (1 << {a_bits}) - 1).bit_count()",
-    "divsteps": "divsteps({0}, {1}, {2})",
-    "combine": "{0} * {3} + {1} * {4} + {2} * {5} * ({products} - 2) >> 60",
+    "divsteps": "divsteps({batches}, {operands})",
     "power": "power({0}, {1}, {2}, {limb}, {limbs})",
     "unmarked": "-1",
     "int_shift_left": "{0} << max(0, min({1}, 64))",
@@ -70,8 +69,8 @@ def shifted(x: Integer, count: Integer) -> Integer:
 
 
 def nearest(x: Integer, shift: int) -> Integer:
-    """Rounds x / 2**shift to the nearest integer, with ties to even."""
-    return (x + (mpz(1) << shift - 1) - 1 + (x >> shift & 1)) >> shift if shift else x
+    """Rounds x / 2**shift to the nearest integer, with ties to even. The shift may be negative."""
+    return (x + (mpz(1) << shift - 1) - 1 + (x >> shift & 1)) >> shift if shift > 0 else x << -shift
 
 
 def length(x: Integer) -> Integer:
@@ -90,15 +89,29 @@ def divide(a: Integer, b: Integer, count: Integer, b_bits: int) -> tuple[Integer
     return ~quotient if b < 0 else quotient, remainder
 
 
-def divsteps(a: Integer, b: Integer, lead: Integer) -> tuple[int, ...]:
-    f, g, u, v, q, r = int(a & 2**64 - 1), int(b & 2**64 - 1), 1, 0, 0, 1
+def _sixty_divsteps(lead: Integer, f: int, g: int) -> tuple[Integer, list[tuple[int, int]]]:
+    u, v, q, r = 1, 0, 0, 1
     for _ in range(60):
         if g & 1:
             if lead < 0:
                 f, g, u, v, q, r, lead = g, -f, q, r, -u, -v, ~lead
             g, q, r = g + f, q + u, r + v
         g, u, v, lead = g >> 1, 2 * u, 2 * v, lead - 1
-    return lead, u, v, q, r
+    return lead, [(u, v), (q, r)]
+
+
+def divsteps(
+    batches: int, lead: Integer, f: Integer, g: Integer, m: Integer, *more: Integer
+) -> list[Integer]:
+    cofactors = list(more[:2])
+    for _ in range(batches):
+        lead, rows = _sixty_divsteps(lead, int(f & 2**64 - 1), int(g & 2**64 - 1))
+        f, g = (u * f + v * g >> 60 for u, v in rows)
+        sums = [u * cofactors[0] + v * cofactors[1] for u, v in rows if cofactors]
+        cofactors = [x + m * (wrapped(x * more[2], 64) >> 4) >> 60 for x in sums]
+        if not g:
+            break
+    return [lead, f, g, *cofactors]
 
 
 def power(a: Integer, b: Integer, c: Integer, limb: int, limbs: int) -> Integer:

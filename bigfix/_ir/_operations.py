@@ -27,7 +27,7 @@ class Role(Enum):
 class Operation(NamedTuple):
     """A row of the table: what an operation takes, and how it is printed."""
 
-    operands: tuple[str, ...] = ()  # those called a, b and c are numbers
+    operands: tuple[str, ...] = ()  # those called a to e are numbers
     parameters: tuple[str, ...] = ()
     role: Role = Role.COMPUTE
     expression: str | None = None  # if the result is an int64 or a bool; {0} and {1} are the operands
@@ -56,12 +56,14 @@ OPERATIONS = {
     # The element of a table that has this flat index, with its mark. A marked index gives only its own, and
     # one out of range gives any value.
     "lookup": Operation(("table", "position")),
-    # floor(a * 2**a_shift) + floor(b * 2**b_shift), or the difference.
-    "add": Operation(("a", "b"), ("a_shift", "b_shift", "subtract"), overflows=True),
+    # floor(a * 2**a_shift) + floor(b * 2**b_shift), or the difference. If it wraps, high bits that do not fit
+    # are lost without a mark.
+    "add": Operation(("a", "b"), ("a_shift", "b_shift", "subtract", "wraps"), overflows=True),
     # a * 2**a_shift < b * 2**b_shift, or ==. Neither shift is negative.
     "compare": Operation(("a", "b"), ("a_shift", "b_shift", "equal")),
-    # a * b / 2**shift, rounded to nearest with ties to even.
-    "multiply": Operation(("a", "b"), ("shift",), overflows=True),
+    # a * b / 2**shift, rounded to nearest with ties to even. It can wrap likewise. A rare one seldom runs, so
+    # short code matters more than speed.
+    "multiply": Operation(("a", "b"), ("shift", "wraps", "rare"), overflows=True),
     # a times an int64.
     "scale": Operation(("a", "factor"), overflows=True),
     # A quotient and a remainder of floor(a * 2**count) by a normalised b; cl/long_division.cl has the rules.
@@ -78,18 +80,16 @@ OPERATIONS = {
     "bitwise": Operation(("a", "b"), ("kind",)),
     # How many bits of the words of a are set.
     "count_ones": Operation(("a",)),
-    # Sixty of Bernstein and Yang's divsteps towards a gcd. It gives five int64s: the next lead, and a
-    # matrix. See cl/divsteps.cl.
-    "divsteps": Operation(("a", "b", "lead")),
-    # floor((a * x + b * y + c * z) / 2**60), or that of the first two products; see cl/serial/combine.cl.
-    "combine": Operation(("a", "b", "c", "x", "y", "z"), ("products",)),
+    # Batches of Bernstein and Yang's divsteps towards the gcd of a and b. It gives the next lead, a and b.
+    # With cofactors it also takes the last three operands, and gives the next d and e. See cl/divsteps.cl.
+    "divsteps": Operation(("lead", "a", "b", "c", "d", "e", "inverse"), ("batches", "cofactors")),
     # A power modulo an odd b, with the exponent c; cl/power/montgomery.cl has the rules.
     "power": Operation(("a", "b", "c"), ("limb", "limbs", "block", "window")),
     # Whether the value has no mark. The result gets that mark all the same.
     "unmarked": Operation(("value",), expression="MASK({0} == ZERO)"),
     # The value, with this mark added where the condition holds and has no mark itself.
     "mark": Operation(("value", "condition"), ("mark",), expression="{0}"),
-    # Two ways to one value. The first uses `divide`, with a divisor or a quotient of only so many words.
+    # Two ways to one value. The first uses `divide`, with a divisor of so many words.
     # `Program.resolved` keeps one way, so no engine ever sees this operation.
     "either": Operation(("by_words", "by_products"), ("words",)),
     # A value that many steps compute, followed by the operands from which the host gets it in one call, of

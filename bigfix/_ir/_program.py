@@ -52,6 +52,11 @@ class Op(NamedTuple):
         return dict(zip(self.operation.parameters, self.parameters, strict=True))
 
     @property
+    def overflows(self) -> bool:
+        """Whether a result that does not fit gets a mark."""
+        return self.operation.overflows and not self.named.get("wraps")
+
+    @property
     def values(self) -> tuple[Value, ...]:
         return self.results + self.operands
 
@@ -64,14 +69,21 @@ class Op(NamedTuple):
         """About how many products of 24-bit limbs a multiplication takes; 0 for any other operation."""
         if self.name != "multiply":
             return 0
-        a, b = self.operands
-        skipped = min(a.limbs, b.limbs, self.named["shift"] // 24)
-        return (a.limbs * b.limbs - skipped**2 // 2) // (2 if a == b else 1)
+        (a, b), low = self.operands, self.named["shift"] // 24
+        high = a.limbs + b.limbs - low - self.results[0].limbs if self.named["wraps"] else 0
+
+        def corner(columns: int) -> int:
+            """Counts the products in so many columns at one end."""
+            sides = (columns, 1), (columns - a.limbs, -1), (columns - b.limbs, -1)
+            return sum(sign * max(0, side) ** 2 for side, sign in sides) // 2
+
+        skipped = corner(min(low, a.limbs + b.limbs)) + corner(high)
+        return max(1, (a.limbs * b.limbs - skipped) // (2 if a == b else 1))
 
     @property
     def division_words(self) -> int:
-        """The words in the shorter of a long division's quotient and divisor; 0 for any other operation."""
-        return min(value.words for value in self.results) if self.name == "divide" else 0
+        """The words in the divisor of a long division; 0 for any other operation."""
+        return self.operands[1].words if self.name == "divide" else 0
 
     @property
     def window_table_words(self) -> int:
@@ -91,6 +103,8 @@ class Op(NamedTuple):
         """The work of the operation, in limb products. A word read or written counts as four."""
         if self.name == "power":
             return self.code_size + power_cost(self.named["limbs"], 32 * self.operands[2].words)
+        if self.name == "divsteps":
+            return self.named["batches"] * (self.code_size + 500)
         # A long division multiplies the divisor by each word of the quotient, and has to guess that word
         # first.
         dividing = 3 * self.results[0].words * (self.results[1].words + 8) if self.name == "divide" else 0
@@ -105,8 +119,11 @@ def without_unused(ops: Iterable[Op]) -> tuple[Op, ...]:
     """Removes dead code, and returns the operations that the outputs depend on."""
     needed: set[Value] = set()
     kept = []
+    dead = 0  # how many loops around this operation have a state that nothing needs
     for op in reversed(list(ops)):
-        if op.operation.role in (Role.FLOW, Role.OUTPUT) or needed.intersection(op.results):
+        if dead or (op.name == "repeat" and needed.isdisjoint(op.operands[len(op.operands) // 2 :])):
+            dead += (op.name == "repeat") - (op.name == "loop")
+        elif op.operation.role in (Role.FLOW, Role.OUTPUT) or needed.intersection(op.results):
             kept.append(op)
             needed.update(op.operands)
     return tuple(reversed(kept))
@@ -197,12 +214,22 @@ class Program:
         return sum(op.limb_products for op in self.ops)
 
     @cached_property
+    def longest_factor(self) -> int:
+        """The most bits that the shorter factor of a product has."""
+        factors = (min(value.words for value in op.operands) for op in self.ops if op.limb_products)
+        return 32 * max(factors, default=0)
+
+    @cached_property
     def division_words(self) -> int:
         return max(op.division_words for op in self.ops)
 
     @cached_property
     def has_power(self) -> bool:
         return any(op.name == "power" for op in self.ops)
+
+    @cached_property
+    def has_divsteps(self) -> bool:
+        return any(op.name == "divsteps" for op in self.ops)
 
     def renumbered(self) -> "Program":
         """Numbers the values in order, so that programs that do the same compare equal."""

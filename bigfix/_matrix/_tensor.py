@@ -59,8 +59,9 @@ class Tensor(Method):
         return self.moduli.length * (0.018 if self.runtime.hardware.large_local_memory else 0.035)
 
     def _kernel(self, path: str, **macros: object) -> Kernel:
-        ptx = self.runtime.hardware.ptx
-        (kernel,) = kernels(self.runtime, f"matrix/{path}.cl", PTX=ptx, LANES=1, **macros).values()
+        hardware = self.runtime.hardware
+        macros |= {"PTX": hardware.ptx, "SM_75": hardware.sm_75, "LANES": 1}
+        (kernel,) = kernels(self.runtime, f"matrix/{path}.cl", **macros).values()
         return kernel
 
     def _plane_strides(self, tile: Sizes) -> Vector:

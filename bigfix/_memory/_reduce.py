@@ -13,7 +13,7 @@ from bigfix._numbers._types import INT64, Dtype
 from bigfix._runtime import _options
 from bigfix._runtime._device import Runtime
 from bigfix._runtime._kernels import Kernel, kernels
-from bigfix._runtime._layout import TRANSPOSED
+from bigfix._runtime._layout import ROWS, TRANSPOSED
 from bigfix._runtime._opencl import Argument, Buffer
 
 from . import _along, _move, _selection
@@ -104,8 +104,9 @@ def cumulative_sums(storage: Storage, axes: range, dtype: Dtype) -> Storage:
     on. On the way back down each run gets the sum of all before it, and scans its own elements from there.
     """
     _, length, inner = geometry(storage.shape, axes)
-    # Its work-items write one word of many numbers at once, which is slow in rows.
-    result = Storage(form_of(storage.device, storage.shape, dtype, _options.current().layout or TRANSPOSED))
+    # Its work-items write one word of many numbers at once, unless they read them from rows too.
+    layout = _options.current().layout or (ROWS if storage.form.layout is ROWS else TRANSPOSED)
+    result = Storage(form_of(storage.device, storage.shape, dtype, layout))
     device, words = storage.runtime, storage.dtype.words
     if not result.size:
         return result

@@ -12,24 +12,9 @@ from bigfix._tracing._trace import Traced
 from . import _long_division, _newton_division, _on_host
 from ._arithmetic import as_int64, format_of, literal_exponent, operand
 from ._long_division import Sizes
-from ._scaled import compare, either, length, marked, resized, scaled, whole_bits
+from ._scaled import compare, either, marked, resized, scaled
 
-METHODS = _long_division, _newton_division
-
-
-def _sizes(a: Traced, b: Traced, bits: int | None) -> Sizes:
-    """Bounds a / b for an integer `b`, whose exponent is 0.
-
-    A zero divisor is marked. So is a quotient far outside the range of `bits` bits, which is not computed.
-    """
-    size_of_b = length(b)
-    size_of_b = marked(size_of_b, size_of_b == 0, Mark.DIVISION_BY_ZERO)
-    most = max(whole_bits(a) - 1, 2)
-    top = most if bits is None else min(most, bits + 1)
-    if top < most:
-        size = length(a) + a.exponent - size_of_b  # |a / b| lies within a factor of 2 of 2**size
-        size_of_b = marked(size_of_b, (size >= top) & (length(a) > 0), Mark.OVERFLOW)
-    return Sizes(size_of_b, top)
+METHODS = _newton_division, _long_division  # the steps that they share come where the first has them
 
 
 def _direct(by_steps: Traced, function: Callable[..., object], a: Traced, b: Traced, *shifts: int) -> Traced:
@@ -41,9 +26,9 @@ def _direct(by_steps: Traced, function: Callable[..., object], a: Traced, b: Tra
 def quotient(a: Traced, b: Traced, fmt: Format) -> Traced:
     """Records a / b, rounded once to `fmt`."""
     a, b = scaled(a, fmt.frac_bits - b.exponent), scaled(b, -b.exponent)
-    sizes = _sizes(a, b, fmt.bits)
-    by_words, by_products = (method.nearest_quotient(a, b, sizes, fmt) for method in METHODS)
-    return _direct(either(by_words, by_products, sizes.words(b)), _on_host.nearest_quotient, a, b, a.exponent)
+    sizes = Sizes.of(a, b, fmt.bits)
+    by_products, by_words = (method.nearest_quotient(a, b, sizes, fmt) for method in METHODS)
+    return _direct(either(by_words, by_products, b.value.words), _on_host.nearest_quotient, a, b, a.exponent)
 
 
 def _operands(x: Term, y: Term, fmt: Format) -> tuple[Traced, Traced]:
@@ -70,11 +55,11 @@ def floor_and_remainder(a: Traced, b: Traced, fmt: Format, bits: int | None) -> 
     Both are marked where the quotient needs far more than `bits` bits. None allows any size, and is slower.
     """
     a, b, unit = scaled(a, -b.exponent), scaled(b, -b.exponent), b.exponent
-    sizes = _sizes(a, b, bits)
+    sizes = Sizes.of(a, b, bits)
     floors, remainders = zip(
         *(method.floor_and_remainder(a, b, sizes, fmt, unit) for method in METHODS), strict=True
     )
-    floor, rest = (either(ways[0], ways[1], sizes.words(b)) for ways in (floors, remainders))
+    floor, rest = (either(ways[1], ways[0], b.value.words) for ways in (floors, remainders))
     shifts = max(a.exponent, 0), max(-a.exponent, 0)
     return (
         _direct(floor, _on_host.floor_quotient, a, b, *shifts, fmt.frac_bits),

@@ -1,28 +1,54 @@
 """Divides by the primitive `divide`, which is schoolbook long division in 32-bit words.
 
-Its time is the quotient's length times the divisor's, so it suits a short divisor or a short quotient.
+Its time is the quotient's length times the divisor's, and one work-item takes each digit in turn.
 """
 
 from typing import NamedTuple
 
 from bigfix._numbers._format import integer_format, narrowest_format
+from bigfix._numbers._marks import Mark
 from bigfix._numbers._sizes import GROUP_BITS
-from bigfix._numbers._types import Format
+from bigfix._numbers._types import INT64, Format
 from bigfix._tracing._trace import Traced
 
-from ._arithmetic import as_int64, masked, where
-from ._scaled import compare, long_division, multiple, resized, scaled, shifted, sum_in, whole_bits, width
+from ._arithmetic import as_int64, less, masked, where
+from ._scaled import (
+    compare,
+    length,
+    long_division,
+    low_bits,
+    marked,
+    multiple,
+    resized,
+    scaled,
+    shifted,
+    sum_in,
+    whole_bits,
+    width,
+)
+from ._steps import is_negative, is_odd, wrapping_product, wrapping_sum
 
 
 class Sizes(NamedTuple):
     """The bounds that are known before a is divided by an integer b."""
 
-    of_divisor: Traced  # the bit length of b, marked if b is zero or the quotient is far out of range
-    top: int  # without that mark, |a / b| <= 2**top
+    of_divisor: Traced  # the bit length of b, marked if b is zero
+    top: int  # without the mark of `checked`, |a / b| <= 2**top
+    dividend: Traced | None  # if it can be too large for that
 
-    def words(self, b: Traced) -> int:
-        """Returns the length in words of the quotient or of the divisor, whichever is shorter."""
-        return min(integer_format(self.top + 2).words, b.value.words)
+    @classmethod
+    def of(cls, a: Traced, b: Traced, bits: int | None) -> "Sizes":
+        """A quotient far outside the range of `bits` bits is not computed. None allows any size."""
+        size, most = length(b), max(whole_bits(a) - 1, 2)
+        top = most if bits is None else min(most, bits + 1)
+        return cls(marked(size, size == 0, Mark.DIVISION_BY_ZERO), top, a if top < most else None)
+
+    def checked(self) -> Traced:
+        """Records the bit length of b, also marked if the quotient is too large."""
+        if (a := self.dividend) is None:
+            return self.of_divisor
+        size = length(a) + a.exponent - self.of_divisor  # |a / b| lies within a factor of 2 of 2**size
+        return marked(self.of_divisor, (size >= self.top) & (length(a) > 0), Mark.OVERFLOW)
 
 
 class _Division(NamedTuple):
@@ -36,10 +62,16 @@ class _Division(NamedTuple):
 def _divided(a: Traced, b: Traced, sizes: Sizes) -> _Division:
     """Divides two integers: `b` has the exponent 0, and the exponent of `a` is not negative."""
     fmt = integer_format(width(b))
-    raised_by = fmt.bits - sizes.of_divisor
+    raised_by = fmt.bits - sizes.checked()
     divisor = shifted(b, raised_by, fmt)
     quotient, remainder = long_division(a, divisor, raised_by + a.exponent, integer_format(sizes.top + 2))
-    return _Division(quotient, divisor, remainder, raised_by, compare(divisor, a.trace.constant(0)))
+    return _Division(
+        quotient,
+        divisor,
+        remainder,
+        raised_by,
+        less(b, a.trace.constant(0)) if b.type is INT64 else is_negative(divisor),
+    )
 
 
 def nearest_quotient(a: Traced, b: Traced, sizes: Sizes, fmt: Format) -> Traced:
@@ -48,11 +80,16 @@ def nearest_quotient(a: Traced, b: Traced, sizes: Sizes, fmt: Format) -> Traced:
     With f = remainder / |divisor|, a / b is the quotient plus f, or plus 1 - f if b is negative.
     """
     constant, division = a.trace.constant, _divided(a, b, sizes)
-    minus = multiple(division.divisor, where(division.negative, constant(1), constant(-1)))  # -|divisor| fits
-    excess = sum_in(scaled(division.remainder, 1), minus, integer_format(width(b)))  # has the sign of f - 1/2
-    lowest_bit = shifted(division.quotient, constant(GROUP_BITS - 1), integer_format(GROUP_BITS))
-    tie, odd = compare(excess, constant(0), equal=True), compare(lowest_bit, constant(0))
-    up = as_int64(where(tie, odd, compare(constant(0), excess) ^ division.negative))
+    # `excess` has the sign of f - 1/2. Unlike the divisor's magnitude, its negative always fits.
+    if b.type is INT64:  # which a team computes with much faster than with a short number
+        rest = low_bits(shifted(division.remainder, -division.raised_by, integer_format(GROUP_BITS)))
+        excess = wrapping_sum(wrapping_sum(rest, rest), where(division.negative, b, wrapping_product(b, -1)))
+        tie, above = excess == 0, excess > 0
+    else:
+        minus = multiple(division.divisor, where(division.negative, constant(1), constant(-1)))
+        excess = sum_in(scaled(division.remainder, 1), minus, integer_format(width(b)))
+        tie, above = compare(excess, constant(0), equal=True), compare(constant(0), excess)
+    up = as_int64(where(tie, is_odd(division.quotient), above ^ division.negative))
     return sum_in(scaled(division.quotient, -fmt.frac_bits), scaled(up, -fmt.frac_bits), fmt)
 
 

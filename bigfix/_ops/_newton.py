@@ -6,15 +6,26 @@ relative error of at most 2**-p. A step that keeps f fraction bits turns an erro
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from bigfix._numbers._format import narrowest_format
-from bigfix._numbers._sizes import GROUP_BITS
+from bigfix._numbers._sizes import GROUP_BITS, round_up
 from bigfix._numbers._types import Format
 from bigfix._tracing._trace import Traced
 
 from ._arithmetic import as_int64, where
-from ._scaled import compare, either, long_division, product_within, resized, scaled, sum_in, width
+from ._scaled import (
+    compare,
+    either,
+    less_product,
+    long_division,
+    product_within,
+    resized,
+    scaled,
+    sum_in,
+    width,
+)
 
 WHOLE = 4  # whole bits, enough for the largest value, x**2, which is about 4
 GUARD = 3  # guard bits
@@ -44,16 +55,14 @@ def _cut(v: Traced, frac_bits: int) -> Traced:
     return resized(v, fmt) if fmt.bits < width(v) else v
 
 
-def _near_one(v: Traced, x: Traced, degree: int, frac_bits: int) -> Traced:
-    """Records v * x**degree."""
-    return product_within(v, x if degree == 1 else product_within(x, x, WHOLE, frac_bits), WHOLE, frac_bits)
+def _raised(x: Traced, degree: int, frac_bits: int) -> Traced:
+    return x if degree == 1 else product_within(x, x, WHOLE, frac_bits)
 
 
 def _step(v: Traced, x: Traced, one: Traced, degree: int, accuracy: int) -> Traced:
     """Records one Newton step, which takes `x` from half of `accuracy` to all of it."""
     frac_bits, small = precision(accuracy), WHOLE - _half(accuracy)  # the residual's leading bits cancel
-    near_one = _near_one(v, x, degree, frac_bits)
-    residual = sum_in(one, near_one, narrowest_format(small, -near_one.exponent), subtract=True)
+    residual = less_product(one, v, _raised(x, degree, frac_bits), small, frac_bits)
     step = product_within(x, scaled(residual, 1 - degree), small, frac_bits)
     return sum_in(x, step, narrowest_format(WHOLE, frac_bits))
 
@@ -62,21 +71,24 @@ def _half(accuracy: int) -> int:
     return (accuracy + 3) // 2
 
 
-def reciprocal(v: Traced, accuracy: int) -> Traced:
-    """Records 1 / v, for v in [1/2, 1) or [-1, -1/2).
+def reciprocal(head: Callable[[Format], Traced], most_bits: int, accuracy: int) -> Traced:
+    """Records 1 / v, for v in [1/2, 1) or [-1, -1/2). `head` floors v to a format, and v has `most_bits`.
 
     Newton's method starts from a long division, at as many bits as the engine prefers. That is off by at most
-    3 * 2**-frac_bits: two parts from truncating v, and one from truncating the quotient.
+    3 * 2**-frac_bits: two parts from truncating v, and one from truncating the quotient. Each step takes its
+    own head of v, so that none has to be kept from one stage to the next.
     """
-    frac_bits, constant = precision(accuracy), v.trace.constant
-    v = _cut(v, frac_bits)
-    divisor = resized(v, Format(width(v), 1))
-    count = constant(frac_bits - divisor.exponent)
-    by_words = long_division(constant(1), divisor, count, narrowest_format(WHOLE, frac_bits))[0]
-    if frac_bits == NARROW.frac_bits:
-        return by_words
-    by_products = _step(v, reciprocal(v, _half(accuracy)), constant(1), 1, accuracy)
-    return either(by_words, by_products, divisor.value.words)
+    frac_bits = precision(accuracy)
+    coarse = reciprocal(head, most_bits, _half(accuracy)) if frac_bits > NARROW.frac_bits else None
+    v = head(Format(round_up(min(frac_bits + 1, most_bits), GROUP_BITS), 1))
+    one = v.trace.constant(1)
+    count = v.trace.constant(frac_bits - v.exponent)
+    by_words = long_division(one, v, count, narrowest_format(WHOLE, frac_bits))[0]
+    return (
+        either(by_words, _step(v, coarse, one, 1, accuracy), v.value.words)
+        if coarse is not None
+        else by_words
+    )
 
 
 def _narrow_inverse_root(v: Traced, accuracy: int) -> Inverse:
@@ -87,7 +99,8 @@ def _narrow_inverse_root(v: Traced, accuracy: int) -> Inverse:
     slope = product_within(v, scaled(constant(ROOT_SLOPE), -12), WHOLE, frac_bits)
     x = sum_in(scaled(offset, -12), slope, NARROW, subtract=True)
     for _ in range(math.ceil(math.log2((accuracy + 1) / DOUBLING))):
-        factor = sum_in(constant(3), _near_one(v, x, 2, frac_bits), NARROW, subtract=True)
+        near_one = product_within(v, _raised(x, 2, frac_bits), WHOLE, frac_bits)
+        factor = sum_in(constant(3), near_one, NARROW, subtract=True)
         x = product_within(x, scaled(factor, -1), WHOLE, frac_bits)
     return Inverse(x, positive)
 

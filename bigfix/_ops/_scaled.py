@@ -25,13 +25,13 @@ def scaled(a: Traced, exponent: int) -> Traced:
     return Traced(a.trace, a.value, a.type, a.exponent + exponent)
 
 
-def sum_in(a: Traced, b: Traced, fmt: Format, subtract: bool = False) -> Traced:
-    """Records a + b or a - b, where each is first floored to `fmt`."""
-    a_shift, b_shift = a.exponent + fmt.frac_bits, b.exponent + fmt.frac_bits
-    return a.trace.record("add", fmt, (a, b), a_shift=a_shift, b_shift=b_shift, subtract=subtract)
+def sum_in(a: Traced, b: Traced, fmt: Format, subtract: bool = False, wraps: bool = False) -> Traced:
+    """Records a + b or a - b, where each is first floored to `fmt`. One that wraps drops high bits."""
+    shifts = {"a_shift": a.exponent + fmt.frac_bits, "b_shift": b.exponent + fmt.frac_bits}
+    return a.trace.record("add", fmt, (a, b), **shifts, subtract=subtract, wraps=wraps)
 
 
-def resized(a: Traced, fmt: Format, nearest: bool = False) -> Traced:
+def resized(a: Traced, fmt: Format, nearest: bool = False, wraps: bool = False) -> Traced:
     """Returns `a` in another format, floored or rounded to nearest."""
     trace, bits, shift = a.trace, 32 * a.value.words, a.exponent + fmt.frac_bits
     if shift == 0 and a.value.kind is Kind.NUMBER and bits == fmt.bits:
@@ -40,17 +40,18 @@ def resized(a: Traced, fmt: Format, nearest: bool = False) -> Traced:
     step = (
         trace.record("rounds_up", INT64, (a,), shift=-shift) if nearest and shift < 0 else trace.constant(0)
     )
-    return trace.record("add", fmt, (a, step), a_shift=shift, b_shift=0, subtract=False)
+    return trace.record("add", fmt, (a, step), a_shift=shift, b_shift=0, subtract=False, wraps=wraps)
 
 
-def product_in(a: Traced, b: Traced, fmt: Format) -> Traced:
-    """Records a * b, rounded once to `fmt`."""
+def product_in(a: Traced, b: Traced, fmt: Format, wraps: bool = False) -> Traced:
+    """Records a * b, rounded once to `fmt`. One that wraps does not compute the high bits."""
     if a.exponent + b.exponent > -fmt.frac_bits:  # the padding of `fmt` is finer than the product
         a = resized(a, fmt)
     a, b = sorted((a, b), key=lambda factor: (-factor.value.words, factor.value.id))
     if width(b) > LONGEST_FACTOR_BITS:
-        return resized(_product_by_halves(a, b), fmt, nearest=True)
-    return a.trace.record("multiply", fmt, (a, b), shift=-a.exponent - b.exponent - fmt.frac_bits)
+        return resized(_product_by_halves(a, b), fmt, nearest=True, wraps=wraps)
+    shift = -a.exponent - b.exponent - fmt.frac_bits
+    return a.trace.record("multiply", fmt, (a, b), shift=shift, wraps=wraps, rare=a.trace.builder.is_rare)
 
 
 def _product_by_halves(a: Traced, b: Traced) -> Traced:
@@ -68,6 +69,16 @@ def product_within(a: Traced, b: Traced, whole: int, frac_bits: int | None = Non
     return product_in(a, b, narrowest_format(whole, exact if frac_bits is None else min(exact, frac_bits)))
 
 
+def less_product(c: Traced, a: Traced, b: Traced, whole: int, frac_bits: int) -> Traced:
+    """Records c - a * b, known to fit `whole` bits, so that the high bits of neither side are needed.
+
+    `c` is floored to `frac_bits`, and the product is rounded to them.
+    """
+    fmt = narrowest_format(whole, frac_bits)
+    low_part = narrowest_format(fmt.int_bits, min(-a.exponent - b.exponent, frac_bits))
+    return sum_in(c, product_in(a, b, low_part, wraps=True), fmt, subtract=True, wraps=True)
+
+
 def multiple(a: Traced, factor: Traced) -> Traced:
     """Records `a` times an int64, with the width and the exponent of `a`."""
     return Traced(
@@ -83,7 +94,7 @@ def long_division(a: Traced, b: Traced, count: Traced, fmt: Format) -> list[Trac
 def either(by_words: Traced, by_products: Traced, words: int) -> Traced:
     """Records a choice between two ways to one value, which the engine makes.
 
-    The first way is a long division whose quotient or divisor has only `words` words.
+    The first way is a long division whose divisor has `words` words.
     """
     return by_words.trace.record("either", by_products.type, (by_words, by_products), words=words)
 

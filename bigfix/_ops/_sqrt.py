@@ -1,7 +1,7 @@
-"""Records the square root: an estimate that is off by under half an ulp, and one exact test to round it."""
+"""Records the square root: an estimate with a few more bits, and an exact test where that is near a tie."""
 
 from bigfix._ir._on_host import Direct
-from bigfix._numbers._format import narrowest_format
+from bigfix._numbers._format import integer_format, narrowest_format
 from bigfix._numbers._marks import Mark
 from bigfix._numbers._operands import with_fraction
 from bigfix._numbers._types import Format
@@ -10,9 +10,22 @@ from bigfix._tracing._trace import Traced
 
 from . import _newton, _on_host
 from ._arithmetic import as_int64, cast, format_of
-from ._scaled import compare, length, marked, product_within, scaled, shifted, sum_in, whole_bits
+from ._scaled import (
+    length,
+    less_product,
+    low_bits,
+    marked,
+    product_within,
+    resized,
+    scaled,
+    shifted,
+    sum_in,
+    whole_bits,
+)
+from ._steps import is_negative, rarely
 
 GUARD = 3  # guard bits
+FRACTION = 16  # bits of the estimate below the result, so one root in 2**15 needs the exact test
 
 
 def _floor(n: Traced, bits: int) -> Traced:
@@ -28,9 +41,7 @@ def _floor(n: Traced, bits: int) -> Traced:
     first = product_within(head, inverse, 2, _newton.precision(accuracy))
     v = shifted(n, -2 * size, narrowest_format(2, frac_bits))
     small = _newton.WHOLE - accuracy  # the residual's leading bits cancel
-    residual = sum_in(
-        v, product_within(first, first, 2, frac_bits), narrowest_format(small, frac_bits), subtract=True
-    )
+    residual = less_product(v, first, first, small, frac_bits)
     estimate = sum_in(
         first, product_within(scaled(residual, -1), inverse, small, frac_bits), narrowest_format(2, frac_bits)
     )
@@ -44,16 +55,18 @@ def root(a: Traced, fmt: Format) -> Traced:
     constant = a.trace.constant
     n = scaled(a, 2 * fmt.frac_bits)  # an integer, whose root is the raw result
     bits = (whole_bits(n) + 1) // 2
-    low = _floor(n, bits)
+    estimate = scaled(_floor(scaled(n, 2 * FRACTION), bits + FRACTION), -FRACTION)
 
-    # The result is low + 1 if (low + 1/2)**2 < n, and else low; the two are never equal. As n is a
-    # multiple of u = 2**(n.exponent - 1), the square may be floored to one, which halves its cost. Products
-    # round to nearest, so u / 2 = c**2 is taken off first: (m - c) * (m + c) = m**2 - c**2.
-    halves = narrowest_format(bits + 2, 1)
-    middle, c = sum_in(low, scaled(constant(1), -1), halves), scaled(constant(1), n.exponent // 2 - 1)
-    factors = sum_in(middle, c, halves, subtract=True), sum_in(middle, c, halves)
-    up = as_int64(compare(product_within(*factors, 2 * bits + 1, 1 - n.exponent), n))
-    by_steps = sum_in(scaled(low, -fmt.frac_bits), scaled(up, -fmt.frac_bits), fmt)
+    def exactly_up() -> Traced:
+        """Says whether m**2 < n, for the midpoint m next to the estimate. The two are never equal."""
+        low, half = resized(estimate, integer_format(bits + 2)), scaled(constant(1), -1)
+        middle = sum_in(low, half, narrowest_format(bits + 2, 1))
+        return ~is_negative(less_product(n, middle, middle, bits + 2, 2))
+
+    # The root lies less than one of the estimate's last bits below it, and less than two above.
+    fraction, tie = low_bits(estimate) & (1 << FRACTION) - 1, 1 << FRACTION - 1
+    up = as_int64(rarely((fraction == tie) | (fraction == tie - 1), exactly_up, fraction > tie))
+    by_steps = sum_in(scaled(estimate, -fmt.frac_bits), scaled(up, -fmt.frac_bits), fmt)
     return a.trace.direct(by_steps, Direct(_on_host.nearest_root, (n.exponent,), 3), a)
 
 

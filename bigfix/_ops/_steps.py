@@ -6,7 +6,7 @@ from operator import and_
 
 from bigfix._numbers._format import integer_format, narrowest_format
 from bigfix._numbers._sizes import GROUP_BITS
-from bigfix._numbers._types import INT64, Format
+from bigfix._numbers._types import BOOL, INT64, Format
 from bigfix._tracing._trace import Trace, Traced
 
 from ._arithmetic import equal, masked, where
@@ -111,6 +111,12 @@ def looped(
     assert [(width(x), x.exponent) for x in following] == [(width(x), x.exponent) for x in state]
     trace.builder.close_loop(tuple(part.value for part in following), values)
     return current
+
+
+def rarely(condition: Traced, exactly: Callable[[], Traced], otherwise: Traced) -> Traced:
+    """Records the bool `exactly()` where the condition holds, and runs its steps only there."""
+    never = condition.trace.constant(False, BOOL)
+    return looped(lambda due, _: due, lambda *_: (never, exactly()), (condition, otherwise), rounds=1)[1]
 
 
 def counted(

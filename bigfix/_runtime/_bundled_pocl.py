@@ -14,6 +14,7 @@ pins. They are written only if they hold what that build puts there, and _probe.
 
 import ctypes
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from ._opencl import ClDevice
@@ -36,10 +37,11 @@ def is_bundled(device: ClDevice) -> bool:
     return bool(device.platform.version == BUILD)
 
 
-def _features() -> set[str]:
-    """Returns the processor's feature flags, as Linux names them."""
-    with Path("/proc/cpuinfo").open(encoding="utf-8") as lines:
-        return set(next(line for line in lines if line.startswith("flags")).split())
+def features() -> set[str]:
+    """Returns the processor's feature flags, as Linux names them on x86. Elsewhere there are none."""
+    with suppress(OSError), Path("/proc/cpuinfo").open(encoding="utf-8") as lines:
+        return set(next((line for line in lines if line.startswith("flags")), "").split())
+    return set()
 
 
 def target_for(detected: bytes, features: set[str]) -> bytes:
@@ -66,7 +68,7 @@ def repair(device: ClDevice) -> str | None:
             return None
         if not flags.value or list((ctypes.c_char_p * 3).from_address(flags.value)) != _OWN_FLAGS:
             return None
-        if (target := target_for(cpu.value or b"", _features())) in TARGETS:
+        if (target := target_for(cpu.value or b"", features())) in TARGETS:
             cpu.value = next(name for name in TARGETS if name == target)  # the copy that lives for ever
         flags.value = ctypes.addressof(_NEW_FLAGS)
     return (cpu.value or b"").decode()

@@ -1,12 +1,17 @@
 """The features and limits of a device, as plain attributes from which kernels are planned."""
 
 import os
+import re
 
 from . import _bundled_pocl, _intel_runtime, _target
 from ._opencl import ClDevice, Context, cl
 
 BUILD_SETTINGS = "PYOPENCL_BUILD_OPTIONS", "POCL_EXTRA_BUILD_FLAGS"  # variables that change a binary
 USUAL_LOCAL_MEMORY = 48 << 10  # on NVIDIA's cards. A kernel for sm_90a may have more, if the driver is new.
+# Turing's small chips are sm_75 too, but have no tensor cores. And AMD's first GCN chips cannot multiply-add
+# whole words.
+WITHOUT_TENSOR_CORES = re.compile(r"GTX 16|\bMX\d|\bT\d{3}")
+FIRST_GCN = re.compile("tahiti|pitcairn|verde|oland|hainan", re.IGNORECASE)
 
 
 class Hardware:
@@ -37,7 +42,9 @@ class Hardware:
             self.local_memory = min(self.local_memory, target.local_memory)
             self.largest_group = min(self.largest_group, target.largest_group)
         self.ptx: bool = sm > (0, 0)
-        self.tensor_cores: bool = sm >= (8, 0)
+        self.tensor_cores: bool = sm >= (7, 5) and not WITHOUT_TENSOR_CORES.search(self.name)  # for bytes
+        self.sm_75: bool = sm == (7, 5)  # whose tensor cores have smaller shapes; see cl/tensor/ptx.cl
+        self.fast_words = self.gpu and not FIRST_GCN.search(self.name)  # as fast to multiply as limbs
         # The local memory of a kernel for sm_90a, or 0 if none can be built; see cl/warpgroup/ptx.cl.
         self.warpgroup_memory: int = 226 * 1024 * (sm == (9, 0))
         self.units: int = opencl.max_compute_units
@@ -52,6 +59,8 @@ class Hardware:
         widest = 8 if repaired_for == "skylake-avx512" else max(1, opencl.native_vector_width_long)
         # How many numbers a work-item carries side by side in SIMD registers.
         self.lanes = max(n for n in (1, 2, 4, 8) if n <= min(widest, 1 if self.gpu else 4 if garbles else 8))
+        # Only PoCL takes the inline assembly.
+        self.ifma = self.pocl and self.lanes == 8 and "avx512ifma" in _bundled_pocl.features()
         # A low estimate of the 24-bit limb products a second. Launches are sized by it.
         per_clock = 16 if self.ptx else 4 if self.gpu else max(1, self.lanes // 2)
         self.rate: float = per_clock * self.units * self.clock

@@ -15,7 +15,7 @@ TILE = 32  # numbers in a tile of the `tiled` layout; see cl/layouts.cl
 # The widths from which a GPU uses `tiled`, which keeps all words of a number in one page, and then `rows`,
 # which is fastest where work-items share a number. Without tensor cores, sharing starts with the NTT engine.
 # See docs/internals/layouts.md.
-TILED_BITS, ROWS_BITS, ROWS_BITS_WITHOUT_TENSOR_CORES = 1000, 4000, 9000
+TILED_BITS, ROWS_BITS, ROWS_BITS_WITHOUT_TENSOR_CORES = 1000, 4000, 16_000
 
 
 class Layout(NamedTuple):

@@ -9,12 +9,30 @@
 #include "matrix/karatsuba.cl"
 #include "tensor/operand_tiles.cl"
 
-INLINE void fetch(slot to, global const uchar *a, global const uchar *b) {
-    UNROLL for (uint at = 0; at < OPERAND_TILE; at += 16 * 32 * WARPS) {
-        const uint mine = at + 16 * (uint)get_local_id(0);
+#define FOR_EACH_PIECE(k, mine)                                                                     \
+    UNROLL for (uint k = 0, mine = 16 * (uint)get_local_id(0); k < PIECES; k++, mine += 16 * 32 * WARPS)
+#define PIECES (OPERAND_TILE / (16 * 32 * WARPS))
+
+// Starts to fetch a pair of operand tiles. Without asynchronous copies they wait in registers until `land` stores them,
+// so that the products between need not wait.
+INLINE void fetch(slot to, uint4 *held, global const uchar *a, global const uchar *b) {
+    FOR_EACH_PIECE(k, mine) {
+#if COPIES_ASYNCHRONOUSLY
         COPY(to + mine / 4, a + mine);
         COPY(to + (OPERAND_TILE + mine) / 4, b + mine);
+#else
+        held[2 * k] = *(global const uint4 *)(a + mine), held[2 * k + 1] = *(global const uint4 *)(b + mine);
+#endif
     }
+}
+
+INLINE void land(slot to, const uint4 *held) {
+#if !COPIES_ASYNCHRONOUSLY
+    FOR_EACH_PIECE(k, mine) {
+        *(local uint4 *)(to + mine / 4) = held[2 * k];
+        *(local uint4 *)(to + (OPERAND_TILE + mine) / 4) = held[2 * k + 1];
+    }
+#endif
 }
 
 kernel __attribute__((reqd_work_group_size(32 * WARPS, 1, 1)))
@@ -30,22 +48,26 @@ void multiply(PRODUCT_PARAMETERS) {
 
     ROLLED for (uint warp = (uint)get_local_id(0) / 32, turn = 0; turn < 4 / WARPS; warp++, turn++) {
         uint sums[4][32] = {0}, stage = 0, next_plane = 0, next_step = 0;
+        uint4 held[2 * PIECES];
+#define STAGE(stage) (operands + (stage) * (2 * OPERAND_TILE / 4))
 #define FETCH_NEXT(stage)                                                       \
         if (next_plane < 3)                                                     \
-            fetch(operands + (stage) * (2 * OPERAND_TILE / 4),                  \
+            fetch(STAGE(stage), held,                                           \
                   a + OPERAND_TILE_AT(a_strides, 0, next_step, 0, next_plane),  \
                   b + OPERAND_TILE_AT(b_strides, 0, next_step, 0, next_plane)); \
         END_COPIES;                                                             \
         if (++next_step == depth_steps) next_step = 0, next_plane++;
         if (turn) barrier(CLK_LOCAL_MEM_FENCE);
-        FETCH_NEXT(0)
-        FETCH_NEXT(1)
+        UNROLL for (uint ahead = 0; ahead < 2; ahead++) {
+            FETCH_NEXT(ahead)
+            land(STAGE(ahead), held);
+        }
         ROLLED for (uint plane = 0;; plane++) {
             ROLLED for (uint step = 0; step < depth_steps; step++, stage = stage == 2 ? 0 : stage + 1) {
                 AWAIT_ALL_BUT_THE_LAST_COPIES;
                 barrier(CLK_LOCAL_MEM_FENCE);
                 FETCH_NEXT(stage ? stage - 1 : 2)
-                const slot now = operands + stage * (2 * OPERAND_TILE / 4);
+                const slot now = STAGE(stage);
                 UNROLL for (uint k = 0; k < 4; k += 2) {
                     uint4 x[4], y[4];
                     UNROLL for (uint t = 0; t < 4; t++) {
@@ -58,6 +80,7 @@ void multiply(PRODUCT_PARAMETERS) {
                         UNROLL for (uint j = 0; j < 8; j++)
                             matrix_multiply_add(team, sums[i] + 4 * j, x[i], j % 2 ? y[j / 2].hi : y[j / 2].lo);
                 }
+                land(STAGE(stage ? stage - 1 : 2), held);
             }
             if (plane == 2) break;
             const int2 ratio = RATIO_OF(ratios, prime, plane);

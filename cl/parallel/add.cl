@@ -1,6 +1,6 @@
 // The shifted sum or difference of serial/add.cl, by a team. A difference is A + ~B + 1.
 
-#define SPAN MAX(R_WORDS, MAX(REACH(A, A_SHIFT), REACH(B, B_SHIFT)) + 1)
+#define SPAN MAX(R_WORDS, WRAPS ? 0 : MAX(REACH(A, A_SHIFT), REACH(B, B_SHIFT)) + 1)
 #define OWNED MIN(MOST_OWNED, CEIL_DIV(SPAN, TEAM) | 1)  // odd, which avoids bank conflicts
 
 PRIMITIVE word NAME(team_t team, R_PLACE r, A_PLACE a, B_PLACE b) {
@@ -21,5 +21,6 @@ PRIMITIVE word NAME(team_t team, R_PLACE r, A_PLACE a, B_PLACE b) {
             note_high_bits(&high, sums[k], w, R_WORDS);
         }
     }
-    return MASK(team_or(team, kinds(&high)) == BOTH_KINDS);
+    if (WRAPS) team_sync(team);
+    return MASK(!WRAPS && team_or(team, kinds(&high)) == BOTH_KINDS);
 }

@@ -23,3 +23,14 @@ INLINE void settle_columns(team_t team, word *words, const wide *columns, int co
     all &= words[count - 1] = NARROW(columns[count - 1]) + rising;
     add_carry(words, count, team_carry(team, words[count - 1] < rising, all == ONES, carry));
 }
+
+// Column w of a number times an int64, where x[k] is its word w - k. It has the low half of word w times the factor's
+// low word, and likewise three more halves of products from the two words below. So it is less than 2^35. A product by
+// a negative factor is (~X + 1) * |factor|.
+INLINE wide scaled_column(const word *x, int w, integer factor) {
+    const word negative = get_integer(factor, 2), low = NARROW(abs(factor)), high = NARROW(abs(factor) >> 32);
+    word y[3];
+    UNROLL for (int k = 0; k < 3; k++) y[k] = w < k ? 0 : x[k] ^ negative;
+    return WIDEN(y[0] * low) + mul_hi(y[1], low) + y[1] * high + mul_hi(y[2], high) +
+        (negative & (w == 0 ? low : w == 1 ? high : 0));
+}

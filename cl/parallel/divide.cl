@@ -33,16 +33,22 @@ INLINE void OWN(multiply_add)(word *sum, const word *u, const word *v, const wor
 }
 
 // Each rank that has a piece gets the remainder of the one `distance` above, if there is one. They pass through R.
-INLINE bool OWN(from_above)(team_t team, R_PLACE r, word *theirs, const word *mine, int distance) {
+INLINE bool OWN(from_above)(team_t team, R_PLACE r, word *theirs, const word *mine, int words, int distance) {
     const bool gets = team.rank + distance < PIECES;
-    if (team.rank < PIECES) OVER_DIVISOR SET_R(3 * team.rank + w, mine[w]);
+    if (team.rank < PIECES) UNROLL for (int w = 0; w < words; w++) SET_R(words * team.rank + w, mine[w]);
     team_sync(team);
-    if (gets) OVER_DIVISOR theirs[w] = JOIN(get_, R_PLACE)(r, 3 * (team.rank + distance) + w);
+    if (gets) UNROLL for (int w = 0; w < words; w++) theirs[w] = JOIN(get_, R_PLACE)(r, words * (team.rank + distance) + w);
     team_sync(team);
     return gets;
 }
 
+#include "parallel/divide_by_word.cl"
+
 PRIMITIVE void NAME(team_t team, R_PLACE r, S_PLACE s, A_PLACE a, B_PLACE b, integer count) {
+    if (!(B(0) | B(1))) {
+        OWN(by_word)(team, r, s, a, B(2), count);
+        return;
+    }
     PREPARE_DIVISION
     const int bottom = PIECE * team.rank, top = min(bottom + PIECE, R_WORDS);
     word own[3] = {0}, power[3] = {1}, digit;
@@ -59,13 +65,13 @@ PRIMITIVE void NAME(team_t team, R_PLACE r, S_PLACE s, A_PLACE a, B_PLACE b, int
     }
     ROLLED for (int distance = 1; distance < PIECES - 1; distance *= 2) {
         word above[3], square[3] = {0};
-        if (OWN(from_above)(team, r, above, own, distance)) {
+        if (OWN(from_above)(team, r, above, own, 3, distance)) {
             OWN(multiply_add)(own, above, power, minus, positive, reciprocal);
             OWN(multiply_add)(square, power, power, minus, positive, reciprocal);
             OVER_DIVISOR power[w] = square[w];
         }
     }
-    OWN(from_above)(team, r, rest, own, 1);
+    OWN(from_above)(team, r, rest, own, 3, 1);
     FETCH(lower, top - 1)
     ROLLED for (int j = top - 1; j >= bottom; j--) {
         NEXT_WORD(x, j)

@@ -26,9 +26,12 @@
     OVER_ROUNDS for (int base = 0, w = team.rank; base != FIRST_PAST(0, words, TEAM); base += TEAM, w += TEAM)
 #define FOR_EACH_WORD(w, words) FOR_EACH_ROUND(w, words) if (w < (words))
 
-// Ranks differ in w, so this reads a word that exists and then chooses, without a branch.
+// Ranks differ in w. In global memory this reads a word that exists and then chooses, since a branch would make each
+// read wait for the one before. In local memory, NVIDIA's predicated read takes half as many instructions.
 #undef EXTENDED
-#define EXTENDED(X, sign, w) extended(X(clamp((int)(w), 0, X##_WORDS - 1)), sign, w, X##_WORDS)
+#define EXTENDED(X, sign, w)                                                                        \
+    (PTX && JOIN(is_local_, X##_PLACE) ? ((uint)(w) < X##_WORDS ? X(w) : (int)(w) < 0 ? ZERO : (sign))  \
+                                       : extended(X(clamp((int)(w), 0, X##_WORDS - 1)), sign, w, X##_WORDS))
 
 // A value fits `words` words if its bits from that sign bit up are all alike. So it overflows if the
 // ranks, between them, have seen BOTH_KINDS there.

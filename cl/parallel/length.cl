@@ -2,10 +2,7 @@
 
 PRIMITIVE integer NAME(team_t team, A_PLACE a) {
     const word sign = SIGN_OF(A);
-    uint length = sign & 1;
-    FOR_EACH_WORD(w, A_WORDS) {
-        const word x = A(w) ^ sign;
-        if (x) length = 32 * w + 33 - clz(x);
-    }
-    return team_max(team, length);
+    word top = 0, index = 0;
+    FOR_EACH_WORD(w, A_WORDS) if (A(w) != sign) top = A(w) ^ sign, index = w;
+    return team_max(team, top ? 32 * index + 33 - clz(top) : sign & 1);
 }

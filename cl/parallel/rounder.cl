@@ -32,8 +32,8 @@
     (LIFT == ((placed) & 31) ? UNSIGNED(X, (c) - ((placed) >> 5))                                   \
      : funnel(UNSIGNED(X, (c) - ((placed) >> 5) - 1), UNSIGNED(X, (c) - ((placed) >> 5)), -(placed) & 31))
 
-// The columns below this one hold the whole signed product, and all of R.
-#define COLUMNS_END MAX(R_WORDS, A_WORDS + B_WORDS - SHIFT / 32)
+// The columns below this one hold all of R, and unless that wraps the whole signed product.
+#define COLUMNS_END MAX(R_WORDS, WRAPS ? 0 : A_WORDS + B_WORDS - SHIFT / 32)
 
 // Where the first rank has column c, these say whether this one's is `column`, and whether it is that or higher.
 // The tests of c alone let the compiler drop what concerns other rounds.
@@ -82,7 +82,7 @@ INLINE void OWN(take)(team_t team, OWN(rounder) *state, R_PLACE r, const word *x
 #else
     FOR_EACH_OWNED(1) if (IS_FROM(0) && !IS_FROM(R_WORDS)) SET_R(mine + c, x[k]);
 #endif
-    if (base + ROUND >= R_WORDS)
+    if (!WRAPS && base + ROUND >= R_WORDS)
         FOR_EACH_OWNED(1) note_bits(&state->high, x[k], IS_FROM(R_WORDS) ? ONES : IS_AT(R_WORDS - 1) ? 1u << 31 : 0);
     if (base < 0)
         FOR_EACH_OWNED(1) state->dropped |= !exact ? IS_AT(-1) && x[k] + 0x100 < 0x200 : IS_FROM(0) ? 0 : x[k];

@@ -9,6 +9,8 @@
 #define OVER_THE_RUN for (uint k = 0; k < mine.count; k++)
 #endif
 
+#define FOURS(p) ((global uint4 *)(p))
+
 kernel void prefixes(uint items, global const term *restrict from, uint words, uint span, uint pitch,
                      uint length, uint inner, uint parts, global const long *restrict before,
                      global uint *restrict to, uint to_words, uint to_span, uint to_pitch) {
@@ -19,7 +21,27 @@ kernel void prefixes(uint items, global const term *restrict from, uint words, u
 
     // Each sum has its own carry. It fits an int, since a column sums at most 2^31 words.
     int carries[RUN] = {0};
-    for (uint w = 0; w < to_words; w++) {
+    uint w = 0;
+    // In rows, it takes a whole sector of memory from each number before it goes on to the next one.
+    for (; IN_ROWS && IS_ROWS(TO) && w + 8 < words; w += 8) {
+        const bool aligned = (words | to_words) % 4 == 0;
+        long columns[8];
+        UNROLL for (uint j = 0; j < 8; j++) columns[j] = before ? before[(size_t)(w + j) * items + item] : 0;
+        OVER_THE_RUN {
+            const uint n = mine.first + k * mine.step;
+            global const uint *const source = (global const uint *)from + AT(rows, w, n, words, 0);
+            global uint *const target = to + AT(rows, w, n, to_words, 0);
+            uint x[8];
+            vstore8(aligned ? (uint8)(FOURS(source)[0], FOURS(source)[1]) : vload8(0, source), 0, x);
+            UNROLL for (uint j = 0; j < 8; j++) {
+                const long total = (columns[j] += x[j]) + carries[k];
+                x[j] = total, carries[k] = total >> 32;
+            }
+            if (aligned) FOURS(target)[0] = vload4(0, x), FOURS(target)[1] = vload4(1, x);
+            else vstore8(vload8(0, x), 0, target);
+        }
+    }
+    for (; w < to_words; w++) {
         long column = before && w < words ? before[(size_t)w * items + item] : 0;
         OVER_THE_RUN {
             const uint n = mine.first + k * mine.step;

@@ -1,8 +1,9 @@
 // R = floor(A * 2^A_SHIFT) + floor(B * 2^B_SHIFT), or the difference if SUBTRACT. Returns a mask of
-// overflow. With a small B this also negates, resizes, and shifts by a constant.
+// overflow, which means nothing if the sum WRAPS. With a small B this also negates, resizes, and shifts
+// by a constant.
 
 // The exact sum fits this many words. It fits R if the words above R only repeat the sign of R.
-#define SPAN MAX(R_WORDS, MAX(REACH(A, A_SHIFT), REACH(B, B_SHIFT)) + 1)
+#define SPAN MAX(R_WORDS, WRAPS ? 0 : MAX(REACH(A, A_SHIFT), REACH(B, B_SHIFT)) + 1)
 
 PRIMITIVE word NAME(R_PLACE r, A_PLACE a, B_PLACE b) {
     const word a_sign = SIGN_OF(A), b_sign = SIGN_OF(B);

@@ -26,3 +26,12 @@ INLINE word OWN(take)(OWN(rounder) *state, R_PLACE r, int t, word x) {
     }
     return ZERO;
 }
+
+// Takes `count` words from t on, which all lie in the product, and complete words of R other than its first.
+INLINE void OWN(take_inner)(OWN(rounder) *state, R_PLACE r, int t, const word *x, int count) {
+    UNROLL for (int k = 0; k < count; k++) {
+        const word kept = funnel(state->previous, x[k], SHIFT % 32);
+        SET_R(t + k - LAST_DROPPED - 1, kept);
+        state->previous = x[k], state->sign = SIGN(kept);
+    }
+}

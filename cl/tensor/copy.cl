@@ -22,7 +22,7 @@
 INLINE void NAME(team_t team, R_PLACE r, A_PLACE a) {
 #if INWARD
     local PIECE *to = (local PIECE *)r + team.rank;
-#if PTX
+#if PTX && !SM_75
     FOR_EACH_PIECE(k) asm volatile(COPY :: "r"((uint)(size_t)(to + k)), "l"(PIECES_OF(a) + k) : "memory");
 #else
     FOR_EACH_PIECE(k) to[k] = PIECES_OF(a)[k];

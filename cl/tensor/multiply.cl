@@ -22,20 +22,15 @@
 #include "parallel/rounder.cl"
 
 #define UNSEEN_ONE ((uint)get_num_groups(1))
-#define RUN 4
+#define RUN 4  // loops over it are written out, since NVIDIA's compiler is slow to unroll many small ones
 #define STEP (16 * RUN)
 #define PHASES (128 / STEP)
 
 // R starts UP bits below byte column UNIT. Word columns are counted from there, as in rounder.cl.
 #define UP (-SHIFT & 7)
 #define UNIT ((SHIFT + UP) / 8)
-#define LOWEST (-CEIL_DIV(UNIT, 4))
 #define ORIGIN(first) (UNIT + 4 * (first))
 #define TILES(first) CEIL_DIV(COLUMNS_END - (first), 32)
-
-// What lies below word column -3 sums to less than two units of column -2. With one more, the high half of
-// a number that is a whole number of tiles long takes a step less.
-#define FIRST MAX(LOWEST, CUT ? -4 : -3)
 
 // The slides and the steps at which neither operand's matrices are all zeros.
 #define WHOLE_STEPS(bytes) (((bytes) & -STEP) / STEP)
@@ -45,37 +40,51 @@
 #define LAST_OF_A ((4 * A_WORDS - 1) / STEP)
 #define LAST_STEP(first, tile) MIN(LAST_OF_A, PHASES * (tile) - FIRST_SLIDE(first))
 
-// A tile takes eight registers. One pass can sum 25 tiles, and each of several 17. Straight code is fastest,
-// but grows with the tiles times the width. So past the host's STRAIGHT_CODE there is a loop over passes of up
-// to LOOPED_TILES, with another inside it over the steps that all tiles take.
-#define STRAIGHT (TILES(FIRST) <= 51 && TILES(FIRST) * MAX(A_WORDS, B_WORDS) <= STRAIGHT_CODE)
-#define PASSES CEIL_DIV(TILES(FIRST), !STRAIGHT ? LOOPED_TILES : TILES(FIRST) <= 25 ? 25 : 17)
-#define PASS_TILES CEIL_DIV(TILES(FIRST), PASSES)
+// These are enumerators, since macros within macros would expand to enough text to double the time of the parser.
+#define LOWEST OWN(lowest)
+#define FIRST OWN(first)
+#define STRAIGHT OWN(straight)
+#define PASSES OWN(passes)
+#define PASS_TILES OWN(pass_tiles)
+#define SLIDES OWN(slides)
+#define STRETCHES OWN(stretches)
+#define OTHER_STEPS OWN(other_steps)
+enum {
+    LOWEST = -CEIL_DIV(UNIT, 4),
+    // What lies below word column -3 sums to less than two units of column -2. With one more, the high half of
+    // a number that is a whole number of tiles long takes a step less.
+    FIRST = MAX(LOWEST, CUT ? -4 : -3),
+    // A tile takes eight registers. One pass can sum 25 tiles, and each of several 17. Straight code is fastest,
+    // but grows with the tiles times the width. So past the host's STRAIGHT_CODE there is a loop over passes of up
+    // to LOOPED_TILES, with another inside it over the steps that all tiles take.
+    STRAIGHT = TILES(FIRST) <= 51 && TILES(FIRST) * MAX(A_WORDS, B_WORDS) <= STRAIGHT_CODE,
+    PASSES = CEIL_DIV(TILES(FIRST), !STRAIGHT ? LOOPED_TILES : TILES(FIRST) <= 25 ? 25 : 17),
+    PASS_TILES = CEIL_DIV(TILES(FIRST), PASSES),
+    // See `sum_phase`.
+    SLIDES = LAST_SLIDE(FIRST) - FIRST_SLIDE(FIRST) + 1,
+    STRETCHES = STRAIGHT ? 0 : MAX(0, SLIDES / PHASES / PASS_TILES - 1),
+    OTHER_STEPS = MIN(CEIL_DIV(SLIDES, PHASES) + PASS_TILES - 1 - STRETCHES * PASS_TILES,
+                      (LAST_OF_A + LAST_SLIDE(FIRST)) / PHASES + 1),
+};
 
 // Half of A's words serve as they are. The assembler would copy such a word from its load again and again.
 // So it is multiplied by a one that the assembler cannot see, which also spares the busier unit for shifts.
 INLINE void OWN(a_matrices)(team_t team, uint4 *x, A_PLACE a, int step) {
     const int mine = team.rank / 4 * 4 + team.rank % 4 * RUN;
-    uint w[RUN + 1];
-    UNROLL for (int k = 0; k < RUN; k += 4) {
-        const uint4 four = JOIN(padded_four_, A_PLACE)(a, mine, 4 * RUN * step + k);
-        w[k] = four.s0, w[k + 1] = four.s1, w[k + 2] = four.s2, w[k + 3] = four.s3;
-    }
-    w[RUN] = JOIN(padded_, A_PLACE)(a, mine, 4 * RUN * step + RUN);
-    UNROLL for (int k = 0; k < RUN; k += 2)
-        x[k / 2] = (uint4)(w[k] * UNSEEN_ONE, funnel(w[k], w[k + 1], 16), w[k + 1] * UNSEEN_ONE,
-            funnel(w[k + 1], w[k + 2], 16));
+    const uint4 w = JOIN(padded_four_, A_PLACE)(a, mine, 4 * RUN * step);
+    const uint last = JOIN(padded_, A_PLACE)(a, mine, 4 * RUN * step + RUN);
+    x[0] = (uint4)(w.s0 * UNSEEN_ONE, funnel(w.s0, w.s1, 16), w.s1 * UNSEEN_ONE, funnel(w.s1, w.s2, 16));
+    x[1] = (uint4)(w.s2 * UNSEEN_ONE, funnel(w.s2, w.s3, 16), w.s3 * UNSEEN_ONE, funnel(w.s3, last, 16));
 }
 
 INLINE void OWN(b_matrices)(team_t team, uint2 *y, B_PLACE b, int first, int slide) {
     const uint n = team.rank / 4, top = (ORIGIN(first) & 3) + n / 2 * 4 + n % 2;
     const uint downward = 0x1234 + 0x1111 * (top % 4);
     const int mine = top / 4 + (3 - team.rank % 4) * RUN;
-    uint w[RUN + 1];
-    UNROLL for (int k = 0; k <= RUN; k++)
-        w[k] = JOIN(padded_, B_PLACE)(b, mine, (ORIGIN(first) >> 2) + 4 * RUN * slide - 3 * RUN - k);
-    UNROLL for (int k = 0; k < RUN; k += 2)
-        y[k / 2] = (uint2)(permute(w[k + 1], w[k], downward), permute(w[k + 2], w[k + 1], downward));
+#define OF_B(k) JOIN(padded_, B_PLACE)(b, mine, (ORIGIN(first) >> 2) + 4 * RUN * slide - 3 * RUN - k)
+    const uint w0 = OF_B(0), w1 = OF_B(1), w2 = OF_B(2), w3 = OF_B(3), w4 = OF_B(4);
+    y[0] = (uint2)(permute(w1, w0, downward), permute(w2, w1, downward));
+    y[1] = (uint2)(permute(w3, w2, downward), permute(w4, w3, downward));
 }
 
 // Takes a step for sums[t], which is tile `low + t`, and whose matrices of B are window[t]. The first tile
@@ -84,25 +93,20 @@ INLINE void OWN(step)(team_t team, uint (*sums)[4], uint2 (*window)[RUN / 2], A_
                       int slide, bool inside) {
 #define MEETS_B(slide) (inside || ((slide) >= FIRST_SLIDE(FIRST) && (slide) <= LAST_SLIDE(FIRST)))
     const int step = PHASES * low - slide;
-    UNROLL for (int t = PASS_TILES - 1; t > 0; t--)
-        UNROLL for (int k = 0; k < RUN / 2; k++) window[t][k] = window[t - 1][k];
+    UNROLL for (int t = PASS_TILES - 1; t > 0; t--) window[t][0] = window[t - 1][0], window[t][1] = window[t - 1][1];
     if (step < -PHASES * PASS_TILES || step > LAST_OF_A) return;
     if (MEETS_B(slide)) OWN(b_matrices)(team, window[0], b, FIRST, slide);
     if (step < -PHASES) return;
     uint4 x[RUN / 2];
     OWN(a_matrices)(team, x, a, step);
-    UNROLL for (int k = 0; k < RUN / 2; k++)
-        UNROLL for (int t = 0; t < PASS_TILES; t++)
-            if (MEETS_B(slide + PHASES * t)) matrix_multiply_add(team, sums[t], x[k], window[t][k]);
+    UNROLL for (int i = 0; i < 2 * PASS_TILES; i++) {
+        const int k = i >= PASS_TILES, t = i - k * PASS_TILES;
+        if (MEETS_B(slide + PHASES * t)) matrix_multiply_add(team, sums[t], x[k], window[t][k]);
+    }
 }
 
 // Takes every PHASES-th step. The tiles come to meet B one by one, all meet it for some STRETCHES of
 // PASS_TILES steps, after each of which the window is back in its registers, and then they leave it.
-#define SLIDES (LAST_SLIDE(FIRST) - FIRST_SLIDE(FIRST) + 1)
-#define STRETCHES (STRAIGHT ? 0 : MAX(0, SLIDES / PHASES / PASS_TILES - 1))
-#define OTHER_STEPS                                                                                 \
-    MIN(CEIL_DIV(SLIDES, PHASES) + PASS_TILES - 1 - STRETCHES * PASS_TILES,                         \
-        (LAST_OF_A + LAST_SLIDE(FIRST)) / PHASES + 1)
 INLINE void OWN(sum_phase)(team_t team, uint (*sums)[4], A_PLACE a, B_PLACE b, int low, int phase) {
 #define TAKE_STEP(i, inside) OWN(step)(team, sums, window, a, b, low, LAST_SLIDE(FIRST) - phase - PHASES * (i), inside)
     uint2 window[PASS_TILES][RUN / 2];
@@ -176,6 +180,7 @@ PRIMITIVE word NAME(team_t team, R_PLACE r, A_PLACE a, B_PLACE b) {
 #endif
     JOIN(clear_around_, A_PLACE)(team, a, A_WORDS, 32, 28 + 4 * RUN);
     team_sync(team);
+    if (RARE) return OVERFLOWED(OWN(repair)(team, r, a, b));
     OWN(rounder) state = FRESH_ROUNDER;
     if (STRAIGHT) {
         OWN(pass)(team, &state, r, a, left, b, 0);

@@ -1,10 +1,11 @@
 // Moves the operand tiles of a matrix product from global to local memory, and from there into the registers that
-// `mma.sync` reads. Without PTX, plain loads and stores imitate that for the tests.
+// `mma.sync` reads. Without PTX, as in the tests, plain loads and stores imitate that.
 //
 // COPY starts an asynchronous copy of 16 bytes, and END_COPIES closes a group of them. A work-item awaits only its own
 // copies, so the others see them after a barrier.
 
-#if PTX
+#define COPIES_ASYNCHRONOUSLY (PTX && !SM_75)
+#if COPIES_ASYNCHRONOUSLY
 #define COPY(to, from) asm volatile("cp.async.cg.shared.global [%0],[%1],16;" :: "r"((uint)(size_t)(to)), "l"(from))
 #define END_COPIES asm volatile("cp.async.commit_group;")
 #define AWAIT_COPIES asm volatile("cp.async.wait_all;" ::: "memory")

@@ -20,7 +20,7 @@
 
 // Waits for the asynchronous copies that this rank has started; see copy.cl.
 INLINE void await_copies(void) {
-#if PTX
+#if PTX && !SM_75
     asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
 }

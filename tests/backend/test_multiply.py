@@ -12,8 +12,12 @@ import bigfix as bf
 from bigfix._backend._cutoffs import ENGINES
 from bigfix._backend._runner import InRows
 from bigfix._check._draw import awkward
+from bigfix._numbers._format import integer_format
+from bigfix._numbers._types import Format
+from bigfix._ops._scaled import product_in, sum_in, width
 from bigfix._runtime._layout import ROWS, TILED
 from bigfix._runtime._options import tuned
+from bigfix._tracing._trace import Traced
 
 
 @pytest.mark.parametrize("bits", [96, 192, 384, 480, 1056])
@@ -55,7 +59,8 @@ def test_products_on_the_automatic_engine(bits):
         ("nvidia", 786_432, 1, "transform"),
         ("gpu", 49_152, 2**12, "transform"),
         ("gpu", 864, 2**20, "resident"),
-        ("gpu", 960, 2**20, "blocked"),
+        ("gpu", 960, 2**20, "words"),
+        ("first gcn", 960, 2**20, "blocked"),
         ("gpu", 6144, 100, "team"),
         ("cpu", 864, 2**20, "resident"),
         ("cpu", 960, 2**20, "blocked"),
@@ -65,12 +70,16 @@ def test_products_on_the_automatic_engine(bits):
         ("cpu with FMA", 480, 2**20, "resident"),
         ("cpu with FMA", 576, 2**20, "doubles"),
         ("cpu with FMA", 49_152, 2**10, "doubles"),
+        ("cpu with FMA and IFMA", 49_152, 2**10, "ifma"),
+        ("cpu with FMA and IFMA", 49_152, 63, "transform"),
+        ("cpu with FMA and IFMA", 52_032, 2**10, "doubles"),
         ("cpu with FMA", 98_304, 2**10, "transform"),
     ],
 )
 def test_the_automatic_choice(card, device, bits, size, engine):
     vars(card).update(gpu="cpu" not in device, cpu="cpu" in device, doubles="FMA" in device)
     vars(card).update(ptx=device == "nvidia", tensor_cores=device == "nvidia")
+    vars(card).update(fast_words=device in ("nvidia", "gpu"), ifma="IFMA" in device)
     vars(card).update(lanes=1 if card.gpu else 4, warpgroup_memory=card.warpgroup_memory * card.ptx)
     assert [chosen.name for _, chosen in choices(lambda a, b: a * b, bits, card, size)] == [engine]
 
@@ -84,11 +93,11 @@ def test_a_loop_over_few_numbers_gets_larger_teams(card, size, engine):
 
 
 @pytest.mark.parametrize(
-    ("tiled_words", "engine", "alone"), [(192, "blocked", True), (99, "tensor", False), (3, "tensor", True)]
+    ("tiled_words", "engine", "alone"), [(192, "words", True), (99, "tensor", False), (3, "tensor", True)]
 )
 def test_a_sum_is_shared_only_where_the_widest_numbers_lie_in_rows(card, tiled_words, engine, alone):
     (runner,) = runners(lambda a, b: a + b, 6144, card, 2**17)
-    chosen = runner.choice(card, 2**17, InRows.of([(ROWS, 192), (TILED, tiled_words)]))[1]
+    chosen = runner.choice(card, 2**17, InRows.of([(TILED, tiled_words)], [(ROWS, 192)]))[1]
     assert (chosen.name, chosen.batch == 1) == (engine, alone)
 
 
@@ -111,11 +120,31 @@ def test_the_widest_squares_in_registers(hardware):
     check_hardest(3168, copies=10 * hardware.units)
 
 
-@pytest.mark.parametrize("name", [name for name in ENGINES if name != "doubles"])
+@pytest.mark.parametrize("name", [name for name in ENGINES if name not in ("doubles", "ifma")])
 @pytest.mark.parametrize("size", [1, 2**17])
 def test_every_engine_of_a_card_has_work_items_at_the_narrowest_width(card, name, size):
     with bf.options(engine=name):
         assert choices(lambda a, b: a * b, 96, card, size)[0][1].group > 0
+
+
+def test_products_and_sums_that_wrap(engine):
+    xs, ys = factors(1152, count=9)
+    sizes = [(96, 0), (480, 500), (1056, 1), (96, 2100)]  # the bits that are kept, and dropped
+
+    def low_parts(a, b):
+        formats = [Format(bits, bits + dropped) for bits, dropped in sizes]
+        parts = [product_in(a, x, fmt, wraps=True) for fmt in formats for x in (b, a)[: 1 + fmt.bits // 1000]]
+        parts.append(sum_in(a, b, integer_format(480), subtract=True, wraps=True))
+        return [Traced(a.trace, part.value, integer_format(width(part))) for part in parts]
+
+    def wrapped(x, bits):
+        return (x + 2 ** (bits - 1)) % 2**bits - 2 ** (bits - 1)
+
+    results = bf.fuse(low_parts)(*(bf.from_ints(column, bits=1152) for column in (xs, ys)))
+    cases = [(bits, dropped, zs) for bits, dropped in sizes for zs in (ys, xs)[: 1 + bits // 1000]]
+    for result, (bits, dropped, zs) in zip(results[:-1], cases, strict=True):
+        assert_same(result, [wrapped(nearest(x * z, 2**dropped), bits) for x, z in zip(xs, zs, strict=True)])
+    assert_same(results[-1], [wrapped(x - y, 480) for x, y in zip(xs, ys, strict=True)])
 
 
 def test_products_with_an_int64(engine):

@@ -22,7 +22,7 @@ def divide(a, b):
 def test_a_wide_quotient_starts_in_registers_and_goes_on_on_the_tensor_cores(card, bits, size):
     kernels = choices(divide, bits, card, size)
     assert [engine.name for program, engine in kernels if program.division_words] == ["resident"]
-    multiplying = {(engine.name, engine.batch >= 4) for program, engine in kernels if program.limb_products}
+    multiplying = {(engine.name, engine.batch >= 2) for program, engine in kernels if program.limb_products}
     assert multiplying == {("tensor", size > 8)}
 
 
@@ -107,14 +107,14 @@ def test_a_power_is_a_stage_of_its_own(as_on_a_card):
     assert result.to_ints() == [pow(x, x + 1, 2 * x + 7) + x for x in xs]
 
 
-@pytest.mark.parametrize("bits", [1056, 2112, 2880])
-def test_the_loop_of_an_inverse_stays_in_registers(card, bits):
+@pytest.mark.parametrize(("bits", "name"), [(384, "resident"), (2112, "words"), (8256, "words")])
+def test_the_loop_of_an_inverse_has_a_work_item_for_each_element(card, bits, name):
     def inverse(x, m):
         return bf.invmod(*(each.astype(bits=bits, int_bits=bits) for each in (x, m)))
 
     kernels = choices(inverse, bits, card)
-    assert [engine.name for program, engine in kernels if program.open_ended] == ["resident"]
-    assert len(kernels) > 1
+    assert [engine.name for program, engine in kernels if program.open_ended] == [name]
+    assert len(kernels) > 1 or name == "resident"
 
 
 @pytest.mark.parametrize(("bits", "size"), [(20_064, 1), (24_000, 2048), (65_568, 1)])

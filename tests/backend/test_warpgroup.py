@@ -27,7 +27,7 @@ def imitation(card, hardware):
     """The chosen device, with the local memory to run the engine's portable twin."""
     vars(card).update(vars(hardware), ptx=False, tensor_cores=False, units=1, warpgroup_memory=0)
     runtime(device := Device(hardware.index, card))  # which would try the real instructions
-    card.warpgroup_memory = hardware.local_memory - 1024
+    card.warpgroup_memory = hardware.opencl.local_mem_size - 1024  # whatever BIGFIX_TARGET leaves
     with bf.options(device=device):
         yield card
 

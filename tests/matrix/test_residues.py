@@ -8,6 +8,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from correctly_rounded import outcomes
+from miscompiling import faulty_device
 from oracle import assert_same, fit, near_tie, nearest
 
 import bigfix as bf
@@ -43,7 +44,9 @@ def runs(monkeypatch):
     """Makes the RNS the cheapest method, and lists the tilings that then run."""
     seen, run = [], _product.Product.run
     monkeypatch.setattr(_by_residues, "_term_cost", lambda *_: math.inf)
-    monkeypatch.setattr(_product.Product, "run", lambda self: seen.append(self._tiling) or run(self))
+    monkeypatch.setattr(
+        _product.Product, "run", lambda self, *args: seen.append(self._tiling) or run(self, *args)
+    )
     monkeypatch.setattr(_dot, "_by_terms", None)
     return seen
 
@@ -129,6 +132,11 @@ def test_mixed_formats_and_a_wider_result(method):
     result = bf.matmul(a, b, int_bits=168)
     assert result.frac_bits > a.frac_bits
     assert_same(result, [total << result.frac_bits - 144 for total in (x @ y).ravel()])
+
+
+def test_the_first_check_takes_a_result_that_is_finer_than_the_product(runs):
+    with bf.options(device=faulty_device("nothing at all", "")):
+        test_mixed_formats_and_a_wider_result(runs)
 
 
 def complex_matrix(seed, shape, bits=96):

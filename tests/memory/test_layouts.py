@@ -17,7 +17,7 @@ from bigfix._runtime._layout import automatic_layout
         ("gpu", 1056, 63, "transposed"),
         ("tensor cores", 4128, 1, "rows"),
         ("gpu", 4128, 100, "tiled"),
-        ("gpu", 9024, 100, "rows"),
+        ("gpu", 16_032, 100, "rows"),
         ("cpu", 9024, 100, "transposed"),
     ],
 )
@@ -29,10 +29,11 @@ def test_the_automatic_layout(hardware, monkeypatch, kind, bits, size, layout):
 
 
 @pytest.mark.parametrize("layout", ["tiled", "rows"])
-def test_random_numbers_moves_and_sums(layout):
-    model = np.array(bf.random((5, 27), bits=12_384, seed=1).to_raw(), object)
+@pytest.mark.parametrize("bits", [12_288, 12_384], ids=["aligned", "odd"])
+def test_random_numbers_moves_and_sums(layout, bits):
+    model = np.array(bf.random((5, 27), bits=bits, seed=1).to_raw(), object)
     with bf.options(layout=layout):
-        a = bf.random((5, 27), bits=12_384, seed=1)
+        a = bf.random((5, 27), bits=bits, seed=1)
         assert a.to_raw() == model.tolist()
         assert a.T[::-2, 1:].to_raw() == model.T[::-2, 1:].tolist()
         assert a[[3, 0]].to_raw() == model[[3, 0]].tolist()

@@ -62,7 +62,7 @@ def imitation(cpu, version_ending, flags=(b"-nostartfiles", b"-shared")):
     ],
 )
 def test_the_processor_that_it_compiles_for(monkeypatch, detected, features, target):
-    monkeypatch.setattr(_bundled_pocl, "_features", lambda: features)
+    monkeypatch.setattr(_bundled_pocl, "features", lambda: features)
     device = imitation(detected.encode(), detected)
     assert _bundled_pocl.repair(device) == _bundled_pocl.repair(device) == target
 

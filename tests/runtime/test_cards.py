@@ -39,7 +39,7 @@ H100 = SimpleNamespace(
     [
         ("", (True, True, True, 226, 48, 1024)),
         ("sm_89", (True, True, False, 0, 48, 1024)),
-        (" SM_75 ", (True, False, False, 0, 48, 1024)),
+        (" SM_75 ", (True, True, False, 0, 48, 1024)),
         ("sm_70", (True, False, True, 0, 48, 1024)),
         ("portable", (False, False, False, 0, 32, 256)),
     ],
@@ -54,6 +54,16 @@ def test_a_card_is_planned_as_its_target(target, features, monkeypatch):
 def test_a_target_gives_no_card_more_than_it_has(monkeypatch):
     monkeypatch.setenv("BIGFIX_TARGET", "sm_89")
     assert not Hardware(0, SimpleNamespace(**vars(H100) | {"compute_capability_major_nv": 6})).tensor_cores
+
+
+@pytest.mark.parametrize(
+    ("name", "has_them"),
+    [("Tesla T4", True), ("GeForce RTX 2060", True), ("GeForce GTX 1660 Ti", False), ("NVIDIA T1000", False)],
+)
+def test_only_the_larger_chips_of_turing_have_tensor_cores(name, has_them, monkeypatch):
+    monkeypatch.delenv("BIGFIX_TARGET", raising=False)
+    turing = {"name": name, "compute_capability_major_nv": 7, "compute_capability_minor_nv": 5}
+    assert Hardware(0, SimpleNamespace(**vars(H100) | turing)).tensor_cores == has_them
 
 
 def test_an_unknown_target_is_refused():

@@ -41,7 +41,7 @@ def user(tmp_path):
     def run(code, before="", **environment):
         program = "\n".join(map(textwrap.dedent, (before, WATCHING, code)))
         settings = {"BIGFIX_ENGINE": "", "PYOPENCL_CTX": "", "POCL_CACHE_DIR": tmp_path / "pocl"}
-        result = python(program, XDG_CACHE_HOME=tmp_path, **settings | environment)
+        result = python(program, XDG_CACHE_HOME=tmp_path, CUDA_CACHE_PATH=tmp_path, **settings | environment)
         assert not result.returncode, result.stderr
         return result.stdout.split(), result.stderr
 

@@ -1,4 +1,4 @@
-"""The engine that multiplies by FMA, where its sums are largest and its skipped columns are negative."""
+"""The engines with long limbs, where their sums are largest and their skipped columns are negative."""
 
 import itertools
 
@@ -6,8 +6,9 @@ import pytest
 from oracle import assert_same, check_hardest, check_products, check_unequal_widths, product
 
 import bigfix as bf
+from bigfix._backend._simd_engines import IFMA_MAX_BITS
 
-pytestmark = pytest.mark.parametrize("engine", ["doubles"], indirect=True)
+pytestmark = pytest.mark.parametrize("engine", ["doubles", "ifma"], indirect=True)
 
 # Runs of 48-bit pieces that give limbs at the ends of their range, or products whose low halves are.
 PIECES = [[2**47], [2**47 - 1], [2**47, 2**47 - 1], [2**47 + 1], [2**23], [2**24], [2**48 - 2**24], [1]]
@@ -32,12 +33,13 @@ def test_the_largest_sums(engine, bits, copies):
 
 
 def test_the_widest_numbers(engine):
-    x = repeated(PIECES[0], bits := 1_572_864) >> 24
+    bits = 1_572_864 if engine == "doubles" else IFMA_MAX_BITS // 96 * 96
+    x = repeated(PIECES[0], bits) >> 24 if engine == "doubles" else (1 << bits - 24) - 1
     a = bf.from_raw([x], bits=bits)
     assert_same(a * a, [product(x, x, bits - 24, bits)])
 
 
-@pytest.mark.parametrize("bits", [576, 672, 6144])
+@pytest.mark.parametrize("bits", [576, 1248, 6144])
 def test_ties_and_carries(engine, bits):
     check_hardest(bits, copies=10)
     check_products(bits, count=12)

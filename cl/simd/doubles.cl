@@ -1,5 +1,5 @@
-// Schoolbook products on a CPU's floating-point units, in signed limbs of 48 bits. Two limbs fill three words.
-// The host defines COLUMNS, an even number of columns that are summed at once.
+// Schoolbook products on a CPU's floating-point units, in signed limbs of 48 bits, for multiply.cl. Two limbs fill
+// three words. The host defines COLUMNS, an even number of columns that are summed at once.
 //
 // A limb is a double in [-2^47, 2^47], so a product is at most 2^94 in size. A column keeps its sum as `high`
 // plus `low`. `high` starts at HIGH_ZERO, where the ulp is 2^48. So one FMA adds a product rounded to a multiple
@@ -9,14 +9,19 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 #if LANES == 1
-typedef double real;
+typedef double limb;
 #define BITS_OF(x) as_long(x)
-#define AS_REAL(x) as_double(x)
+#define AS_LIMB(x) as_double(x)
 #else
-typedef JOIN(double, LANES) real;
+typedef JOIN(double, LANES) limb;
 #define BITS_OF(x) JOIN(as_long, LANES)(x)
-#define AS_REAL(x) JOIN(as_double, LANES)(x)
+#define AS_LIMB(x) JOIN(as_double, LANES)(x)
 #endif
+
+#define LIMB_BITS 48
+#define LIMBS_IN(words) CEIL_DIV(2 * (words), 3)
+#define FIRST_LIMB(shift) ((shift) < 86 ? 0 : ((shift) - 86) / 96 * 2)  // the columns below sum to under 2^62 of its units
+#define FULL_WIDTH
 
 #define TERMS 16
 #define HIGH_ZERO 0x1.8p100
@@ -25,8 +30,8 @@ typedef JOIN(double, LANES) real;
 
 // Reads 48 bits as signed, and adds the top bit of the limb below, which that one has taken for its sign.
 // So the top limb has the sign of the number, and a product needs no correction for it.
-INLINE real signed_limb(wide bits, wide below) {
-    return AS_REAL(((bits ^ 1ul << 47) | as_ulong(0x1p52)) + (below >> 47)) - (0x1p52 + 0x1p47);
+INLINE limb signed_limb(wide bits, wide below) {
+    return AS_LIMB(((bits ^ 1ul << 47) | as_ulong(0x1p52)) + (below >> 47)) - (0x1p52 + 0x1p47);
 }
 
 #define UNPACK(limbs, X)                                                                            \
@@ -42,14 +47,14 @@ INLINE real signed_limb(wide bits, wide below) {
     }
 
 // An FMA of x86 overwrites an operand. Reading y twice is no dearer than a copy, and frees registers for sums.
-INLINE void add_term(real *high, real *low, real x, volatile global const real *y) {
-    const real before = *high;
+INLINE void add_term(limb *high, limb *low, limb x, volatile global const limb *y) {
+    const limb before = *high;
     *high = fma(x, *y, before);
     *low += fma(x, *y, before - *high);
 }
 
 #define START_SUMS                                                                                  \
-    real high[COLUMNS], low[COLUMNS];                                                               \
+    limb high[COLUMNS], low[COLUMNS];                                                               \
     UNROLL for (int k = 0; k < COLUMNS; k++) high[k] = HIGH_ZERO, low[k] = LOW_ZERO;
 // `high` counts in the next column's unit.
 #define END_SUMS                                                                                    \
@@ -58,23 +63,24 @@ INLINE void add_term(real *high, real *low, real x, volatile global const real *
         totals[k + 1] += BITS_OF(high[k]) - as_long(HIGH_ZERO);                                     \
     }
 
-// Writes the words of x * y + 2^half_bit, without the columns below `first`, which is even. They go to their own
-// indices in `product`, and up to COLUMNS limbs past its end. y has COLUMNS zeros on either side.
-// A total has at most 2^15 terms from each of two columns, so it fits 64 bits.
-INLINE void sum_columns(global word *product, global const real *x, int x_limbs, global const real *y, int y_limbs,
-                        int first, int half_bit, bool square) {
+INLINE word product_word(global const limb *product, int t) { return ((global const word *)product)[t]; }
+
+// Writes words to their own indices in `product`, and up to COLUMNS limbs past `end`. y has COLUMNS zeros on either
+// side. A total has at most 2^15 terms from each of two columns, so it fits 64 bits.
+INLINE void sum_columns(global limb *product, global const limb *x, int x_limbs, global const limb *y, int y_limbs,
+                        int first, int end, int half_bit, bool square) {
     integer carry = 0;
-    ROLLED for (int c = first; c < x_limbs + y_limbs; c += COLUMNS) {
+    ROLLED for (int c = first; c < end; c += COLUMNS) {
         integer totals[COLUMNS + 1];
         UNROLL for (int k = 0; k <= COLUMNS; k++) totals[k] = 0;
         // A square takes each pair once: here those whose lower limb is under c / 2.
-        const int end = square ? c / 2 : min(x_limbs, c + COLUMNS);
+        const int to = square ? c / 2 : min(x_limbs, c + COLUMNS);
         // The limbs of x go two at a time. An odd one out is paired with a zero, at an end of y.
-        const int pairs = (end - max(0, c - y_limbs + 1) + 1) / 2;
-        global const real *u = x + end - 2 * pairs, *v = y + c - (end - 2 * pairs);
+        const int pairs = (to - max(0, c - y_limbs + 1) + 1) / 2;
+        global const limb *u = x + to - 2 * pairs, *v = y + c - (to - 2 * pairs);
         ROLLED for (int left = pairs; left > 0; left -= TERMS / 2) {
             START_SUMS
-            ROLLED for (global const real *const stop = u + 2 * min(left, TERMS / 2); u != stop; u += 2, v -= 2)
+            ROLLED for (global const limb *const stop = u + 2 * min(left, TERMS / 2); u != stop; u += 2, v -= 2)
                 UNROLL for (int i = 0; i < 2; i++)
                     UNROLL for (int k = 0; k < COLUMNS; k++) add_term(&high[k], &low[k], u[i], v + k - i);
             END_SUMS
@@ -95,18 +101,8 @@ INLINE void sum_columns(global word *product, global const real *x, int x_limbs,
         carry += totals[COLUMNS];
         UNROLL for (int g = 0; g < COLUMNS / 2; g++) {
             const wide lower = AS_WIDE(totals[2 * g]), upper = AS_WIDE(totals[2 * g + 1]);
-            global word *const words = product + 3 * (c / 2 + g);
+            global word *const words = (global word *)product + 3 * (c / 2 + g);
             words[0] = NARROW(lower), words[1] = NARROW(lower >> 32 | upper << 16), words[2] = NARROW(upper >> 16);
         }
     }
-}
-
-// All products of a kernel share these two.
-CALLED void multiply_limbs(global word *product, global const real *x, int x_limbs, global const real *y,
-                           int y_limbs, int first, int half_bit) {
-    sum_columns(product, x, x_limbs, y, y_limbs, first, half_bit, false);
-}
-
-CALLED void square_limbs(global word *product, global const real *y, int limbs, int first, int half_bit) {
-    sum_columns(product, y, limbs, y, limbs, first, half_bit, true);
 }
