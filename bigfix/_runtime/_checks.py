@@ -23,6 +23,7 @@ from ._verdict import ENOUGH, Verdict
 SHARE = 0.06  # a check may take this fraction of the time that its kernels took to build and run
 LEAST_SECONDS = 0.003
 CHEAP_SECONDS = 0.0003  # comparisons as quick as this go on past the deadline, until there are enough
+LEAST_WORK = ENOUGH * CHEAP_SECONDS  # and so do any, until they have had the processor for this long
 RUN, RUNS = 16, 16  # a sample is RUNS runs of RUN consecutive elements
 
 P = ParamSpec("P")
@@ -79,8 +80,13 @@ class Check:
         now = time.perf_counter()
         spent = max(now - started, sum(verdict.seconds for verdict in verdicts))
         self.deadline = now + max(SHARE * spent, LEAST_SECONDS)
+        self._worked_before = time.thread_time()
         for verdict in verdicts:
             verdict.seconds = 0
+
+    @property
+    def _work_left(self) -> float:
+        return LEAST_WORK - (time.thread_time() - self._worked_before)
 
     def is_new(self, case: int) -> bool:
         """Returns whether some kernel of the call has yet to be compared on these operands."""
@@ -89,13 +95,14 @@ class Check:
     def element_deadline(self) -> float:
         """Returns when to give up on one element's loop, so that a long one leaves time for others."""
         now = time.perf_counter()
-        return max((now + self.deadline) / 2, now + 2 * CHEAP_SECONDS)
+        return max((now + self.deadline) / 2, now + self._work_left, now + 2 * CHEAP_SECONDS)
 
     def passes(self, comparisons: Iterator[Comparison]) -> bool:
         """Draws comparisons, and returns whether all were right.
 
         Past the deadline it stops once it has enough cases, or after two slow comparisons in a row. One slow
         one says nothing of the next: it may have waited for a device or a core that others were using.
+        For that reason too, it first has to have had LEAST_WORK of the processor's time.
         A wrong one drops all the call's kernels, since there is no telling which of them erred.
         """
         cases: set[int] = set()
@@ -109,7 +116,7 @@ class Check:
             cases.update(itertools.islice(covered, ENOUGH))
             now = time.perf_counter()
             before, slow = now, slow + 1 if now - before > CHEAP_SECONDS else 0
-            if now > self.deadline and (slow > 1 or len(cases) >= ENOUGH):
+            if now > self.deadline and ((slow > 1 and self._work_left < 0) or len(cases) >= ENOUGH):
                 break
         for verdict in self._verdicts:
             verdict.credit(cases)

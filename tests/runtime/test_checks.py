@@ -116,6 +116,23 @@ def test_a_busy_device_does_not_shrink_the_sample(monkeypatch):
     test_a_wrong_stage_in_a_loop_with_a_table_is_caught()
 
 
+def test_a_busy_processor_does_not_shrink_the_sample(monkeypatch):
+    """Every comparison is slow by the clock, as it is while other processes have the cores."""
+    agree = _checked._agree
+    monkeypatch.setattr(_checks, "SHARE", 0)
+    monkeypatch.setattr(_checks, "LEAST_WORK", 1)
+    monkeypatch.setattr(_checked, "_agree", lambda *arguments: time.sleep(0.004) or agree(*arguments))
+    with miscompiling("SET_R(w, sum);", "SET_R(w, sum + (MASK(x[k] == 9) & 1));", only_with=RESIDENT):
+        a = bf.from_ints(range(16), bits=96)
+        assert (a + a).to_ints() == list(range(0, 32, 2))
+
+
+def test_a_wide_gcd_is_checked_by_one_call_of_gmp(monkeypatch):
+    monkeypatch.setattr("bigfix._ir._on_host.divsteps", None)
+    with bf.options(device=faulty_device("nothing at all", "")):
+        assert bf.gcd(bf.from_ints([6**700, 10**500]), 15**400).to_ints() == [3**400, 5**400]
+
+
 LONG = np.arange(70_000) * 7919 % 100_003
 GRID = np.array(XS, object).reshape(20, 15)
 
