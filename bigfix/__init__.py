@@ -15,6 +15,7 @@ from ._api._division import ceil, divide, divmod, floor, floor_divide, remainder
 from ._api._dot import dot, matmul
 from ._api._explain import explain
 from ._api._files import load, save
+from ._api._float_parts import frexp, ldexp, nextafter, spacing
 from ._api._functions import (
     abs2,
     absolute,
@@ -93,6 +94,7 @@ __all__ = [
     "floor",
     "floor_divide",
     "fori_loop",
+    "frexp",
     "from_ints",
     "from_raw",
     "from_words",
@@ -106,6 +108,7 @@ __all__ = [
     "isqrt",
     "isvalid",
     "lcm",
+    "ldexp",
     "linspace",
     "load",
     "log",
@@ -122,6 +125,7 @@ __all__ = [
     "multiply",
     "multiply_wide",
     "negative",
+    "nextafter",
     "ones",
     "options",
     "polyval",
@@ -138,6 +142,7 @@ __all__ = [
     "sin",
     "sinh",
     "sort",
+    "spacing",
     "sqrt",
     "square",
     "stack",

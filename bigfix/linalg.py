@@ -16,18 +16,22 @@ from typing import Any, Generic, NamedTuple, TypeVar, overload
 from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.linalg import LinAlgError
 
+from ._api._join import as_arrays
 from ._api._reductions import without_axes
 from ._arrays._array import Array
 from ._arrays._complex import Complex
+from ._arrays._lists import format_among
 from ._arrays._shaped import Shaped
 from ._arrays._vetting import vetted
-from ._linalg import _norms
+from ._linalg import _floats, _norms
 from ._linalg._definite import Definite
 from ._linalg._determinant import determinants
 from ._linalg._eigen import approximate_eigenvalues, eigenpairs
 from ._linalg._operands import Call, dyadic, hermitian
 from ._linalg._rounding import nearest
 from ._linalg._systems import LeastSquares, squared_residuals
+from ._numbers._format import with_whole_part
+from ._numbers._types import Float
 from ._tracing._operand_types import ArrayLike, ComplexLike, RealLike
 
 __all__ = [
@@ -80,6 +84,7 @@ def solve(a: ComplexLike, b: ArrayLike, *, int_bits: int | None = None) -> Compl
 @overload
 def solve(a: ArrayLike, b: ComplexLike, *, int_bits: int | None = None) -> Complex: ...
 @vetted
+@_floats.also_for_floats((-1, 1))
 def solve(a: ArrayLike, b: ArrayLike, *, int_bits: int | None = None) -> Array | Complex:
     """Solves the linear system `a @ x == b`.
 
@@ -129,6 +134,7 @@ def inv(a: RealLike, *, int_bits: int | None = None) -> Array: ...
 @overload
 def inv(a: ComplexLike, *, int_bits: int | None = None) -> Complex: ...
 @vetted
+@_floats.also_for_floats((-1,))
 def inv(a: ArrayLike, *, int_bits: int | None = None) -> Array | Complex:
     """Returns the inverse of a matrix.
 
@@ -182,6 +188,7 @@ def lstsq(
     a: ArrayLike, b: ComplexLike, rcond: None = None, *, int_bits: int | None = None
 ) -> tuple[Complex, Array, int, Array]: ...
 @vetted
+@_floats.also_for_floats((-1, 1), (0, 2), None, (1, 0))
 def lstsq(
     a: ArrayLike, b: ArrayLike, rcond: None = None, *, int_bits: int | None = None
 ) -> tuple[Array | Complex, Array, int, Array]:
@@ -259,6 +266,7 @@ def det(a: RealLike, *, int_bits: int | None = None) -> Array: ...
 @overload
 def det(a: ComplexLike, *, int_bits: int | None = None) -> Complex: ...
 @vetted
+@_floats.also_for_floats((_floats.ORDER,))
 def det(a: ArrayLike, *, int_bits: int | None = None) -> Array | Complex:
     """Returns the determinant of a matrix, which is 0 for a singular one.
 
@@ -302,6 +310,7 @@ def cholesky(a: RealLike, *, upper: bool = False, int_bits: int | None = None) -
 @overload
 def cholesky(a: ComplexLike, *, upper: bool = False, int_bits: int | None = None) -> Complex: ...
 @vetted
+@_floats.also_for_floats((0.5,))
 def cholesky(a: ArrayLike, *, upper: bool = False, int_bits: int | None = None) -> Array | Complex:
     """Returns the lower triangular L with `L @ L.conj().T == a`, from the lower triangle of `a`.
 
@@ -354,6 +363,7 @@ def _is_upper(triangle: str) -> bool:
 
 
 @vetted
+@_floats.also_for_floats((1,))
 def eigvalsh(a: ArrayLike, UPLO: str = "L", *, int_bits: int | None = None) -> Array:
     """Returns the eigenvalues of a symmetric or Hermitian matrix.
 
@@ -401,6 +411,7 @@ def eigh(a: RealLike, UPLO: str = "L", *, int_bits: int | None = None) -> EighRe
 @overload
 def eigh(a: ComplexLike, UPLO: str = "L", *, int_bits: int | None = None) -> EighResult[Complex]: ...
 @vetted
+@_floats.also_for_floats((1,), (0,))
 def eigh(a: ArrayLike, UPLO: str = "L", *, int_bits: int | None = None) -> EighResult[Array | Complex]:
     """Returns the eigenvalues and the eigenvectors of a symmetric or Hermitian matrix.
 
@@ -491,18 +502,24 @@ def norm(
     >>> bf.linalg.norm(bf.array([3, 4], bits=96))
     Array(5.0, bits=96, int_bits=24)
     """
-    call = Call("norm", [x], int_bits)
-    call.widen(1)
-    (array,) = call.arrays
+    name, fmt = "bigfix.linalg.norm", format_among(x)
+    if isinstance(fmt, Float):
+        (array,), call = as_arrays([x], name)[0], None
+        wanted: Any = fmt if int_bits is None else with_whole_part(fmt, int_bits)
+    else:
+        call = Call("norm", [x], int_bits)
+        call.widen(1)
+        (array,), wanted = call.arrays, call.fmt
+    method: Any = _norms if call else _floats
     axes = tuple(range(array.ndim)) if axis is None else normalize_axis_tuple(axis, array.ndim)
     if len(axes) not in (1, 2) and (ord, axis) != (None, None):
-        raise ValueError(f"{call.name} takes one axis for vectors or two for matrices, not {len(axes)}")
+        raise ValueError(f"{name} takes one axis for vectors or two for matrices, not {len(axes)}")
     if ord is None or ord == (2 if len(axes) == 1 else "fro"):
-        result = _norms.euclidean(array, axes, call.fmt)
+        result = method.euclidean(array, axes, wanted)
     elif ord in (1, math.inf):
         summed, compared = (axes[:1], axes[1:]) if ord == 1 else (axes[1:], axes[:1])
-        result = _norms.largest_sum(array, summed, compared, call.fmt)
+        result = method.largest_sum(array, summed, compared, wanted)
     else:
         orders = "vectors: 1, 2 and inf" if len(axes) == 1 else "matrices: 1, 'fro' and inf"
-        raise ValueError(f"{call.name} has no order {ord!r}; it has these for {orders}")
-    return without_axes(_real(call.finished(result, -1)), axes, keepdims)
+        raise ValueError(f"{name} has no order {ord!r}; it has these for {orders}")
+    return without_axes(_real(call.finished(result, -1) if call else result), axes, keepdims)

@@ -14,11 +14,14 @@ from bigfix._arrays._array import Array
 from bigfix._arrays._complex import Complex
 from bigfix._arrays._fuse import Elementwise, elementwise
 from bigfix._arrays._shaped import require_array
+from bigfix._floats import _order
 from bigfix._memory import _transfer
 from bigfix._ops import _arithmetic, _closeness, _complex_arithmetic
+from bigfix._ops._complex_arithmetic import RealOrComplex
 from bigfix._tracing._operand_types import ArrayLike, ComplexLike, RealLike
+from bigfix._tracing._trace import Traced
 
-from ._defining import real_only, real_or_complex
+from ._defining import any_floating, real_only, real_or_complex
 
 _where = real_or_complex(_arithmetic.where, _complex_arithmetic.where)
 
@@ -158,7 +161,11 @@ def clip(x: RealLike, low: RealLike, high: RealLike, *, out: Array | None = None
     return _clip(x, low, high, out=out)
 
 
-_isclose: Elementwise[Array] = elementwise(_closeness.isclose)
+def _record_isclose(*terms: RealOrComplex) -> Traced:
+    return _closeness.isclose(_order.within if any_floating(terms) else _closeness.fixed_within, *terms)
+
+
+_isclose: Elementwise[Array] = elementwise(_record_isclose)
 
 
 def isclose(a: ArrayLike, b: ArrayLike, rtol: RealLike = 1e-05, atol: RealLike = 1e-08) -> Array:

@@ -14,7 +14,7 @@ from bigfix._arrays._storing import NOT_REAL, stored_as
 from bigfix._memory import _host
 from bigfix._memory._storage import Shape, blank
 from bigfix._numbers import _values
-from bigfix._numbers._format import integer_format, requested_format
+from bigfix._numbers._format import integer_format, requested_type
 from bigfix._numbers._sizes import LIMB_BITS, signed_length, whole_number, within_limit
 from bigfix._numbers._types import Format
 from bigfix._numbers._values import HostValue
@@ -36,6 +36,7 @@ def array(
     bits: int | None = None,
     digits: int | None = None,
     int_bits: int | None = None,
+    floating: bool | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
     """Makes an array of the numbers nearest to some values.
@@ -53,6 +54,8 @@ def array(
         The number of decimals in the fraction, instead of `bits`.
     int_bits : int, optional
         The width of the whole part with the sign, which is rounded up to a multiple of 24. The default is 24.
+    floating : bool, optional
+        Whether to make floats, of which `bits` or `digits` is then the precision.
     device : Device, int or {"cpu", "gpu"}, optional
         The device for the array, by default that of the current options.
 
@@ -79,13 +82,18 @@ def array(
         raise TypeError(NOT_REAL)
     if not holds_operands(values):
         return Array._of(
-            stored_as(values, requested_format(bits, digits, int_bits, None), device_for(device), rounds=True)
+            stored_as(
+                values,
+                requested_type(bits, digits, int_bits, floating, None),
+                device_for(device),
+                rounds=True,
+            )
         )
     if device is not None:
         values = mapped(lambda leaf: leaf.to_device(device) if isinstance(leaf, Array) else leaf, values)
     dtype = dtype_among(values)
-    if dtype is None or dtype.has_precision or (bits, digits, int_bits) != (None, None, None):
-        dtype = requested_format(bits, digits, int_bits, dtype)
+    if dtype is None or dtype.has_precision or floating or (bits, digits, int_bits) != (None, None, None):
+        dtype = requested_type(bits, digits, int_bits, floating, dtype)
     elif not isinstance(values, Array):
         dtype = packed(values)._dtype
     if isinstance(values, Array):
@@ -99,6 +107,7 @@ def complex_array(
     bits: int | None = None,
     digits: int | None = None,
     int_bits: int | None = None,
+    floating: bool | None = None,
     device: DeviceLike | None = None,
 ) -> Complex:
     """Makes a complex array of the numbers nearest to some values.
@@ -113,6 +122,8 @@ def complex_array(
         The number of decimals in the fraction, instead of `bits`.
     int_bits : int, optional
         The width of the whole part with the sign, which is rounded up to a multiple of 24. The default is 24.
+    floating : bool, optional
+        Whether to make floats, of which `bits` or `digits` is then the precision.
     device : Device, int or {"cpu", "gpu"}, optional
         The device for the array, by default that of the current options.
 
@@ -136,7 +147,8 @@ def complex_array(
     Complex([0.1-2.0j, 0.0+1.0j, 3.0+0.0j], bits=96, int_bits=24)
     """
     real, imag = (
-        array(part, bits=bits, digits=digits, int_bits=int_bits, device=device) for part in split(values)
+        array(part, bits=bits, digits=digits, int_bits=int_bits, floating=floating, device=device)
+        for part in split(values)
     )
     if not real._dtype.has_precision:
         raise TypeError("give a precision: bits= or digits=")
@@ -226,6 +238,7 @@ def full(
     bits: int | None = None,
     digits: int | None = None,
     int_bits: int | None = None,
+    floating: bool | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
     """Makes an array that is filled with a value.
@@ -242,6 +255,8 @@ def full(
         The number of decimals in the fraction, instead of `bits`.
     int_bits : int, optional
         The width of the whole part with the sign, which is rounded up to a multiple of 24. The default is 24.
+    floating : bool, optional
+        Whether to make floats, of which `bits` or `digits` is then the precision.
     device : Device, int or {"cpu", "gpu"}, optional
         The device for the array, by default that of the current options.
 
@@ -264,7 +279,7 @@ def full(
     >>> bf.full(2, "0.1", bits=96)
     Array([0.1, 0.1], bits=96, int_bits=24)
     """
-    fill = array(value, bits=bits, digits=digits, int_bits=int_bits, device=device)
+    fill = array(value, bits=bits, digits=digits, int_bits=int_bits, floating=floating, device=device)
     return conversion(fill._dtype)(fill, out=Array._of(blank(fill.device, checked_shape(shape), fill._dtype)))
 
 
@@ -274,6 +289,7 @@ def zeros(
     bits: int | None = None,
     digits: int | None = None,
     int_bits: int | None = None,
+    floating: bool | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
     """Makes an array of zeros.
@@ -288,6 +304,8 @@ def zeros(
         The number of decimals in the fraction, instead of `bits`.
     int_bits : int, optional
         The width of the whole part with the sign, which is rounded up to a multiple of 24. The default is 24.
+    floating : bool, optional
+        Whether to make floats, of which `bits` or `digits` is then the precision.
     device : Device, int or {"cpu", "gpu"}, optional
         The device for the array, by default that of the current options.
 
@@ -306,7 +324,7 @@ def zeros(
     >>> bf.zeros(2, bits=96)
     Array([0.0, 0.0], bits=96, int_bits=24)
     """
-    return full(shape, 0, bits=bits, digits=digits, int_bits=int_bits, device=device)
+    return full(shape, 0, bits=bits, digits=digits, int_bits=int_bits, floating=floating, device=device)
 
 
 def ones(
@@ -315,6 +333,7 @@ def ones(
     bits: int | None = None,
     digits: int | None = None,
     int_bits: int | None = None,
+    floating: bool | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
     """Makes an array of ones.
@@ -329,6 +348,8 @@ def ones(
         The number of decimals in the fraction, instead of `bits`.
     int_bits : int, optional
         The width of the whole part with the sign, which is rounded up to a multiple of 24. The default is 24.
+    floating : bool, optional
+        Whether to make floats, of which `bits` or `digits` is then the precision.
     device : Device, int or {"cpu", "gpu"}, optional
         The device for the array, by default that of the current options.
 
@@ -347,4 +368,4 @@ def ones(
     >>> bf.ones(2, bits=96)
     Array([1.0, 1.0], bits=96, int_bits=24)
     """
-    return full(shape, 1, bits=bits, digits=digits, int_bits=int_bits, device=device)
+    return full(shape, 1, bits=bits, digits=digits, int_bits=int_bits, floating=floating, device=device)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from numpy.lib.array_utils import normalize_axis_index
 
+from bigfix._arrays._array import Array
 from bigfix._arrays._exactly import working_format
 from bigfix._arrays._fuse import as_result, conversion
 from bigfix._arrays._lists import format_among
@@ -16,8 +17,13 @@ from bigfix._numbers._types import BOOL
 from bigfix._tracing._operand_types import ArrayLike
 from bigfix._tracing._tree import Tree
 
+from . import _float_sums
 from ._join import as_arrays, joined
-from ._reductions import along, sliced
+from ._reductions import along, sliced, with_three_axes
+
+
+def _exactly(a: Array) -> Array:
+    return Array._of(_reduce.cumulative_sums(a._storage, range(1, 2), with_headroom(a._dtype)))
 
 
 @vetted
@@ -49,9 +55,15 @@ def cumsum(a: ArrayT, axis: int | None = None, *, int_bits: int | None = None) -
     Array([1.0, 3.0, 3.5], bits=96, int_bits=24)
     """
     a, axis = along(a, axis, "cumsum")
+    wanted = None if int_bits is None else with_whole_part(a._dtype, int_bits)
+    if a._dtype.floating:
+        lines = with_three_axes(a, (axis,))
+        return lines._mapped(lambda part: _float_sums.cumulative_sums(Array._of(part), _exactly))._viewed(
+            a.shape
+        )
     dtype = a._dtype.of_sums if int_bits is None else with_headroom(a._dtype)
     sums = a._mapped(lambda storage: _reduce.cumulative_sums(storage, range(axis, axis + 1), dtype))
-    return sums if int_bits is None else conversion(with_whole_part(a._dtype, int_bits))(sums)
+    return conversion(wanted)(sums) if wanted else sums
 
 
 def diff(

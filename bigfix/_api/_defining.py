@@ -6,21 +6,33 @@ from typing import Any
 from bigfix._arrays._array import Array
 from bigfix._arrays._complex import Complex
 from bigfix._arrays._fuse import Elementwise, elementwise
+from bigfix._floats._table import FOR_FLOATS
 from bigfix._ops._complex_arithmetic import RealOrComplex
-from bigfix._tracing._trace import TracedComplex
+from bigfix._tracing._trace import Traced, TracedComplex
+from bigfix._tracing._tree import Tree, leaves
 
 Operation = Callable[..., object]  # takes traced values and host values, and records its steps
 
 
+def any_floating(terms: Tree) -> bool:
+    return any(isinstance(term, Traced) and term.type.floating for term in leaves(terms))
+
+
 def dispatching(on_reals: Operation, on_complex: Operation | None = None) -> Elementwise[Any]:
-    """Returns the function that records `on_complex` if any operand is complex, and otherwise `on_reals`."""
+    """Returns the function that records `on_complex` if any operand is complex, and otherwise `on_reals`.
+
+    If any operand is a float, it records their counterparts for floats.
+    """
 
     def operation(*terms: RealOrComplex) -> object:
-        if not any(isinstance(term, TracedComplex) for term in terms):
-            return on_reals(*terms)
-        if on_complex is None:
+        chosen = on_complex if any(isinstance(term, TracedComplex) for term in terms) else on_reals
+        if chosen is None:
             raise TypeError(f"bigfix.{on_reals.__name__} is not defined for complex numbers")
-        return on_complex(*terms)
+        if not any_floating(terms):
+            return chosen(*terms)
+        if chosen not in FOR_FLOATS:
+            raise TypeError(f"{on_reals.__name__} is not defined for floats")
+        return FOR_FLOATS[chosen](*terms)
 
     return elementwise(operation)
 

@@ -22,7 +22,8 @@ from bigfix._arrays._vetting import vetted
 from bigfix._memory._storage import Shape
 from bigfix._numbers._format import with_headroom, with_whole_part
 from bigfix._numbers._operands import Reach
-from bigfix._numbers._types import Dtype, Format
+from bigfix._numbers._reading_out import precise
+from bigfix._numbers._types import Dtype, Float, Precise
 from bigfix._ops import _complex_arithmetic
 from bigfix._ops._scaled import sum_in
 from bigfix._runtime._choice import Device
@@ -31,7 +32,7 @@ from bigfix._tracing import _tree
 from bigfix._tracing._operand_types import ArrayLike, ComplexLike, RealLike
 from bigfix._tracing._tree import Tree
 
-from . import _by_residues, _dot_on_host
+from . import _by_residues, _dot_on_host, _float_sums
 from ._create import from_ints
 from ._join import as_arrays
 from ._reductions import exact_sums, sliced, without_axes
@@ -45,7 +46,7 @@ exact_products = elementwise(_complex_arithmetic.multiply_exactly)
 class Rounding(NamedTuple):
     """The last step of a dot product, which divides the exact sum by `denominator` and rounds it to `fmt`."""
 
-    fmt: Format
+    fmt: Precise
     denominator: int = 1
 
     def __call__(self, sums: ArrayT) -> ArrayT:
@@ -57,6 +58,12 @@ def _contracted(a: Shaped, b: Shaped, axis: int, rounded: Rounding) -> Array | C
     """Returns the sum along one axis of a * b, rounded once."""
     shape = common_shape(a.shape, b.shape)
     axis = normalize_axis_index(axis, len(shape))
+    if isinstance(rounded.fmt, Float):
+
+        def exactly(x: Shaped, y: Shaped) -> Array | Complex:
+            return _contracted(x, y, axis, Rounding(_dot_on_host.exact_format(x._dtype, y._dtype)))
+
+        return _float_sums.dot_products(a, b, shape, axis, rounded.fmt, rounded.denominator, exactly)
     left, right = a._views, b._views
     return _accounts[a.device, a._dtype, b._dtype].run(
         _dot_on_host.cost(left, right, shape, axis),
@@ -68,7 +75,7 @@ def _contracted(a: Shaped, b: Shaped, axis: int, rounded: Rounding) -> Array | C
 def _on_device(a: Shaped, b: Shaped, shape: Shape, axis: int, rounded: Rounding) -> Array | Complex:
     a, b = (x._viewed((1,) * (len(shape) - x.ndim) + x.shape) for x in (a, b))
     if rounded.denominator == 1 and (rounded.fmt.frac_bits or not a._dtype.frac_bits + b._dtype.frac_bits):
-        result = _by_residues.contracted(a, b, axis, rounded.fmt)
+        result = _by_residues.contracted(a, b, axis, rounded.fmt.as_number)
     else:
         sums = _by_residues.contracted(a, b, axis, _dot_on_host.exact_format(a._dtype, b._dtype))
         result = None if sums is None else rounded(sums)
@@ -104,7 +111,7 @@ def _factors(
     if isinstance(a, Array) and isinstance(b, Array) and a.device is b.device:
         alike = a._dtype is b._dtype and a._dtype.has_precision
         if alike and int_bits is None:  # the usual case needs none of the steps below
-            return a, b, Rounding(a._dtype.as_number)
+            return a, b, Rounding(precise(a._dtype))
     factors, denominators = zip(*over_denominators([a, b], Reach.LARGE), strict=True)
     x, y = as_arrays(factors, name)[0]
     if not (fmt := format_among(a, b)):

@@ -39,7 +39,7 @@ def cost(a: Parts, b: Parts, shape: Shape, axis: int) -> Work:
     return work_of(sums, sums.size * len(a) * len(b) * each, *a, *b)
 
 
-def _lines(storage: Storage, shape: Shape, axis: int) -> Sequence[list[Element]]:
+def lines_along(storage: Storage, shape: Shape, axis: int) -> Sequence[list[Element]]:
     """Returns the factors along the axis for each sum. A line that is broadcast is not copied."""
     form, axes = storage.form, range(axis, axis + 1)
     own, length, inner = geometry((1,) * (len(shape) - len(form.shape)) + form.shape, axes)
@@ -52,7 +52,10 @@ def _lines(storage: Storage, shape: Shape, axis: int) -> Sequence[list[Element]]
 
 def exact_sums(a: Parts, b: Parts, shape: Shape, axis: int) -> Array | Complex:
     """Returns the sums along an axis of a * b, where both broadcast to `shape`."""
-    left, right = [_lines(part, shape, axis) for part in a], [_lines(part, shape, axis) for part in b]
+    left, right = (
+        [lines_along(part, shape, axis) for part in a],
+        [lines_along(part, shape, axis) for part in b],
+    )
     parts = [[sum(map(mul, p, q)) for p, q in zip(x, y, strict=True)] for x in left for y in right]
     if len(parts) == 4:
         parts = [list(map(sub, parts[0], parts[3])), list(map(add, parts[1], parts[2]))]

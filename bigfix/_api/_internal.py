@@ -9,11 +9,13 @@ import operator
 from bigfix._arrays._array import Array
 from bigfix._arrays._complex import Complex
 from bigfix._arrays._fuse import Conversion, Elementwise, OperandT, as_result, conversion, elementwise
+from bigfix._floats import _parts
 from bigfix._numbers._types import Dtype
 from bigfix._ops import _arithmetic, _complex_arithmetic, _rounding
 from bigfix._tracing import _tree
+from bigfix._tracing._trace import Traced
 
-from ._defining import real_only, real_or_complex, real_valued
+from ._defining import any_floating, real_only, real_or_complex, real_valued
 
 positive: Elementwise[Array | Complex] = real_or_complex(_arithmetic.positive, _complex_arithmetic.positive)
 left_shift: Elementwise[Array | Complex] = real_or_complex(
@@ -45,7 +47,10 @@ def convert_result(x: OperandT, dtype: Dtype) -> OperandT:
 
 @functools.lru_cache(maxsize=64)
 def _to_decimals(decimals: int) -> Conversion:
-    return elementwise(lambda x: _tree.mapped(lambda part: _rounding.to_decimals(part, decimals), x))
+    def rounded(part: Traced) -> Traced:
+        return (_parts.to_decimals if any_floating(part) else _rounding.to_decimals)(part, decimals)
+
+    return elementwise(lambda x: _tree.mapped(rounded, x))
 
 
 def round_to_decimals(a: OperandT, decimals: int = 0) -> OperandT:

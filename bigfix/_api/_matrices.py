@@ -35,6 +35,7 @@ def eye(
     bits: int | None = None,
     digits: int | None = None,
     int_bits: int | None = None,
+    floating: bool | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
     """Makes a matrix of zeros with ones on a diagonal.
@@ -53,6 +54,8 @@ def eye(
         The number of decimals in the fraction, instead of `bits`.
     int_bits : int, optional
         The width of the whole part with the sign, which is rounded up to a multiple of 24. The default is 24.
+    floating : bool, optional
+        Whether to make floats, of which `bits` or `digits` is then the precision.
     device : Device, int or {"cpu", "gpu"}, optional
         The device for the array, by default that of the current options.
 
@@ -72,7 +75,7 @@ def eye(
     [[0, 1, 0], [0, 0, 1]]
     """
     shape = whole_number("N", N, 0), whole_number("M", N if M is None else M, 0)
-    matrix = zeros(shape, bits=bits, digits=digits, int_bits=int_bits, device=device)
+    matrix = zeros(shape, bits=bits, digits=digits, int_bits=int_bits, floating=floating, device=device)
     return _set_diagonal(matrix, operator.index(k), 1)
 
 

@@ -15,6 +15,7 @@ from bigfix._arrays._exactly import working_format
 from bigfix._arrays._fuse import Fused, as_result, conversion
 from bigfix._arrays._lists import array_as, device_among, dtype_among, has_complex, packed
 from bigfix._arrays._shaped import require_array
+from bigfix._numbers._reading_out import precise
 from bigfix._numbers._types import Dtype
 from bigfix._tracing import _tree
 from bigfix._tracing._hosted import Hosted
@@ -36,7 +37,7 @@ def _unrolled(trace: Trace, p: Tree, x: Tree, dtype: Dtype) -> Tree:
     for term in _tree.leaves(terms):
         if dtype.has_precision and isinstance(term, Hosted):
             work = max(
-                work, term.assume(partial(working_format, dtype.as_number)), key=lambda each: each.words
+                work, term.assume(partial(working_format, precise(dtype))), key=lambda each: each.words
             )
     result = conversion(work)(terms[0])
     for term in terms[1:]:
@@ -54,7 +55,7 @@ def _evaluated(p: Tree, x: Tree) -> Tree:
         return _unrolled(trace, p, x, dtype)
     if isinstance(p, Operand):
         require_array(p, "polyval")
-    work = working_format(dtype.as_number, p) if dtype.has_precision else dtype
+    work = working_format(precise(dtype), p) if dtype.has_precision else dtype
     table = array_as(p, work, device_among(p, x), complex=has_complex(x))
     if not table.ndim:
         raise ValueError("bigfix.polyval takes a sequence of coefficients, not a single number")

@@ -13,6 +13,8 @@ from bigfix._arrays._fuse import Elementwise, elementwise
 from bigfix._arrays._shaped import Shaped
 from bigfix._elementary import _complex, _real
 from bigfix._elementary._power import real_power
+from bigfix._floats import _complex as _float_complex
+from bigfix._floats import _functions
 from bigfix._numbers._values import integer, is_integer
 from bigfix._ops import _power
 from bigfix._ops import _sqrt as _root
@@ -22,14 +24,19 @@ from bigfix._tracing._operand_types import ArrayLike, ComplexLike, RealLike
 from bigfix._tracing._trace import Traced, TracedComplex
 
 from . import _internal
-from ._defining import real_only, real_or_complex
+from ._defining import any_floating, real_only, real_or_complex
 
 
 def _record_power(x: RealOrComplex, n: RealOrComplex) -> object:
     """Records x ** n for an exponent that is not known until the program runs."""
     if isinstance(n, TracedComplex):
         raise TypeError("an exponent must be real; write bigfix.exp(w * bigfix.log(z)) for z ** w")
-    if n.sort.int_bits if isinstance(n, Hosted) else not n.type.has_precision:
+    is_integer = bool(n.sort.int_bits) if isinstance(n, Hosted) else not n.type.has_precision
+    if any_floating((x, n)) and not isinstance(x, TracedComplex):
+        return _functions.power(x, n, is_integer)
+    if is_integer and isinstance(x, TracedComplex) and any_floating(x):
+        return _float_complex.power(x, n)
+    if is_integer:
         return _power.varying_power(x, n)
     if isinstance(x, TracedComplex):
         raise TypeError(
@@ -81,6 +88,8 @@ def power(x: ArrayLike, n: RealLike, *, out: Array | Complex | None = None) -> A
     Array([2.0, 3.0], bits=96, int_bits=24)
     """
     if not is_integer(n) or not isinstance(x, Shaped | Traced | TracedComplex):
+        return _varying_power(x, n, out=out)
+    if x._dtype.floating and not -1 <= integer(n) <= 2:  # several products would each round
         return _varying_power(x, n, out=out)
     result: Array | Complex = _power.fixed_power(x, integer(n))
     return result if out is None else _internal.positive(result, out=out)

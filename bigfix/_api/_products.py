@@ -5,34 +5,48 @@ from __future__ import annotations
 import functools
 import math
 
-from bigfix._arrays._fuse import Conversion, elementwise
+from bigfix._arrays._fuse import Conversion, conversion, elementwise
 from bigfix._arrays._methods import Axis
 from bigfix._arrays._shaped import ArrayT
 from bigfix._arrays._vetting import vetted
+from bigfix._floats._ziv import working
 from bigfix._numbers._format import with_whole_part
-from bigfix._numbers._types import INT64, Dtype, Format
+from bigfix._numbers._reading_out import precise
+from bigfix._numbers._types import INT64, Dtype, Float, Precise
 from bigfix._ops import _floating
 from bigfix._tracing._tree import Tree
 
 from ._join import concatenate, filled_like
 from ._reductions import along, reduced_axes, sliced, to_int64, without_axes
 
-Floating = tuple[Tree, ...]  # an array of mantissas, real or complex, and one of exponents
+Floating = tuple[
+    Tree, ...
+]  # an array of mantissas, real or complex, and one of exponents; or one of wide floats
 
-_split, _multiply = elementwise(_floating.split), elementwise(_floating.multiply)
+_split_fixed, _multiply_fixed = elementwise(_floating.split), elementwise(_floating.multiply)
+
+
+def _split(a: Tree) -> Floating:
+    if a._dtype.floating:
+        return (conversion(working(a._dtype))(a),)
+    parts: Floating = _split_fixed(a)
+    return parts
+
+
+def _multiply(*parts: Tree) -> Floating:
+    product: Floating = (parts[0] * parts[1],) if len(parts) == 2 else _multiply_fixed(*parts)
+    return product
 
 
 @functools.lru_cache(maxsize=64)
-def _rounding(fmt: Format) -> Conversion:
+def _rounding(fmt: Precise) -> Conversion:
+    if isinstance(fmt, Float):
+        return conversion(fmt)
     return elementwise(lambda mantissa, exponent: _floating.rounded(mantissa, exponent, fmt))
 
 
-def _format(dtype: Dtype, int_bits: int | None) -> Format:
-    return dtype.as_number if int_bits is None else with_whole_part(dtype, int_bits)
-
-
 def _finished(products: Floating, dtype: Dtype, int_bits: int | None) -> Tree:
-    result = _rounding(_format(dtype, int_bits))(*products)
+    result = _rounding(precise(dtype) if int_bits is None else with_whole_part(dtype, int_bits))(*products)
     return to_int64(result) if dtype.of_sums is INT64 and not int_bits else result
 
 

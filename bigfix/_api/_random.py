@@ -8,15 +8,15 @@ import secrets
 import numpy as np
 
 from bigfix._arrays._array import Array
-from bigfix._arrays._fuse import Elementwise, elementwise
+from bigfix._arrays._fuse import Elementwise, conversion, elementwise
 from bigfix._arrays._lists import device_among, packed
 from bigfix._arrays._shaped import Shaped
 from bigfix._integers import _random
 from bigfix._memory._fill import random_fractions
 from bigfix._memory._storage import form_of
-from bigfix._numbers._format import integer_format, requested_format
+from bigfix._numbers._format import integer_format, narrowest_format, requested_type
 from bigfix._numbers._sizes import GROUP_BITS, signed_length, whole_number, within_limit
-from bigfix._numbers._types import Format
+from bigfix._numbers._types import Float, Format
 from bigfix._numbers._values import each, integer, is_integer, objects
 from bigfix._runtime._choice import DeviceLike
 from bigfix._runtime._options import device_for
@@ -33,6 +33,7 @@ def random(
     bits: int | None = None,
     digits: int | None = None,
     int_bits: int | None = None,
+    floating: bool | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
     """Makes uniform random numbers in [0, 1), which are random to the last bit.
@@ -49,6 +50,8 @@ def random(
         The number of decimals in the fraction, instead of `bits`.
     int_bits : int, optional
         The width of the whole part with the sign, which is rounded up to a multiple of 24. The default is 24.
+    floating : bool, optional
+        Whether to make floats, of which `bits` or `digits` is then the precision.
     device : Device, int or {"cpu", "gpu"}, optional
         The device for the array, by default that of the current options.
 
@@ -70,7 +73,9 @@ def random(
     >>> all(0 <= x < 1 for x in a.tolist())
     True
     """
-    fmt = requested_format(bits, digits, int_bits, None)
+    fmt = requested_type(bits, digits, int_bits, floating, None)
+    if isinstance(fmt, Float):
+        return conversion(fmt)(_fractions(shape, seed, narrowest_format(1, fmt.bits), device))
     if fmt.holds_only_integers:
         raise ValueError("random numbers lie in [0, 1), so int_bits must be less than bits")
     return _fractions(shape, seed, fmt, device)

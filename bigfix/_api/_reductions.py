@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import builtins
 import functools
 import math
 import operator
+from collections.abc import Sequence
 from itertools import groupby
 
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
@@ -22,6 +24,8 @@ from bigfix._numbers._types import INT64, Dtype, Format
 from bigfix._ops import _division
 from bigfix._ops._arithmetic import as_int64
 from bigfix._tracing import _tree
+
+from . import _float_sums
 
 
 def reduced_axes(a: Shaped, axis: Axis, name: str) -> tuple[int, ...]:
@@ -58,6 +62,26 @@ def to_int64(a: ArrayT) -> ArrayT:
     return exact_sums(a, (), INT64)
 
 
+def with_three_axes(a: ArrayT, axes: Sequence[int]) -> ArrayT:
+    """Returns the elements with the given axes merged into the middle one of three."""
+    first, ordered = builtins.min(axes, default=0), sorted(axes)
+    after = [k for k in range(first, a.ndim) if k not in axes]
+    moved = a if ordered + after == [*range(first, a.ndim)] else a.transpose(*range(first), *ordered, *after)
+    return moved._viewed([math.prod(a.shape[k] for k in group) for group in (range(first), axes, after)])
+
+
+def _sums_of_floats(a: ArrayT, axes: tuple[int, ...], keepdims: bool, denominator: int = 1) -> ArrayT:
+    def add_up(x: Array) -> Array:
+        return exact_sums(x, (1,), with_headroom(x._dtype))
+
+    result = with_three_axes(a, axes)._mapped(
+        lambda part: _float_sums.sums(Array._of(part), add_up, denominator)
+    )
+    return without_axes(
+        result._viewed([1 if k in axes else n for k, n in enumerate(a.shape)]), axes, keepdims
+    )
+
+
 @vetted
 def sum(a: ArrayT, axis: Axis = None, *, keepdims: bool = False, int_bits: int | None = None) -> ArrayT:
     """Returns the exact sum of the elements over some axes.
@@ -90,6 +114,8 @@ def sum(a: ArrayT, axis: Axis = None, *, keepdims: bool = False, int_bits: int |
     Array([4.0, 6.0], bits=96, int_bits=24)
     """
     axes = reduced_axes(a, axis, "sum")
+    if int_bits is None and a._dtype.floating:
+        return _sums_of_floats(a, axes, keepdims)
     if int_bits is None:
         result = exact_sums(a, axes, a._dtype.of_sums)
     else:
@@ -131,7 +157,10 @@ def mean(a: ArrayT, axis: Axis = None, *, keepdims: bool = False) -> ArrayT:
     Array(1.5, bits=96, int_bits=24)
     """
     axes = reduced_axes(a, axis, "mean")
-    fmt, count = a._dtype.of_fractions("a mean"), math.prod(a.shape[axis] for axis in axes)
+    count = math.prod(a.shape[axis] for axis in axes)
+    if a._dtype.floating:
+        return _sums_of_floats(a, axes, keepdims, count) if count else _sums_of_floats(a, axes, keepdims) / 0
+    fmt = a._dtype.of_fractions("a mean")
     return without_axes(_quotient(fmt)(exact_sums(a, axes, with_headroom(a._dtype)), count), axes, keepdims)
 
 

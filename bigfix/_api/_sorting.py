@@ -7,7 +7,10 @@ from bigfix._arrays._fuse import Fused
 from bigfix._arrays._lists import device_among, dtype_among, has_complex, packed
 from bigfix._memory import _host, _sort
 from bigfix._numbers import _convert
+from bigfix._numbers._float_values import rounded_to_odd
 from bigfix._numbers._format import with_headroom
+from bigfix._numbers._types import Float
+from bigfix._ops._float_conversion import holding
 from bigfix._tracing._operand import Operand
 from bigfix._tracing._operand_types import RealLike
 from bigfix._tracing._tree import Tree
@@ -93,6 +96,9 @@ def _as_table(a: Tree, v: Tree, right: bool) -> Tree:
     """Rounds host values to the format of `v`, in the direction in which each compares as it did."""
     if isinstance(a, Operand) or (dtype := dtype_among(v)) is None:
         return a
+    if isinstance(dtype, Float):
+        wide = holding(dtype.bits + 2)
+        return Array._of(_host.number_storage(device_among(v), a, wide, lambda x: rounded_to_odd(x, wide)))
     fmt = with_headroom(dtype)
     return Array._of(_host.number_storage(device_among(v), a, fmt, lambda x: _convert.bounded(x, fmt, right)))
 

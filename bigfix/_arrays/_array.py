@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from functools import partial
-from typing import Any, Self, overload
+from typing import Any, Self, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +14,8 @@ from bigfix._memory import _move, _on_host, _transfer
 from bigfix._memory._repr import describe
 from bigfix._memory._storage import Shape, Storage
 from bigfix._numbers import _convert, _values
+from bigfix._numbers._binary import Scaled
+from bigfix._numbers._reading_out import converter, scaled_of
 from bigfix._numbers._types import BOOL, Dtype, Format
 from bigfix._tracing._operand import Stored
 from bigfix._tracing._operand_types import ArrayLike, RealLike
@@ -22,6 +23,8 @@ from bigfix._tracing._operand_types import ArrayLike, RealLike
 from ._methods import Axis, Methods
 from ._readable import Nested
 from ._storing import stored_as
+
+T = TypeVar("T")
 
 
 class Array(Methods, Stored):
@@ -168,11 +171,10 @@ class Array(Methods, Stored):
         """
         return _transfer.download_valid(self._storage)
 
-    def _converted(self, convert: Callable[[int, Format], object]) -> _values.Objects:
+    def _converted(self, convert: Callable[..., object], *more: object) -> _values.Objects:
         """Returns a host array of `convert(raw, fmt)` for each element. An error names the element."""
-        fmt = self._dtype.as_number
         raws = _values.shaped(_transfer.valid_raws(self._storage), self.shape)
-        return _values.shaped(_values.each(lambda raw: convert(raw, fmt), raws), self.shape)
+        return _values.shaped(_values.each(converter(convert, self._dtype, *more), raws), self.shape)
 
     def to_raw(self) -> Nested:
         """Returns the raw integers, which are the values times 2**frac_bits.
@@ -192,6 +194,8 @@ class Array(Methods, Stored):
         >>> bf.array([1, "-0.25"], bits=96).to_raw() == [2**72, -(2**70)]
         True
         """
+        if self._dtype.floating:
+            raise TypeError("floats have no raw integers; bigfix.frexp splits them")
         raws = _transfer.valid_raws(self._storage)
         return raws if self.ndim == 1 else _values.shaped(raws, self.shape).tolist()
 
@@ -310,15 +314,13 @@ class Array(Methods, Stored):
             values = self.to_numpy()
             if dtype.kind not in "iu" or np.array_equal(values, values.astype(dtype)):
                 return values.astype(dtype, copy=False)
-        convert: Callable[[int, Format], object] = _convert.to_fraction
         if dtype.kind in "iu":
-            convert = partial(_convert.to_numpy_int, dtype=dtype)
-        elif dtype.kind in "fc":
-            real = np.finfo(dtype).dtype
-            convert = (
-                _convert.to_float if real == np.float64 else partial(_convert.to_numpy_float, dtype=real)
-            )
-        return np.asarray(self._converted(convert), dtype)
+            return np.asarray(self._converted(_convert.to_numpy_int, dtype), dtype)
+        if dtype.kind in "fc" and (real := np.finfo(dtype).dtype) != np.float64:
+            return np.asarray(self._converted(_convert.to_numpy_float, real), dtype)
+        return np.asarray(
+            self._converted(_convert.to_float if dtype.kind in "fc" else _convert.to_fraction), dtype
+        )
 
     def tolist(self) -> Nested:
         """Returns the exact values as nested lists.
@@ -374,19 +376,26 @@ class Array(Methods, Stored):
             return int(value)
         return self._only_raws(function and f"; bigfix.{function} takes arrays")[0]
 
+    def _only(self, convert: Callable[[int, Format], T], function: str = "") -> T:
+        result: T = converter(convert, self._dtype)(self._only_raw(function))
+        return result
+
     def _only_ratio(self) -> tuple[int, int]:
-        return _convert.to_ratio(self._only_raw(), self._dtype.as_number)
+        return self._only(_convert.to_ratio)
+
+    def _only_scaled(self) -> Scaled:
+        return scaled_of(self._only_raw(), self._dtype)
 
     def __int__(self) -> int:
-        return _convert.truncated(self._only_raw("trunc"), self._dtype.as_number)
+        return self._only(_convert.truncated, "trunc")
 
     __trunc__ = __int__
 
     def __floor__(self) -> int:
-        return self._only_raw("floor") >> self._dtype.frac_bits
+        return self._only(lambda raw, fmt: raw >> fmt.frac_bits, "floor")
 
     def __ceil__(self) -> int:
-        return -(-self._only_raw("ceil") >> self._dtype.frac_bits)
+        return self._only(lambda raw, fmt: -(-raw >> fmt.frac_bits), "ceil")
 
     @overload
     def __round__(self, ndigits: None = None) -> int: ...
@@ -395,7 +404,7 @@ class Array(Methods, Stored):
     def __round__(self, ndigits: int | None = None) -> int | Array:
         """Returns the nearest int, or with `ndigits` an array in the same format."""
         if ndigits is None:
-            return _convert.nearest(self._only_raw("rint"), 1 << self._dtype.frac_bits)
+            return self._only(lambda raw, fmt: _convert.nearest(raw, 1 << fmt.frac_bits), "rint")
         return bigfix._internal.round_to_decimals(self, ndigits)
 
     def __index__(self) -> int:
@@ -407,7 +416,7 @@ class Array(Methods, Stored):
         return self._only_raw()
 
     def __float__(self) -> float:
-        return _convert.to_float(self._only_raw(), self._dtype.as_number)
+        return self._only(_convert.to_float)
 
     def __repr__(self) -> str:
         return describe("Array", self._views)

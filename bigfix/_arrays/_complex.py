@@ -83,7 +83,7 @@ class Complex(Pair, Methods, ABC):
 
     @property
     def _type(self) -> ElementType:
-        return ComplexFormat(self._format)
+        return ComplexFormat(self._dtype)
 
     def _stored(self, values: object) -> tuple[Storage, ...]:
         return tuple(self._parts[0]._stored(part)[0] for part in split(values))

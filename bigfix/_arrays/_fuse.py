@@ -172,7 +172,7 @@ def as_result(dtype: Dtype) -> Conversion:
     """Returns a conversion that rounds as `Exact.as_result` does, after dividing by any second operand."""
 
     def convert(x: Term, *denominator: Term) -> Term:
-        if not dtype.has_precision:
+        if dtype.floating or not dtype.has_precision:
             return _arithmetic.convert(x, dtype)
         fmt = dtype.as_number
         return Exact(*(_arithmetic.operand(term, fmt) for term in (x, *denominator))).as_result(fmt)

@@ -2,7 +2,8 @@
 
 import bigfix  # whose functions are built on this module, and so are looked up only when they are called
 from bigfix._memory import _host
-from bigfix._numbers._types import INT64, Dtype, Format, promote
+from bigfix._numbers._reading_out import precise
+from bigfix._numbers._types import INT64, Dtype, Precise, promote
 from bigfix._runtime._choice import Device
 from bigfix._tracing import _tree
 from bigfix._tracing._hosted import Hosted
@@ -28,10 +29,10 @@ def dtype_among(*values: Tree) -> Dtype | None:
     return promote(*dtypes) if dtypes else None
 
 
-def format_among(*values: Tree) -> Format | None:
-    """Returns the format that the arrays and traced values among these promote to, if any has a precision."""
+def format_among(*values: Tree) -> Precise | None:
+    """Returns the format or float that the arrays and traced values among these promote to, if any."""
     dtype = dtype_among(*values)
-    return dtype.as_number if dtype and dtype.has_precision else None
+    return precise(dtype) if dtype and dtype.has_precision else None
 
 
 def device_among(*values: Tree) -> Device:

@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from bigfix._memory import _transfer
 from bigfix._numbers import _decimals
+from bigfix._numbers._reading_out import precise, scaled_of
 from bigfix._numbers._values import HostValue
 
 from ._shaped import Shaped
@@ -101,7 +102,7 @@ class Readable(Shaped):
             raise TypeError(
                 f"a format spec takes a single value, not shape {self.shape}; see numpy.set_printoptions"
             )
-        return _decimals.formatted(self._only_raws(), self._dtype.as_number, spec)
+        return _decimals.formatted(self._only_raws(), precise(self._dtype), spec)
 
     def _require_mpmath_conversion(self) -> None:
         """Hides an attribute from all but mpmath's functions and constructors.
@@ -120,7 +121,7 @@ class Readable(Shaped):
 
     def _mpmath_tuples(self) -> tuple[HostValue, ...]:
         exact = sys.modules["mpmath"].libmp.from_man_exp
-        return tuple(exact(raw, -self._dtype.frac_bits) for raw in self._only_raws())
+        return tuple(exact(*scaled_of(raw, self._dtype)) for raw in self._only_raws())
 
     @property
     def _mpmath_(self) -> HostValue:
@@ -132,11 +133,11 @@ class Readable(Shaped):
         """Returns the only value as a SymPy Integer, or as a Float with as many bits as the format."""
         if self.size != 1:
             return super()._sympy_()
-        sympy, fmt = sys.modules["sympy"], self._dtype.as_number
+        sympy, fmt = sys.modules["sympy"], precise(self._dtype)
         real, *imaginary = (
-            sympy.Float(sympy.Integer(raw), precision=fmt.bits) * sympy.Float(2) ** -fmt.frac_bits
+            sympy.Float(sympy.Integer(mantissa), precision=fmt.bits) * sympy.Float(2) ** exponent
             if fmt.frac_bits
-            else sympy.Integer(raw)
-            for raw in self._only_raws()
+            else sympy.Integer(mantissa)
+            for mantissa, exponent in (scaled_of(raw, fmt) for raw in self._only_raws())
         )
         return real + sympy.I * imaginary[0] if imaginary else real

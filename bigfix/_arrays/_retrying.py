@@ -1,5 +1,6 @@
 """Runs Ziv's iteration: a program on all elements, and then slower ones on those left undecided."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, partial
@@ -61,7 +62,7 @@ class RetryingPlanner:
     """A planner for a program with Ziv steps. Its plans wait for their results, to find undecided ones."""
 
     def __init__(self, outline: Outline, host: OnHost) -> None:
-        self._tables, self._host = outline.tables, host
+        self._tables, self._host, self._on_host = outline.tables, host, outline.retries_on_host
         self._accounts: dict[tuple[Device, int], Offload] = defaultdict(Offload)
         self.attempt = cache(partial(Attempt, outline))
 
@@ -80,6 +81,8 @@ class RetryingPlanner:
                 plan(inputs, scalars, results := list(map(Storage, forms)))
             return results
 
+        if self._on_host:
+            return on_host(math.inf)
         work = work_of(first, first.size * host.element_seconds)
         return self._accounts[first.device, retries].run(work, on_host, on_device, first.size)
 

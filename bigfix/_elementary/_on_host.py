@@ -26,7 +26,7 @@ PRODUCTS = 40  # a function takes about as long as so many products
 
 
 @lru_cache(maxsize=256)
-def _context(precision: int) -> Context:
+def context_of(precision: int) -> Context:
     return gmpy2.context(precision=precision)
 
 
@@ -34,7 +34,7 @@ def _rounded(approximate: Approximation, fmt: Format, *operands: object) -> Elem
     """Returns the raw integer nearest to a value that is not a tie."""
     guard = FIRST_GUARD
     while True:
-        context = _context(fmt.bits + guard + 8)
+        context = context_of(fmt.bits + guard + 8)
         value = approximate(context, *operands)
         if type(value) is Marked:
             return value
@@ -47,8 +47,8 @@ def _rounded(approximate: Approximation, fmt: Format, *operands: object) -> Elem
         guard = 2 * guard + fmt.bits
 
 
-def _exact(raw: Integer, exponent: int) -> Real:
-    context = _context(raw.bit_length() // 64 * 64 + 64)
+def exact(raw: Integer, exponent: int) -> Real:
+    context = context_of(raw.bit_length() // 64 * 64 + 64)
     return context.mul_2exp(raw, exponent) if exponent >= 0 else context.div_2exp(raw, -exponent)
 
 
@@ -57,7 +57,7 @@ def _ratio(raw: Integer, exponent: int, denominator: Integer = 1) -> mpq:
 
 
 def correctly_rounded(approximate: Approximation) -> Exactly:
-    return lambda fmt, exponents, *raws: _rounded(approximate, fmt, *map(_exact, raws, exponents))
+    return lambda fmt, exponents, *raws: _rounded(approximate, fmt, *map(exact, raws, exponents))
 
 
 def direct(function: Exactly, fmt: Format, exponents: tuple[int, ...]) -> Direct:
@@ -83,7 +83,7 @@ log, log2, log10 = map(_logarithm, ("log", "log2", "log10"))
 arcsin, arccos, arctan2 = _inverse("asin"), _inverse("acos"), _by_name("atan2")
 
 
-def _rational_power(x: mpq, y: mpq, bits: int) -> mpq | None:
+def rational_power(x: mpq, y: mpq, bits: int) -> mpq | None:
     """Returns x ** y for a positive x, if that is a ratio of integers with at most about `bits` bits."""
     if x == 1:
         return x
@@ -96,8 +96,8 @@ def _rational_power(x: mpq, y: mpq, bits: int) -> mpq | None:
 
 def _approximate_power(context: Context, x: mpq, y: mpq) -> Real:
     """The error of x is magnified |y| times, and that of y |y log x| times, which is under 2**21."""
-    wider = _context(context.precision + int(abs(y)).bit_length() + 32)
-    return context.pow(*(wider.div(_exact(z.numerator, 0), _exact(z.denominator, 0)) for z in (x, y)))
+    wider = context_of(context.precision + int(abs(y)).bit_length() + 32)
+    return context.pow(*(wider.div(exact(z.numerator, 0), exact(z.denominator, 0)) for z in (x, y)))
 
 
 def _power(fmt: Format, x: mpq, y: mpq) -> Element:
@@ -106,8 +106,8 @@ def _power(fmt: Format, x: mpq, y: mpq) -> Element:
     if x < 0:
         return OUTSIDE_DOMAIN if y.denominator > 1 else _power(fmt, -x, y) * (-1 if y.numerator & 1 else 1)
     # A tie is a ratio of two such integers, so the iteration never meets one.
-    if (exact := _rational_power(x, y, fmt.bits + 1)) is not None:
-        return mpz(nearest(exact.numerator << fmt.frac_bits, exact.denominator))
+    if (ratio := rational_power(x, y, fmt.bits + 1)) is not None:
+        return mpz(nearest(ratio.numerator << fmt.frac_bits, ratio.denominator))
     return _rounded(_approximate_power, fmt, x, y)
 
 
@@ -136,7 +136,7 @@ def _product(of_real: str, of_imaginary: str, sign: int = 1) -> Exactly:
 
     def approximate(context: Context, a: Real, b: Real) -> Real:
         x, y = getattr(context, of_real)(a), getattr(context, of_imaginary)(b)
-        return context.mul(context.mul(x, sign), y) if x and y else _exact(0, 0)
+        return context.mul(context.mul(x, sign), y) if x and y else exact(0, 0)
 
     return correctly_rounded(approximate)
 

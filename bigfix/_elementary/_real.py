@@ -169,7 +169,7 @@ def angle(z: Term) -> Traced:
     return record(_arctan2, [_on_host.arctan2], fmt, z.trace.constant(0), cast(z, fmt))[0]
 
 
-def _sqrt_one_minus_square(attempt: ZivAttempt, x: Traced) -> Traced:
+def sqrt_one_minus_square(x: Traced, accuracy: int) -> Traced:
     """Approximates sqrt(1 - x**2), and marks it if |x| > 1.
 
     With x it makes a point on the unit circle, so its error moves that point's angle by no more.
@@ -178,11 +178,13 @@ def _sqrt_one_minus_square(attempt: ZivAttempt, x: Traced) -> Traced:
     outside = compare(one, x) | compare(x, x.trace.constant(-1))
     x = chosen(marked(outside, outside, Mark.DOMAIN), one, x)
     square = exact_sum(one, product_within(x, x, 2), subtract=True)
-    return root(square, narrowest_format(2, attempt.accuracy + 1))
+    return root(square, narrowest_format(2, accuracy))
 
 
 def _arcsin(attempt: ZivAttempt, x: Traced) -> Traced:
-    return attempt.rounded(_logarithm.angle(x, _sqrt_one_minus_square(attempt, x), attempt.accuracy + 1))
+    return attempt.rounded(
+        _logarithm.angle(x, sqrt_one_minus_square(x, attempt.accuracy + 1), attempt.accuracy + 1)
+    )
 
 
 def arcsin(x: Term) -> Traced:
@@ -191,7 +193,9 @@ def arcsin(x: Term) -> Traced:
 
 
 def _arccos(attempt: ZivAttempt, x: Traced) -> Traced:
-    return attempt.rounded(_logarithm.angle(_sqrt_one_minus_square(attempt, x), x, attempt.accuracy + 1))
+    return attempt.rounded(
+        _logarithm.angle(sqrt_one_minus_square(x, attempt.accuracy + 1), x, attempt.accuracy + 1)
+    )
 
 
 def arccos(x: Term) -> Traced:
@@ -226,13 +230,15 @@ def sinh(x: Term) -> Traced:
     return _record_unary("sinh", _cosh_and_sinh, x, _on_host.cosh, _on_host.sinh)[1]
 
 
-def _tanh(attempt: ZivAttempt, x: Traced) -> Traced:
+def approximate_tanh(x: Traced, accuracy: int) -> Traced:
     """Computes (1 - e) / (1 + e) for e = exp(-2 |x|), which at most doubles the error of e."""
-    work, one = Working.of(attempt.accuracy + 2), x.trace.constant(1)
+    work, one = Working.of(accuracy + 2), x.trace.constant(1)
     e = work.shifted(*exponential(scaled(multiple(magnitude(x), x.trace.constant(-1)), 1), work.accuracy))
-    return attempt.rounded(
-        negated_if(is_negative(x), quotient(work.minus(one, e), work.plus(one, e), work.fmt))
-    )
+    return negated_if(is_negative(x), quotient(work.minus(one, e), work.plus(one, e), work.fmt))
+
+
+def _tanh(attempt: ZivAttempt, x: Traced) -> Traced:
+    return attempt.rounded(approximate_tanh(x, attempt.accuracy))
 
 
 def tanh(x: Term) -> Traced:

@@ -6,9 +6,11 @@ Where a kernel may give any value, these give some value too, and never raise.
 from collections.abc import Callable, Hashable
 from typing import NamedTuple, TypeAlias
 
-from gmpy2 import mpz, powmod
+from gmpy2 import mpz, powmod, sign
 
+from bigfix._numbers._binary import BIAS, HEADER_BITS, packed, packed_in_any_range
 from bigfix._numbers._marks import Element
+from bigfix._numbers._types import Float
 
 Integer: TypeAlias = mpz  # or a Python int
 ANY = mpz(12345)  # stands for a result that is not defined
@@ -50,6 +52,10 @@ EXPRESSIONS = ABSORBING | {
     "count_ones": "({0} & (1 << {a_bits}) - 1).bit_count()",
     "divsteps": "divsteps({batches}, {operands})",
     "power": "power({0}, {1}, {2}, {limb}, {limbs})",
+    "unpack": "unpack({0}, {a_bits})",
+    "aligned_sum": "aligned_sum({0}, {1}, {a_bits}, {subtract})",
+    "pack": "pack({operands}, {bits}, {wraps})",
+    "is_tie": "-({0} != 0 and ({0} & -{0}).bit_length() == length({0}) - 1 - {1})",
     "unmarked": "-1",
     "int_shift_left": "{0} << max(0, min({1}, 64))",
     "int_floor_divide": "{0} // ({1} or 1)",
@@ -112,6 +118,27 @@ def divsteps(
         if not g:
             break
     return [lead, f, g, *cofactors]
+
+
+def unpack(a: Integer, bits: int) -> tuple[Integer, Integer]:
+    header = a >> (frac_bits := bits - HEADER_BITS)
+    whole = -2 if a < 0 else int(a > 0)
+    return (~header if a < 0 else header) - BIAS, a + (whole - header << frac_bits)
+
+
+def aligned_sum(a: Integer, b: Integer, bits: int, subtract: bool) -> tuple[Integer, Integer]:
+    terms = unpack(a, bits), unpack(b, bits)
+    top = max(exponent for exponent, _ in terms)
+    gaps = [(mantissa << 60, min(top - exponent, 2 * bits)) for exponent, mantissa in terms]
+    x, y = (value >> gap | (value >> gap << gap != value) for value, gap in gaps)
+    return top, x - y if subtract else x + y
+
+
+def pack(a: Integer, scale: Integer, precision: Integer, nudge: Integer, bits: int, wraps: bool) -> Element:
+    fmt = Float(precision)
+    assert 32 * fmt.words == bits
+    up = (precision + 2) * bool(a and nudge)
+    return (packed_in_any_range if wraps else packed)(fmt, (a << up) + (up and sign(nudge)), int(scale - up))
 
 
 def power(a: Integer, b: Integer, c: Integer, limb: int, limbs: int) -> Integer:

@@ -85,6 +85,14 @@ OPERATIONS = {
     "divsteps": Operation(("lead", "a", "b", "c", "d", "e", "inverse"), ("batches", "cofactors")),
     # A power modulo an odd b, with the exponent c; cl/power/montgomery.cl has the rules.
     "power": Operation(("a", "b", "c"), ("limb", "limbs", "block", "window")),
+    # The exponent and the mantissa of a float; cl/floats/packing.cl has the encoding.
+    "unpack": Operation(("a",)),
+    # The larger exponent of two floats, and their sum or difference there; see cl/floats/aligning.cl.
+    "aligned_sum": Operation(("a", "b"), ("subtract",)),
+    # The float nearest to a * 2**scale; see cl/floats/rounding.cl. If it wraps, its range is not checked.
+    "pack": Operation(("a", "scale", "precision", "nudge"), ("wraps",), overflows=True),
+    # Whether `pack` would find a tie; see cl/floats/is_tie.cl.
+    "is_tie": Operation(("a", "precision")),
     # Whether the value has no mark. The result gets that mark all the same.
     "unmarked": Operation(("value",), expression="MASK({0} == ZERO)"),
     # The value, with this mark added where the condition holds and has no mark itself.

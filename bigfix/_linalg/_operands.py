@@ -60,7 +60,7 @@ class Call:
         arrays, kind = as_arrays(numerators, self.name)
         if not (fmt := format_among(*operands)):
             raise TypeError(f"{self.name} takes a fixed-point array; .astype(bits=...) makes one of integers")
-        self.fmt = self._final = fmt if int_bits is None else with_whole_part(fmt, int_bits)
+        self.fmt = self._final = fmt.as_number if int_bits is None else with_whole_part(fmt, int_bits)
         self.is_complex, self.device = isinstance(kind, ComplexFormat), arrays[0].device
         arrays = [array._viewed(array.shape) for array in arrays]
         for storage in (storage for array in arrays for storage in array._storages):

@@ -9,15 +9,16 @@ from typing import IO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bigfix._numbers._binary import BIAS, MAX_EXPONENT
 from bigfix._numbers._marks import Mark
-from bigfix._numbers._types import BOOL, FILE_CODES, Dtype, ElementType
+from bigfix._numbers._types import BOOL, FILE_CODES, Dtype, ElementType, Float
 from bigfix._runtime._choice import Device
 
 from . import _storage, _transfer
 from ._storage import Shape, Storage
 
 MAGIC = b"\x89bigfix\n"
-VERSION = 1
+VERSION = 2  # for floats. Other arrays are written as version 1, which earlier releases read.
 MAX_AXES = 63  # NumPy has 64, and the words take one
 
 _FIXED = struct.Struct("<8s5I")  # magic, version, kind, bits, int_bits, axes
@@ -39,7 +40,9 @@ class Part(NamedTuple):
 def encode(kind: ElementType, parts: tuple[Storage, ...]) -> Iterator[bytes | memoryview]:
     """Yields the bytes of an array in pieces: the header, each part's words, the marks and a checksum."""
     shape = parts[0].shape
-    header = _FIXED.pack(MAGIC, VERSION, kind.file_code, *kind.file_sizes, len(shape))
+    header = _FIXED.pack(
+        MAGIC, VERSION if kind.parts[0].floating else 1, kind.file_code, *kind.file_sizes, len(shape)
+    )
     header += struct.pack(f"<{len(shape)}Q", *shape)
     yield header + _CHECKSUM.pack(zlib.crc32(header))
     checksum, marks = 0, [_transfer.read_marks(part) for part in parts]
@@ -82,13 +85,22 @@ def _header(file: IO[bytes]) -> tuple[ElementType, Shape]:
     header += _exactly(file, 8 * axes)
     if _exactly(file, _CHECKSUM.size) != _CHECKSUM.pack(zlib.crc32(header)):
         raise ValueError("is corrupt: the checksum of its header is wrong")
-    if version < 1 or kind not in FILE_CODES:
+    if version < (VERSION if bits and not int_bits else 1) or kind not in FILE_CODES:
         raise ValueError(f"is corrupt: its header gives version {version} and kind {kind}")
     try:
         shape = _storage.skeleton(struct.unpack_from(f"<{axes}Q", header, _FIXED.size)).shape
         return FILE_CODES[kind].from_file_sizes(bits, int_bits), shape
     except (OverflowError, ValueError) as error:
         raise ValueError(f"is corrupt: {error}") from None
+
+
+def _are_floats(rows: NDArray[np.uint32], fmt: Float) -> bool:
+    """Says whether each row is zero, or has an exponent in range and no bit below the precision."""
+    words, bits = divmod(fmt.frac_bits + 1 - fmt.bits, 32)
+    headers, has_fraction = rows[:, -2:].copy().view("<i8")[:, 0], rows[:, :-2].any(axis=1)
+    exponents = np.where(headers < 0, -headers - has_fraction, headers) - BIAS
+    in_range = (np.abs(exponents) <= MAX_EXPONENT) | ~rows.any(axis=1)
+    return bool(in_range.all() and not rows[:, :words].any() and not (rows[:, words] % (1 << bits)).any())
 
 
 def _parts(file: IO[bytes], kind: ElementType, shape: Shape) -> list[Part]:
@@ -108,6 +120,8 @@ def _parts(file: IO[bytes], kind: ElementType, shape: Shape) -> list[Part]:
         rows = np.frombuffer(body, "<u4", count * dtype.words, start).reshape(count, dtype.words)
         if marks.max(initial=0) > max(Mark) or (dtype is BOOL and rows.max(initial=0) > 1):
             raise ValueError("is corrupt: it has a mark or a bool that does not exist")
+        if isinstance(dtype, Float) and not _are_floats(rows, dtype):
+            raise ValueError("is corrupt: it has a float that does not exist")
         parts.append(Part(dtype, shape, rows, marks))
         start += rows.nbytes
     return parts

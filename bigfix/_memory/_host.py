@@ -11,7 +11,7 @@ from gmpy2 import mpz
 
 from bigfix._numbers import _convert, _digits, _values
 from bigfix._numbers._sizes import GROUP_BITS, round_up, signed_length
-from bigfix._numbers._types import BOOL, INT64, Dtype, Format
+from bigfix._numbers._types import BOOL, INT64, Dtype
 from bigfix._numbers._values import Objects
 from bigfix._runtime import _options
 from bigfix._runtime._checks import Comparison, checked, sample
@@ -83,11 +83,11 @@ def small_storage(device: Device, values: object, dtype: Dtype) -> Storage:
 def number_storage(device: Device, values: object, dtype: Dtype, convert: Callable[[Any], int]) -> Storage:
     """Uploads values, each of which `convert` turns into its raw integer."""
     values = _values.objects(values)
-    return raw_storage(device, _values.shaped(_values.each(convert, values), values.shape), dtype.as_number)
+    return raw_storage(device, _values.shaped(_values.each(convert, values), values.shape), dtype)
 
 
 def _compare_digits(
-    storage: Storage | None, device: Device, ints: Objects, fmt: Format
+    storage: Storage | None, device: Device, ints: Objects, fmt: Dtype
 ) -> Iterator[Comparison]:
     for run in sample(ints.size):
         if storage:
@@ -96,12 +96,12 @@ def _compare_digits(
 
 
 @checked(_compare_digits)
-def _from_digits(device: Device, ints: Objects, fmt: Format) -> Storage | None:
+def _from_digits(device: Device, ints: Objects, fmt: Dtype) -> Storage | None:
     """Uploads CPython's 30-bit digits of the ints, for the device to repack into words.
 
     Returns None if that would not pay, or unless all are plain ints well inside the format's range.
     """
-    count = _digits.digit_count(fmt.bits)
+    count = _digits.digit_count(32 * fmt.words)
     step = DIGIT_PIECE_BYTES // (4 * count + 4)
     if ints.size < MANY_INTS or step < LEAST_PIECE or not _digits.readable():
         return None
@@ -109,7 +109,7 @@ def _from_digits(device: Device, ints: Objects, fmt: Format) -> Storage | None:
     runtime, form = storage.runtime, storage.form
     buffer = runtime.allocate(DIGIT_PIECE_BYTES, "a transfer")
     for first in range(0, ints.size, step):
-        if (rows := _digits.digit_rows(flat[first : first + step], fmt.bits)) is None:
+        if (rows := _digits.digit_rows(flat[first : first + step], 32 * fmt.words)) is None:
             return None
         runtime.write(buffer, rows)
         kernel = kernels(runtime, "moves/digits.cl", LAYOUT=form.layout.name)["digits"]
@@ -117,23 +117,23 @@ def _from_digits(device: Device, ints: Objects, fmt: Format) -> Storage | None:
     return storage
 
 
-def _keep_on_host(device: Device, ints: Objects, fmt: Format) -> Storage:
+def _keep_on_host(device: Device, ints: Objects, fmt: Dtype) -> Storage:
     try:
         raws = list(map(mpz, map(operator.index, ints.ravel().tolist())))
-        fits = not raws or max(signed_length(min(raws)), signed_length(max(raws))) <= fmt.bits
+        fits = not raws or max(signed_length(min(raws)), signed_length(max(raws))) <= 32 * fmt.words
     except TypeError:
         fits = False
     if not fits:
-        _convert.raw_words(ints, fmt.bits)  # which raises, and names the element
+        _convert.raw_words(ints, 32 * fmt.words)  # which raises, and names the element
     return holding(form_of(device, ints.shape, fmt), raws)
 
 
-def _keeping(device: Device, ints: Objects, fmt: Format) -> Work:
+def _keeping(device: Device, ints: Objects, fmt: Dtype) -> Work:
     form = form_of(device, ints.shape, fmt)
     return work_of(form, converting_seconds(form, form.size))
 
 
 @offloaded(_keep_on_host, _keeping)
-def raw_storage(device: Device, ints: Objects, fmt: Format) -> Storage:
+def raw_storage(device: Device, ints: Objects, fmt: Dtype) -> Storage:
     """Uploads an object array of raw integers."""
-    return _from_digits(device, ints, fmt) or upload(device, _convert.raw_words(ints, fmt.bits), fmt)
+    return _from_digits(device, ints, fmt) or upload(device, _convert.raw_words(ints, 32 * fmt.words), fmt)

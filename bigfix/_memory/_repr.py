@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from bigfix._numbers import _convert, _decimals, _values
+from bigfix._numbers import _convert, _decimals, _float_values, _values
 from bigfix._numbers._marks import Mark
-from bigfix._numbers._types import Dtype, Format
+from bigfix._numbers._reading_out import converter, precise
+from bigfix._numbers._types import Dtype, Float, Precise
 from bigfix._runtime._opencl import cl
 
 from . import _move, _selection, _transfer
@@ -33,7 +34,7 @@ class _Formattable(Fraction):
     """The exact value that a user's formatter gets. It accepts the format specs of a float."""
 
     raw: int
-    fmt: Format
+    fmt: Precise
 
     def __format__(self, spec: str) -> str:
         return _decimals.formatted([self.raw], self.fmt, spec)
@@ -42,9 +43,13 @@ class _Formattable(Fraction):
         return format(self)
 
 
-def _leading_digits(raw: int, fmt: Format, suppress: bool) -> str:
+def _leading_digits(raw: int, fmt: Precise, suppress: bool) -> str:
     """Returns the first DIGITS significant digits, truncated, with "..." if nonzero ones follow."""
-    text = _convert.to_text(raw, fmt)
+    text = _decimals.text_of(raw, fmt)
+    if "e" in text:  # a float's own
+        digits, _, exponent_text = text.partition("e")
+        kept = DIGITS + 1 + (raw < 0)
+        return f"{digits[:kept]}{'...' * bool(digits[kept:])}e{exponent_text}"
     sign, (whole, _, fraction) = "-" * (raw < 0), text.lstrip("-").partition(".")
     digits = (whole + fraction).lstrip("0")
     exponent = len(digits) - len(fraction) - 1
@@ -54,26 +59,30 @@ def _leading_digits(raw: int, fmt: Format, suppress: bool) -> str:
     return f"{sign}{digits[0]}.{digits[1:DIGITS].rstrip('0') or '0'}{more}e{exponent:+}"
 
 
-def _to_places(raw: int, fmt: Format, options: Options) -> str:
+def _to_places(raw: int, fmt: Precise, options: Options) -> str:
     """Rounds to the `precision` of the print options, in scientific notation if the number is tiny."""
     places = min(8 if options["precision"] is None else options["precision"], _decimals.MOST_PLACES)
-    tiny = 0 < 10_000 * abs(raw) < 1 << fmt.frac_bits and not options["suppress"]
+    if isinstance(fmt, Float):
+        exponent = _float_values.significant_digits(raw, fmt, places + 1)[1]
+        tiny = exponent >= 16 or (exponent < -4 and not options["suppress"])
+    else:
+        tiny = 0 < 10_000 * abs(raw) < 1 << fmt.frac_bits and not options["suppress"]
     whole, fraction, suffix = (_decimals.scientific if tiny else _decimals.fixed)(raw, fmt, places)
     fraction = fraction if options["floatmode"] == "fixed" else fraction.rstrip("0") or "0"
     return f"{'-' * (raw < 0)}{whole}.{fraction}{suffix}"
 
 
-def _number(raw: int, fmt: Format, options: Options) -> str:
+def _number(raw: int, fmt: Precise, options: Options) -> str:
     formatters = options["formatter"] or {}
     kinds = ("float", "float_kind", "all") if fmt.frac_bits else ("int", "int_kind", "all")
     if formatter := next(filter(None, map(formatters.get, kinds)), None):
-        value = _Formattable(_convert.to_fraction(raw, fmt))
+        value = _Formattable(converter(_convert.to_fraction, fmt)(raw))
         value.raw, value.fmt = raw, fmt
         return str(formatter(value))
     if options["precision"] is None and options["floatmode"] not in ("fixed", "unique"):
         text = _leading_digits(raw, fmt, options["suppress"])
     elif options["floatmode"] == "unique" or not fmt.frac_bits:
-        text = _convert.to_text(raw, fmt)
+        text = _decimals.text_of(raw, fmt)
     else:
         text = _to_places(raw, fmt, options)
     return text if raw < 0 else options["sign"].strip("-") + text
@@ -84,7 +93,7 @@ def _element(raw: int, mark: int, dtype: Dtype, options: Options) -> str:
         return Mark(mark).name.lower()
     if dtype.host_dtype:
         return np.array2string(np.array(raw, dtype.host_dtype))
-    return _number(raw, dtype.as_number, options)
+    return _number(raw, precise(dtype), options)
 
 
 def _texts(storage: Storage, options: Options) -> list[str]:

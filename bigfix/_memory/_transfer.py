@@ -32,6 +32,10 @@ from ._storage import Shape, Storage, empty, form_of, holding
 PIECE_BYTES = 64 << 20  # rows of words cross to and from the device in pieces of this size
 FEW_MARKS = 1 << 17  # this many status bytes are read back in less time than a launch takes
 ARRANGE_SECONDS = 2e-9  # that NumPy takes for a byte, to convert between a layout and rows
+_MORE_RANGE = (
+    "the operands need a larger int_bits, which .astype(bits=..., int_bits=...) gives, or floating=True"
+)
+_RANGE_OF_FLOATS = "the exponent of a float lies within 2**60 of zero"
 _FINDING_MARKS = (
     'under bigfix.options(marks="raise") the operation that makes a mark raises at once, '
     "and bigfix.isvalid gives the mask of usable elements"
@@ -160,8 +164,7 @@ def refuse_marked(marks: NDArray[np.uint8], dtype: Dtype, shape: Shape, first: i
         index = int((marks != 0).argmax())
         error, cause = MARK_ERRORS[int(marks.flat[index])]
         advice = [
-            *["the operands need a larger int_bits, which .astype(bits=..., int_bits=...) gives"]
-            * (error is OverflowError),
+            *[_RANGE_OF_FLOATS if dtype.floating else _MORE_RANGE] * (error is OverflowError),
             *[_FINDING_MARKS] * (not _options.current().raises),
         ]
         raise error("; ".join([f"{element_name(first + index, shape)} {cause} ({dtype})", *advice]))

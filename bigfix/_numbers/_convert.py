@@ -59,7 +59,7 @@ def rounded(value: HostValue, fmt: FixedPoint) -> int:
         edge = f"2**{fmt.int_bits - 1}"
         raise OverflowError(
             f"{brief(value)} is outside [-{edge}, {edge}), the range of int_bits={fmt.int_bits}; "
-            "it needs a larger int_bits"
+            "it needs a larger int_bits, or floating=True"
         )
     return raw
 

@@ -3,7 +3,7 @@
 import math
 
 from ._sizes import GROUP_BITS, LIMB_BITS, MAX_BITS, round_up, whole_number, within_limit
-from ._types import Dtype, Format
+from ._types import Dtype, Float, Format, Precise
 
 
 def _whole_part(int_bits: int) -> int:
@@ -30,6 +30,24 @@ def requested_format(
     return Format.checked(round_up(bits, GROUP_BITS), int_bits)
 
 
+def requested_type(
+    bits: int | None, digits: int | None, int_bits: int | None, floating: bool | None, like: Dtype | None
+) -> Precise:
+    """Returns the format or the float that a constructor's keywords ask for."""
+    if not (bool(like and like.floating) if floating is None else floating):
+        return requested_format(bits, digits, int_bits, like)
+    if int_bits is not None:
+        raise TypeError("a float has no int_bits; bits= or digits= is its precision")
+    if bits is not None and digits is not None:
+        raise TypeError("give bits= or digits=, not both")
+    if digits is not None:  # as mpmath has for `dps`
+        capped = min(whole_number("digits", digits, 0), MAX_BITS)
+        return Float(within_limit(round((capped + 1) * math.log2(10)), f"digits={digits}"))
+    if bits is None and (bits := like.sizes.get("bits") if like else None) is None:
+        raise TypeError("give a precision: bits= or digits=")
+    return Float.checked(bits)
+
+
 def narrowest_format(whole: int, frac_bits: int) -> Format:
     """Returns the narrowest format with this fraction that holds [-2**(whole - 1), 2**(whole - 1)).
 
@@ -52,5 +70,7 @@ def with_headroom(dtype: Dtype) -> Format:
 
 def with_whole_part(dtype: Dtype, int_bits: int) -> Format:
     """Returns a format with the whole part that a user asked for, and at least the same fraction."""
+    if dtype.floating:
+        raise TypeError("floats take no int_bits, since their range is not fixed")
     int_bits = _whole_part(int_bits)
     return Format.checked(round_up(int_bits + dtype.frac_bits, GROUP_BITS), int_bits)

@@ -1,4 +1,4 @@
-"""The element types: bool, int64, fixed-point formats, and complex pairs of those formats.
+"""The element types: bool, int64, fixed-point formats, floats, and complex pairs of the last two.
 
 Other modules do not ask which class a type has. They ask what they need to know, through the members of
 `Dtype`: whether NumPy has the type, whether it has a precision of its own, what its sums are, and so on.
@@ -11,12 +11,13 @@ from enum import Enum
 from functools import reduce
 from typing import ClassVar, Self, TypeVar
 
-from . import _convert
+from . import _convert, _float_values
+from ._binary import HEADER_BITS
 from ._sizes import GROUP_BITS, LIMB_BITS, round_up, whole_number, within_limit
 from ._values import HostValue
 
 NEEDS_A_FRACTION = (
-    "an array of integers has no room for one. Give it a fraction with .astype(bits=..., int_bits=...), "
+    "an array of integers has no room for one. Convert it with .astype(floating=True), "
     "or write // or bigfix.isqrt for a whole result"
 )
 
@@ -62,7 +63,7 @@ class ElementType:
         return 0, 0
 
     @classmethod
-    def from_file_sizes(cls, bits: int, int_bits: int) -> Self:
+    def from_file_sizes(cls, bits: int, int_bits: int) -> "ElementType":
         return cls()
 
     def _joined(self, lower: "ElementType") -> Self:
@@ -71,11 +72,12 @@ class ElementType:
 
 
 class Dtype(ElementType):
-    """A real type, which is what a storage and a value of a program have: a raw integer times one ulp."""
+    """A real type, which is what a storage and a value of a program have. An element is a raw integer."""
 
     kind: ClassVar[Kind]
     host_dtype: ClassVar[str | None] = None  # NumPy's name for the type, if NumPy has it
     has_precision: ClassVar[bool]  # whether host values beside it can be rounded to it, as 0.1 has to be
+    floating: ClassVar[bool] = False  # otherwise a value is its raw integer times one ulp
     words: int  # the 32-bit words that an element takes in an array
     frac_bits: int
 
@@ -101,6 +103,11 @@ class Dtype(ElementType):
     def as_number(self) -> "Format":
         """The narrowest format that holds the same raw integers, with the same ulp."""
         raise NotImplementedError
+
+    @property
+    def as_raw(self) -> "Format":
+        """A format that holds the same raw integers, whatever they mean."""
+        return self.as_number
 
     @property
     def of_sums(self) -> "Dtype":
@@ -203,8 +210,8 @@ class Format(Dtype):
         return self.bits, self.int_bits
 
     @classmethod
-    def from_file_sizes(cls, bits: int, int_bits: int) -> Self:
-        return cls.checked(bits, int_bits)
+    def from_file_sizes(cls, bits: int, int_bits: int) -> ElementType:
+        return _from_file_sizes(bits, int_bits)
 
     @classmethod
     def checked(cls, bits: int, int_bits: int) -> Self:
@@ -233,12 +240,74 @@ class Format(Dtype):
         return type(self)(within_limit(bits, f"a format that holds both ({self}) and ({other})"), int_bits)
 
 
+class Float(Dtype):
+    """A floating-point type with `bits` bits of precision. _binary.py says what its raw integers mean."""
+
+    rank, file_code, kind, has_precision, floating = 3, 0, Kind.NUMBER, True, True
+
+    def __init__(self, bits: int, /) -> None:
+        self.bits, width = int(bits), round_up(int(bits) - 1 + HEADER_BITS, GROUP_BITS)
+        self.frac_bits, self.words = width - HEADER_BITS, width // 32
+
+    def __str__(self) -> str:
+        return f"bits={self.bits}, floating=True"
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {"bits": self.bits, "floating": True}
+
+    @property
+    def in_repr(self) -> str:
+        return str(self)
+
+    @property
+    def as_number(self) -> Format:
+        raise TypeError(
+            "this takes fixed-point numbers, not floats; "
+            ".astype(bits=..., int_bits=..., floating=False) converts them"
+        )
+
+    @property
+    def as_raw(self) -> Format:
+        return Format(32 * self.words, HEADER_BITS)
+
+    @property
+    def of_sums(self) -> Dtype:
+        return self
+
+    def of_fractions(self, what: str) -> Format:
+        return self.as_number
+
+    def raw_of(self, value: HostValue) -> int:
+        return _float_values.rounded(value, self)
+
+    @property
+    def file_sizes(self) -> tuple[int, int]:
+        return self.bits, 0
+
+    @classmethod
+    def checked(cls, bits: int) -> Self:
+        return cls(within_limit(whole_number("bits", bits, 2), f"bits={bits}"))
+
+    def _joined(self, lower: ElementType) -> Self:
+        """Returns the float with the larger `bits`. Integers leave the precision as it is."""
+        other = lower.parts[0]
+        return self if other.holds_only_integers else type(self)(max(self.bits, other.sizes["bits"]))
+
+
+Precise = Format | Float  # a type with a precision of its own
+
+
+def _from_file_sizes(bits: int, int_bits: int) -> Precise:
+    return Format.checked(bits, int_bits) if int_bits else Float.checked(bits)
+
+
 class ComplexFormat(ElementType):
     """A complex type, whose real and imaginary parts have one format."""
 
-    rank, file_code = 3, 1
+    rank, file_code = 4, 1
 
-    def __init__(self, part: Format, /) -> None:
+    def __init__(self, part: Dtype, /) -> None:
         self.part = part
 
     def __str__(self) -> str:
@@ -253,11 +322,11 @@ class ComplexFormat(ElementType):
         return self.part.file_sizes
 
     @classmethod
-    def from_file_sizes(cls, bits: int, int_bits: int) -> Self:
-        return cls(Format.checked(bits, int_bits))
+    def from_file_sizes(cls, bits: int, int_bits: int) -> ElementType:
+        return cls(_from_file_sizes(bits, int_bits))
 
     def _joined(self, lower: ElementType) -> Self:
-        return type(self)(self.part._joined(lower))
+        return type(self)(promote(self.part, lower.parts[0]))
 
 
 BOOL, INT64 = Bool(), Int64()

@@ -14,7 +14,7 @@ from decimal import Decimal
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-from gmpy2 import mpfr, mpz
+from gmpy2 import is_finite, mpfr, mpz
 from numpy.typing import NDArray
 
 T = TypeVar("T")
@@ -79,22 +79,37 @@ def _scaled(mantissa: Integer, base: int, exponent: Integer, reach: int) -> Rati
     return (mantissa * power, 1) if exponent >= 0 else (mantissa, power)
 
 
+def decimal(text: str) -> tuple[Integer, Integer] | None:
+    """Returns the digits of a decimal number and their power of ten, or None for any other text."""
+    if not (match := _DECIMAL.fullmatch(text.strip())):
+        return None
+    sign, whole, fraction, exponent = (part.replace("_", "") for part in match.groups(""))
+    return mpz(sign + whole + fraction), mpz(exponent or 0) - len(fraction)
+
+
 def _parse(text: str, reach: int) -> Ratio:
-    if match := _DECIMAL.fullmatch(text.strip()):
-        sign, whole, fraction, exponent = (part.replace("_", "") for part in match.groups(""))
-        return _scaled(mpz(sign + whole + fraction), 10, mpz(exponent or 0) - len(fraction), reach)
+    if found := decimal(text):
+        return _scaled(found[0], 10, found[1], reach)
     if (match := _QUOTIENT.fullmatch(text.strip())) and mpz(match[2]):
         return mpz(match[1]), mpz(match[2])
     raise ValueError(f"{brief(text)} is not a finite number")
 
 
-def _from_mpf(value: HostValue, reach: int) -> Ratio:
-    """Reads any number that has mpmath's `_mpf_` tuple. For python-flint's balls that is the midpoint."""
+def binary(value: HostValue, reach: int) -> tuple[Integer, Integer] | None:
+    """Returns the mantissa and the exponent of an mpfr, or of any number that has mpmath's `_mpf_` tuple.
+
+    For python-flint's balls that is the midpoint. Other values give None.
+    """
+    if isinstance(value, mpfr) and is_finite(value):
+        mantissa, exponent = value.as_mantissa_exp()
+        return mantissa, exponent
+    if hasattr(value, "denominator") or not hasattr(value, "_mpf_"):
+        return None
     # A constant such as mpmath.pi has no precision until it is called.
     negative, mantissa, exponent, _ = (value(prec=reach + GUARD_BITS) if callable(value) else value)._mpf_
-    if exponent and not mantissa:
-        raise ValueError
-    return _scaled(-mpz(mantissa) if negative else mpz(mantissa), 2, exponent, reach)
+    if isinstance(value, mpfr) or (exponent and not mantissa):
+        raise ValueError(f"{value} is not a finite number")
+    return -mpz(mantissa) if negative else mpz(mantissa), exponent
 
 
 def _evaluated(expression: HostValue, reach: int) -> HostValue:
@@ -109,11 +124,8 @@ def _evaluated(expression: HostValue, reach: int) -> HostValue:
 def _binary(value: HostValue, reach: int) -> Ratio:
     """Reads a binary floating-point number of any library."""
     try:
-        if isinstance(value, mpfr):
-            mantissa, exponent = value.as_mantissa_exp()
-            return _scaled(mantissa, 2, exponent, reach)
-        if hasattr(value, "_mpf_"):
-            return _from_mpf(value, reach)
+        if found := binary(value, reach):
+            return _scaled(found[0], 2, found[1], reach)
         numerator, denominator = value.as_integer_ratio()
     except (OverflowError, ValueError):
         raise ValueError(f"{value} is not a finite number") from None

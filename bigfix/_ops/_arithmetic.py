@@ -9,12 +9,13 @@ from bigfix._numbers._format import integer_format, narrowest_format, with_headr
 from bigfix._numbers._marks import Mark
 from bigfix._numbers._operands import Reach, Reading, are_whole
 from bigfix._numbers._sizes import GROUP_BITS, within_limit
-from bigfix._numbers._types import BOOL, INT64, NEEDS_A_FRACTION, Bool, Dtype, Format, Int64, promote
+from bigfix._numbers._types import BOOL, INT64, NEEDS_A_FRACTION, Bool, Dtype, Float, Format, Int64, promote
 from bigfix._numbers._values import HostValue
 from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
+from ._float_conversion import to_fixed, to_float
 from ._scaled import (
     bitwise,
     compare,
@@ -36,6 +37,12 @@ def format_of(*terms: Term) -> Format | None:
     return promote(*formats) if formats else None
 
 
+def type_of(*terms: Term) -> Dtype | None:
+    """Returns the format or the float that the terms promote to, or None if none has a precision."""
+    types = [term.type for term in terms if isinstance(term, Traced) and term.type.has_precision]
+    return promote(*types) if types else None
+
+
 def small(term: Term) -> Traced:
     """Returns a traced term as it is, and a host value as a bool or an int64."""
     return term.as_small() if isinstance(term, Hosted) else term
@@ -44,7 +51,8 @@ def small(term: Term) -> Traced:
 def as_int64(term: Term, what: str = "the operand") -> Traced:
     value = small(term)
     if value.type.has_precision:
-        raise TypeError(f"{what} must be an integer, not a fixed-point number")
+        kind = "float" if value.type.floating else "fixed-point number"
+        raise TypeError(f"{what} must be an integer, not a {kind}")
     return value.trace.record("int_from_bool", INT64, (value,)) if value.type is BOOL else value
 
 
@@ -61,7 +69,7 @@ def operand(term: Term, fmt: Format, reach: Reach = Reach.NEAR) -> Traced:
     A host value is rounded to the ulp of `fmt`.
     """
     if isinstance(term, Traced) and term.type.has_precision:
-        return term
+        return to_fixed(term, fmt) if term.type.floating else term
     if isinstance(term, Traced) or term.sort.small:
         return as_int64(term)
     if bits := term.sort.int_bits:
@@ -91,6 +99,8 @@ def convert(term: Term, dtype: Dtype) -> Traced:
     match dtype:
         case Format():
             return cast(term, dtype)
+        case Float():
+            return to_float(term, dtype)
         case Int64():
             return as_int64(term, "the value")
         case Bool():
@@ -255,7 +265,7 @@ def invert(x: Term) -> Traced:
 
 def where(condition: Term, x: Term, y: Term) -> Traced:
     """Records x where the condition holds, and y elsewhere. The marks of the side not chosen are dropped."""
-    dtype = format_of(x, y) or (BOOL if small(x).type is small(y).type is BOOL else INT64)
+    dtype = type_of(x, y) or (BOOL if small(x).type is small(y).type is BOOL else INT64)
     operands = as_bool(condition, "the condition"), convert(x, dtype), convert(y, dtype)
     return condition.trace.record("select", dtype, operands)
 
@@ -320,16 +330,24 @@ def _checked_count(count: HostValue) -> HostValue:
     return _values.shaped((min(int(n), 2**62) for n in counts.flat), counts.shape)[()]
 
 
+def _host_count(count: Hosted) -> Hosted:
+    if not count.sort.int_bits:
+        raise TypeError(f"a shift count must be an integer, not {type(count.sample).__name__}")
+    return count.mapped(_checked_count)
+
+
+def shift_count(count: Term) -> Traced:
+    """Returns a shift count as an int64, which is marked where it is negative."""
+    steps = as_int64(_host_count(count) if isinstance(count, Hosted) else count, "a shift count")
+    return marked(steps, less(steps, count.trace.constant(0)), Mark.DOMAIN)
+
+
 def _shift(x: Term, count: Term, left: bool) -> Traced:
     trace, fmt = x.trace, format_of(x)
-    if isinstance(count, Hosted):
-        if not count.sort.int_bits:
-            raise TypeError(f"a shift count must be an integer, not {type(count.sample).__name__}")
-        count = count.mapped(_checked_count)
-        if count.literal and fmt:
-            return resized(scaled(cast(x, fmt), count.sample if left else -count.sample), fmt)
-    zero, steps = trace.constant(0), as_int64(count, "a shift count")
-    steps = marked(steps, less(steps, zero), Mark.DOMAIN)
+    if fmt and isinstance(count, Hosted) and count.literal:
+        known = _host_count(count).sample
+        return resized(scaled(cast(x, fmt), known if left else -known), fmt)
+    steps = shift_count(count)
     if fmt is None:
         return _integers("int_shift_left" if left else "int_shift_right", INT64, x, steps)
     a = cast(x, fmt)

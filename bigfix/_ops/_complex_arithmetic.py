@@ -6,13 +6,13 @@ An operand here is a TracedComplex or a real term. The operators on terms leave 
 from collections.abc import Callable, Iterator
 
 from bigfix._numbers._operands import Reach
-from bigfix._numbers._types import Format, promote
+from bigfix._numbers._types import Dtype, Format
 from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced, TracedComplex
 
 from . import _arithmetic, _sqrt
-from ._arithmetic import cast, format_of, operand
+from ._arithmetic import cast, convert, operand, type_of
 from ._exact import Exact, exact_product, exact_sum
 
 RealOrComplex = Term | TracedComplex
@@ -20,8 +20,8 @@ RealOrComplex = Term | TracedComplex
 
 def _paired(real: Term, imag: Term) -> TracedComplex:
     """Returns a complex value of two parts, brought to one format."""
-    fmt = format_of(real, imag)
-    return TracedComplex._from_parts(*((cast(real, fmt), cast(imag, fmt)) if fmt else (real, imag)))
+    fmt = type_of(real, imag)
+    return TracedComplex._from_parts(*((convert(real, fmt), convert(imag, fmt)) if fmt else (real, imag)))
 
 
 def parts_of(z: RealOrComplex) -> tuple[Term, Term]:
@@ -37,7 +37,7 @@ def _aligned(z: RealOrComplex, w: RealOrComplex) -> Iterator[tuple[Term, Term]]:
     for x, y in zip(parts_of(z), parts_of(w), strict=True):
         if isinstance(x, Hosted) and isinstance(y, Hosted):
             zero = x.trace.constant(0)
-            zero = cast(zero, fmt) if (fmt := format_of(*parts_of(z), *parts_of(w))) else zero
+            zero = convert(zero, fmt) if (fmt := type_of(*parts_of(z), *parts_of(w))) else zero
             x, y = (
                 (x if isinstance(z, TracedComplex) else zero),
                 (y if isinstance(w, TracedComplex) else zero),
@@ -45,17 +45,20 @@ def _aligned(z: RealOrComplex, w: RealOrComplex) -> Iterator[tuple[Term, Term]]:
         yield x, y
 
 
-def common_format(*operands: RealOrComplex) -> Format:
-    formats = [fmt for z in operands if (fmt := format_of(*parts_of(z)))]
-    if not formats:
+def common_type(*operands: RealOrComplex) -> Dtype:
+    if not (dtype := type_of(*(part for z in operands for part in parts_of(z)))):
         raise TypeError("these values have no precision; make one with bigfix.complex_array(value, bits=...)")
-    return promote(*formats)
+    return dtype
+
+
+def common_format(*operands: RealOrComplex) -> Format:
+    return common_type(*operands).as_number
 
 
 def complex(real: RealOrComplex, imag: RealOrComplex) -> TracedComplex:
     if isinstance(real, TracedComplex) or isinstance(imag, TracedComplex):
         raise TypeError("the parts of a Complex must be real")
-    common_format(real, imag)
+    common_type(real, imag)
     return _paired(real, imag)
 
 
@@ -75,16 +78,16 @@ def subtract(z: RealOrComplex, w: RealOrComplex) -> TracedComplex:
 
 
 def left_shift(z: RealOrComplex, count: RealOrComplex) -> TracedComplex:
-    return _partwise(lambda x: _arithmetic.left_shift(x, _real(count)))(z)
+    return _partwise(lambda x: _arithmetic.small(x) << _real(count))(z)
 
 
 def right_shift(z: RealOrComplex, count: RealOrComplex) -> TracedComplex:
-    return _partwise(lambda x: _arithmetic.right_shift(x, _real(count)))(z)
+    return _partwise(lambda x: _arithmetic.small(x) >> _real(count))(z)
 
 
 def where(condition: RealOrComplex, z: RealOrComplex, w: RealOrComplex) -> TracedComplex:
-    fmt = common_format(z, w)
-    return _partwise(lambda x, y: _arithmetic.where(_real(condition), cast(x, fmt), cast(y, fmt)))(z, w)
+    fmt = common_type(z, w)
+    return _partwise(lambda x, y: _arithmetic.where(_real(condition), convert(x, fmt), convert(y, fmt)))(z, w)
 
 
 def _real(term: RealOrComplex) -> Term:

@@ -114,7 +114,7 @@ def looped(
 
 
 def rarely(condition: Traced, exactly: Callable[[], Traced], otherwise: Traced) -> Traced:
-    """Records the bool `exactly()` where the condition holds, and runs its steps only there."""
+    """Records the bool or int64 `exactly()` where the condition holds, and runs its steps only there."""
     never = condition.trace.constant(False, BOOL)
     return looped(lambda due, _: due, lambda *_: (never, exactly()), (condition, otherwise), rounds=1)[1]
 

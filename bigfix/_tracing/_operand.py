@@ -12,7 +12,7 @@ import numpy as np
 import bigfix  # whose functions are built on this module, and so are looked up only when they are called
 from bigfix._memory._move import dense
 from bigfix._memory._storage import Storage
-from bigfix._numbers._format import requested_format
+from bigfix._numbers._format import requested_type
 from bigfix._numbers._types import Dtype, Format
 from bigfix._numbers._values import HostValue
 
@@ -43,7 +43,7 @@ class Operand(Operators):
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """The dtype that `numpy.asarray` gives: bool, int64, or object for fixed-point numbers."""
+        """The dtype that `numpy.asarray` gives: bool, int64, or object for long numbers."""
         return np.dtype(self._dtype.host_dtype or object)
 
     @property
@@ -56,14 +56,21 @@ class Operand(Operators):
 
     @property
     def _format(self) -> Format:
-        if not (dtype := self._dtype).has_precision:
-            raise AttributeError(f"{dtype} values have no fixed-point format")
-        return dtype.as_number
+        if not isinstance(dtype := self._dtype, Format):
+            raise AttributeError(
+                f"{'floats' if dtype.floating else f'{dtype} values'} have no fixed-point format"
+            )
+        return dtype
+
+    @property
+    def floating(self) -> bool:
+        """Whether the numbers are floats."""
+        return self._dtype.floating
 
     @property
     def bits(self) -> int:
-        """The width of each number, in bits."""
-        return self._format.bits
+        """The width of each fixed-point number, or the precision of each float, in bits."""
+        return self._dtype.sizes["bits"] if self._dtype.floating else self._format.bits
 
     @property
     def int_bits(self) -> int:
@@ -76,7 +83,12 @@ class Operand(Operators):
         return self._format.frac_bits
 
     def astype(
-        self, *, bits: int | None = None, digits: int | None = None, int_bits: int | None = None
+        self,
+        *,
+        bits: int | None = None,
+        digits: int | None = None,
+        int_bits: int | None = None,
+        floating: bool | None = None,
     ) -> Self:
         """Returns the nearest values in another format. A size that is left out stays as it is.
 
@@ -88,6 +100,8 @@ class Operand(Operators):
             The number of decimals in the fraction, instead of `bits`.
         int_bits : int, optional
             The width of the whole part with the sign, which is rounded up to a multiple of 24.
+        floating : bool, optional
+            Whether the result is floats, of which `bits` or `digits` is then the precision.
 
         Returns
         -------
@@ -104,7 +118,9 @@ class Operand(Operators):
         >>> bf.array(["2.5", 100], bits=96).astype(bits=192, int_bits=48)
         Array([2.5, 100.0], bits=192, int_bits=48)
         """
-        return bigfix._internal.convert(self, requested_format(bits, digits, int_bits, like=self._dtype))
+        return bigfix._internal.convert(
+            self, requested_type(bits, digits, int_bits, floating, like=self._dtype)
+        )
 
     def conjugate(self) -> Self:
         """Returns the complex conjugate. `conj` is another name for this method.

@@ -52,6 +52,7 @@ class Trace:
         self.guards: list[Guard] = []
         self.ziv_steps: list[ZivStep] = []  # see _ziv.py
         self.functions: dict[Direct, int] = {}  # those of the operations `direct`, with their indices
+        self.retries_on_host = False  # whether a step has only its first attempt for a device
         self.may_have_fractions = False  # whether a result can have the status FRACTION
         self.captured: list[Storage] = []  # the arrays that the function closes over
         # The inputs made for those arrays and for tables, each with its source, whose id is in the key.
@@ -63,7 +64,7 @@ class Trace:
         self, name: str, dtypes: tuple[Dtype, ...], operands: tuple["Traced", ...], **parameters: int
     ) -> list["Traced"]:
         """Appends an operation to the program, and returns its results, which have these types."""
-        sizes = tuple((dtype.kind, dtype.as_number.words) for dtype in dtypes)
+        sizes = tuple((dtype.kind, dtype.as_raw.words) for dtype in dtypes)
         values = self.builder.add(name, sizes, tuple(operand.value for operand in operands), **parameters)
         return [Traced(self, value, dtype) for value, dtype in zip(values, dtypes, strict=True)]
 

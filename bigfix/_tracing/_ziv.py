@@ -52,6 +52,7 @@ class Outline:
 
     def __init__(self, trace: Trace) -> None:
         self.program, self._ziv_steps = trace.builder.program().in_steps(), trace.ziv_steps
+        self.retries_on_host = trace.retries_on_host
         self.producers, self.scalars, self.tables = trace.producers, trace.scalars, trace.tables
 
     def _record(self, trace: Trace, retries: int, op: Op) -> Sequence[Value]:

@@ -1,0 +1,277 @@
+"""Computes sums, cumulative sums and dot products of floats, each exact and then rounded once.
+
+A device scales each line by its largest exponent, and adds fixed-point numbers that hold its leading bits. It
+counts the terms that lose bits on the way, which bounds the error. The host computes the results that this
+bound leaves open, and all of a small array.
+"""
+
+import functools
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from bigfix._arrays._array import Array
+from bigfix._arrays._complex import Complex
+from bigfix._arrays._fuse import Elementwise, elementwise
+from bigfix._arrays._shaped import Shaped
+from bigfix._floats._arithmetic import WHOLE, quotient
+from bigfix._floats._rational import Rational
+from bigfix._ir._host_time import STEP_SECONDS, product_seconds
+from bigfix._memory import _move, _selection, _transfer
+from bigfix._memory._on_host import work_of
+from bigfix._memory._selection import Listed
+from bigfix._memory._storage import Shape, Storage, form_of, holding
+from bigfix._numbers._binary import Scaled, clusters, unpacked
+from bigfix._numbers._marks import Element, Marked
+from bigfix._numbers._types import Float, Format
+from bigfix._ops import _float_conversion
+from bigfix._ops._arithmetic import as_int64, maximum, small
+from bigfix._ops._exact import exact_sum
+from bigfix._ops._float_conversion import exact_float, pack, ratio_of, unpack
+from bigfix._ops._scaled import compare, scaled, shifted, width
+from bigfix._ops._steps import own_format
+from bigfix._runtime._offload import Offload
+from bigfix._tracing import _tree
+from bigfix._tracing._lift import Term
+from bigfix._tracing._trace import Traced
+from bigfix._tracing._tree import Tree
+
+from ._dot_on_host import lines_along
+
+S = TypeVar("S", bound=Shaped)
+Line = Sequence[Scaled] | Marked  # the terms of a sum, or their highest mark
+Reduce = Callable[[Tree], Tree]
+
+_accounts: dict[tuple[object, ...], Offload] = defaultdict(Offload)
+exact_floats: Elementwise[Tree] = elementwise(
+    lambda x: _tree.mapped(lambda part: exact_float(small(part)), x)
+)
+
+
+@elementwise
+def exponents(x: Tree) -> Traced:
+    """Returns the exponent of a float, or the larger one of its two parts."""
+    return functools.reduce(maximum, (unpack(part)[1] for part in _tree.leaves(x)))
+
+
+@elementwise
+def _windows(x: Tree, top: Traced) -> tuple[Tree, Traced]:
+    """Returns x / 2**top floored to fixed point of its own width, and how many of its parts that changes."""
+    lost = []
+
+    def window(part: Traced) -> Traced:
+        mantissa, exponent = unpack(part)
+        kept = shifted(mantissa, exponent - top, Format(width(part), WHOLE))
+        lost.append(
+            as_int64(~compare(shifted(kept, top - exponent, own_format(mantissa)), mantissa, equal=True))
+        )
+        return kept
+
+    return _tree.mapped(window, x), functools.reduce(Traced.__add__, lost)
+
+
+@functools.lru_cache(maxsize=64)
+def _bounds(fmt: Float, unit: int, divides: bool) -> Elementwise[tuple[Tree, Array]]:
+    """Returns the function that rounds scaled sums, and says where lost * 2**unit could change the result."""
+
+    def rounded(sums: Tree, top: Traced, lost: Traced, denominator: Term) -> tuple[Tree, Traced]:
+        differences = []
+
+        def nearest(x: Traced, exponent: Traced) -> Traced:
+            if not divides:
+                return pack(x, exponent, fmt)
+            exact = pack(x, exponent, _float_conversion.holding(width(x)), wraps=True)
+            return quotient(exact, ratio_of(denominator, fmt).numerator, fmt)
+
+        def part_of(total: Traced) -> Traced:
+            ends = (exact_sum(total, scaled(lost, unit), down) for down in (True, False))
+            low, high = (nearest(end, top.trace.constant(0)) for end in ends)
+            differences.append(~compare(low, high, equal=True))
+            return nearest(total, top)
+
+        return _tree.mapped(part_of, sums), functools.reduce(Traced.__or__, differences)
+
+    return elementwise(rounded)
+
+
+def _terms(raws: Sequence[Element], fmt: Float) -> Line:
+    marks = [raw for raw in raws if type(raw) is Marked]
+    return sum(marks[1:], marks[0]) if marks else [unpacked(raw, fmt) for raw in raws]
+
+
+def _own_type(storage: Storage) -> Float:
+    assert isinstance(storage.dtype, Float)
+    return storage.dtype
+
+
+def _rounded(line: Line, fmt: Float, denominator: int) -> Element:
+    return line if isinstance(line, Marked) else Rational(list(line), denominator).rounded(fmt)
+
+
+def _computed(
+    like: Shaped,
+    key: object,
+    shape: Shape,
+    fmt: Float,
+    each: float,
+    operands: Sequence[Storage],
+    on_host: Callable[[Iterable[int]], list[list[Element]]],
+    on_device: Callable[[], tuple[Tree, Array] | None],
+) -> list[Storage]:
+    """Returns the parts of a result. `on_host` takes flat indices; `on_device` says which are open."""
+    form = form_of(like.device, shape, fmt)
+
+    def all_on_host(deadline: float = math.inf) -> list[Storage]:
+        return [holding(form, part) for part in on_host(range(form.size))]
+
+    def mostly_on_device() -> list[Storage]:
+        if not (all(x.size for x in operands) and (found := on_device())):
+            return all_on_host()
+        parts = list(found[0]._viewed(shape)._storages)
+        if found[1].any():
+            indices = np.flatnonzero(found[1].to_numpy())
+            for part, raws in zip(parts, on_host(indices.tolist()), strict=True):
+                decided = holding(form_of(like.device, indices.shape, fmt), raws)
+                _move.copy_selected(part, Listed(indices), decided, _selection.whole(indices.shape))
+        return parts
+
+    work = work_of(form, form.size * (each + 30 * STEP_SECONDS), *operands)
+    return _accounts[like.device, key, fmt].run(work, all_on_host, mostly_on_device)
+
+
+def _scaled_lines(a: Tree, axis: int) -> tuple[Tree, Array, Array] | None:
+    """Returns `_windows` of an array and the top of each line, or None if it has a mark."""
+    top = exponents(a).max(axis, keepdims=True)
+    return None if _transfer.read_marks(top._storage).any() else (*_windows(a, top), top)
+
+
+def sums(a: Array, add_up: Reduce, denominator: int = 1) -> Storage:
+    """Returns the sums along the middle one of three axes, over a denominator. `add_up` takes fixed point."""
+    fmt, storage = _own_type(a._view), a._view
+
+    def on_host(indices: Iterable[int]) -> list[list[Element]]:
+        found = lines_along(storage, a.shape, 1)
+        return [[_rounded(_terms(found[k], fmt), fmt, denominator) for k in indices]]
+
+    def on_device() -> tuple[Tree, Array] | None:
+        if not (found := _scaled_lines(a, 1)):
+            return None
+        window, lost, top = found
+        return _bounds(fmt, -window.frac_bits, denominator != 1)(
+            add_up(window), top, lost.sum(1, keepdims=True), denominator
+        )
+
+    shape, each = (a.shape[0], 1, a.shape[2]), 8 * STEP_SECONDS * a.shape[1]
+    return _computed(a, "sum", shape, fmt, each, [storage], on_host, on_device)[0]
+
+
+def cumulative_sums(a: Array, add_up: Reduce) -> Storage:
+    """Returns the cumulative sums along the middle one of three axes. `add_up` takes fixed point."""
+    fmt, storage, (_, length, inner) = _own_type(a._view), a._view, a.shape
+
+    def on_host(indices: Iterable[int]) -> list[list[Element]]:
+        found = lines_along(storage, a.shape, 1)
+
+        @functools.cache
+        def of_line(index: int) -> list[Element]:
+            results: list[Element] = []
+            total: Line = []
+            for raw in found[index]:
+                if isinstance(total, Marked):
+                    total = total + raw
+                else:
+                    total = (
+                        raw if type(raw) is Marked else clusters([*total, unpacked(raw, fmt)], fmt.bits + 8)
+                    )
+                results.append(total if isinstance(total, Marked) else _rounded(total[:2], fmt, 1))
+            return results
+
+        return [[of_line(k // (length * inner) * inner + k % inner)[k // inner % length] for k in indices]]
+
+    def on_device() -> tuple[Tree, Array] | None:
+        if not (found := _scaled_lines(a, 1)):
+            return None
+        window, lost, top = found
+        return _bounds(fmt, -window.frac_bits, False)(add_up(window), top, lost.cumsum(1), 1)
+
+    return _computed(a, "cumsum", a.shape, fmt, 40 * STEP_SECONDS, [storage], on_host, on_device)[0]
+
+
+def _products(pairs: Iterable[tuple[Line, Line, int]]) -> Line:
+    """Returns the terms of a sum of dot products, each with a sign."""
+    terms: list[Scaled] = []
+    marks: list[Marked] = []
+    for left, right, sign in pairs:
+        if isinstance(left, Marked) or isinstance(right, Marked):
+            marks += [line for line in (left, right) if isinstance(line, Marked)]
+        else:
+            terms += [
+                (x * y if sign > 0 else -x * y, p + q) for (x, p), (y, q) in zip(left, right, strict=True)
+            ]
+    return sum(marks[1:], marks[0]) if marks else terms
+
+
+def dot_products(
+    a: Tree,
+    b: Tree,
+    shape: Shape,
+    axis: int,
+    fmt: Float,
+    denominator: int,
+    contract: Callable[[Tree, Tree], Tree],
+) -> Array | Complex:
+    """Returns the sums along an axis of a * b, over a denominator. `contract` takes fixed point."""
+    a, b = (x if x._dtype.floating else exact_floats(x) for x in (a, b))
+    a, b = (x._viewed((1,) * (len(shape) - x.ndim) + x.shape) for x in (a, b))
+    left, right, kept = a._views, b._views, shape[:axis] + shape[axis + 1 :]
+    # Each part of the result, as the parts of the factors that it multiplies, with a sign.
+    plan = {
+        (1, 1): [[(0, 0, 1)]],
+        (2, 1): [[(0, 0, 1)], [(1, 0, 1)]],
+        (1, 2): [[(0, 0, 1)], [(0, 1, 1)]],
+        (2, 2): [[(0, 0, 1), (1, 1, -1)], [(0, 1, 1), (1, 0, 1)]],
+    }[len(left), len(right)]
+
+    def reader(storage: Storage) -> Callable[[int], Line]:
+        found, read = lines_along(storage, shape, axis), {}  # a line that is broadcast is unpacked once
+
+        def line(index: int) -> Line:
+            if (key := id(found[index])) not in read:
+                read[key] = _terms(found[index], _own_type(storage))
+            return read[key]
+
+        return line
+
+    def on_host(indices: Iterable[int]) -> list[list[Element]]:
+        x, y = list(map(reader, left)), list(map(reader, right))
+        return [
+            [
+                _rounded(_products((x[i](k), y[j](k), sign) for i, j, sign in part), fmt, denominator)
+                for k in indices
+            ]
+            for part in plan
+        ]
+
+    def on_device() -> tuple[Tree, Array] | None:
+        if not ((first := _scaled_lines(a, axis)) and (second := _scaled_lines(b, axis))):
+            return None
+        (x, x_lost, x_top), (y, y_lost, y_top) = first, second
+        # No part exceeds 2, so one that lost bits changes each part of a product by under 2 ulps.
+        lost = [
+            each.sum(axis, keepdims=True) * (shape[axis] // each.shape[axis]) for each in (x_lost, y_lost)
+        ]
+        total = contract(x, y)._viewed((*shape[:axis], 1, *shape[axis + 1 :]))
+        bounds = _bounds(fmt, 1 - min(x.frac_bits, y.frac_bits), denominator != 1)
+        return bounds(total, x_top + y_top, lost[0] + lost[1], denominator)
+
+    each = (
+        len(left)
+        * len(right)
+        * shape[axis]
+        * (product_seconds(a._dtype.words, b._dtype.words) + 4 * STEP_SECONDS)
+    )
+    parts = _computed(a, (a._dtype, b._dtype), kept, fmt, each, [*left, *right], on_host, on_device)
+    return (Complex if parts[1:] else Array)._of(*parts)

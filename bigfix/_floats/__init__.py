@@ -1,0 +1,1 @@
+"""The elementwise operations on floats, which are lowered to the primitives while they are traced."""
