@@ -20,7 +20,6 @@ from ._api._join import as_arrays
 from ._api._reductions import without_axes
 from ._arrays._array import Array
 from ._arrays._complex import Complex
-from ._arrays._lists import format_among
 from ._arrays._shaped import Shaped
 from ._arrays._vetting import vetted
 from ._linalg import _floats, _norms
@@ -31,7 +30,6 @@ from ._linalg._operands import Call, dyadic, hermitian
 from ._linalg._rounding import nearest
 from ._linalg._systems import LeastSquares, squared_residuals
 from ._numbers._format import with_whole_part
-from ._numbers._types import Float
 from ._tracing._operand_types import ArrayLike, ComplexLike, RealLike
 
 __all__ = [
@@ -502,8 +500,8 @@ def norm(
     >>> bf.linalg.norm(bf.array([3, 4], bits=96))
     Array(5.0, bits=96, int_bits=24)
     """
-    name, fmt = "bigfix.linalg.norm", format_among(x)
-    if isinstance(fmt, Float):
+    name, fmt = "bigfix.linalg.norm", _floats.float_among([x], stays_whole=int_bits is not None)
+    if fmt:
         (array,), call = as_arrays([x], name)[0], None
         wanted: Any = fmt if int_bits is None else with_whole_part(fmt, int_bits)
     else:

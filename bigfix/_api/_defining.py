@@ -6,16 +6,30 @@ from typing import Any
 from bigfix._arrays._array import Array
 from bigfix._arrays._complex import Complex
 from bigfix._arrays._fuse import Elementwise, elementwise
-from bigfix._floats._table import FOR_FLOATS
+from bigfix._floats._table import FOR_FLOATS, FRACTIONAL, PROMOTING
+from bigfix._numbers._types import Float
+from bigfix._ops._arithmetic import convert, type_of
 from bigfix._ops._complex_arithmetic import RealOrComplex
+from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._trace import Traced, TracedComplex
-from bigfix._tracing._tree import Tree, leaves
+from bigfix._tracing._tree import Tree, leaves, mapped
 
 Operation = Callable[..., object]  # takes traced values and host values, and records its steps
 
 
 def any_floating(terms: Tree) -> bool:
     return any(isinstance(term, Traced) and term.type.floating for term in leaves(terms))
+
+
+def as_floats_if_integers(terms: Tree, always: bool) -> Tree:
+    """Converts arrays of integers to floats of their `bits`: always, or only beside other host values."""
+    fmt = type_of(*leaves(terms))
+    if not (fmt and fmt.holds_only_integers):
+        return terms
+    if not (always or any(isinstance(x, Hosted) and not x.sort.int_bits for x in leaves(terms))):
+        return terms
+    floats = Float(fmt.as_number.bits)
+    return mapped(lambda x: convert(x, floats) if type_of(x) else x, terms)
 
 
 def dispatching(on_reals: Operation, on_complex: Operation | None = None) -> Elementwise[Any]:
@@ -28,6 +42,8 @@ def dispatching(on_reals: Operation, on_complex: Operation | None = None) -> Ele
         chosen = on_complex if any(isinstance(term, TracedComplex) for term in terms) else on_reals
         if chosen is None:
             raise TypeError(f"bigfix.{on_reals.__name__} is not defined for complex numbers")
+        if chosen in FRACTIONAL or chosen in PROMOTING:
+            terms = as_floats_if_integers(terms, always=chosen in FRACTIONAL)
         if not any_floating(terms):
             return chosen(*terms)
         if chosen not in FOR_FLOATS:

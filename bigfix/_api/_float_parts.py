@@ -66,7 +66,7 @@ def ldexp(x: RealLike, exponent: RealLike, *, out: Array | None = None) -> Array
     Examples
     --------
     >>> bf.ldexp(bf.array(3, bits=53, floating=True), [-1, 10**9])
-    Array([1.5, 1.383892800350721e+301029996], bits=53, floating=True)
+    Array([1.5, 1.3838928003507208e+301029996], bits=53, floating=True)
     """
     return _ldexp(x, exponent, out=out)
 

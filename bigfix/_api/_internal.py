@@ -15,7 +15,7 @@ from bigfix._ops import _arithmetic, _complex_arithmetic, _rounding
 from bigfix._tracing import _tree
 from bigfix._tracing._trace import Traced
 
-from ._defining import any_floating, real_only, real_or_complex, real_valued
+from ._defining import any_floating, as_floats_if_integers, real_only, real_or_complex, real_valued
 
 positive: Elementwise[Array | Complex] = real_or_complex(_arithmetic.positive, _complex_arithmetic.positive)
 left_shift: Elementwise[Array | Complex] = real_or_complex(
@@ -32,7 +32,9 @@ bitwise_and: Elementwise[Array] = real_only(_arithmetic.bitwise_and)
 bitwise_or: Elementwise[Array] = real_only(_arithmetic.bitwise_or)
 bitwise_xor: Elementwise[Array] = real_only(_arithmetic.bitwise_xor)
 invert: Elementwise[Array] = real_only(_arithmetic.invert)
-complex_from: Elementwise[Complex] = elementwise(_complex_arithmetic.complex)
+complex_from: Elementwise[Complex] = elementwise(
+    lambda *parts: _complex_arithmetic.complex(*as_floats_if_integers(parts, always=False))
+)
 
 
 def convert(x: OperandT, dtype: Dtype) -> OperandT:

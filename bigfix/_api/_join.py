@@ -38,7 +38,8 @@ def as_arrays(values: Sequence[Tree], function: str) -> tuple[list[Shaped], Elem
         require_array(array, function)
     device = common_device([array._views[0] for array in values if isinstance(array, Shaped)])
     kind = promote(*(array._type for array in values if isinstance(array, Shaped)))
-    fmt = format_among(*arrays)
+    fmt = format_among(*values)
+    kind = promote(kind, fmt or kind)
 
     def converted(value: HostValue) -> Shaped:
         if isinstance(value, Shaped):

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from bigfix._arrays._array import Array
 from bigfix._memory import _storage, _transfer
 from bigfix._memory._storage import HOST_BYTES, HOST_ELEMENTS, Shape, Storage
-from bigfix._numbers._types import Format
+from bigfix._numbers._types import Precise
 from bigfix._runtime import _pinned
 from bigfix._runtime._choice import Device, runtime
 from bigfix._runtime._opencl import Buffer, Event
@@ -60,10 +60,10 @@ class InTurn:
     def __init__(self, device: Device, shape: Shape, signed: bool) -> None:
         self.device, self.shape, self.signed = device, shape, signed
 
-    def default_piece(self, formats: list[Format]) -> int:
-        return max(1, min(HOST_ELEMENTS, 8 * HOST_BYTES // max(fmt.bits for fmt in formats)))
+    def default_piece(self, formats: list[Precise]) -> int:
+        return max(1, min(HOST_ELEMENTS, HOST_BYTES // max(4 * fmt.words for fmt in formats)))
 
-    def send(self, words: NDArray[Any], fmt: Format, piece: range) -> Callable[[], Array]:
+    def send(self, words: NDArray[Any], fmt: Precise, piece: range) -> Callable[[], Array]:
         rows = _rows(words, piece).astype("<u4", copy=False)
         return lambda: Array._of(_transfer.upload(self.device, rows, fmt, self.signed))
 
@@ -86,8 +86,8 @@ class Overlapping(InTurn):
         self.runtime = runtime(device)
         self.threads = ThreadPoolExecutor(min(THREADS, max(2, os.cpu_count() or 2)), "bigfix stream")
 
-    def default_piece(self, formats: list[Format]) -> int:
-        hardware, size = self.runtime.hardware, sum(fmt.bits for fmt in formats) // 8
+    def default_piece(self, formats: list[Precise]) -> int:
+        hardware, size = self.runtime.hardware, sum(4 * fmt.words for fmt in formats)
         busy = max(
             PIECE_BYTES // size, hardware.units * 256 * hardware.gpu
         )  # wide numbers must fill a GPU too
@@ -96,7 +96,7 @@ class Overlapping(InTurn):
     def _rows_buffer(self, words: int, piece: range) -> Buffer:
         return self.runtime.allocate(4 * words * len(piece), "a piece of a stream")
 
-    def send(self, words: NDArray[Any], fmt: Format, piece: range) -> Callable[[], Array]:
+    def send(self, words: NDArray[Any], fmt: Precise, piece: range) -> Callable[[], Array]:
         buffer = self._rows_buffer(words.shape[-1], piece)
         sent = self.threads.submit(_send, self.device, self.runtime.marker(), _rows(words, piece), buffer)
 

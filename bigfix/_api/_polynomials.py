@@ -13,7 +13,7 @@ from bigfix._arrays._array import Array
 from bigfix._arrays._complex import Complex
 from bigfix._arrays._exactly import working_format
 from bigfix._arrays._fuse import Fused, as_result, conversion
-from bigfix._arrays._lists import array_as, device_among, dtype_among, has_complex, packed
+from bigfix._arrays._lists import array_as, device_among, dtype_among, format_among, has_complex, packed
 from bigfix._arrays._shaped import require_array
 from bigfix._numbers._reading_out import precise
 from bigfix._numbers._types import Dtype
@@ -47,7 +47,7 @@ def _unrolled(trace: Trace, p: Tree, x: Tree, dtype: Dtype) -> Tree:
 
 def _evaluated(p: Tree, x: Tree) -> Tree:
     x = packed(list(x) if isinstance(x, tuple) else x, beside=p)
-    if (dtype := dtype_among(p, x)) is None:
+    if (dtype := format_among(p, x) or dtype_among(p, x)) is None:
         raise TypeError("bigfix.polyval takes at least one bigfix array; bigfix.array makes one")
     dtype, trace = dtype.of_sums, active_trace.get()
     listed = isinstance(p, list | tuple) and any(isinstance(c, Symbolic) for c in _tree.leaves(p))

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from typing import overload
+from typing import cast, overload
 
 from bigfix._arrays._array import Array
 from bigfix._arrays._complex import Complex
@@ -20,11 +20,12 @@ from bigfix._ops import _power
 from bigfix._ops import _sqrt as _root
 from bigfix._ops._complex_arithmetic import RealOrComplex
 from bigfix._tracing._hosted import Hosted
+from bigfix._tracing._lift import Term
 from bigfix._tracing._operand_types import ArrayLike, ComplexLike, RealLike
 from bigfix._tracing._trace import Traced, TracedComplex
 
 from . import _internal
-from ._defining import any_floating, real_only, real_or_complex
+from ._defining import any_floating, as_floats_if_integers, real_only, real_or_complex
 
 
 def _record_power(x: RealOrComplex, n: RealOrComplex) -> object:
@@ -32,6 +33,8 @@ def _record_power(x: RealOrComplex, n: RealOrComplex) -> object:
     if isinstance(n, TracedComplex):
         raise TypeError("an exponent must be real; write bigfix.exp(w * bigfix.log(z)) for z ** w")
     is_integer = bool(n.sort.int_bits) if isinstance(n, Hosted) else not n.type.has_precision
+    x, exponent = as_floats_if_integers((x, n), always=False)
+    n = cast(Term, exponent)
     if any_floating((x, n)) and not isinstance(x, TracedComplex):
         return _functions.power(x, n, is_integer)
     if is_integer and isinstance(x, TracedComplex) and any_floating(x):

@@ -14,6 +14,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from bigfix._arrays._array import Array
 from bigfix._arrays._complex import Complex
 from bigfix._arrays._fuse import Conversion, conversion, elementwise
+from bigfix._arrays._lists import as_floats
 from bigfix._arrays._methods import Axis
 from bigfix._arrays._shaped import ArrayT, Shaped, require_array
 from bigfix._arrays._vetting import vetted
@@ -158,7 +159,8 @@ def mean(a: ArrayT, axis: Axis = None, *, keepdims: bool = False) -> ArrayT:
     """
     axes = reduced_axes(a, axis, "mean")
     count = math.prod(a.shape[axis] for axis in axes)
-    if a._dtype.floating:
+    if (dtype := as_floats(a._dtype)).floating:
+        a = a if dtype is a._dtype else conversion(dtype)(a)
         return _sums_of_floats(a, axes, keepdims, count) if count else _sums_of_floats(a, axes, keepdims) / 0
     fmt = a._dtype.of_fractions("a mean")
     return without_axes(_quotient(fmt)(exact_sums(a, axes, with_headroom(a._dtype)), count), axes, keepdims)

@@ -60,6 +60,7 @@ def stream(
     signed: bool = True,
     bits: int | None = None,
     int_bits: int = LIMB_BITS,
+    floating: bool = False,
     piece: int | None = None,
     device: DeviceLike | None = None,
 ) -> NDArray[Any]: ...
@@ -71,6 +72,7 @@ def stream(
     signed: bool = True,
     bits: int | None = None,
     int_bits: int = LIMB_BITS,
+    floating: bool = False,
     piece: int | None = None,
     device: DeviceLike | None = None,
 ) -> tuple[NDArray[Any], ...]: ...
@@ -81,6 +83,7 @@ def stream(
     signed: bool = True,
     bits: int | None = None,
     int_bits: int = LIMB_BITS,
+    floating: bool = False,
     piece: int | None = None,
     device: DeviceLike | None = None,
 ) -> NDArray[Any] | tuple[NDArray[Any], ...]:
@@ -103,6 +106,8 @@ def stream(
         The width of the inputs on the device, which cannot be narrower than their words.
     int_bits : int, default 24
         The width of the inputs' whole part with the sign.
+    floating : bool, default False
+        Whether the words are those that `to_words` gives for floats, whose precision is `bits`.
     piece : int, optional
         The number of elements in a piece. By default a piece has about 64 MiB of input.
     device : Device, int or {"cpu", "gpu"}, optional
@@ -128,8 +133,8 @@ def stream(
     """
     arrays, formats = [np.asarray(words) for words in inputs], []
     for words in arrays:
-        fmt, needed = words_format(words, signed, bits, int_bits)
-        if needed > fmt.bits:
+        fmt, needed = words_format(words, signed, bits, int_bits, floating)
+        if needed > 32 * fmt.words:
             raise ValueError(
                 f"these words need bits={needed} or more; narrow them with .astype() in the function"
             )

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from bigfix._arrays._array import Array
 from bigfix._memory import _transfer
+from bigfix._memory._encoding import are_floats
 from bigfix._numbers import _convert, _values
 from bigfix._numbers._sizes import GROUP_BITS, LIMB_BITS, round_up
-from bigfix._numbers._types import Format
+from bigfix._numbers._types import Float, Format, Precise
 from bigfix._runtime._choice import DeviceLike
 from bigfix._runtime._options import device_for
 
@@ -27,7 +28,9 @@ def _cut_to(words: _convert.Words, count: int, signed: bool) -> _convert.Words:
     return words[..., :count]
 
 
-def words_format(words: NDArray[Any], signed: bool, bits: int | None, int_bits: int) -> tuple[Format, int]:
+def words_format(
+    words: NDArray[Any], signed: bool, bits: int | None, int_bits: int, floating: bool
+) -> tuple[Precise, int]:
     """Returns the format for rows of words, and the number of bits that hold any such row."""
     if words.dtype.kind != "u" or words.dtype.itemsize != 4:
         raise TypeError(f"words must be a uint32 array, not {words.dtype}")
@@ -36,6 +39,14 @@ def words_format(words: NDArray[Any], signed: bool, bits: int | None, int_bits: 
             f"words needs a last axis with the words of each number, but has shape {words.shape}"
         )
     needed = 32 * words.shape[-1] + (not signed)
+    if floating:
+        if bits is None or not signed or int_bits != LIMB_BITS:
+            raise TypeError(
+                "the words of floats take their precision as bits=, and neither signed= nor int_bits="
+            )
+        if needed != 32 * (fmt := Float.checked(bits)).words or not are_floats(words, fmt):
+            raise ValueError(f"these are not the words that to_words gives for ({fmt})")
+        return fmt, needed
     return Format.checked(round_up(needed, GROUP_BITS) if bits is None else bits, int_bits), needed
 
 
@@ -45,6 +56,7 @@ def from_words(
     signed: bool = True,
     bits: int | None = None,
     int_bits: int = LIMB_BITS,
+    floating: bool = False,
     device: DeviceLike | None = None,
 ) -> Array:
     """Makes an array from raw integers that are given as rows of 32-bit words.
@@ -59,6 +71,8 @@ def from_words(
         The width, a multiple of 96. By default it is just enough for any such words.
     int_bits : int, default 24
         The width of the whole part with the sign, a multiple of 24.
+    floating : bool, default False
+        Whether the words are those that `to_words` gives for floats, whose precision is `bits`.
     device : Device, int or {"cpu", "gpu"}, optional
         The device for the array, by default that of the current options.
 
@@ -80,8 +94,8 @@ def from_words(
     Array([1.0, 1.5], bits=96, int_bits=24)
     """
     words = np.asarray(words)
-    fmt, needed = words_format(words, signed, bits, int_bits)
+    fmt, needed = words_format(words, signed, bits, int_bits, floating)
     words = words.astype("<u4", copy=False)
-    if needed > fmt.bits:
+    if needed > 32 * fmt.words:
         words = _cut_to(words, fmt.words, signed)
     return Array._of(_transfer.upload(device_for(device), words, fmt, signed))

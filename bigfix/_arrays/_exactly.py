@@ -2,7 +2,7 @@
 
 import math
 
-from bigfix._memory import _host, _transfer
+from bigfix._memory import _transfer
 from bigfix._numbers import _binary, _convert, _values
 from bigfix._numbers._float_values import exactly
 from bigfix._numbers._format import narrowest_format
@@ -16,15 +16,11 @@ from bigfix._tracing._tree import Tree
 
 from ._array import Array
 from ._complex import Complex, split
-from ._lists import device_among, format_among, has_complex, on_host, packed
+from ._lists import device_among, format_among, has_complex, has_host_fractions, on_host, packed
 
 
 def _parts(values: Tree) -> list[_values.Objects]:
     return [_values.objects(part) for part in (split(values) if has_complex(values) else [values])]
-
-
-def _has_host_fractions(values: Tree) -> bool:
-    return any(not (isinstance(x, Operand) or _host.sort_of(x).int_bits) for x in _tree.leaves(values))
 
 
 def _floats_over_one_denominator(arrays: list[Objects], fmt: Float) -> tuple[list[Objects], Float, int]:
@@ -44,7 +40,7 @@ def over_denominators(operands: list[Tree], reach: Reach) -> list[tuple[Tree, in
     fmt = format_among(*operands)
 
     def read(values: Tree) -> tuple[Tree, int]:
-        if not (fmt and _has_host_fractions(values)):
+        if not (fmt and has_host_fractions(values)):
             return packed(values, beside=operands), 1
         parts = _parts(on_host(values))
         raws, own, common = (
@@ -68,7 +64,7 @@ def working_format(fmt: Precise, values: Tree) -> Precise:
         return fmt if held else Float(2 * fmt.bits + GROUP_BITS)
     if all(
         Reading(fmt).are_multiples(part)
-        for host in filter(_has_host_fractions, hosts)
+        for host in filter(has_host_fractions, hosts)
         for part in _parts(host)
     ):
         return fmt

@@ -3,7 +3,7 @@
 import bigfix  # whose functions are built on this module, and so are looked up only when they are called
 from bigfix._memory import _host
 from bigfix._numbers._reading_out import precise
-from bigfix._numbers._types import INT64, Dtype, Precise, promote
+from bigfix._numbers._types import INT64, Dtype, Float, Precise, promote
 from bigfix._runtime._choice import Device
 from bigfix._tracing import _tree
 from bigfix._tracing._hosted import Hosted
@@ -29,10 +29,28 @@ def dtype_among(*values: Tree) -> Dtype | None:
     return promote(*dtypes) if dtypes else None
 
 
+def has_host_fractions(values: Tree) -> bool:
+    """Returns whether any host value among these is of a type that is not for integers."""
+    return any(
+        not x.sort.int_bits
+        if isinstance(x, Hosted)
+        else not (isinstance(x, Operand) or _host.sort_of(x).int_bits)
+        for x in _tree.leaves(values)
+    )
+
+
+def as_floats(dtype: Dtype) -> Dtype:
+    """Returns the floats to which a format of integers promotes, or any other type as it is."""
+    return Float(dtype.as_number.bits) if dtype.has_precision and dtype.holds_only_integers else dtype
+
+
 def format_among(*values: Tree) -> Precise | None:
-    """Returns the format or float that the arrays and traced values among these promote to, if any."""
-    dtype = dtype_among(*values)
-    return precise(dtype) if dtype and dtype.has_precision else None
+    """Returns the format or float that these values promote to, if any has a precision."""
+    if not (dtype := dtype_among(*values)) or not dtype.has_precision:
+        return None
+    return precise(
+        as_floats(dtype) if dtype.holds_only_integers and has_host_fractions(list(values)) else dtype
+    )
 
 
 def device_among(*values: Tree) -> Device:
@@ -64,7 +82,7 @@ def packed(values: Tree, beside: Tree = ()) -> Tree:
     dtype = dtype_among(values) or INT64
     if hosts := [leaf for leaf in _tree.leaves(values) if not isinstance(leaf, Operand)]:
         smalls = [_host.sort_of(host).small or INT64 for host in hosts]
-        dtype = promote(dtype_among(values, beside) or dtype, *smalls)
+        dtype = promote(format_among(values, beside) or dtype_among(values, beside) or dtype, *smalls)
     return array_as(values, dtype, device_among(values))
 
 

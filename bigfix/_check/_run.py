@@ -14,7 +14,7 @@ import bigfix as bf
 from bigfix._runtime._choice import Device, runtime
 from bigfix._runtime._layout import LAYOUTS
 
-from . import _arrays, _elementwise
+from . import _arrays, _elementwise, _floats
 from ._draw import Case
 from ._elementwise import one_of
 
@@ -35,6 +35,9 @@ KINDS: dict[str, Callable[[Case], None]] = {
     "elementary function": _elementwise.elementary,
     "linear system": _arrays.linear_system,
     "complex function": _elementwise.complex_function,
+    "float arithmetic": _floats.arithmetic,
+    "float function": _floats.function,
+    "float sum": _floats.sums,
     "primality": _elementwise.primes,
 }
 FIRST_REACH = 0.4  # the first case of each kind is narrow, so that a short run gets through all kinds

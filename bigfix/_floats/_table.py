@@ -38,3 +38,20 @@ FOR_FLOATS: dict[object, Callable[..., Any]] = {
     for fixed, floating, names in _NAMESAKES
     for name in names.split()
 } | {arithmetic.abs2: _arithmetic.square}
+
+
+def _named(*groups: tuple[object, str]) -> set[object]:
+    return {getattr(module, name) for module, names in groups for name in names.split()}
+
+
+# The operations for which NumPy leaves the integers: always, and beside a host value that is no integer.
+FRACTIONAL = _named(
+    *((fixed, names) for fixed, _, names in _NAMESAKES if fixed in (functions, complex_functions, _sqrt)),
+    (_host_fractions, "divide"),
+    (complex_arithmetic, "divide absolute"),
+)
+PROMOTING = _named(
+    (_host_fractions, "add subtract multiply floor_divide remainder divmod"),
+    (arithmetic, "minimum maximum clip where"),
+    (complex_arithmetic, "add subtract multiply where"),
+)

@@ -21,14 +21,13 @@ from bigfix._api._powers import sqrt
 from bigfix._arrays._array import Array
 from bigfix._arrays._exactly import over_denominators
 from bigfix._arrays._fuse import conversion
-from bigfix._arrays._lists import format_among
-from bigfix._arrays._shaped import Shaped
+from bigfix._arrays._lists import as_floats, format_among
 from bigfix._floats._ziv import working
 from bigfix._memory import _transfer
 from bigfix._numbers._format import with_whole_part
 from bigfix._numbers._operands import Reach
 from bigfix._numbers._sizes import GROUP_BITS, LIMB_BITS, round_up
-from bigfix._numbers._types import Float, Format
+from bigfix._numbers._types import Dtype, Float, Format
 from bigfix._tracing import _tree
 from bigfix._tracing._tree import Tree
 
@@ -78,6 +77,13 @@ def _has_small(a: Tree, exponent: int) -> bool:
     return bool((exponents(exact_floats(a)) < exponent).any())
 
 
+def float_among(operands: Sequence[Tree], stays_whole: bool) -> Float | None:
+    """Returns the type of a solver's results if they are floats, as those for integers mostly are."""
+    fmt: Dtype | None = format_among(*operands)
+    fmt = as_floats(fmt) if fmt and not stays_whole else fmt
+    return fmt if isinstance(fmt, Float) else None
+
+
 def also_for_floats(*degrees: Degrees | None) -> Callable[[Solver], Solver]:
     """Extends a solver to floats, given the degrees of each result, or None for one that is no array."""
 
@@ -89,7 +95,8 @@ def also_for_floats(*degrees: Degrees | None) -> Callable[[Solver], Solver]:
         def call(*args: object, **kwargs: object) -> Tree:
             given = signature.bind(*args, **kwargs).arguments
             operands = [given.pop(name) for name in names]
-            if not isinstance(fmt := format_among(*operands), Float):
+            stays_whole = degrees[0] == (ORDER,) or given.get("int_bits") is not None
+            if not (fmt := float_among(operands, stays_whole)):
                 return solver(*args, **kwargs)
             if (int_bits := given.pop("int_bits", None)) is not None:
                 with_whole_part(fmt, int_bits)  # which refuses it

@@ -94,8 +94,9 @@ def _header(file: IO[bytes]) -> tuple[ElementType, Shape]:
         raise ValueError(f"is corrupt: {error}") from None
 
 
-def _are_floats(rows: NDArray[np.uint32], fmt: Float) -> bool:
-    """Says whether each row is zero, or has an exponent in range and no bit below the precision."""
+def are_floats(rows: NDArray[np.uint32], fmt: Float) -> bool:
+    """Says whether each row of words is zero, or has an exponent in range and no bit below the precision."""
+    rows = rows.reshape(-1, fmt.words)
     words, bits = divmod(fmt.frac_bits + 1 - fmt.bits, 32)
     headers, has_fraction = rows[:, -2:].copy().view("<i8")[:, 0], rows[:, :-2].any(axis=1)
     exponents = np.where(headers < 0, -headers - has_fraction, headers) - BIAS
@@ -120,7 +121,7 @@ def _parts(file: IO[bytes], kind: ElementType, shape: Shape) -> list[Part]:
         rows = np.frombuffer(body, "<u4", count * dtype.words, start).reshape(count, dtype.words)
         if marks.max(initial=0) > max(Mark) or (dtype is BOOL and rows.max(initial=0) > 1):
             raise ValueError("is corrupt: it has a mark or a bool that does not exist")
-        if isinstance(dtype, Float) and not _are_floats(rows, dtype):
+        if isinstance(dtype, Float) and not are_floats(rows, dtype):
             raise ValueError("is corrupt: it has a float that does not exist")
         parts.append(Part(dtype, shape, rows, marks))
         start += rows.nbytes

@@ -230,7 +230,7 @@ FUNCTIONS: Table = {
     np.linalg.cholesky: linalg.cholesky,
     np.linalg.det: linalg.det,
     np.linalg.eigh: linalg.eigh,
-    np.linalg.eigvalsh: linalg.eigvalsh,
+    np.linalg.eigvalsh: linalg.eigvalsh,  # type: ignore[has-type]  # its decorator is in an import cycle
     np.linalg.inv: linalg.inv,
     np.linalg.lstsq: linalg.lstsq,
     np.linalg.norm: linalg.norm,

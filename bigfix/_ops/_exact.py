@@ -12,9 +12,7 @@ from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
 from . import _arithmetic, _division
-from ._scaled import compare, marked, product_within, resized, scaled, sum_in, unmarked, whole_bits
-
-FLOAT_BITS = 50  # the accuracy that a few steps in float64 can be trusted to
+from ._scaled import compare, marked, product_within, resized, sum_in, unmarked, whole_bits
 
 
 def exact_product(a: Traced, b: Traced) -> Traced:
@@ -83,14 +81,10 @@ class Exact:
         return _division.quotient(self.numerator, self.denominator, fmt)
 
     def as_result(self, fmt: Format) -> Traced:
-        """Rounds once to `fmt`. In a format of integers, the call raises unless the value is nearly whole.
-
-        Nearly means to within the accuracy of float64. So `n * 1.4` is 14 for 10, although the float is not
-        quite 1.4, and an error for 11.
-        """
+        """Rounds once to `fmt`. In a format of integers, the call raises unless the value is whole."""
         result, trace = self.rounded(fmt), self.numerator.trace
         if not fmt.holds_only_integers or (self.denominator is None and self.numerator.exponent >= 0):
             return result
-        near = abs(self - Exact(result)) <= abs(Exact(scaled(result, -FLOAT_BITS)))
+        is_whole = compare(*self.numerators(Exact(result)), equal=True)
         trace.may_have_fractions = True
-        return sum_in(result, marked(trace.constant(0), ~near & unmarked(result), FRACTION), fmt)
+        return sum_in(result, marked(trace.constant(0), ~is_whole & unmarked(result), FRACTION), fmt)

@@ -27,7 +27,7 @@ def _as_ratios(
     def can_be_rounded(term: Term, reading: Reading) -> bool:
         if isinstance(term, Traced) or term.sort.int_bits:
             return True
-        return term.assume(reading.have_no_tie if adds and reading.fmt.frac_bits else reading.are_multiples)
+        return term.assume(reading.have_no_tie if adds else reading.are_multiples)
 
     fmt = _arithmetic.format_of(x, y)
     if not fmt or (can_be_rounded(x, Reading(fmt, first)) and can_be_rounded(y, Reading(fmt))):
@@ -39,28 +39,28 @@ def add(x: Term, y: Term) -> Traced:
     if not (ratios := _as_ratios(x, y, adds=True)):
         return _arithmetic.add(x, y)
     a, b, fmt = ratios
-    return (a + b).as_result(fmt)
+    return (a + b).rounded(fmt)
 
 
 def subtract(x: Term, y: Term) -> Traced:
     if not (ratios := _as_ratios(x, y, adds=True)):
         return _arithmetic.subtract(x, y)
     a, b, fmt = ratios
-    return (a - b).as_result(fmt)
+    return (a - b).rounded(fmt)
 
 
 def multiply(x: Term, y: Term) -> Traced:
     if not (ratios := _as_ratios(x, y)):
         return _arithmetic.multiply(x, y)
     a, b, fmt = ratios
-    return (a * b).as_result(fmt)
+    return (a * b).rounded(fmt)
 
 
 def divide(x: Term, y: Term) -> Traced:
     if not (ratios := _as_ratios(x, y, Reach.LARGE)):
         return _division.divide(x, y)
     a, b, fmt = ratios
-    return a.over(b, fmt.of_fractions("a quotient"))
+    return a.over(b, fmt)
 
 
 def _floor(a: Exact, b: Exact, fmt: Format) -> Traced:
@@ -71,7 +71,7 @@ def _remainder(a: Exact, b: Exact, fmt: Format) -> Traced:
     dividend, divisor = a.numerators(b)
     holding = narrowest_format(whole_bits(divisor), -min(dividend.exponent, divisor.exponent))
     rest = _division.floor_and_remainder(dividend, divisor, holding, None)[1]
-    return Exact(rest, a.common_denominator(b)).as_result(fmt)
+    return Exact(rest, a.common_denominator(b)).rounded(fmt)
 
 
 def floor_divide(x: Term, y: Term) -> Traced:

@@ -78,9 +78,9 @@ def test_every_flipped_bit_is_refused():
             bf.load(io.BytesIO(damaged))
 
 
-def written(version=1, kind=0, bits=96, length=1, body=bytes(13)):
+def written(version=1, kind=0, bits=96, length=1, body=bytes(13), int_bits=24):
     """A file by the letter of docs/reference/file-format.md."""
-    header = b"\x89bigfix\n" + struct.pack("<5IQ", version, kind, bits, 24, 1, length)
+    header = b"\x89bigfix\n" + struct.pack("<5IQ", version, kind, bits, int_bits, 1, length)
     return b"".join(piece + struct.pack("<I", zlib.crc32(piece)) for piece in (header, body))
 
 
@@ -91,7 +91,12 @@ def test_the_documented_form():
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (written(version=2), "has format version 2, but this bigfix reads up to 1; upgrade"),
+        (written(version=3), "has format version 3, but this bigfix reads up to 2; upgrade"),
+        (written(bits=24, int_bits=0), "is corrupt: its header gives version 1"),
+        (
+            written(2, bits=24, int_bits=0, body=b"\1" + bytes(12)),
+            "is corrupt: it has a float that does not exist",
+        ),
         (written(kind=9), "is corrupt: .* kind 9"),
         (written(bits=100), "is corrupt: bits must be a multiple of 96"),
         (written(length=2**50), "is cut off"),

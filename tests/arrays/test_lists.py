@@ -55,7 +55,7 @@ def test_operands(x, y):
 
 def test_host_values_among_them_stay_exact(x):
     n = bf.from_ints(100)
-    assert (n * [n, 1.4]).to_ints() == [10_000, 140]
+    assert (n * [n, 1.4]).tolist() == [10_000, 100 * Fraction(1.4)]
     assert (x == [x, Fraction(1, 3)]).tolist() == [True, False]
 
 

@@ -83,7 +83,9 @@ def test_results_beyond_the_range_are_marked():
         (top + top).to_strings()
 
 
-@pytest.mark.parametrize("number", [3, -(2**70) - 1, 0.1, Decimal("0.1"), Fraction(-1, 3), Decimal("1e-400"), True])
+@pytest.mark.parametrize(
+    "number", [3, -(2**70) - 1, 0.1, Decimal("0.1"), Fraction(-1, 3), Decimal("1e-400"), True]
+)
 @pytest.mark.parametrize("bits", [2, 53, 200])
 def test_host_numbers_count_exactly(bits, number):
     x, exact = [x for x in awkward(bits, 150, 3) if x], mpq(Fraction(number))

@@ -3,13 +3,15 @@ from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
+import dask.array
 import gmpy2
 import mpmath
 import numpy as np
 import pytest
-from against_mpfr import PRECISIONS, assert_same, awkward, floats, read, rounded
+from against_mpfr import PRECISIONS, assert_same, awkward, by_mpfr, floats, read, rounded
 
 import bigfix as bf
+import bigfix.dask
 
 pytestmark = pytest.mark.on_host
 
@@ -84,6 +86,29 @@ def test_constructors_make_floats():
     assert set(draws.tolist()) == set(range(32))
     joined = bf.concatenate([floats([1], 24), bf.array([2], bits=96), ["1/4"]])
     assert repr(joined) == "Array([1.0, 2.0, 0.25], bits=96, floating=True)"
+
+
+@pytest.mark.on_both
+def test_a_stream_takes_and_gives_the_words_of_floats():
+    x, sizes = awkward(24, 100, 4), {"bits": 24, "floating": True}
+    words = bf.stream(lambda a: a * a, floats(x, 24).to_words(), piece=30, **sizes)
+    assert_same(bf.from_words(words, **sizes), by_mpfr("square", 24, x))
+    for wrong in words[:, 1:], words | 1:
+        with pytest.raises(ValueError, match="not the words"):
+            bf.from_words(wrong, **sizes)
+
+
+def test_dask_takes_and_gives_the_words_of_floats():
+    x, sizes = awkward(53, 36, 5), {"bits": 53, "floating": True}
+    words = dask.array.from_array(floats(x, 53).reshape(6, 6).to_words(), chunks=(4, 2, -1))
+    squares, product = dask.compute(
+        bigfix.dask.map_blocks(bf.square, words, **sizes),
+        bigfix.dask.matmul(words, words, **sizes),
+        scheduler="sync",
+    )
+    assert_same(bf.from_words(squares, **sizes), by_mpfr("square", 53, x))
+    exact = np.array(list(map(gmpy2.mpq, x))).reshape(6, 6)
+    assert_same(bf.from_words(product, **sizes), [rounded(each, 53) for each in (exact @ exact).flat])
 
 
 def stored():

@@ -60,7 +60,7 @@ def test_solve(hard):
     )
     b = b + bf.array(uniform(len(hard), 2, b.shape[1]) / 2**60, bits=hard.bits, int_bits=hard.int_bits)
     exact = rational(hard).solve(rational(b))
-    assert_rounded(linalg.solve(hard, b), exact)
+    assert_rounded(linalg.solve(hard, b, int_bits=None if hard.frac_bits else hard.bits), exact)
     assert_rounded(linalg.solve(hard, b[:, 0], int_bits=480), exact.entries()[:: b.shape[1]])
 
 
@@ -374,17 +374,11 @@ def test_a_list_of_arrays_and_host_values_counts_exactly():
     assert linalg.norm(a, 1).to_raw() == nearest(4)
 
 
-def test_integers_take_whole_answers():
-    a, b = [[1.4, 0], [0, 1.4]], bf.from_ints([140, 1400])
-    x, _, _, singular = linalg.lstsq(a, b)
-    assert (linalg.solve(a, b).to_ints(), x.to_ints(), singular.tolist()) == (
-        [100, 1000],
-        [100, 1000],
-        [1.4] * 2,
-    )
+def test_integers_give_floats_unless_a_whole_part_is_asked_for():
     assert linalg.inv(bf.from_ints([[2, 1], [1, 1]])).to_ints() == [[1, -1], [-1, 2]]
+    assert linalg.inv(bf.from_ints([[2**90]])).item() == 2**-90
     with pytest.raises(TypeError, match="has a fraction"):
-        linalg.inv(bf.from_ints([[2**90]]))
+        linalg.inv(bf.from_ints([[2**90]]), int_bits=96)
 
 
 def test_the_determinant_of_a_singular_matrix_of_wide_integers():

@@ -9,7 +9,7 @@ import gmpy2
 import mpmath
 import numpy as np
 import pytest
-from gmpy2 import const_pi, mpfr, mpq
+from gmpy2 import mpfr, mpq
 from interpreter import interpreted
 from oracle import assert_same, counters, fit, nearest, raws
 
@@ -26,9 +26,7 @@ def expected(function, x, y, fmt):
         exact = Fraction(function(Fraction(x), Fraction(y)))
     except ZeroDivisionError:
         return "DIVISION_BY_ZERO"
-    if (raw := fit(nearest(mpq(exact) * 2**fmt.frac_bits), fmt.bits)) is None:
-        return "OVERFLOW"
-    return raw if fmt.frac_bits or abs(exact - int(raw)) * 2**50 <= abs(raw) else "FRACTION"
+    return "OVERFLOW" if (raw := fit(nearest(mpq(exact) * 2**fmt.frac_bits), fmt.bits)) is None else raw
 
 
 VALUES = [
@@ -57,14 +55,10 @@ VALUES = [
 @pytest.mark.parametrize("value", VALUES, ids=range(len(VALUES)))
 def test_it_counts_exactly(function, value):
     elements = [0, 1, -1, 2, 5, 10, -21, 3 << 72, -(3**40), 3**59, 2**95 - 1, -(2**95)]
-    for fmt in [Format(96, 24), Format(96, 96)][: 1 if function is operator.truediv else 2]:
-        run = interpreted(lambda x: (function(x, value), function(value, x)), fmt)
-        for raw in elements:
-            x = Fraction(raw, 2**fmt.frac_bits)
-            assert run(raw) == [expected(function, x, value, fmt), expected(function, value, x, fmt)], (
-                fmt,
-                raw,
-            )
+    run = interpreted(lambda x: (function(x, value), function(value, x)), fmt := Format(96, 24))
+    for raw in elements:
+        x = Fraction(raw, 2**fmt.frac_bits)
+        assert run(raw) == [expected(function, x, value, fmt), expected(function, value, x, fmt)], raw
 
 
 def rounded(values, frac_bits=72):
@@ -113,13 +107,7 @@ def test_functions_of_two_operands():
 
 
 def test_integers_take_whole_results():
-    n, z = bf.from_ints([100, 10]), bf.Complex(bf.from_ints(100), 10)
-    assert (n * 1.4).to_ints() == np.outer(n, [1.4]).ravel().to_ints() == [140, 14]
-    assert (n // "1.75").to_ints() == [57, 5]
-    assert (bf.from_ints(2**90) * mpmath.pi).to_ints() == nearest(mpq(const_pi(300)) * 2**90)
-    assert (n @ [0.25, Fraction(3, 10)]).to_ints() == np.dot([0.25, "3/10"], n).to_ints() == 28
-    assert (np.polyval(n, 0.25).to_ints(), np.polyval([0.5, 1], n).to_ints()) == (35, [51, 6])
-    assert [w.item() for w in (z * 1.4, z * 0.5j, bf.dot(z, 0.5j))] == [140 + 14j, -5 + 50j, -5 + 50j]
+    n = bf.from_ints([100, 10])
     n[:] = bf.array([3, 4], bits=96)
     assert n.to_ints() == [3, 4]
     assert raws(n ** np.array([2, -1])) == [9, None]
@@ -127,22 +115,37 @@ def test_integers_take_whole_results():
     assert [power(3, 2), power(4, 0), power(4, -1)] == [[9], [1], ["DOMAIN"]]
 
 
-FRACTIONS = """
-n / 2; 2 / n; n / 1.5; n /= n; np.reciprocal(n); z / z; z / 2; n * 0.5; n + [0.5, 1]
-n %= 1.75; n *= 1.5; z * 0.5j; n @ [0.25, 1]; np.polyval([0.5, 1], n)
-np.sqrt(n); np.exp(n); np.hypot(n, n); n ** 0.5; abs(z); np.sqrt(z); n.mean()
-n[0] = 1.5; n[:] = n.astype(bits=192, int_bits=96) / 2; np.where(n > 1, n, 0.5); np.maximum(n, 1.5)
-np.append(n, 0.5); np.full_like(n, 0.5); bf.Complex(n, 0.5); np.diff(n, prepend=0.5)
-np.linalg.inv(np.diag(n)); np.linalg.solve(np.diag(n), [1, 1]); np.linalg.norm(n)
-np.linalg.cholesky(np.diag(n))
+LEAVING = """
+n / 2; 2 / n; n / 1.5; z / z; z / 2; n * 0.5; n * 2.0; n + [0.5, 1]; n // 1.75; z * 0.5j; n @ [0.25, 1]
+np.polyval([0.5, 1], n); np.polyval(n, 0.5); np.sqrt(n); np.exp(n); np.hypot(n, n); n ** 0.5; 0.5 ** n; abs(z)
+np.sqrt(z); n.mean(); np.where(n > 1, n, 0.5); np.maximum(n, 1.5); np.append(n, 0.5); np.diff(n, prepend=0.5)
+np.linalg.inv(np.diag(n)); np.linalg.solve(np.diag(n), [1, 1]); np.linalg.norm(n); np.stack([n[0], 0.5])
+np.linalg.cholesky(np.diag(n)); np.linalg.eigvalsh(np.diag(n))
 """
 
 
-@pytest.mark.parametrize("program", FRACTIONS.strip().replace("\n", "; ").split("; "))
-def test_integers_take_no_fraction(program):
+@pytest.mark.parametrize("program", LEAVING.strip().replace("\n", "; ").split("; "))
+def test_integers_become_floats_where_numpys_do(program):
+    n, m = bf.from_ints([1, 5]), np.array([1, 5])
+    result = eval(program, {"np": np, "n": n, "z": bf.Complex(n, n)})
+    assert (result.floating, result.bits) == (True, 96)
+    assert np.allclose(
+        np.asarray(result, complex), eval(program, {"np": np, "n": m, "z": m + 1j * m}), 1e-14, 0
+    )
+
+
+def test_a_wide_integer_becomes_a_float_exactly():
+    assert (bf.from_ints(-(2**95) + 1) / 1).item() == 1 - 2**95
+    assert bf.Complex(bf.from_ints(3), 0.5).item() == 3 + 0.5j
+
+
+@pytest.mark.parametrize(
+    "program", ["n /= n", "n *= 2.0", "n %= 1.75", "n[0] = 1.5", "n[:] = n / 2", "np.full_like(n, 0.5)"]
+)
+def test_integers_store_no_fraction(program):
     n = bf.from_ints([1, 5])
-    with pytest.raises(TypeError, match=r"has a fraction.*\.astype\(.* // "):
-        exec(program, {"np": np, "bf": bf, "n": n, "z": bf.Complex(n, n)})
+    with pytest.raises(TypeError, match=r"floating=True"):
+        exec(program, {"np": np, "n": n})
     assert n.to_ints() == [1, 5]
 
 
