@@ -1,4 +1,4 @@
-"""NumPy-like arrays of very long fixed-point numbers on any OpenCL device, exact to the last bit.
+"""NumPy-like arrays of very long numbers on any OpenCL device, exact to the last bit.
 
 The examples in the docstrings assume `import bigfix as bf` and `import numpy as np`. An operand can be a
 bigfix array, a number of any library, text such as "1/3", or nested lists of those. An element whose result

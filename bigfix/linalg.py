@@ -105,7 +105,7 @@ def solve(a: ArrayLike, b: ArrayLike, *, int_bits: int | None = None) -> Array |
     LinAlgError
         If `a` is singular or not square, or the shapes do not match.
     TypeError
-        If no operand is a fixed-point array, or a result in a format of integers has a fraction.
+        If no operand has a precision, or `int_bits` is given for floats or leaves no room for a fraction.
     OverflowError, ZeroDivisionError, ValueError
         If an operand has a marked element.
 
@@ -154,7 +154,7 @@ def inv(a: ArrayLike, *, int_bits: int | None = None) -> Array | Complex:
     LinAlgError
         If `a` is singular or not square.
     TypeError
-        If no operand is a fixed-point array, or a result in a format of integers has a fraction.
+        If no operand has a precision, or `int_bits` is given for floats or leaves no room for a fraction.
     OverflowError, ZeroDivisionError, ValueError
         If an operand has a marked element.
 
@@ -221,7 +221,7 @@ def lstsq(
     ValueError
         If `rcond` is not None.
     TypeError
-        If no operand is a fixed-point array, or a result in a format of integers has a fraction.
+        If no operand has a precision, or `int_bits` is given for floats or leaves no room for a fraction.
     OverflowError, ZeroDivisionError, ValueError
         If an operand has a marked element.
 
@@ -285,7 +285,7 @@ def det(a: ArrayLike, *, int_bits: int | None = None) -> Array | Complex:
     LinAlgError
         If `a` is not square.
     TypeError
-        If no operand is a fixed-point array, or a result in a format of integers has a fraction.
+        If no operand has a precision, or `int_bits` is given for floats or leaves no room for a fraction.
     OverflowError, ZeroDivisionError, ValueError
         If an operand has a marked element.
 
@@ -331,7 +331,7 @@ def cholesky(a: ArrayLike, *, upper: bool = False, int_bits: int | None = None) 
     LinAlgError
         If `a` is not square or not positive definite.
     TypeError
-        If no operand is a fixed-point array, or a result in a format of integers has a fraction.
+        If no operand has a precision, or `int_bits` is given for floats or leaves no room for a fraction.
     OverflowError, ZeroDivisionError, ValueError
         If an operand has a marked element.
 
@@ -384,7 +384,7 @@ def eigvalsh(a: ArrayLike, UPLO: str = "L", *, int_bits: int | None = None) -> A
     LinAlgError
         If `a` is not square.
     TypeError
-        If no operand is a fixed-point array, or a result in a format of integers has a fraction.
+        If no operand has a precision, or `int_bits` is given for floats or leaves no room for a fraction.
     OverflowError, ZeroDivisionError, ValueError
         If an operand has a marked element.
 
@@ -433,7 +433,7 @@ def eigh(a: ArrayLike, UPLO: str = "L", *, int_bits: int | None = None) -> EighR
     LinAlgError
         If `a` is not square.
     TypeError
-        If no operand is a fixed-point array, or a result in a format of integers has a fraction.
+        If no operand has a precision, or `int_bits` is given for floats or leaves no room for a fraction.
     OverflowError, ZeroDivisionError, ValueError
         If an operand has a marked element.
 
@@ -491,7 +491,7 @@ def norm(
     ValueError
         If there is no such order for this number of axes.
     TypeError
-        If no operand is a fixed-point array, or a result in a format of integers has a fraction.
+        If no operand has a precision, or `int_bits` is given for floats or leaves no room for a fraction.
     OverflowError, ZeroDivisionError, ValueError
         If an operand has a marked element.
 

@@ -55,6 +55,12 @@ def everything(a, b):
     return bf.fori_loop(0, 3, step, a)
 
 
+def on_floats(a, b):
+    """Each primitive that only floats have."""
+    x, y = (each.astype(bits=each.bits - 64, floating=True) for each in (a, b))
+    return x * y - x
+
+
 def gcd_and_bits(a, b):
     x, m = (each.astype(bits=each.bits, int_bits=each.bits) for each in (a, b))
     return bf.gcd(x, m) ^ bf.bitwise_count(x)
@@ -67,7 +73,7 @@ def on_integers(a, b):
 
 
 @pytest.mark.parametrize("target", AMD)
-@pytest.mark.parametrize("function", [everything, on_integers])
+@pytest.mark.parametrize("function", [everything, on_integers, on_floats])
 @pytest.mark.parametrize("engine", ["resident", "blocked", "words", "team"])
 def test_the_portable_engines_compile(radeon, engine, function, target):
     with bf.options(engine=engine):

@@ -73,6 +73,12 @@ def test_a_gauss_rule_has_the_zeros_of_legendre_s_polynomial():
             assert abs(weight - 4 * x * (1 - x) / (30 * mpmath.legendre(29, 2 * x - 1)) ** 2) < 1e-50
 
 
+def test_a_semidefinite_programme_is_solved_to_140_of_150_digits():
+    theta = runpy.run_path(ROOT / "examples" / "semidefinite.py")["theta_of_a_cycle"](5, 150, "1e-141")
+    with mpmath.workdps(160):
+        assert abs(mpmath.mpf(theta) - mpmath.sqrt(5)) < 1e-140
+
+
 def test_tanh_sinh_integrates_to_300_digits():
     integrate = runpy.run_path(ROOT / "examples" / "tanh_sinh.py")["integrate"]
     integral = integrate(lambda x: x * bigfix.log(1 - x), digits=300)

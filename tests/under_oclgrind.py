@@ -47,6 +47,13 @@ def test_products(shape):
     check_products(384, count=8)
 
 
+def test_floats(shape):
+    x, y = np.random.default_rng(1).normal(size=(2, 16)) * 2.0 ** np.arange(0, 160, 10)
+    x, y = np.r_[x, x[:4], 0], np.r_[y[::-1], np.nextafter(x[:2], 0), x[2:4], 0]
+    results = bf.fuse(lambda a, b: (a - b, a * b))(*(bf.array(v, bits=53, floating=True) for v in (x, y)))
+    assert [result.tolist() for result in results] == [(x - y).tolist(), (x * y).tolist()]
+
+
 def test_every_primitive_in_a_loop_that_pauses(shape, monkeypatch):
     monkeypatch.setattr(_launch, "MAX_FUEL", 1)
 

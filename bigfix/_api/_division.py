@@ -43,7 +43,7 @@ def divide(x: ArrayLike, y: ArrayLike, *, out: Array | Complex | None = None) ->
     Raises
     ------
     TypeError
-        If no operand is an array with a fraction. `floor_divide` gives whole quotients.
+        If no operand has a precision.
 
     Examples
     --------

@@ -157,7 +157,7 @@ def dot(
     Raises
     ------
     TypeError
-        If neither factor is a fixed-point array.
+        If neither factor has a precision.
     ValueError
         If the shapes do not match.
 
@@ -212,7 +212,7 @@ def matmul(a: ArrayLike, b: ArrayLike, *, int_bits: int | None = None) -> Array 
     Raises
     ------
     TypeError
-        If neither factor is a fixed-point array.
+        If neither factor has a precision.
     ValueError
         If the shapes do not match.
 

@@ -41,11 +41,6 @@ def add(x: ArrayLike, y: ArrayLike, *, out: Array | Complex | None = None) -> Ar
     Array or Complex
         The sums, in the format that the operands promote to.
 
-    Raises
-    ------
-    TypeError
-        If the arrays hold only integers, and a host operand gives the result a fraction.
-
     Examples
     --------
     >>> bf.add(bf.array([1, 2], bits=96), "0.25")
@@ -81,11 +76,6 @@ def subtract(x: ArrayLike, y: ArrayLike, *, out: Array | Complex | None = None) 
     Array or Complex
         The differences, in the format that the operands promote to.
 
-    Raises
-    ------
-    TypeError
-        If the arrays hold only integers, and a host operand gives the result a fraction.
-
     Examples
     --------
     >>> bf.subtract(bf.array([1, 2], bits=96), "0.25")
@@ -120,11 +110,6 @@ def multiply(x: ArrayLike, y: ArrayLike, *, out: Array | Complex | None = None) 
     -------
     Array or Complex
         The products, in the format that the operands promote to.
-
-    Raises
-    ------
-    TypeError
-        If the arrays hold only integers, and a host operand gives the result a fraction.
 
     Examples
     --------
@@ -280,11 +265,6 @@ def absolute(x: ArrayLike, *, out: Array | None = None) -> Array:
     -------
     Array
         The magnitudes, in the format of `x`. Those that do not fit are marked.
-
-    Raises
-    ------
-    TypeError
-        If `x` is complex and has no fraction.
 
     Examples
     --------

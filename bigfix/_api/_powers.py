@@ -124,7 +124,7 @@ def sqrt(x: ArrayLike, *, out: Array | Complex | None = None) -> Array | Complex
     Raises
     ------
     TypeError
-        If the operand is not an array with a fraction.
+        If the operand has no precision.
 
     Examples
     --------
@@ -155,7 +155,7 @@ def hypot(x: RealLike, y: RealLike, *, out: Array | None = None) -> Array:
     Raises
     ------
     TypeError
-        If an operand is complex, or none is an array with a fraction.
+        If an operand is complex, or none has a precision.
 
     Examples
     --------
@@ -190,7 +190,7 @@ def exp(x: ArrayLike, *, out: Array | Complex | None = None) -> Array | Complex:
     Raises
     ------
     TypeError
-        If the operand is not an array with a fraction.
+        If the operand has no precision.
 
     Examples
     --------
@@ -221,7 +221,7 @@ def exp2(x: RealLike, *, out: Array | None = None) -> Array:
     Raises
     ------
     TypeError
-        If an operand is complex, or none is an array with a fraction.
+        If an operand is complex, or none has a precision.
 
     Examples
     --------
@@ -257,7 +257,7 @@ def log(x: ArrayLike, *, out: Array | Complex | None = None) -> Array | Complex:
     Raises
     ------
     TypeError
-        If the operand is not an array with a fraction.
+        If the operand has no precision.
 
     Examples
     --------
@@ -288,7 +288,7 @@ def log2(x: RealLike, *, out: Array | None = None) -> Array:
     Raises
     ------
     TypeError
-        If an operand is complex, or none is an array with a fraction.
+        If an operand is complex, or none has a precision.
 
     Examples
     --------
@@ -319,7 +319,7 @@ def log10(x: RealLike, *, out: Array | None = None) -> Array:
     Raises
     ------
     TypeError
-        If an operand is complex, or none is an array with a fraction.
+        If an operand is complex, or none has a precision.
 
     Examples
     --------

@@ -150,7 +150,7 @@ def mean(a: ArrayT, axis: Axis = None, *, keepdims: bool = False) -> ArrayT:
     Raises
     ------
     TypeError
-        If the array has no fraction.
+        If the array holds bools or int64s.
 
     Examples
     --------

@@ -39,7 +39,7 @@ def sin(x: ArrayLike, *, out: Array | Complex | None = None) -> Array | Complex:
     Raises
     ------
     TypeError
-        If the operand is not an array with a fraction.
+        If the operand has no precision.
 
     Examples
     --------
@@ -74,7 +74,7 @@ def cos(x: ArrayLike, *, out: Array | Complex | None = None) -> Array | Complex:
     Raises
     ------
     TypeError
-        If the operand is not an array with a fraction.
+        If the operand has no precision.
 
     Examples
     --------
@@ -105,7 +105,7 @@ def tan(x: RealLike, *, out: Array | None = None) -> Array:
     Raises
     ------
     TypeError
-        If an operand is complex, or none is an array with a fraction.
+        If an operand is complex, or none has a precision.
 
     Examples
     --------
@@ -136,7 +136,7 @@ def arcsin(x: RealLike, *, out: Array | None = None) -> Array:
     Raises
     ------
     TypeError
-        If an operand is complex, or none is an array with a fraction.
+        If an operand is complex, or none has a precision.
 
     Examples
     --------
@@ -167,7 +167,7 @@ def arccos(x: RealLike, *, out: Array | None = None) -> Array:
     Raises
     ------
     TypeError
-        If an operand is complex, or none is an array with a fraction.
+        If an operand is complex, or none has a precision.
 
     Examples
     --------
@@ -198,7 +198,7 @@ def arctan(x: RealLike, *, out: Array | None = None) -> Array:
     Raises
     ------
     TypeError
-        If an operand is complex, or none is an array with a fraction.
+        If an operand is complex, or none has a precision.
 
     Examples
     --------
@@ -229,7 +229,7 @@ def arctan2(y: RealLike, x: RealLike, *, out: Array | None = None) -> Array:
     Raises
     ------
     TypeError
-        If an operand is complex, or none is an array with a fraction.
+        If an operand is complex, or none has a precision.
 
     Examples
     --------
@@ -260,7 +260,7 @@ def angle(z: ArrayLike, *, out: Array | None = None) -> Array:
     Raises
     ------
     TypeError
-        If the operand is not an array with a fraction.
+        If the operand has no precision.
 
     Examples
     --------
@@ -291,7 +291,7 @@ def sinh(x: RealLike, *, out: Array | None = None) -> Array:
     Raises
     ------
     TypeError
-        If an operand is complex, or none is an array with a fraction.
+        If an operand is complex, or none has a precision.
 
     Examples
     --------
@@ -322,7 +322,7 @@ def cosh(x: RealLike, *, out: Array | None = None) -> Array:
     Raises
     ------
     TypeError
-        If an operand is complex, or none is an array with a fraction.
+        If an operand is complex, or none has a precision.
 
     Examples
     --------
@@ -353,7 +353,7 @@ def tanh(x: RealLike, *, out: Array | None = None) -> Array:
     Raises
     ------
     TypeError
-        If an operand is complex, or none is an array with a fraction.
+        If an operand is complex, or none has a precision.
 
     Examples
     --------

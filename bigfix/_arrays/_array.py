@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 
 class Array(Methods, Stored):
-    """An array of fixed-point numbers, int64s or bools that lives on an OpenCL device.
+    """An array of fixed-point numbers, floats, int64s or bools that lives on an OpenCL device.
 
     Make one with `bigfix.array`, `from_ints`, `from_words`, `zeros` or their like. It has NumPy's operators,
     broadcasting, indexing and views. A fixed-point number is an integer of `bits` bits over 2**`frac_bits`.

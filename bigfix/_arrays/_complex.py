@@ -40,7 +40,7 @@ def split(values: Tree) -> tuple[Tree, Tree]:
 
 
 class Complex(Pair, Methods, ABC):
-    """An array of complex fixed-point numbers, made from copies of two real parts.
+    """An array of complex numbers, made from copies of two real parts.
 
     It has the operators, indexing and views of `Array`, and can be made inside a fused function too. Each
     part has its own marks. `bigfix.complex_array` makes one from Python's values.
@@ -53,7 +53,7 @@ class Complex(Pair, Methods, ABC):
     Raises
     ------
     TypeError
-        If a part is complex, or neither is a fixed-point array.
+        If a part is complex, or neither has a precision.
 
     Examples
     --------

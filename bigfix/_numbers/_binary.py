@@ -6,10 +6,11 @@ are in the order of their values. The fraction fills whole words, and its bits b
 """
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from operator import itemgetter
 from typing import NamedTuple, Protocol, TypeVar
 
-from gmpy2 import mpz
+from gmpy2 import bit_scan1, mpz, t_divmod_2exp
 
 from ._marks import OVERFLOWED, Element
 from ._values import Integer
@@ -28,6 +29,8 @@ class Floating(Protocol):
 
     bits: int
     frac_bits: int
+    bias: int  # a header less this is the exponent of the mantissa as an integer
+    ones: tuple[Integer, Integer]  # the mantissas of 1 and -1
 
 
 class Scientific(NamedTuple):
@@ -42,37 +45,40 @@ class Scientific(NamedTuple):
 def unpacked(raw: Integer, fmt: Floating) -> Scaled:
     if not raw:
         return mpz(0), 0
-    frac_bits, size = fmt.frac_bits, abs(mpz(raw))
-    header = size >> frac_bits
-    mantissa = size - (header - 1 << frac_bits)
-    return -mantissa if raw < 0 else mantissa, int(header) - BIAS - frac_bits
+    header, fraction = t_divmod_2exp(raw, fmt.frac_bits)
+    return fraction + fmt.ones[raw < 0], abs(int(header)) - fmt.bias
 
 
-def packed(fmt: Floating, mantissa: Integer, exponent: int, denominator: Integer = 1) -> Element:
-    """Returns the raw integer nearest to mantissa / denominator * 2**exponent, or the mark of an overflow."""
-    raw = packed_in_any_range(fmt, mantissa, exponent, denominator)
-    return OVERFLOWED if raw and abs((abs(raw) >> fmt.frac_bits) - BIAS) > MAX_EXPONENT else raw
+def packed(
+    fmt: Floating, mantissa: Integer, exponent: int, denominator: Integer = 1, checks: bool = True
+) -> Element:
+    """Returns the raw integer nearest to mantissa / denominator * 2**exponent.
 
-
-def packed_in_any_range(fmt: Floating, mantissa: Integer, exponent: int, denominator: Integer = 1) -> Integer:
+    If it `checks` the range, it returns the mark of an overflow for a number beyond that.
+    """
     if not mantissa:
         return mpz(0)
-    size, bits = abs(mpz(mantissa)), fmt.bits
+    size, bits = abs(mantissa), fmt.bits
     if denominator != 1:  # a quotient with two bits more, and a last one that says whether it is inexact
         up = max(0, bits + 2 + denominator.bit_length() - size.bit_length())
-        size, rest = divmod(size << up, denominator)
+        size, rest = divmod(mpz(size) << up, denominator)
         size, exponent = 2 * size + (rest != 0), exponent - up - 1
     length = size.bit_length()
     if (drop := length - bits) > 0:
-        halves = size >> drop - 1
-        is_tie = size.bit_scan1() == drop - 1
-        size = halves + 1 >> 1 & -2 if is_tie else halves + 1 >> 1
-        size <<= fmt.frac_bits + 1 - bits
+        halves = (size >> drop - 1) + 1
+        size = (halves >> 1 & -2 if bit_scan1(size) == drop - 1 else halves >> 1) << fmt.frac_bits + 1 - bits
     else:
         size <<= fmt.frac_bits + 1 - length
-    header = max(1 - BIAS, min(exponent + length - 1, BIAS - 2)) + BIAS
-    raw = (mpz(header - 1) << fmt.frac_bits) + size  # the leading 1, or a carry above it, adds to the header
+    exponent += length - 1
+    if not -MAX_EXPONENT <= exponent < MAX_EXPONENT:
+        if checks and abs(exponent + (size >> fmt.frac_bits + 1)) > MAX_EXPONENT:
+            return OVERFLOWED
+        exponent = max(1 - BIAS, min(exponent, BIAS - 2))
+    raw = (exponent + BIAS - 1) * fmt.ones[0] + size  # the leading 1, or a carry above it, adds to the header
     return -raw if mantissa < 0 else raw
+
+
+packed_in_any_range = partial(packed, checks=False)
 
 
 def size_of(x: Scaled) -> int:

@@ -11,8 +11,10 @@ from enum import Enum
 from functools import reduce
 from typing import ClassVar, Self, TypeVar
 
+from gmpy2 import mpz
+
 from . import _convert, _float_values
-from ._binary import HEADER_BITS
+from ._binary import BIAS, HEADER_BITS
 from ._sizes import GROUP_BITS, LIMB_BITS, round_up, whole_number, within_limit
 from ._values import HostValue
 
@@ -248,6 +250,7 @@ class Float(Dtype):
     def __init__(self, bits: int, /) -> None:
         self.bits, width = int(bits), round_up(int(bits) - 1 + HEADER_BITS, GROUP_BITS)
         self.frac_bits, self.words = width - HEADER_BITS, width // 32
+        self.bias, self.ones = BIAS + self.frac_bits, (mpz(1) << self.frac_bits, mpz(-1) << self.frac_bits)
 
     def __str__(self) -> str:
         return f"bits={self.bits}, floating=True"

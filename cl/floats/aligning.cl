@@ -9,7 +9,10 @@
 #define PREPARE_SUM                                                                                 \
     const integer a_exponent = EXPONENT_OF(A), b_exponent = EXPONENT_OF(B);                         \
     const word swap = INTEGER_MASK(a_exponent < b_exponent);                                        \
-    const word gap = NARROW(min(abs_diff(a_exponent, b_exponent), (wide)(32 * A_WORDS + 32))) + 4;  \
+    const integer apart = b_exponent - a_exponent, below = SIGN_EXTEND(swap);                       \
+    const integer larger_exponent = a_exponent + (apart & below), distance = (apart ^ ~below) - ~below; \
+    const word far = INTEGER_MASK(distance > 32 * A_WORDS + 32);                                    \
+    const word gap = CHOOSE(far, (word)(32 * A_WORDS + 32), NARROW(AS_WIDE(distance))) + 4;         \
     const word large_whole = CHOOSE(swap, WHOLE_PART(B), WHOLE_PART(A));                            \
     const word small_whole = CHOOSE(swap, WHOLE_PART(A), WHOLE_PART(B));                            \
     const word large_flip = SUBTRACT ? swap : ZERO, small_flip = SUBTRACT ? ~swap : ZERO;

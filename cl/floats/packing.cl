@@ -29,4 +29,4 @@
 #define EXPONENT_STEP(sign, carry, any) \
     AS_INTEGER(WIDEN(CHOOSE(sign, MASK((any) == ZERO) & ~(carry) & 1, carry)))
 #define OUT_OF_RANGE(exponent, sign, carry, any) \
-    INTEGER_MASK(abs((exponent) + EXPONENT_STEP(sign, carry, any)) > MAX_EXPONENT)
+    INTEGER_MASK(AS_WIDE((exponent) + EXPONENT_STEP(sign, carry, any) + MAX_EXPONENT) > 2 * MAX_EXPONENT)

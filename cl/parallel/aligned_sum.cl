@@ -23,5 +23,5 @@ PRIMITIVE integer NAME(team_t team, R_PLACE r, A_PLACE a, B_PLACE b) {
         FOR_EACH_OWNED if (w < R_WORDS) SET_R(w, sums[k]);
     }
     team_sync(team);
-    return max(a_exponent, b_exponent);
+    return larger_exponent;
 }

@@ -1,42 +1,50 @@
 // The sum of floats/aligning.cl, by one work-item.
 #include "floats/aligning.cl"
 
-PRIMITIVE integer NAME(R_PLACE r, A_PLACE a, B_PLACE b) {
+// Word w of R holds word w - 1 of the smaller mantissa until the sum replaces it.
+#define MOVED(w) JOIN(get_, R_PLACE)(r, w)
+
+// Adds the mantissas. `small` is the word below the smaller one's first, which is in R if it has been `moved`.
+INLINE void OWN(add)(R_PLACE r, A_PLACE a, B_PLACE b, word small, word lost, bool moved) {
     PREPARE_SUM
     const word down = gap % 32;
-    word carry, large = ZERO, small = ZERO;
-#define ADD_WORD(w, next_small, lost)                                                               \
+    word carry = SUBTRACT ? ONES : ZERO, large = ZERO;
+    lost = MASK((lost | small & ((word)1 << down) - 1) != ZERO) & 1;
+#define ADD_WORD(w, next_large, next_small, lost)                                                   \
     {                                                                                               \
-        const word above = LARGE((w) - 1), x = funnel(large, above, 4), y = FUNNEL(small, next_small, down) | (lost); \
-        const wide sum = WIDEN(x ^ large_flip) + WIDEN(y ^ small_flip) + WIDEN((w) ? carry : (word)SUBTRACT); \
-        SET_R(w, NARROW(sum));                                                                      \
-        carry = NARROW(sum >> 32), large = above, small = next_small;                               \
+        const word above = next_large, next = moved ? MOVED(w) : next_small;                        \
+        const word x = funnel(large, above, 4) ^ large_flip;                                        \
+        const word y = (FUNNEL(small, next, down) | (lost)) ^ small_flip, sum = x + y - carry;      \
+        SET_R(w, sum);                                                                              \
+        carry = SIGN(x & y | (x | y) & ~sum), large = above, small = next;                          \
     }
-    if (!ANY_LANE(MASK(gap > 31))) {  // the usual case needs no index that is known only at run time
-        ADD_WORD(0, ZERO, ZERO)
-        OVER_WORDS for (int w = 1; w < R_WORDS - 1; w++) {
-            const word next = SMALL(w - 1);
-            ADD_WORD(w, next, ZERO)
+    ADD_WORD(0, ZERO, ZERO, lost)
+    OVER_WORDS for (int w = 0; w < FRACTION_WORDS(A); w++) {
+        const word first = A(w), second = B(w), differ = (first ^ second) & swap;
+        ADD_WORD(w + 1, first ^ differ, second ^ differ, ZERO)
+    }
+    ADD_WORD(R_WORDS - 1, large_whole, small_whole, ZERO)
+}
+
+PRIMITIVE integer NAME(R_PLACE r, A_PLACE a, B_PLACE b) {
+    PREPARE_SUM
+    word small = ZERO, lost = ZERO;
+    if (UNROLLED || ANY_LANE(MASK(gap > 31))) {
+        // A barrel of selects moves it by whole words, so no index has to wait until run time.
+        OVER_WORDS for (int w = 0; w < R_WORDS; w++) SET_R(w, SMALL(w - 1));
+        OVER_WORDS for (int step = 1; step <= R_WORDS + 1; step *= 2) {
+            const word moves = MASK((gap & 32 * step) != ZERO), sign = SIGN(small_whole);
+            if (!ANY_LANE(moves)) continue;
+            word dropped = small;
+            OVER_WORDS for (int w = 0; w < MIN(step - 1, R_WORDS); w++) dropped |= MOVED(w);
+            lost |= dropped & moves;
+            small = CHOOSE(moves, step > R_WORDS ? sign : MOVED(step - 1), small);
+            OVER_WORDS for (int w = 0; w < R_WORDS; w++)
+                SET_R(w, CHOOSE(moves, w + step < R_WORDS ? MOVED(w + step) : sign, MOVED(w)));
         }
-        ADD_WORD(R_WORDS - 1, small_whole, ZERO)
-        return max(a_exponent, b_exponent);
+        OWN(add)(r, a, b, small, lost, true);
+    } else {
+        OWN(add)(r, a, b, small, lost, false);
     }
-#if UNROLLED
-    word copy[A_WORDS];
-    UNROLL for (int w = 0; w < A_WORDS; w++) copy[w] = SMALL(w);
-#define SOURCE(w) copy[w]
-#else
-#define SOURCE(w) SMALL(w)
-#endif
-    uint words[LANES];
-    STORE_LANES(gap / 32, words);
-    const bool alike = !ANY_LANE(MASK(gap / 32 != words[0]));
-    word lost = ZERO, next;
-    OVER_WORDS for (int w = 0; w <= FRACTION_WORDS(A); w++) lost |= LOST(w);
-    GATHER(small, SIGN(small_whole), words[lane] - 2, alike)
-    OVER_WORDS for (int w = 0; w < R_WORDS; w++) {
-        GATHER(next, SIGN(small_whole), w - 1 + words[lane], alike)
-        ADD_WORD(w, next, w ? ZERO : MASK(lost != ZERO) & 1)
-    }
-    return max(a_exponent, b_exponent);
+    return larger_exponent;
 }

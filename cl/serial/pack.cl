@@ -2,7 +2,8 @@
 #include "floats/rounding.cl"
 
 // `length` is that of A. In the `usual` case no word is skipped, so no index has to wait until run time.
-INLINE word OWN(pack)(R_PLACE r, A_PLACE a, integer scale, integer precision, integer nudge, word length, bool usual) {
+INLINE word OWN(pack)(R_PLACE r, A_PLACE a, integer scale, integer precision, integer nudge,
+                      word length, word up, bool usual) {
 #if UNROLLED
     word copy[A_WORDS];
     if (!usual) UNROLL for (int w = 0; w < A_WORDS; w++) copy[w] = A(w);
@@ -13,7 +14,7 @@ INLINE word OWN(pack)(R_PLACE r, A_PLACE a, integer scale, integer precision, in
 #define READ(x, w)                                                                                  \
     if (usual) x = (w) < 0 ? ZERO : A(w);                                                           \
     else GATHER(x, sign, (w) - skipped[lane], alike)
-    const word sign = SIGN_OF(A), down = (length + 30) % 32, up = A_WORDS - (length + 30) / 32;
+    const word sign = SIGN_OF(A), down = (length + 30) % 32;
     uint skipped[LANES];
     STORE_LANES(up, skipped);
     const bool alike = !ANY_LANE(MASK(up != skipped[0]));
@@ -46,11 +47,15 @@ INLINE word OWN(pack)(R_PLACE r, A_PLACE a, integer scale, integer precision, in
 PRIMITIVE word NAME(R_PLACE r, A_PLACE a, integer scale, integer precision, integer nudge) {
     const word sign = SIGN_OF(A);
     word top = A(A_WORDS - 1) ^ sign, index = A_WORDS - 1;
-    if (!ANY_LANE(MASK(top == ZERO))) return OWN(pack)(r, a, scale, precision, nudge, 32 * index + 33 - clz(top), true);
-    top = index = ZERO;
-    OVER_WORDS for (int w = 0; w < A_WORDS; w++) {
-        const word x = A(w) ^ sign, significant = MASK(x != ZERO);
-        top = CHOOSE(significant, x, top), index = CHOOSE(significant, (word)w, index);
+    if (ANY_LANE(MASK(top == ZERO))) {
+        top = index = ZERO;
+        OVER_WORDS for (int w = 0; w < A_WORDS; w++) {
+            const word x = A(w) ^ sign, significant = MASK(x != ZERO);
+            top = CHOOSE(significant, x, top), index = CHOOSE(significant, (word)w, index);
+        }
     }
-    return OWN(pack)(r, a, scale, precision, nudge, (32 * index + 33 - clz(top)) & MASK((top | sign) != ZERO), false);
+    const word nonzero = MASK((top | sign) != ZERO), length = (32 * index + 33 - clz(top)) & nonzero;
+    const word up = (A_WORDS - (length + 30) / 32) & nonzero;
+    if (ANY_LANE(MASK(up != ZERO))) return OWN(pack)(r, a, scale, precision, nudge, length, up, false);
+    return OWN(pack)(r, a, scale, precision, nudge, length, up, true);
 }
