@@ -43,7 +43,8 @@ def maximise(c: np.ndarray, a: np.ndarray, b: np.ndarray, digits: int, gap: str)
         dx, dy, dz = direction(x, y, z, predicted**2 / mu * np.eye(n) - dx @ dz)
         primal, dual = longest_step(x, dx, share), longest_step(z, dz, share)
         x, y, z = x + primal * dx, y + dual * dy, z + dual * dz
-    return bf.dot(x.ravel(), c.ravel())
+    best: bf.Array = (c * x).sum()
+    return best
 
 
 def theta_of_a_cycle(n: int, digits: int, gap: str) -> bf.Array:

@@ -101,10 +101,11 @@ def diff(
     n, axis = whole_number("n", n, 0), normalize_axis_index(axis, a.ndim)
     if n == 0:
         return a.copy()
+    fmt = None
     if prepend is not None or append is not None:
-        given = [piece for piece in (prepend, a, append) if piece is not None]
-        if (fmt := format_among(*given)) and (work := working_format(fmt, given)) is not fmt:
-            return as_result(fmt)(diff(conversion(work)(a), n, axis, prepend, append))
+        if fmt := format_among(given := [piece for piece in (prepend, a, append) if piece is not None]):
+            work = working_format(fmt, given)
+            given[prepend is not None] = a if work is fmt else conversion(work)(a)
         edge = _selection.broadcast(_selection.whole(()), (*a.shape[:axis], 1, *a.shape[axis + 1 :]))
         pieces, kind = as_arrays(given, "diff")
         result: Tree = joined([p if p.ndim else p._viewed(())._gathered(edge) for p in pieces], kind, axis)
@@ -113,5 +114,5 @@ def diff(
     for _ in range(min(n, max(1, result.shape[axis]))):
         later, earlier = result[sliced(axis, 1, None)], result[sliced(axis, -1)]
         result = later != earlier if result._dtype is BOOL else later - earlier
-    differences: ArrayT = result
+    differences: ArrayT = as_result(fmt)(result) if fmt and fmt is not result._dtype else result
     return differences

@@ -75,6 +75,10 @@ def frexp(x: Term) -> tuple[Traced, Traced]:
 
 
 def ldexp(x: Term, count: Term) -> Traced:
+    if isinstance(count, Hosted) and not count.sort.small:
+        raise TypeError(
+            f"the exponent must be an integer that fits int64, not this {type(count.sample).__name__}"
+        )
     return _scaled(require_float("ldexp", x), as_int64(count, "the exponent"))
 
 

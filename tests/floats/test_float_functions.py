@@ -1,11 +1,14 @@
+import random
 from fractions import Fraction
 
 import mpmath
 import pytest
 from against_mpfr import assert_same, awkward, by_mpfr, exactly, floats, read
 from gmpy2 import mpc
+from interpreter import interpreted
 
 import bigfix as bf
+from bigfix._numbers._types import Float
 
 pytestmark = pytest.mark.on_host
 NAMES = ["exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "sinh", "cosh", "tanh"]
@@ -33,6 +36,16 @@ def check(name, bits, count):
 @pytest.mark.parametrize("name", NAMES)
 def test_functions_give_the_bits_of_mpfr(name, bits):
     check(name, bits, 60)
+
+
+@pytest.mark.parametrize("name", [*NAMES, "arctan2", "hypot", "power"])
+def test_the_steps_of_a_device_decide_ordinary_arguments(name):
+    fmt, count, rng = Float(129), 1 if name in NAMES else 2, random.Random(name)
+    columns = [[exactly(rng.getrandbits(129), -129 - k) for k in range(20)] for _ in range(count)]
+    run = interpreted(lambda *x: [getattr(bf, name)(*x)], *[fmt] * count)
+    results = [run(*map(fmt.raw_of, x))[0] for x in zip(*columns, strict=True)]
+    expected = by_mpfr(name.replace("arc", "a").replace("power", "pow"), 129, *columns)
+    assert (results, set(run.retries)) == (list(map(fmt.raw_of, expected)), {0})
 
 
 @pytest.mark.on_device

@@ -39,6 +39,14 @@ def test_matrix_products_are_exact_and_rounded_once(spread):
     assert_rounds(a @ b, x @ y, 24)
 
 
+@pytest.mark.on_device
+def test_a_device_decides_ties_and_zeros_among_terms_of_like_size(monkeypatch):
+    monkeypatch.delattr("bigfix._api._float_sums._rounded")
+    a, exact = matrix((30, 5), 24, 1, (-3, 3))
+    assert_rounds(a.sum(1), exact.sum(1), 24)
+    assert_rounds(a @ a.T, exact @ exact.T, 24)
+
+
 @pytest.mark.on_both
 def test_terms_that_cancel_leave_the_smallest():
     a = floats(["1e100000", 1, "-1e100000"], 24)

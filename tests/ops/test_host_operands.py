@@ -90,6 +90,10 @@ def test_sums_of_products(p):
 def test_a_difference_with_an_end_from_the_host():
     a = bf.from_raw([1], bits=96)
     assert bf.diff(a, prepend=2.0**-73).to_raw() == [0]  # half an ulp, which is a tie
+    assert bf.diff(a, prepend="0.1").to_raw() == rounded([Fraction(1, 2**72) - Fraction(1, 10)]).tolist()
+    assert bf.diff(bf.array([0.1], bits=53, floating=True), append="0.1") == float(
+        Fraction("0.1") - Fraction(0.1)
+    )
 
 
 def test_functions_of_two_operands():
