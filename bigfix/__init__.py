@@ -5,7 +5,9 @@ bigfix array, a number of any library, text such as "1/3", or nested lists of th
 does not exist gets a mark, which spreads like a NaN and raises an error when it is read.
 """
 
+from . import fft as fft
 from . import linalg as linalg
+from . import special as special
 from ._api import _internal as _internal
 from ._api._comparisons import allclose, clip, isclose, isvalid, maximum, minimum, where
 from ._api._constants import constant
@@ -32,6 +34,7 @@ from ._api._integers import bit_length, bitwise_count, gcd, invmod, is_prime, is
 from ._api._join import append, concatenate, meshgrid, stack
 from ._api._loops import fori_loop, while_loop
 from ._api._matrices import diag, eye, trace, tril, triu
+from ._api._more_functions import arccosh, arcsinh, arctanh, cbrt, expm1, log1p
 from ._api._options import options
 from ._api._polynomials import polyval
 from ._api._powers import exp, exp2, hypot, log, log2, log10, power, sqrt
@@ -62,15 +65,19 @@ __all__ = [
     "append",
     "arange",
     "arccos",
+    "arccosh",
     "arcsin",
+    "arcsinh",
     "arctan",
     "arctan2",
+    "arctanh",
     "argmax",
     "argmin",
     "argsort",
     "array",
     "bit_length",
     "bitwise_count",
+    "cbrt",
     "ceil",
     "clip",
     "complex_array",
@@ -90,6 +97,7 @@ __all__ = [
     "exp",
     "exp2",
     "explain",
+    "expm1",
     "eye",
     "floor",
     "floor_divide",
@@ -112,6 +120,7 @@ __all__ = [
     "linspace",
     "load",
     "log",
+    "log1p",
     "log2",
     "log10",
     "matmul",

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ import bigfix.dask
 REFERENCE = (Path(__file__).parents[1] / "docs" / "reference" / "api.md").read_text("utf-8")
 EXPORTS = {
     f"{module.__name__}.{name}": getattr(module, name)
-    for module in (bf, bf.linalg, bf.dask)
+    for module in (bf, bf.linalg, bf.dask, bf.fft, bf.special)
     for name in module.__all__
     if name != "LinAlgError"  # NumPy's own class
 }
@@ -63,9 +64,15 @@ def test_every_property_has_a_docstring():
 
 def test_the_reference_has_an_entry_for_every_public_name():
     """An entry is a name at the start of a code span in a table's first column, under the right heading."""
-    entries = {"bigfix": set(), "bigfix.linalg": set(), "bigfix.dask": set(), "member": set()}
+    modules = {
+        "Linear algebra": "linalg",
+        "Dask arrays": "dask",
+        "Fourier transforms": "fft",
+        "Special functions": "special",
+    }
+    entries = defaultdict(set)
     for heading, text in re.findall(r"(?ms)^## (.*?)$(.*?)(?=^## |\Z)", REFERENCE):
-        module = {"Linear algebra": "bigfix.linalg", "Dask arrays": "bigfix.dask"}.get(heading, "bigfix")
+        module = f"bigfix.{modules[heading]}" if heading in modules else "bigfix"
         for cell in re.findall(r"(?m)^\|(.*?)(?<!\\)\|", text):
             entries[module].update(re.findall(r"`(\w+)[(`]", cell))
             entries["member"].update(re.findall(r"`[az]\.(\w+)[(`]", cell))

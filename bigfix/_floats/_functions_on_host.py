@@ -13,7 +13,7 @@ from gmpy2 import mpq, mpz
 
 from bigfix._elementary._on_host import FIRST_GUARD, Context, Real, context_of, exact, rational_power
 from bigfix._numbers._binary import MAX_EXPONENT, Scaled, packed, packed_in_any_range, size_of
-from bigfix._numbers._marks import DIVIDED_BY_ZERO, OUTSIDE_DOMAIN, OVERFLOWED, Element, Marked
+from bigfix._numbers._marks import DIVIDED_BY_ZERO, OUTSIDE_DOMAIN, Element, Marked
 from bigfix._numbers._types import Float
 
 from ._on_host import OfRationals
@@ -28,7 +28,7 @@ MAX_GUARD = 1 << 22  # a result that so many more bits cannot round gets a mark
 ONE = Rational([(mpz(1), 0)])
 
 
-def _rounded(approximate: Approximation, fmt: Float, *operands: Rational) -> Element:
+def rounded(approximate: Approximation, fmt: Float, *operands: Rational) -> Element:
     guard = FIRST_GUARD
     while guard < MAX_GUARD:
         found = approximate(context := context_of(fmt.bits + guard), *operands)
@@ -46,62 +46,62 @@ def _rounded(approximate: Approximation, fmt: Float, *operands: Rational) -> Ele
 
 
 def _function(approximate: Approximation) -> OfRationals:
-    return partial(_rounded, approximate)
+    return partial(rounded, approximate)
 
 
-def _split(x: Scaled) -> tuple[Real, int]:
+def split(x: Scaled) -> tuple[Real, int]:
     """Returns x as an mpfr that is 0 or in [1/2, 1) in size, and an exponent."""
     return exact(x[0], -x[0].bit_length()), size_of(x) if x[0] else 0
 
 
-def _within_reach(x: Scaled) -> Real:
+def within_reach(x: Scaled) -> Real:
     """Returns x, or for one that is very small or very large, a less extreme such number."""
     size = size_of(x)
     return exact(x[0], x[1] + max(-FAR, min(size, FAR)) - size)
 
 
-def _exp(context: Context, x: Rational) -> Estimate:
+def approximate_exp(context: Context, x: Rational) -> Estimate:
     value = x.estimate(context.precision + 64)
     if not value[0] or size_of(value) < 27:
-        return context.exp(_within_reach(value)), 0
+        return context.exp(within_reach(value)), 0
     if size_of(value) > 62:
-        return OVERFLOWED
+        return context.plus(1.5), x.sign << 63  # which is as far out of range as matters
     wider = context_of(context.precision + 70)
     count = int(mpz(wider.div(exact(*value), wider.const_log2())))
     return context.exp(wider.sub(exact(*value), wider.mul(wider.const_log2(), count))), count
 
 
-def _by_name(name: str, like_x: bool = False) -> Approximation:
+def by_name(name: str, like_x: bool = False) -> Approximation:
     """Returns one of MPFR's functions. One that is `like_x` is x + O(x**2) near zero."""
 
     def approximate(context: Context, x: Rational) -> Estimate:
         value = x.estimate(context.precision) if x.denominator > 1 or len(x.terms) != 1 else x.terms[0]
         size = size_of(value) if value[0] else 0
         if like_x and size < -FAR:
-            return context.plus((split := _split(value))[0]), split[1]
+            return context.plus((parts := split(value))[0]), parts[1]
         if name in ("sinh", "cosh") and size >= 27:
-            large = _exp(context, abs(x))
+            large = approximate_exp(context, abs(x))
             sign = x.sign if like_x else 1
-            return large if type(large) is Marked else (context.mul(large[0], sign), large[1] - 1)
+            return context.mul(large[0], sign), large[1] - 1
         if name in ("sin", "cos", "tan") and size > MAX_ANGLE_EXPONENT:
             return OUTSIDE_DOMAIN
         if name in ("asin", "acos") and not abs(x) <= ONE:
             return OUTSIDE_DOMAIN
-        return getattr(context, name)(_within_reach(value)), 0
+        return getattr(context, name)(within_reach(value)), 0
 
     return approximate
 
 
 _sin, _tan, _sinh, _tanh, _asin, _atan, _log1p = (
-    _by_name(name, like_x=True) for name in ("sin", "tan", "sinh", "tanh", "asin", "atan", "log1p")
+    by_name(name, like_x=True) for name in ("sin", "tan", "sinh", "tanh", "asin", "atan", "log1p")
 )
-_cos, _cosh, _acos = map(_by_name, ("cos", "cosh", "acos"))
+_cos, _cosh, _acos = map(by_name, ("cos", "cosh", "acos"))
 
 
-def _log(context: Context, x: Rational) -> Estimate:
+def approximate_log(context: Context, x: Rational) -> Estimate:
     if (sign := x.sign) <= 0:
         return OUTSIDE_DOMAIN if sign else DIVIDED_BY_ZERO
-    mantissa, size = _split(x.estimate(context.precision))
+    mantissa, size = split(x.estimate(context.precision))
     if size in (0, 1):  # near 1, where the logarithm is small
         return _log1p(context, x - ONE)
     return context.fma(context.const_log2(), size, context.log(mantissa)), 0
@@ -109,7 +109,7 @@ def _log(context: Context, x: Rational) -> Estimate:
 
 def _log_to_base(base: int, context: Context, x: Rational) -> Estimate:
     """An exact result is an integer, which may be a tie. `_integer_log` finds those."""
-    found = _log(context, x)
+    found = approximate_log(context, x)
     return found if type(found) is Marked else (context.div(found[0], context.log(base)), found[1])
 
 
@@ -124,25 +124,25 @@ def _integer_log(base: int, fmt: Float, x: Rational) -> Element:
         odd, count = _odd_parts(x)
         if odd == 1 if base == 2 else 0 <= count <= fmt.bits and odd == 5**count:
             return packed(fmt, mpz(count), 0)
-    return _rounded(partial(_log_to_base, base), fmt, x)
+    return rounded(partial(_log_to_base, base), fmt, x)
 
 
 def _atan2(context: Context, y: Rational, x: Rational) -> Estimate:
-    (up, above), (across, below) = (_split(z.estimate(context.precision)) for z in (y, x))
+    (up, above), (across, below) = (split(z.estimate(context.precision)) for z in (y, x))
     if above - below < -FAR and across > 0:
         return context.div(up, across), above - below
     (mantissa, exponent), gap = up.as_mantissa_exp(), max(-FAR, min(above - below, FAR))
     return context.atan2(exact(mantissa, int(exponent) + gap), across), 0
 
 
-def _as_rational(estimate: Estimate) -> Rational:
+def as_rational(estimate: Estimate) -> Rational:
     mantissa, exponent = estimate[0].as_mantissa_exp()
     return Rational([(mantissa, int(exponent) + estimate[1])])
 
 
 def _power(context: Context, x: Rational, y: Rational) -> Estimate:
     """Unless it overflows, y log x is under 2**62, so 70 more bits of the logarithm are enough."""
-    return _exp(context, y * _as_rational(_log(context_of(context.precision + 70), x)))
+    return approximate_exp(context, y * as_rational(approximate_log(context_of(context.precision + 70), x)))
 
 
 def power(fmt: Float, x: Rational, y: Rational) -> Element:
@@ -158,21 +158,23 @@ def power(fmt: Float, x: Rational, y: Rational) -> Element:
         found = rational_power(base, exponent, fmt.bits + 1) if (twos * exponent).denominator == 1 else None
         if found is not None:
             return packed(fmt, found.numerator, int(twos * exponent), found.denominator)
-    return _rounded(_power, fmt, x, y)
+    return rounded(_power, fmt, x, y)
 
 
 def exp2(fmt: Float, x: Rational) -> Element:
     return power(fmt, Rational([(mpz(2), 0)]), x)
 
 
-exp, sin, cos, tan, sinh, cosh, tanh = map(_function, (_exp, _sin, _cos, _tan, _sinh, _cosh, _tanh))
+exp, sin, cos, tan, sinh, cosh, tanh = map(
+    _function, (approximate_exp, _sin, _cos, _tan, _sinh, _cosh, _tanh)
+)
 arcsin, arccos, arctan = map(_function, (_asin, _acos, _atan))
-arctan2, log = _function(_atan2), _function(_log)
+arctan2, log = _function(_atan2), _function(approximate_log)
 log2, log10 = partial(_integer_log, 2), partial(_integer_log, 10)
 
 
 def _product(of_real: Approximation, of_imaginary: Approximation, sign: int = 1) -> OfRationals:
-    """Returns the function sign * f(a) * g(b) of a + bi. One factor may overflow, and the other be zero."""
+    """Returns the function sign * f(a) * g(b) of a + bi. One factor may be marked, and the other zero."""
 
     def approximate(context: Context, a: Rational, b: Rational) -> Estimate:
         factors = of_real(context, a), of_imaginary(context, b)
@@ -187,27 +189,27 @@ def _product(of_real: Approximation, of_imaginary: Approximation, sign: int = 1)
 
 
 def _log_modulus(context: Context, a: Rational, b: Rational) -> Estimate:
-    found = _log(context, a * a + b * b)
+    found = approximate_log(context, a * a + b * b)
     return found if type(found) is Marked else (found[0], found[1] - 1)
 
 
 def _square_root(context: Context, x: Rational) -> Estimate:
-    mantissa, size = _split(x.estimate(context.precision))
+    mantissa, size = split(x.estimate(context.precision))
     return context.sqrt(context.mul_2exp(mantissa, size % 2)), size // 2
 
 
 def _root(part: int, context: Context, a: Rational, b: Rational) -> Estimate:
     """Returns a part of the principal root. Their sizes are t = sqrt((|z| + |a|) / 2) and |b| / 2t."""
-    twice = _as_rational(_square_root(context, a * a + b * b)) + abs(a)
+    twice = as_rational(_square_root(context, a * a + b * b)) + abs(a)
     value, exponent = _square_root(context, twice * Rational([(mpz(1), -1)]))
     if part == (a.sign >= 0):
-        mantissa, size = _split(abs(b).terms[0])
+        mantissa, size = split(abs(b).terms[0])
         value, exponent = context.div(mantissa, value or 1), size - exponent - 1
     return context.minus(value) if part and b.sign < 0 else value, exponent
 
 
 # The real and the imaginary part of each function of a + bi.
-complex_exp = _product(_exp, _cos), _product(_exp, _sin)
+complex_exp = _product(approximate_exp, _cos), _product(approximate_exp, _sin)
 complex_sin = _product(_sin, _cosh), _product(_cos, _sinh)
 complex_cos = _product(_cos, _cosh), _product(_sin, _sinh, -1)
 complex_log = _function(_log_modulus), _function(lambda context, a, b: _atan2(context, b, a))

@@ -9,7 +9,7 @@ from bigfix._ops import _arithmetic as arithmetic
 from bigfix._ops import _complex_arithmetic as complex_arithmetic
 from bigfix._ops import _host_fractions, _rounding, _sqrt
 
-from . import _arithmetic, _complex, _functions, _order, _parts
+from . import _arithmetic, _complex, _functions, _order, _parts, _special
 
 # A module for fixed point, one for floats, and the names of the operations that both have.
 _NAMESAKES = (
@@ -23,6 +23,7 @@ _NAMESAKES = (
     (arithmetic, arithmetic, "positive conjugate where"),
     (functions, _functions, "exp exp2 log log2 log10 sin cos tan sinh cosh tanh"),
     (functions, _functions, "arcsin arccos arctan arctan2 angle hypot"),
+    (_special, _special, "log1p expm1 cbrt arcsinh arccosh arctanh gamma gammaln erf erfc"),
     (complex_arithmetic, _complex, "multiply square abs2 divide absolute"),
     (
         complex_arithmetic,
@@ -46,7 +47,11 @@ def _named(*groups: tuple[object, str]) -> set[object]:
 
 # The operations for which NumPy leaves the integers: always, and beside a host value that is no integer.
 FRACTIONAL = _named(
-    *((fixed, names) for fixed, _, names in _NAMESAKES if fixed in (functions, complex_functions, _sqrt)),
+    *(
+        (fixed, names)
+        for fixed, _, names in _NAMESAKES
+        if fixed in (functions, complex_functions, _special, _sqrt)
+    ),
     (_host_fractions, "divide"),
     (complex_arithmetic, "divide absolute"),
 )

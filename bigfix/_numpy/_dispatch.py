@@ -16,13 +16,24 @@ from bigfix._api import _internal
 from bigfix._arrays._array import Array
 from bigfix._arrays._shaped import Shaped, require_array
 from bigfix._tracing import _tree
+from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._operand import Operand
 from bigfix._tracing._operand_types import is_operand
 from bigfix._tracing._operators import Function
 
 from . import _on_host
 from ._moves import WRITERS, Args, Kwargs
-from ._table import CONSTRUCTORS, ELEMENTWISE, FUNCTIONS, OPERATORS, REDUCTIONS, UFUNCS, into, reduction
+from ._table import (
+    CONSTRUCTORS,
+    ELEMENTWISE,
+    FUNCTIONS,
+    OF_LONG_NUMBERS,
+    OPERATORS,
+    REDUCTIONS,
+    UFUNCS,
+    into,
+    reduction,
+)
 
 # Values of NumPy's keywords that ask for nothing but what bigfix does anyway.
 _NEUTRAL: dict[str, tuple[object, ...]] = {
@@ -109,9 +120,14 @@ def _with_out_by_name(function: Function, args: Args, kwargs: Kwargs) -> tuple[A
     return args[:at], kwargs | dict(zip(names[at:], args[at:], strict=True))
 
 
+def _of_long_numbers(function: Function, args: Args, kwargs: Kwargs) -> Function | None:
+    precise = (not isinstance(x, Hosted) and x._dtype.has_precision for x in _operands(args, kwargs))
+    return OF_LONG_NUMBERS[function] if function in OF_LONG_NUMBERS and any(precise) else None
+
+
 def _our_function(function: Function, name: str, args: Args, kwargs: Kwargs, array: Operand) -> object:
     """Calls bigfix's counterpart, and raises TypeError if there is none for these arguments."""
-    ours = FUNCTIONS.get(function)
+    ours = FUNCTIONS.get(function) or _of_long_numbers(function, args, kwargs)
     given = {key: value for key, value in kwargs.items() if value is not None or key not in ("dtype", "out")}
     if ours and "out" not in given and _takes(ours, args, given):
         return ours(*args, **given)
@@ -138,7 +154,7 @@ def call_function(
         return NotImplemented
     name = f"{function.__module__}.{function.__name__}"
     args, kwargs = _with_out_by_name(function, args, kwargs)
-    if function in FUNCTIONS and function not in ELEMENTWISE:
+    if (function in FUNCTIONS or function in OF_LONG_NUMBERS) and function not in ELEMENTWISE:
         for operand in _operands(args, kwargs):
             require_array(operand, name)
     try:
@@ -172,7 +188,7 @@ def _our_ufunc(ufunc: np.ufunc, method: str, inputs: Args, kwargs: Kwargs) -> Ca
     if len(given.get("out", ())) == 1:
         (given["out"],) = given["out"]
     given = {key: value for key, value in given.items() if not _is_neutral(key, value, inputs[0])}
-    ours = UFUNCS.get(ufunc) if method == "__call__" else None
+    ours = UFUNCS.get(ufunc) or _of_long_numbers(ufunc, inputs, {}) if method == "__call__" else None
     if method == "reduce" and ufunc in REDUCTIONS:
         ours, given = reduction(REDUCTIONS[ufunc]), {"axis": 0, **given}
     known = given.keys() <= {"out", "axis", "keepdims"} and isinstance(given.get("out"), Shaped | None)

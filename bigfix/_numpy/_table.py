@@ -5,6 +5,7 @@ An entry takes NumPy's arguments under NumPy's names. A call with an argument th
 
 import numpy as np
 
+import bigfix.fft as fft
 import bigfix.linalg as linalg
 from bigfix._api import (
     _comparisons,
@@ -17,6 +18,7 @@ from bigfix._api import (
     _internal,
     _join,
     _matrices,
+    _more_functions,
     _polynomials,
     _powers,
     _products,
@@ -26,20 +28,21 @@ from bigfix._api import (
     _trigonometry,
 )
 from bigfix._api._create import ShapeLike
-from bigfix._arrays._lists import has_complex, packed
+from bigfix._arrays._lists import has_complex
 from bigfix._arrays._shaped import Shaped, require_array
 from bigfix._arrays._storing import NOT_REAL
 from bigfix._memory import _storage
-from bigfix._numbers import _values
 from bigfix._tracing import _tree
 from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._lift import lift
-from bigfix._tracing._operand import Operand, Pair
+from bigfix._tracing._operand import Pair
 from bigfix._tracing._operators import Function
 from bigfix._tracing._trace import active_trace
 from bigfix._tracing._tree import Tree
 
-from ._moves import MOVES
+from . import _arranging, _calculus, _contractions, _statistics
+from ._contractions import as_array
+from ._moves import MOVES, on_host
 
 Table = dict[Function, Function]
 
@@ -51,12 +54,6 @@ def into(out: Shaped | None, result: Shaped) -> Shaped:
     if result.shape != out.shape:
         raise ValueError(f"the result has shape {result.shape}, but it is to be stored in shape {out.shape}")
     return _internal.positive(result, out=out)
-
-
-def _as_array(values: Tree) -> Tree:
-    """Returns values as an array with none changed. NumPy would make floats of [2**60 + 1, 0.5]."""
-    values = packed(values)
-    return values if isinstance(values, Operand | np.ndarray) else _values.objects(values)
 
 
 def _logical(bitwise: Function) -> Function:
@@ -124,6 +121,12 @@ UFUNCS: Table = {
     np.sinh: _trigonometry.sinh,
     np.cosh: _trigonometry.cosh,
     np.tanh: _trigonometry.tanh,
+    np.log1p: _more_functions.log1p,
+    np.expm1: _more_functions.expm1,
+    np.cbrt: _more_functions.cbrt,
+    np.arcsinh: _more_functions.arcsinh,
+    np.arccosh: _more_functions.arccosh,
+    np.arctanh: _more_functions.arctanh,
     np.gcd: _integers.gcd,
     np.lcm: _integers.lcm,
     np.bitwise_count: _integers.bitwise_count,
@@ -159,7 +162,7 @@ def _full_like(a: Tree, fill_value: Tree, shape: ShapeLike | None = None) -> Tre
 
 
 def _array_equal(a1: Tree, a2: Tree) -> bool:
-    return np.shape(_as_array(a1)) == np.shape(_as_array(a2)) and bool(_internal.equal(a1, a2).all())
+    return np.shape(as_array(a1)) == np.shape(as_array(a2)) and bool(_internal.equal(a1, a2).all())
 
 
 def _clip(a: Tree, a_min: Tree = None, a_max: Tree = None, *, min: Tree = None, max: Tree = None) -> Tree:
@@ -170,7 +173,7 @@ def _clip(a: Tree, a_min: Tree = None, a_max: Tree = None, *, min: Tree = None, 
 
 def _padded(arrays: Tree, ndim: int) -> list[Tree]:
     return [
-        a.reshape((1,) * (ndim - a.ndim) + a.shape) if a.ndim < ndim else a for a in map(_as_array, arrays)
+        a.reshape((1,) * (ndim - a.ndim) + a.shape) if a.ndim < ndim else a for a in map(as_array, arrays)
     ]
 
 
@@ -183,11 +186,11 @@ FUNCTIONS: Table = {
     np.all: reduction(lambda a, *args, **kwargs: (a != 0).all(*args, **kwargs)),
     np.dot: lambda a, b: _dot.dot(a, b),
     np.vdot: lambda a, b: _dot.conjugate_dot(a, b, None),
-    np.outer: lambda a, b: _as_array(a).reshape(-1, 1) * _as_array(b).ravel(),
+    np.outer: lambda a, b: as_array(a).reshape(-1, 1) * as_array(b).ravel(),
     np.concatenate: _join.concatenate,
     np.stack: _join.stack,
     np.vstack: lambda tup: _join.concatenate(_padded(tup, 2)),
-    np.hstack: lambda tup: _join.concatenate(_padded(tup, 1), int(_as_array(tup[0]).ndim > 1)),
+    np.hstack: lambda tup: _join.concatenate(_padded(tup, 1), int(as_array(tup[0]).ndim > 1)),
     np.where: _comparisons.where,
     np.clip: _clip,
     **dict.fromkeys((np.round, np.around), _internal.round_to_decimals),
@@ -230,12 +233,75 @@ FUNCTIONS: Table = {
     np.linalg.cholesky: linalg.cholesky,
     np.linalg.det: linalg.det,
     np.linalg.eigh: linalg.eigh,
-    np.linalg.eigvalsh: linalg.eigvalsh,  # type: ignore[has-type]  # its decorator is in an import cycle
+    np.linalg.eigvalsh: linalg.eigvalsh,
     np.linalg.inv: linalg.inv,
     np.linalg.lstsq: linalg.lstsq,
     np.linalg.norm: linalg.norm,
     np.linalg.solve: linalg.solve,
     **MOVES,
+}
+
+
+def _copysign(x: Tree, y: Tree) -> Tree:
+    x = _functions.add(x, _functions.multiply(y, 0))  # in the type that the two promote to
+    return _comparisons.where((x < 0) != _internal.less(y, 0), -x, x)
+
+
+def _trimmed(p: Tree) -> Tree:
+    """Returns a polynomial without its leading zeros."""
+    p = as_array(p).reshape(-1)
+    return p[min([*np.flatnonzero(on_host(p != 0))[:1], len(p) - 1]) :]
+
+
+def _rearranged(function: Function) -> Function:
+    return lambda arr, obj, axis: _arranging.arranged(lambda a: function(a, on_host(obj), axis), arr)
+
+
+# These take only long numbers. For bools and int64s, NumPy's own functions get host copies.
+OF_LONG_NUMBERS: Table = {
+    **{getattr(np.fft, name): getattr(fft, name) for name in fft.__all__},
+    np.tensordot: _contractions.tensordot,
+    np.inner: _contractions.inner,
+    np.kron: _contractions.kron,
+    np.cross: _contractions.cross,
+    np.einsum: _contractions.einsum,
+    np.convolve: _contractions.convolve,
+    np.correlate: _contractions.correlate,
+    np.vander: _contractions.vander,
+    np.polymul: lambda a1, a2: _contractions.convolve(_trimmed(a1), _trimmed(a2)),
+    np.polyadd: lambda a1, a2: _functions.add(*_calculus.aligned(a1, a2)),
+    np.polysub: lambda a1, a2: _functions.subtract(*_calculus.aligned(a1, a2)),
+    np.polyder: _calculus.polyder,
+    np.polyint: _calculus.polyint,
+    np.interp: _calculus.interp,
+    np.trapezoid: _calculus.trapezoid,
+    np.gradient: _calculus.gradient,
+    np.logspace: _calculus.logspace,
+    np.var: _statistics.var,
+    np.std: _statistics.std,
+    np.average: _statistics.average,
+    np.median: _statistics.median,
+    np.unique: _statistics.unique,
+    np.ptp: lambda a, axis=None, *, keepdims=False: (
+        a.max(axis, keepdims=keepdims) - a.min(axis, keepdims=keepdims)
+    ),
+    np.nonzero: lambda a: np.nonzero(on_host(a != 0)),
+    np.count_nonzero: lambda a, axis=None, *, keepdims=False: np.count_nonzero(
+        on_host(a != 0), axis, keepdims=keepdims
+    ),
+    np.pad: _arranging.pad,
+    np.insert: _arranging.insert,
+    np.block: _arranging.block,
+    np.delete: lambda arr, obj, axis=None: _rearranged(np.delete)(arr, obj, axis),
+    np.take_along_axis: lambda arr, indices, axis=-1: _rearranged(np.take_along_axis)(arr, indices, axis),
+    np.column_stack: _arranging.joining(np.column_stack),
+    np.dstack: _arranging.joining(np.dstack),
+    np.empty_like: lambda prototype, shape=None: _full_like(prototype, False, shape),
+    np.copysign: _copysign,
+    np.signbit: lambda x: _internal.less(x, 0),
+    np.isfinite: lambda x: _comparisons.isvalid(x)[()],
+    np.isnan: lambda x: ~_comparisons.isvalid(x)[()],
+    np.isinf: lambda x: _comparisons.isvalid(x)[()] & False,
 }
 # These have no array among their arguments, so NumPy sends them here only with `like=`.
 CONSTRUCTORS: Table = {np.arange: _ranges.arange, np.eye: _matrices.eye}

@@ -118,8 +118,8 @@ def test_ufuncs_take_out_and_work_in_fused_functions():
 @pytest.mark.parametrize(
     "expression",
     [
-        "np.arcsinh(a)",
-        "np.std(a)",
+        "np.heaviside(a, 0)",
+        "np.cov(a)",
         "np.linalg.svd(a)",
         "np.add.accumulate(a)",
         "np.sum(a, dtype=float)",
@@ -258,8 +258,8 @@ def test_a_foreign_out_is_asked_in_turn():
 
 def test_messages_name_the_module():
     a = bf.array(MODEL, bits=96)
-    with pytest.raises(TypeError, match=r"no numpy\.fft\.fft\."):
-        np.fft.fft(a)
+    with pytest.raises(TypeError, match=r"no numpy\.fft\.hfft\."):
+        np.fft.hfft(a)
     with pytest.raises(TypeError, match=r"no numpy\.add\.accumulate\."):
         np.add.accumulate(a)
     with pytest.raises(TypeError, match=r"bigfix\.sum takes a bigfix array, not list"):
