@@ -11,18 +11,22 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, Generic, NamedTuple, TypeVar, overload
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, overload
 
+import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.linalg import LinAlgError
 
+from ._api._comparisons import where
 from ._api._join import as_arrays
+from ._api._powers import log
 from ._api._reductions import without_axes
 from ._arrays._array import Array
 from ._arrays._complex import Complex
 from ._arrays._shaped import Shaped
 from ._arrays._vetting import vetted
-from ._linalg import _floats, _norms
+from ._arrays._widening import widened
+from ._linalg import _floats, _norms, _orthogonal
 from ._linalg._definite import Definite
 from ._linalg._determinant import determinants
 from ._linalg._eigen import approximate_eigenvalues, eigenpairs
@@ -30,19 +34,28 @@ from ._linalg._operands import Call, dyadic, hermitian
 from ._linalg._rounding import nearest
 from ._linalg._systems import LeastSquares, squared_residuals
 from ._numbers._format import with_whole_part
+from ._numbers._sizes import GROUP_BITS
 from ._tracing._operand_types import ArrayLike, ComplexLike, RealLike
 
 __all__ = [
     "EighResult",
     "LinAlgError",
+    "QRResult",
+    "SVDResult",
+    "SlogdetResult",
     "cholesky",
+    "cond",
     "det",
     "eigh",
     "eigvalsh",
     "inv",
     "lstsq",
     "norm",
+    "qr",
+    "slogdet",
     "solve",
+    "svd",
+    "svdvals",
 ]
 
 
@@ -63,6 +76,46 @@ class EighResult(NamedTuple, Generic[Vectors]):
 
     eigenvalues: Array
     eigenvectors: Vectors
+
+
+class QRResult(NamedTuple):
+    """The result of `qr`, which unpacks as a tuple: `Q` and `R`.
+
+    Examples
+    --------
+    >>> bf.linalg.qr(bf.array([[-2]], bits=96)).R
+    Array([[2.0]], bits=96, int_bits=24)
+    """
+
+    Q: Array | Complex
+    R: Array | Complex
+
+
+class SVDResult(NamedTuple):
+    """The result of `svd`, which unpacks as a tuple: `U`, the singular values `S`, and `Vh`.
+
+    Examples
+    --------
+    >>> bf.linalg.svd(bf.array([[-2]], bits=96)).S
+    Array([2.0], bits=96, int_bits=24)
+    """
+
+    U: Array | Complex
+    S: Array
+    Vh: Array | Complex
+
+
+class SlogdetResult(NamedTuple):
+    """The result of `slogdet`, which unpacks as a tuple: `sign` and `logabsdet`.
+
+    Examples
+    --------
+    >>> bf.linalg.slogdet(bf.array([[-2]], bits=96)).sign
+    Array(-1.0, bits=96, int_bits=24)
+    """
+
+    sign: Array | Complex
+    logabsdet: Array
 
 
 def _real(result: Shaped) -> Array:
@@ -456,6 +509,206 @@ def eigh(a: ArrayLike, UPLO: str = "L", *, int_bits: int | None = None) -> EighR
     return EighResult(_real(call.finished(values, -1)), call.finished(vectors))
 
 
+def _with_elements(call: Call) -> Shaped:
+    if not (stack := call.matrices(square=False)).size:
+        raise LinAlgError(f"{call.name} takes matrices with elements, not shape {stack.shape}")
+    call.widen(1)
+    return stack
+
+
+@_floats.also_for_floats((0,), (1,), name="qr")
+def _qr(a: ArrayLike, complete: bool, *, int_bits: int | None) -> QRResult:
+    call = Call("qr", [a], int_bits)
+    factors = partial(_orthogonal.qr, call, complete)
+    q, r = call.for_stacks(
+        factors, _with_elements(call), fault="has leading columns that are not independent"
+    )
+    return QRResult(call.finished(q), call.finished(r, -1))
+
+
+@overload
+def qr(
+    a: ArrayLike, mode: Literal["reduced", "complete"] = ..., *, int_bits: int | None = None
+) -> QRResult: ...
+@overload
+def qr(a: ArrayLike, mode: Literal["r"], *, int_bits: int | None = None) -> Array | Complex: ...
+@vetted
+def qr(a: ArrayLike, mode: str = "reduced", *, int_bits: int | None = None) -> QRResult | Array | Complex:
+    """Factors a matrix as `Q @ R`, with orthonormal columns in Q and a positive diagonal in the triangular R.
+
+    Parameters
+    ----------
+    a : array_like
+        A matrix, or a stack of them.
+    mode : {"reduced", "complete", "r"}, default "reduced"
+        Whether Q has min(m, n) columns for an m x n matrix, is square, or is left out.
+    int_bits : int, optional
+        Another width for the whole part of the results, which keep their fraction.
+
+    Returns
+    -------
+    QRResult, or Array or Complex
+        Both factors, or R alone.
+
+    Raises
+    ------
+    LinAlgError
+        If the first min(m, n) columns are not independent.
+
+    Examples
+    --------
+    >>> bf.linalg.qr(bf.array([[3, 0], [4, 5]], bits=96)).R.to_ints()
+    [[5, 4], [0, 3]]
+    """
+    if mode not in ("reduced", "complete", "r"):
+        raise ValueError(f"mode must be 'reduced', 'complete' or 'r', not {mode!r}")
+    factors = _qr(a, mode == "complete", int_bits=int_bits)
+    return factors.R if mode == "r" else factors
+
+
+@vetted
+@_floats.also_for_floats((1,))
+def svdvals(a: ArrayLike, *, int_bits: int | None = None) -> Array:
+    """Returns the singular values of a matrix.
+
+    Parameters
+    ----------
+    a : array_like
+        A matrix, or a stack of them.
+    int_bits : int, optional
+        Another width for the whole part of the results, which keep their fraction.
+
+    Returns
+    -------
+    Array
+        The values in descending order.
+
+    Raises
+    ------
+    LinAlgError
+        If `a` is not a matrix with elements, or a stack of them.
+
+    Examples
+    --------
+    >>> bf.linalg.svdvals(bf.array([[0, 2], [-8, 0]], bits=96)).to_ints()
+    [8, 2]
+    """
+    call = Call("svdvals", [a], int_bits)
+    return _real(
+        call.finished(call.for_stacks(partial(_orthogonal.values_only, call), _with_elements(call))[0], -1)
+    )
+
+
+@_floats.also_for_floats((0,), (1,), (0,), name="svd")
+def _svd(a: ArrayLike, full: bool, *, int_bits: int | None) -> SVDResult:
+    call = Call("svd", [a], int_bits)
+    u, s, vh = call.for_stacks(partial(_orthogonal.svd, call, full), _with_elements(call))
+    return SVDResult(call.finished(u), _real(call.finished(s, -1)), call.finished(vh))
+
+
+@overload
+def svd(
+    a: ArrayLike, full_matrices: bool = True, compute_uv: Literal[True] = True, *, int_bits: int | None = None
+) -> SVDResult: ...
+@overload
+def svd(
+    a: ArrayLike, full_matrices: bool = True, *, compute_uv: Literal[False], int_bits: int | None = None
+) -> Array: ...
+@vetted
+def svd(
+    a: ArrayLike, full_matrices: bool = True, compute_uv: bool = True, *, int_bits: int | None = None
+) -> SVDResult | Array:
+    """Factors a matrix as `U @ diag(S) @ Vh`, with orthonormal columns in U and rows in Vh.
+
+    Parameters
+    ----------
+    a : array_like
+        A matrix, or a stack of them.
+    full_matrices : bool, default True
+        Whether U and Vh are square, or have only as many vectors as there are singular values.
+    compute_uv : bool, default True
+        Whether to return the vectors too.
+    int_bits : int, optional
+        Another width for the whole part of the results, which keep their fraction.
+
+    Returns
+    -------
+    SVDResult or Array
+        The three factors, or S alone, which is in descending order.
+
+    Raises
+    ------
+    LinAlgError
+        If `a` is not a matrix with elements, or a stack of them.
+
+    Examples
+    --------
+    >>> bf.linalg.svd(bf.array([[0, 2], [-8, 0]], bits=96)).U.to_ints()
+    [[0, 1], [-1, 0]]
+    """
+    return _svd(a, full_matrices, int_bits=int_bits) if compute_uv else svdvals(a, int_bits=int_bits)
+
+
+@vetted
+def cond(a: ArrayLike) -> Array:
+    """Returns the condition number: the largest singular value over the least.
+
+    Parameters
+    ----------
+    a : array_like
+        A matrix, or a stack of them.
+
+    Returns
+    -------
+    Array
+        The ratios. One over 2**(2 * bits) counts as that of a singular matrix, and is marked.
+
+    Raises
+    ------
+    LinAlgError
+        If `a` is not a matrix with elements, or a stack of them.
+
+    Examples
+    --------
+    >>> bf.linalg.cond(bf.array([[0, 2], [-8, 0]], bits=96)).to_ints()
+    4
+    """
+    (wide,), rounded = widened(a)
+    values = svdvals(wide)
+    largest, least = values[..., 0], values[..., -1]
+    result: Array = rounded(largest / where(least << wide.bits - GROUP_BITS < largest, 0, least))
+    return result
+
+
+@vetted
+def slogdet(a: ArrayLike) -> SlogdetResult:
+    """Returns the sign of the determinant and the logarithm of its magnitude, which do not overflow.
+
+    Parameters
+    ----------
+    a : array_like
+        A matrix, or a stack of them.
+
+    Returns
+    -------
+    SlogdetResult
+        For a singular matrix the sign is 0, and the logarithm is marked.
+
+    Raises
+    ------
+    LinAlgError
+        If the matrix is not square.
+
+    Examples
+    --------
+    >>> bf.linalg.slogdet(bf.array([[0, 2], [-8, 0]], bits=96)).logabsdet.to_numpy().round(3).item()
+    2.773
+    """
+    (wide,), rounded = widened(a)
+    size = abs(determinant := det(wide))
+    return SlogdetResult(rounded(determinant / where(size == 0, 1, size)), rounded(log(size)))
+
+
 @vetted
 def norm(
     x: ArrayLike,
@@ -472,7 +725,7 @@ def norm(
     x : array_like
         The array.
     ord : {1, 2, inf, "fro"}, optional
-        The order: 1, 2 or inf for vectors, and 1, "fro" or inf for matrices. By default it is the root of the
+        The order: 1, 2 or inf, or for matrices also "fro". By default it is the root of the
         sum of all squared magnitudes.
     axis : int or pair of int, optional
         The axis of the vectors, or the two of the matrices. By default they are all axes.
@@ -514,10 +767,17 @@ def norm(
         raise ValueError(f"{name} takes one axis for vectors or two for matrices, not {len(axes)}")
     if ord is None or ord == (2 if len(axes) == 1 else "fro"):
         result = method.euclidean(array, axes, wanted)
+    elif ord == 2:
+        moveaxis: Any = np.moveaxis  # whose stubs do not know bigfix arrays
+        moved = moveaxis(as_arrays([x], name)[0][0], axes, (-2, -1))
+        largest = svdvals(moved, int_bits=int_bits)[..., 0]
+        return without_axes(
+            largest._viewed([1 if k in axes else n for k, n in enumerate(array.shape)]).copy(), axes, keepdims
+        )
     elif ord in (1, math.inf):
         summed, compared = (axes[:1], axes[1:]) if ord == 1 else (axes[1:], axes[:1])
         result = method.largest_sum(array, summed, compared, wanted)
     else:
-        orders = "vectors: 1, 2 and inf" if len(axes) == 1 else "matrices: 1, 'fro' and inf"
+        orders = "vectors: 1, 2 and inf" if len(axes) == 1 else "matrices: 1, 2, 'fro' and inf"
         raise ValueError(f"{name} has no order {ord!r}; it has these for {orders}")
     return without_axes(_real(call.finished(result, -1) if call else result), axes, keepdims)

@@ -84,7 +84,7 @@ def float_among(operands: Sequence[Tree], stays_whole: bool) -> Float | None:
     return fmt if isinstance(fmt, Float) else None
 
 
-def also_for_floats(*degrees: Degrees | None) -> Callable[[Solver], Solver]:
+def also_for_floats(*degrees: Degrees | None, name: str = "") -> Callable[[Solver], Solver]:
     """Extends a solver to floats, given the degrees of each result, or None for one that is no array."""
 
     def decorate(solver: Solver) -> Solver:
@@ -100,7 +100,9 @@ def also_for_floats(*degrees: Degrees | None) -> Callable[[Solver], Solver]:
                 return solver(*args, **kwargs)
             if (int_bits := given.pop("int_bits", None)) is not None:
                 with_whole_part(fmt, int_bits)  # which refuses it
-            return _solved(functools.partial(solver, **given), solver.__name__, operands, fmt, degrees)
+            return _solved(
+                functools.partial(solver, **given), name or solver.__name__, operands, fmt, degrees
+            )
 
         return cast(Solver, call)
 

@@ -33,13 +33,21 @@ class LeastSquares:
         return self._definite.solve(self.a.H, accuracy)
 
     def singular_values(self, accuracy: int) -> Dyadic:
-        """Returns the singular values as descending rows: the roots of the eigenvalues of the Gram matrix.
+        return singular_values(self._definite.gram, accuracy)
 
-        An error d in an eigenvalue is at most sqrt(d) in its root, so those need twice the accuracy.
-        """
-        squares = approximate_eigenvalues(self._definite.gram, 2 * accuracy + 3).floor(-2 * accuracy - 4)
-        roots = np.frompyfunc(gmpy2.isqrt, 1, 1)(np.maximum(squares.integers()[0][..., ::-1], 0))
-        return Dyadic.from_integers(self.a.device, [roots], -accuracy - 2)
+
+def roots_of(squares: Dyadic, accuracy: int) -> Dyadic:
+    """Returns the square roots of real numbers, of which a negative one counts as zero.
+
+    An error e in a number is at most sqrt(e) in its root.
+    """
+    roots = np.frompyfunc(gmpy2.isqrt, 1, 1)(np.maximum(squares.floor(-2 * accuracy - 4).integers()[0], 0))
+    return Dyadic.from_integers(squares.device, [roots], -accuracy - 2)
+
+
+def singular_values(gram: Dyadic, accuracy: int) -> Dyadic:
+    """Returns the singular values as descending rows: the roots of the eigenvalues of the Gram matrix."""
+    return roots_of(approximate_eigenvalues(gram, 2 * accuracy + 3).take(np.s_[:, :, ::-1]), accuracy)
 
 
 def squared_residuals(system: LeastSquares | None, b: Dyadic, accuracy: int) -> Dyadic:

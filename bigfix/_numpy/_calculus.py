@@ -1,19 +1,20 @@
-"""NumPy's polynomials, interpolation, quadrature and differences. See _widening.py for their rounding."""
+"""NumPy's polynomials, interpolation, quadrature and differences. Most run in wider floats."""
 
 import math
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
+import bigfix.linalg as linalg
 from bigfix._api._comparisons import clip, where
 from bigfix._api._join import concatenate
 from bigfix._api._ranges import linspace
 from bigfix._api._sorting import searchsorted
-from bigfix._numbers._sizes import whole_number
+from bigfix._arrays._widening import widened
+from bigfix._numbers._sizes import whole_number, within_limit
 from bigfix._tracing._tree import Tree
 
-from ._contractions import as_array
-from ._widening import widened
+from ._contractions import as_array, vander
 
 
 def _coefficients(p: Tree) -> Tree:
@@ -41,6 +42,13 @@ def polyint(p: Tree, m: int = 1, k: Tree = 0) -> Tree:
     for step in range(m):
         p = concatenate([p / np.arange(len(p), 0, -1), constants[step % len(constants)][None]])
     return rounded(p)
+
+
+def polyfit(x: Tree, y: Tree, deg: int) -> Tree:
+    """Solves the least-squares problem in floats that hold each power of x exactly."""
+    (wide, y), rounded = widened(x, y)
+    bits = within_limit(max(wide.bits, whole_number("deg", deg, 0) * (wide.bits // 2)), "a power of x")
+    return rounded(linalg.lstsq(vander(wide.astype(bits=bits), deg + 1), y)[0])
 
 
 def interp(x: Tree, xp: Tree, fp: Tree, left: Tree = None, right: Tree = None) -> Tree:

@@ -1,4 +1,4 @@
-"""NumPy's averages, variances, medians and sets. See _widening.py for their rounding."""
+"""NumPy's averages, variances, medians and sets. Most run in wider floats."""
 
 import math
 
@@ -10,9 +10,8 @@ from bigfix._api._powers import sqrt
 from bigfix._api._reductions import reduced_axes, with_three_axes, without_axes
 from bigfix._api._sorting import argsort, sort
 from bigfix._arrays._methods import Axis
+from bigfix._arrays._widening import widened
 from bigfix._tracing._tree import Tree
-
-from ._widening import widened
 
 
 def _variance(a: Tree, axis: Axis, ddof: Tree, keepdims: bool) -> Tree:

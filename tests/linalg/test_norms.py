@@ -41,7 +41,7 @@ def test_only_the_norm_itself_has_to_fit():
 def test_empty_arrays_and_refusals():
     a = bf.zeros((0, 3), bits=96)
     assert [linalg.norm(a, order, axis=0).to_ints() for order in (1, 2, np.inf)] == [[0] * 3] * 3
-    with pytest.raises(ValueError, match="no order 2; it has these for matrices"):
-        linalg.norm(a, 2)
+    with pytest.raises(ValueError, match="no order 3; it has these for matrices"):
+        linalg.norm(a, 3)
     with pytest.raises(ValueError, match="not 3"):
         linalg.norm(a[None], 1)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from bigfix._arrays._fuse import conversion
-from bigfix._arrays._lists import array_as, as_floats, device_among, format_among
 from bigfix._numbers._sizes import GROUP_BITS
 from bigfix._numbers._types import Float
 from bigfix._tracing._tree import Tree
+
+from ._fuse import conversion
+from ._lists import array_as, as_floats, device_among, format_among
 
 
 def widened(*operands: Tree) -> tuple[list[Tree], Callable[[Tree], Tree]]:
