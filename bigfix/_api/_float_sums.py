@@ -9,7 +9,6 @@ import functools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -41,7 +40,6 @@ from bigfix._tracing._tree import Tree
 
 from ._dot_on_host import lines_along
 
-S = TypeVar("S", bound=Shaped)
 Line = Sequence[Scaled] | Marked  # the terms of a sum, or their highest mark
 Reduce = Callable[[Tree], Tree]
 
