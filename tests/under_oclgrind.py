@@ -49,7 +49,7 @@ def test_products(shape):
 
 def test_floats(shape):
     x, y = np.random.default_rng(1).normal(size=(2, 16)) * 2.0 ** np.arange(0, 160, 10)
-    x, y = np.r_[x, x[:4], 0], np.r_[y[::-1], np.nextafter(x[:2], 0), x[2:4], 0]
+    x, y = np.r_[x, x[:7], 0], np.r_[y[::-1], np.nextafter(x[:4], 0), x[4:7], 0]  # which fill whole lanes
     results = bf.fuse(lambda a, b: (a - b, a * b))(*(bf.array(v, bits=53, floating=True) for v in (x, y)))
     assert [result.tolist() for result in results] == [(x - y).tolist(), (x * y).tolist()]
 

@@ -11,7 +11,7 @@ INLINE word OWN(pack)(R_PLACE r, A_PLACE a, integer scale, integer precision, in
 #else
 #define SOURCE(w) A(w)
 #endif
-#define READ(x, w)                                                                                  \
+#define TAKE(x, w)                                                                                  \
     if (usual) x = (w) < 0 ? ZERO : A(w);                                                           \
     else GATHER(x, sign, (w) - skipped[lane], alike)
     const word sign = SIGN_OF(A), down = (length + 30) % 32;
@@ -21,19 +21,19 @@ INLINE word OWN(pack)(R_PLACE r, A_PLACE a, integer scale, integer precision, in
 
     word lost = ZERO, low, high, x[LOW_WORDS], any = ZERO;
     OVER_WORDS for (int w = 0; w < LOWEST; w++) {
-        READ(low, w)
+        TAKE(low, w)
         lost |= low;
     }
-    READ(low, LOWEST)
+    TAKE(low, LOWEST)
     lost |= low & ((word)1 << down) - 1;
     UNROLL for (int j = 0; j < LOW_WORDS; j++, low = high) {
-        READ(high, LOWEST + j + 1)
+        TAKE(high, LOWEST + j + 1)
         x[j] = FUNNEL(low, high, down);
     }
     word carry = OWN(round)(x, lost, precision, nudge);
     UNROLL for (int j = 1; j < LOW_WORDS; j++) SET_R(j - 1, x[j]), any |= x[j];
     OVER_WORDS for (int j = LOW_WORDS; j <= FRACTION_WORDS(R); j++, low = high) {
-        READ(high, LOWEST + j + 1)
+        TAKE(high, LOWEST + j + 1)
         const word sum = FUNNEL(low, high, down) + carry;
         SET_R(j - 1, sum);
         any |= sum, carry &= MASK(sum == ZERO);
