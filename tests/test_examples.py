@@ -73,6 +73,7 @@ def test_a_gauss_rule_has_the_zeros_of_legendre_s_polynomial():
             assert abs(weight - 4 * x * (1 - x) / (30 * mpmath.legendre(29, 2 * x - 1)) ** 2) < 1e-50
 
 
+@pytest.mark.slow
 def test_a_semidefinite_programme_is_solved_to_140_of_150_digits():
     theta = runpy.run_path(ROOT / "examples" / "semidefinite.py")["theta_of_a_cycle"](5, 150, "1e-141")
     with mpmath.workdps(160):

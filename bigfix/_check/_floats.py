@@ -14,6 +14,7 @@ from ._draw import ROWS, Case, Picks, awkward
 from ._elementwise import OF_ONE
 from ._oracle import Outcome
 
+MOST_ROWS = 2000  # of a matrix, since the host may have to compute them all
 BASIC = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "div": operator.truediv}
 
 
@@ -70,6 +71,7 @@ def function(case: Case) -> None:
 def sums(case: Case) -> None:
     """Multiplies a matrix of a few distinct rows by a vector, and sums those rows."""
     (fmt, picks), depth = _some_floats(case, 6000, 100), case.choice([2, 9, 40])
+    picks = picks[:MOST_ROWS]
     sizes, context = case.choice([[0, 5], [0, 70, fmt.bits]]), gmpy2.context(precision=fmt.bits)
     rows, vector = [_values(case, fmt, sizes, depth) for _ in range(ROWS)], _values(case, fmt, sizes, depth)
     matrix, exact = _array(rows, fmt, picks), gmpy2.context(precision=2 * fmt.bits)

@@ -47,6 +47,7 @@ def test_floats_are_within_an_ulp_of_the_largest_result(n):
 
 
 @pytest.mark.on_device
+@pytest.mark.slow
 def test_a_device_transforms_as_well():
     z = drawn(8, bits=96)
     assert largest_error(bf.fft.fft(z), z) < -z.frac_bits

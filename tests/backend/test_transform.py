@@ -54,6 +54,7 @@ def test_unequal_widths_and_odd_shifts():
 
 
 @pytest.mark.parametrize("bits", [98_304, 393_216, MAX_BITS])
+@pytest.mark.slow
 def test_a_batch_that_fills_the_device(hardware, bits):
     check_hardest(bits, copies=hardware.units // 3 + 1)
 
@@ -65,6 +66,7 @@ def test_the_largest_coefficients():
     assert_same(bf.multiply_wide(a, a[::-1]), [-ones * (ones + 1), 1, -ones * (ones + 1)])
 
 
+@pytest.mark.slow
 def test_quotients_and_roots():
     fmt = Format(24_576, 24)
     pairs = hard_pairs(fmt, 2)

@@ -56,12 +56,14 @@ def test_unequal_widths_and_odd_shifts(request, name):
     check_unequal_widths(4224, 1152)
 
 
+@pytest.mark.slow
 def test_a_team_of_several_work_items_on_any_device(team):
     with tuned(group=32):
         check_products(6144, count=3)
 
 
 @pytest.mark.parametrize("bits", [98_304, 393_216, MAX_BITS])
+@pytest.mark.slow
 def test_the_widest_numbers(bits):
     check_hardest(bits)
 

@@ -154,6 +154,7 @@ def test_marks_name_their_cause_and_those_of_operands_pass_through():
         result[1].item()
 
 
+@pytest.mark.slow
 def test_real_powers_and_their_ties():
     fmt = Format(96, 72)
     xs, ys = zip(*power_ties(fmt)[::8], *hard_pairs(fmt, 0)[::3], strict=True)

@@ -185,6 +185,7 @@ def test_a_remainder_of_a_huge_float_is_exact():
 
 @pytest.mark.on_both
 @pytest.mark.parametrize("bits", [2, 24])
+@pytest.mark.slow
 def test_complex_arithmetic_gives_the_bits_of_mpc(bits):
     z, w = (
         [

@@ -124,6 +124,7 @@ def test_full_columns_and_every_window(bits, exponent_bits):
     check("powmod", bf.powmod(*map(bf.from_ints, (xs, es, ms))), xs, es, ms)
 
 
+@pytest.mark.slow
 def test_a_modulus_of_65536_bits_takes_launches_that_can_pause(monkeypatch):
     pausing, launch = [], Launch.__call__
     monkeypatch.setattr(

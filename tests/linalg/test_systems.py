@@ -374,6 +374,7 @@ def test_a_list_of_arrays_and_host_values_counts_exactly():
     assert linalg.norm(a, 1).to_raw() == nearest(4)
 
 
+@pytest.mark.on_host
 def test_integers_give_floats_unless_a_whole_part_is_asked_for():
     assert linalg.inv(bf.from_ints([[2, 1], [1, 1]])).to_ints() == [[1, -1], [-1, 2]]
     assert linalg.inv(bf.from_ints([[2**90]])).item() == 2**-90

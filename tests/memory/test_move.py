@@ -47,6 +47,7 @@ def contents(a):
 
 @pytest.mark.parametrize("shaped_for", ["this device", "a gpu"])
 @pytest.mark.parametrize(("words", "layout"), [(3, "transposed"), (15, "tiled")])
+@pytest.mark.slow
 def test_transposes_in_tiles(hardware, shaped_for, words, layout):
     a, model = numbered((3, 67, 2, 130), words, layout)
     for axes in (3, 2, 0, 1), (0, 3, 2, 1), (2, 3, 0, 1):

@@ -51,6 +51,7 @@ def check_width(bits):
     return run(x, y) == [quotient(x << fmt.frac_bits, y), root(x << fmt.frac_bits)]
 
 
+@pytest.mark.slow
 def test_the_programs_at_every_width():
     """Above 12,288 bits the widths are sampled, unless BIGFIX_EVERY_WIDTH is set."""
     sampled = [*range(96, 12289, 96), *(24576 << n for n in range(7))]
@@ -97,6 +98,7 @@ def test_short_divisors(engine):
 
 
 @pytest.mark.parametrize(("bits", "group"), [(3072, 32), (6432, 64), (98_400, 64)])
+@pytest.mark.slow
 def test_a_team_shares_a_short_divisor(bits, group):
     rng, fmt = random.Random(bits), Format(bits, 48)
     ns = [0, 1, -1, 7, -7, 2**63 - 1, -(2**63), 2**95 - 1, -(2**95), *(any_size(rng, 96) for _ in range(30))]

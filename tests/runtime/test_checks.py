@@ -179,6 +179,7 @@ HAND_WRITTEN = {
 
 
 @pytest.mark.parametrize("name", HAND_WRITTEN)
+@pytest.mark.slow
 def test_a_hand_written_kernel_is_built_again_without_optimisation(name):
     old, new, is_right = HAND_WRITTEN[name]
     with miscompiling(old, new):
