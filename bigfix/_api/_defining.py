@@ -6,11 +6,10 @@ from typing import Any
 from bigfix._arrays._array import Array
 from bigfix._arrays._complex import Complex
 from bigfix._arrays._fuse import Elementwise, elementwise
+from bigfix._arrays._lists import as_floats, has_host_fractions
 from bigfix._floats._table import FOR_FLOATS, FRACTIONAL, PROMOTING
-from bigfix._numbers._types import Float
 from bigfix._ops._arithmetic import convert, type_of
 from bigfix._ops._complex_arithmetic import RealOrComplex
-from bigfix._tracing._hosted import Hosted
 from bigfix._tracing._trace import Traced, TracedComplex
 from bigfix._tracing._tree import Tree, leaves, mapped
 
@@ -26,10 +25,9 @@ def as_floats_if_integers(terms: Tree, always: bool) -> Tree:
     fmt = type_of(*leaves(terms))
     if not (fmt and fmt.holds_only_integers):
         return terms
-    if not (always or any(isinstance(x, Hosted) and not x.sort.int_bits for x in leaves(terms))):
+    if not (always or has_host_fractions(terms)):
         return terms
-    floats = Float(fmt.as_number.bits)
-    return mapped(lambda x: convert(x, floats) if type_of(x) else x, terms)
+    return mapped(lambda x: convert(x, as_floats(fmt)) if type_of(x) else x, terms)
 
 
 def dispatching(on_reals: Operation, on_complex: Operation | None = None) -> Elementwise[Any]:

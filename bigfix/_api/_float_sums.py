@@ -38,6 +38,7 @@ from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 from bigfix._tracing._tree import Tree
 
+from ._comparisons import where
 from ._dot_on_host import lines_along
 
 Line = Sequence[Scaled] | Marked  # the terms of a sum, or their highest mark
@@ -53,6 +54,12 @@ exact_floats: Elementwise[Tree] = elementwise(
 def exponents(x: Tree) -> Traced:
     """Returns the exponent of a float, or the larger one of its two parts."""
     return functools.reduce(maximum, (unpack(part)[1] for part in _tree.leaves(x)))
+
+
+def top_and_span(a: Tree, axes: tuple[int, ...]) -> tuple[Array, int]:
+    """Returns the largest exponent along some axes, or 0 for zeros, and the widest gap below one of those."""
+    top = where((a != 0).any(axes, keepdims=True), exponents(a).max(axes, keepdims=True), 0)
+    return top, max(int(where(part != 0, top - exponents(part), 0).max()) for part in _tree.leaves(a))
 
 
 @elementwise

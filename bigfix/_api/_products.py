@@ -19,9 +19,8 @@ from bigfix._tracing._tree import Tree
 from ._join import concatenate, filled_like
 from ._reductions import along, reduced_axes, sliced, to_int64, without_axes
 
-Floating = tuple[
-    Tree, ...
-]  # an array of mantissas, real or complex, and one of exponents; or one of wide floats
+# An array of mantissas, real or complex, and one of exponents; or else one array of wide floats.
+Floating = tuple[Tree, ...]
 
 _split_fixed, _multiply_fixed = elementwise(_floating.split), elementwise(_floating.multiply)
 

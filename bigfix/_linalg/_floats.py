@@ -12,10 +12,10 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from bigfix._api import _functions
-from bigfix._api._comparisons import isvalid, where
+from bigfix._api._comparisons import isvalid
 from bigfix._api._create import ones
 from bigfix._api._float_parts import ldexp
-from bigfix._api._float_sums import exact_floats, exponents
+from bigfix._api._float_sums import exact_floats, exponents, top_and_span
 from bigfix._api._join import as_arrays
 from bigfix._api._powers import sqrt
 from bigfix._arrays._array import Array
@@ -39,10 +39,6 @@ ORDER = np.inf  # stands for the degree of a determinant
 SPARE_BITS = 48
 
 
-def _parts(a: Tree) -> list[Array]:
-    return [a] if isinstance(a, Array) else [a.real, a.imag]
-
-
 def _scaled(a: Tree) -> tuple[Tree, Array, int]:
     """Returns each matrix over 2**top, the exponent `top` of its largest entry, and the widest gap below."""
     for storage in a._storages:
@@ -50,8 +46,7 @@ def _scaled(a: Tree) -> tuple[Tree, Array, int]:
     axes = tuple(range(a.ndim)[-2:])
     if not a.size:
         return a, exponents(a).sum(axes), 0
-    top = where((a != 0).any(axes, keepdims=True), exponents(a).max(axes, keepdims=True), 0)
-    span = max(int(where(part != 0, top - exponents(part), 0).max()) for part in _parts(a))
+    top, span = top_and_span(a, axes)
     return _tree.mapped(lambda part: ldexp(part, -top), a), top._viewed(a.shape[:-2]), span
 
 

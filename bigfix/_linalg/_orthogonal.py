@@ -19,14 +19,9 @@ from ._dyadic import SLACK, Dyadic
 from ._eigen import eigenpairs
 from ._operands import Call, dyadic
 from ._rounding import nearest
-from ._systems import roots_of, singular_values
+from ._systems import gram, roots_of, singular_values
 
 GUARD = 16  # bits below the ulp, to which the vectors are computed
-
-
-def gram(a: Dyadic) -> Dyadic:
-    """Returns the smaller of A^H A and A A^H."""
-    return a.times(a.H) if a.shape[1] < a.shape[2] else a.H.times(a)
 
 
 def _completed(call: Call, q: Dyadic, known: Tree, columns: int) -> Tree:

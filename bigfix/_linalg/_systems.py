@@ -12,6 +12,11 @@ from ._dyadic import Dyadic
 from ._eigen import approximate_eigenvalues
 
 
+def gram(a: Dyadic) -> Dyadic:
+    """Returns the smaller of A^H A and A A^H."""
+    return a.times(a.H) if a.shape[1] < a.shape[2] else a.H.times(a)
+
+
 class LeastSquares:
     """A stack of matrices A of full rank, with A^H A factored, or A A^H if they have more columns than rows.
 
@@ -20,7 +25,7 @@ class LeastSquares:
 
     def __init__(self, a: Dyadic, bits: int) -> None:
         self.a, self._wide = a, a.shape[1] < a.shape[2]
-        self._definite = Definite(a.times(a.H) if self._wide else a.H.times(a), bits).begin()
+        self._definite = Definite(gram(a), bits).begin()
 
     def solve(self, b: Dyadic, accuracy: int) -> Dyadic:
         """Returns the x that minimises |A x - b|, or the shortest exact solution if there are many."""

@@ -10,10 +10,10 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.lib.stride_tricks import sliding_window_view
 
 from bigfix._api import _fourier
-from bigfix._api._comparisons import isvalid, where
+from bigfix._api._comparisons import isvalid
 from bigfix._api._dot import dot, matmul
 from bigfix._api._float_parts import ldexp
-from bigfix._api._float_sums import exact_floats, exponents
+from bigfix._api._float_sums import exact_floats, top_and_span
 from bigfix._api._join import concatenate, filled_like, stack
 from bigfix._arrays._complex import Complex
 from bigfix._arrays._exactly import working_format
@@ -174,8 +174,7 @@ def _exactly_fixed(a: Tree) -> tuple[Tree, Tree] | None:
     """Returns fixed-point numbers and an exponent, or None for floats whose exponents lie too far apart."""
     if not a.floating:
         return a, 0
-    top = where((a != 0).any(), exponents(a).max(), 0)
-    span = max(int(where(part != 0, top - exponents(part), 0).max()) for part in _tree.leaves(a))
+    top, span = top_and_span(a, (0,))
     fits = span + a.bits < min(8 * a.bits + 4096, MAX_BITS // 4)
     return (_fourier.scaled_down(narrowest_format(3, span + a.bits))(a, top), top) if fits else None
 
