@@ -66,7 +66,7 @@ def test_the_same_command_carries_on_after_a_write_that_the_system_refuses(whole
     """A limit on the size of files fails a write halfway, as a full disk does."""
     large = *RENDER, "--size", "2048x1024", "--zoom", "0.2", "--iterations", "30", "--work", "kept"
     process = start(*large, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**22, 2**22)))
-    assert "cannot write" in process.communicate()[1]
+    assert "cannot write" in process.communicate()[1], process.returncode
     assert process.returncode == 1
     assert sorted(contents(Path("kept"))) == ["bigfix-work.json", "reference.piece"]
     assert "carrying on" in command(*large)
