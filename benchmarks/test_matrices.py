@@ -1,6 +1,7 @@
 """Matrix products and solvers through the public interface, beside python-flint and mpmath on the host."""
 
 import os
+import time
 
 import flint
 import mpmath
@@ -123,6 +124,24 @@ def test_linalg(timed, device, name, bits, n):
     assert abs(residual(result)).max().to_raw() < 4 * n
 
 
+@pytest.mark.parametrize("name", ["eig", "svd"])
+@pytest.mark.parametrize(("n", "bits"), [(64, 384), (200, 384), (512, 768)])
+def test_spectra(timed, device, name, n, bits):
+    if n > 200 and device.kind != "gpu":
+        pytest.skip("it is for a GPU")
+    a = operands((n, n), bits)[0]
+    *left, values, right = timed(lambda: getattr(bf.linalg, name)(a), rounds=1 + 2 * (n < 200))
+    residual = (left[0] * values) @ right - a if left else a @ right - right * values
+    assert abs(residual).max().to_raw() < 4 * n
+
+
+@pytest.mark.parametrize("degree", [100, 1000])
+def test_roots(timed, degree):
+    p = operands(degree + 1, 768)[0]
+    found = timed(lambda: bf.roots(p))
+    assert abs(found.sum() + p[1] / p[0]).to_raw() < degree
+
+
 def test_a_stack_of_small_systems(timed):
     a, b = operands((10_000, 4, 4), 384)
     x = timed(lambda: bf.linalg.solve(a, b, int_bits=48))
@@ -158,6 +177,29 @@ def test_flint(timed, all_cores, monkeypatch, name, bits, n):
         result, ours = min(x.real.mid() for x in result), ours[0]
     first = result if name in ("det", "eigh") else result[0, 0]
     assert abs(ours.ravel()[0] - first) < 1e-50
+
+
+def test_peers_at_spectra_and_roots(report, all_cores, monkeypatch):
+    def once(work, name):
+        started, result = time.perf_counter(), work()
+        report(time.perf_counter() - started, f"s by {name}")
+        return result
+
+    a, p = operands((64, 64), 384)[0], operands(101, 768)[0]
+    monkeypatch.setattr(flint.ctx, "prec", 384)
+    balls = flint.acb_mat(flint.fmpz_mat(a.to_raw())) / 2**a.frac_bits
+    values = once(lambda: balls.eig(right=True)[0], "acb_mat.eig")
+    assert abs(min(x.real.mid() for x in values) - bf.linalg.eigvals(a).real[0]) < 1e-50
+    with mpmath.workprec(384):
+        matrix = mpmath.matrix(a.to_raw()) / 2**a.frac_bits
+        once(lambda: mpmath.eig(matrix), "mpmath.eig")
+        assert abs(once(lambda: mpmath.svd(matrix), "mpmath.svd")[1][0] - bf.linalg.svdvals(a)[0]) < 1e-50
+    monkeypatch.setattr(flint.ctx, "prec", 768)
+    for each in p, operands(1001, 768)[0]:
+        found = once(
+            flint.fmpz_poly(each.to_raw()[::-1]).complex_roots, f"complex_roots, degree {len(each) - 1}"
+        )
+        assert abs(min(x.real.mid() for x, _ in found) - bf.roots(each).real[0]) < 1e-200
 
 
 @pytest.mark.parametrize(("name", "bits"), PROBLEMS)

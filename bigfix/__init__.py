@@ -11,7 +11,7 @@ from . import special as special
 from ._api import _internal as _internal
 from ._api._comparisons import allclose, clip, isclose, isvalid, maximum, minimum, where
 from ._api._constants import constant
-from ._api._create import array, complex_array, from_ints, from_raw, full, ones, zeros
+from ._api._create import array, complex_array, empty, from_ints, from_raw, full, ones, zeros
 from ._api._cumulative import cumsum, diff
 from ._api._division import ceil, divide, divmod, floor, floor_divide, remainder, rint, trunc
 from ._api._dot import dot, matmul
@@ -52,6 +52,7 @@ from ._arrays._fuse import fuse
 from ._numpy import _dispatch as _dispatch
 from ._runtime._choice import Device, devices, synchronize
 from ._support import _pickling
+from .linalg._spectra import roots
 
 __all__ = [
     "Array",
@@ -94,6 +95,7 @@ __all__ = [
     "divide",
     "divmod",
     "dot",
+    "empty",
     "exp",
     "exp2",
     "explain",
@@ -145,6 +147,7 @@ __all__ = [
     "random",
     "remainder",
     "rint",
+    "roots",
     "save",
     "searchsorted",
     "sign",

@@ -80,6 +80,38 @@ def test_a_semidefinite_programme_is_solved_to_140_of_150_digits():
         assert abs(mpmath.mpf(theta) - mpmath.sqrt(5)) < 1e-140
 
 
+def test_the_skin_effect_has_mpmath_s_spectrum():
+    example = runpy.run_path(ROOT / "examples" / "skin_effect.py")
+    found = list(map(mpmath.mpmathify, example["spectrum"](example["ONE"], 12)))
+    with mpmath.workdps(60):
+        hops = {offset: mpmath.mpf(tenths) / 10 for offset, tenths in example["TENTHS"].items()}
+        chain = mpmath.matrix([[hops.get(j - i, 0) for j in range(12)] for i in range(12)])
+        assert max(min(abs(x - y) for y in found) for x in mpmath.eig(chain, right=False)) < 1e-15
+
+
+def test_prony_s_method_finds_the_rates_that_float64_cannot():
+    example = runpy.run_path(ROOT / "examples" / "prony.py")
+    rates, amplitudes = example["decompose"](example["samples"](example["ONE"]))
+    with mpmath.workdps(120):
+        assert max(abs(mpmath.mpf(rate) - mpmath.sqrt(k)) for k, rate in enumerate(rates, 1)) < 1e-50
+        assert max(abs(mpmath.mpf(size) * k - 1) for k, size in enumerate(amplitudes, 1)) < 1e-50
+    assert len(rates) == example["TERMS"] > len(example["decompose"](example["samples"](np.float64(1)))[0])
+
+
+def test_a_program_on_markov_chains_changes_only_its_first_line():
+    """A walk on a path that drifts right: its stationary law, its gap, and its law after 1,000 steps."""
+    one = bigfix.array(1, digits=50, floating=True)
+    step = (2 * np.eye(8, k=1) + np.eye(8, k=-1)) * one / 4
+    np.fill_diagonal(step, 1 - step.sum(axis=1))
+    values, vectors = np.linalg.eig(step.T)
+    law = vectors[:, np.argmax(values)] / np.sum(vectors[:, np.argmax(values)])
+    found = law[0], 1 - np.sort(values)[-2], np.linalg.matrix_power(step, 1000)[3, 0]
+    with mpmath.workdps(60):
+        gap = (3 - mpmath.sqrt(8) * mpmath.cospi(0.125)) / 4
+        exact = mpmath.mpf(1) / 255, gap, (mpmath.matrix(step.to_numpy()) ** 1000)[3, 0]
+        assert max(abs(mpmath.mpf(x) / y - 1) for x, y in zip(found, exact, strict=True)) < 1e-49
+
+
 def test_tanh_sinh_integrates_to_300_digits():
     integrate = runpy.run_path(ROOT / "examples" / "tanh_sinh.py")["integrate"]
     integral = integrate(lambda x: x * bigfix.log(1 - x), digits=300)

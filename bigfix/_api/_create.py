@@ -327,6 +327,9 @@ def zeros(
     return full(shape, 0, bits=bits, digits=digits, int_bits=int_bits, floating=floating, device=device)
 
 
+empty = zeros  # NumPy leaves the elements undefined. Here they need marks, so they may as well be zeros.
+
+
 def ones(
     shape: ShapeLike,
     *,

@@ -18,9 +18,9 @@ from contextlib import suppress
 import numpy as np
 
 from ._dyadic import SLACK, Dyadic, Exponents, Floats, ldexp
+from ._modular import have_a_zero_minor
 from ._progress import report
 from ._releasing import release_unused
-from ._singular import have_a_zero_minor
 
 FIRST_ACCURACY = 128  # of the defect, until Newton's method takes over
 ROUNDS_BEFORE_SINGULARITY_TEST = 3
@@ -31,6 +31,10 @@ CONDITION_BITS = 4096  # the limit on log2 of the condition number is this plus 
 
 class NotDefinite(Exception):
     """Says that a matrix is not positive definite. Its argument is that matrix's index in the stack."""
+
+
+class Defective(Exception):
+    """Says that a matrix has too few eigenvectors. Its argument is that matrix's index in the stack."""
 
 
 class SplitStack(Exception):

@@ -17,9 +17,9 @@ from bigfix._numbers._types import Format
 
 from ._definite import FIRST_ACCURACY, ROUNDS_BEFORE_SINGULARITY_TEST, Definite, SplitStack
 from ._dyadic import SLACK, Dyadic, Objects
+from ._modular import have_a_zero_minor
 from ._progress import report
 from ._rounding import nearest
-from ._singular import have_a_zero_minor
 from ._systems import LeastSquares
 
 MOST_BITS_BY_ROUNDS = 1000  # a round gains about 20; beyond this, a dependent column is the quicker proof

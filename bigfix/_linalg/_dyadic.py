@@ -130,6 +130,14 @@ class Dyadic:
     def real(self) -> Self:
         return replace(self, parts=self.parts[:1])
 
+    @property
+    def imag(self) -> Self:
+        """The imaginary parts of complex matrices as they are stored."""
+        return replace(self, parts=self.parts[1:])
+
+    def as_complex(self) -> "Dyadic":
+        return self if self.is_complex else self + Dyadic(self.scalar(0).parts * 2, self.exponent)
+
     def scaled(self, exponent: int) -> Self:
         """Returns the matrices times 2**exponent, as a view."""
         return self._view(self.exponent + exponent, self.adjoint)
@@ -146,6 +154,11 @@ class Dyadic:
         parts = self.plain().parts
         selection = _selection.select(_selection.whole(self.shape), key)
         return type(self)(tuple(strided(_move.gather(part, selection)) for part in parts), self.exponent)
+
+    def columns(self, indices: NDArray[np.intp]) -> Self:
+        """Copies from each matrix the columns that its row of `indices` lists."""
+        count, rows, _ = self.shape
+        return self.take((np.arange(count)[:, None, None], np.arange(rows)[:, None], indices[:, None]))
 
     def diagonal(self) -> Self:
         """Returns each matrix's diagonal as a matrix of one row."""

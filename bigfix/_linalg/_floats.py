@@ -32,6 +32,7 @@ from bigfix._tracing import _tree
 from bigfix._tracing._tree import Tree
 
 from ._entries import refuse_width
+from ._operands import full_name
 
 Solver = TypeVar("Solver", bound=Callable[..., Any])
 Degrees = Sequence[float]  # a result grows as these powers of the operands
@@ -39,7 +40,7 @@ ORDER = np.inf  # stands for the degree of a determinant
 SPARE_BITS = 48
 
 
-def _scaled(a: Tree) -> tuple[Tree, Array, int]:
+def scaled(a: Tree) -> tuple[Tree, Array, int]:
     """Returns each matrix over 2**top, the exponent `top` of its largest entry, and the widest gap below."""
     for storage in a._storages:
         _transfer.refuse_marked(_transfer.read_marks(storage), storage.dtype, storage.shape)
@@ -84,7 +85,7 @@ def also_for_floats(*degrees: Degrees | None, name: str = "") -> Callable[[Solve
 
     def decorate(solver: Solver) -> Solver:
         signature = inspect.signature(solver)
-        names = list(signature.parameters)[: len(degrees[0] or ())]
+        names = list(signature.parameters)[: len(degrees[0] or [0])]
 
         @functools.wraps(solver)
         def call(*args: object, **kwargs: object) -> Tree:
@@ -108,8 +109,8 @@ def _solved(
     solve: Callable[..., Tree], name: str, operands: list[Tree], fmt: Float, degrees: Sequence[Degrees | None]
 ) -> Tree:
     numerators, denominators = zip(*over_denominators(operands, Reach.ALL), strict=True)
-    floats = map(exact_floats, as_arrays(numerators, f"bigfix.linalg.{name}")[0])
-    arrays, tops, spans = zip(*map(_scaled, floats), strict=True)
+    floats = map(exact_floats, as_arrays(numerators, full_name(name))[0])
+    arrays, tops, spans = zip(*map(scaled, floats), strict=True)
     order, wide = sum(arrays[0].shape[-1:]), working(fmt)
     results = _in_fixed_point(solve, list(arrays), sum(spans), fmt, order * (degrees[0] == (ORDER,)))
     one = ones((), bits=wide.bits, floating=True, device=arrays[0].device)

@@ -29,7 +29,7 @@ from bigfix._numbers._sizes import GROUP_BITS
 from bigfix._numbers._types import ComplexFormat, Format
 
 from . import _progress
-from ._definite import NotDefinite, SplitStack
+from ._definite import Defective, NotDefinite, SplitStack
 from ._dyadic import Dyadic
 from ._releasing import releasing_unused
 from ._rounding import nearest
@@ -46,6 +46,10 @@ def _broadcast(array: Shaped, stack: Shape) -> Shaped:
     return view
 
 
+def full_name(name: str) -> str:
+    return name if "." in name else f"bigfix.linalg.{name}"
+
+
 class Call:
     """One call of a bigfix.linalg function: its checked operands, and the format of its results.
 
@@ -55,7 +59,7 @@ class Call:
     """
 
     def __init__(self, name: str, operands: Sequence[object], int_bits: int | None) -> None:
-        self.name = f"bigfix.linalg.{name}"
+        self.name = full_name(name)
         numerators, denominators = zip(*over_denominators(list(operands), Reach.ALL), strict=True)
         arrays, kind = as_arrays(numerators, self.name)
         if not (fmt := format_among(*operands)):
@@ -132,14 +136,14 @@ class Call:
         """Calls `compute` on the operands with their leading axes merged, and restores those in its results.
 
         If `compute` raises SplitStack, it is called again for each part of the stack. If it raises
-        NotDefinite, a LinAlgError names the matrix and says `fault` of it.
+        NotDefinite or Defective, a LinAlgError names the matrix and says `fault` of it.
         """
         stack = operands[0].shape[:-2]
 
         def of(indices: NDArray[np.intp], *stacks: Shaped) -> Sequence[Numbers]:
             try:
                 return compute(*stacks)
-            except NotDefinite as error:
+            except (NotDefinite, Defective) as error:
                 index = list(map(int, np.unravel_index(indices[error.args[0]], stack)))
                 which = f"matrix {index} of the stack" if stack else "the matrix"
                 raise np.linalg.LinAlgError(f"{self.name}: {which} {fault}") from None

@@ -10,6 +10,8 @@ of that zone, and a small enough bound always decides the result.
 from collections.abc import Callable
 
 import gmpy2
+import numpy as np
+from numpy.typing import NDArray
 
 from ._dyadic import Dyadic
 
@@ -55,3 +57,14 @@ def nearest(approximate: Callable[[int], Dyadic | None], frac_bits: int) -> Dyad
         if (x := approximate(accuracy)) and (result := rounded_if_decided(x, frac_bits, accuracy)):
             return result
         guard *= 2
+
+
+def ascending(values: Dyadic, vectors: Dyadic | None = None) -> NDArray[np.intp]:
+    """Returns the indices that sort each row of values by real and then by imaginary part.
+
+    Equal values are put in descending order of their columns of `vectors`, so that I stays as it is.
+    """
+    keys = np.concatenate(values.integers(), axis=1)
+    if vectors and any(len(set(map(tuple, each.T))) < each.shape[1] for each in keys):
+        keys = np.concatenate([keys, *(-part for part in vectors.integers())], axis=1)
+    return np.array([sorted(range(len(each)), key=each.__getitem__) for each in keys.mT.tolist()])

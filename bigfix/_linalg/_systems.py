@@ -10,6 +10,7 @@ import numpy as np
 from ._definite import Definite
 from ._dyadic import Dyadic
 from ._eigen import approximate_eigenvalues
+from ._eigen_steps import squared_lengths
 
 
 def gram(a: Dyadic) -> Dyadic:
@@ -63,5 +64,4 @@ def squared_residuals(system: LeastSquares | None, b: Dyadic, accuracy: int) -> 
     """
     if system:
         b -= system.a.times(system.solve(b, accuracy // 2 + 2 + system.a.log_norm))
-    ones = Dyadic.from_floats(b.device, np.ones((b.shape[0], 1, b.shape[1])), 0)
-    return ones.times(b.entrywise(b.conjugate(), accuracy + 2 + ones.log_norm).real)
+    return squared_lengths(b, accuracy)

@@ -44,6 +44,19 @@ def polyint(p: Tree, m: int = 1, k: Tree = 0) -> Tree:
     return rounded(p)
 
 
+def poly(seq_of_zeros: Tree) -> Tree:
+    """The coefficients are real if the roots come in conjugate pairs."""
+    (zeros,), rounded = widened(seq_of_zeros)
+    zeros = linalg.eigvals(zeros) if zeros.ndim == 2 else _coefficients(zeros)
+    p: Tree = np.zeros_like(zeros, shape=len(zeros) + 1)
+    p[0] = 1
+    for zero in zeros:
+        p[1:] -= zero * p[:-1]
+    mirrored = zeros[:, None] == zeros.conj()
+    paired = (mirrored.sum(1) == (zeros[:, None] == zeros).sum(1)).all()
+    return rounded(p.real if paired else p)
+
+
 def polyfit(x: Tree, y: Tree, deg: int) -> Tree:
     """Solves the least-squares problem in floats that hold each power of x exactly."""
     (wide, y), rounded = widened(x, y)

@@ -39,10 +39,12 @@ from bigfix._tracing._operand import Pair
 from bigfix._tracing._operators import Function
 from bigfix._tracing._trace import active_trace
 from bigfix._tracing._tree import Tree
+from bigfix.linalg._spectra import roots
 
 from . import _arranging, _calculus, _contractions, _statistics
 from ._contractions import as_array
 from ._moves import MOVES, on_host
+from ._standard import STANDARD
 
 Table = dict[Function, Function]
 
@@ -260,6 +262,7 @@ def _rearranged(function: Function) -> Function:
 # These take only long numbers. For bools and int64s, NumPy's own functions get host copies.
 OF_LONG_NUMBERS: Table = {
     **{getattr(np.fft, name): getattr(fft, name) for name in fft.__all__},
+    **STANDARD,
     np.tensordot: _contractions.tensordot,
     np.inner: _contractions.inner,
     np.kron: _contractions.kron,
@@ -271,8 +274,15 @@ OF_LONG_NUMBERS: Table = {
     np.polymul: lambda a1, a2: _contractions.convolve(_trimmed(a1), _trimmed(a2)),
     np.polyadd: lambda a1, a2: _functions.add(*_calculus.aligned(a1, a2)),
     np.polysub: lambda a1, a2: _functions.subtract(*_calculus.aligned(a1, a2)),
+    np.poly: _calculus.poly,
     np.polyfit: _calculus.polyfit,
+    np.roots: roots,
     np.linalg.cond: linalg.cond,
+    np.linalg.eig: linalg.eig,
+    np.linalg.eigvals: linalg.eigvals,
+    np.linalg.matrix_power: linalg.matrix_power,
+    np.linalg.matrix_rank: linalg.matrix_rank,
+    np.linalg.pinv: linalg.pinv,
     np.linalg.qr: linalg.qr,
     np.linalg.slogdet: linalg.slogdet,
     np.linalg.svd: linalg.svd,
@@ -292,6 +302,10 @@ OF_LONG_NUMBERS: Table = {
         a.max(axis, keepdims=keepdims) - a.min(axis, keepdims=keepdims)
     ),
     np.nonzero: lambda a: np.nonzero(on_host(a != 0)),
+    np.flatnonzero: lambda a: np.flatnonzero(on_host(a != 0)),
+    np.argwhere: lambda a: np.argwhere(on_host(a != 0)),
+    np.iscomplexobj: lambda x: has_complex(x),
+    np.isrealobj: lambda x: not has_complex(x),
     np.count_nonzero: lambda a, axis=None, *, keepdims=False: np.count_nonzero(
         on_host(a != 0), axis, keepdims=keepdims
     ),

@@ -34,6 +34,15 @@ pad(m, ((1, 0), (0, 2)), constant_values=(0.5, 7)); insert(m, 1, 5, 1); insert(v
 delete(m, [0, 2], 1); block([[m, m[:, :1]], [v, 7]]); take_along_axis(m, np.argsort(m), -1)
 column_stack([v, m.T]); dstack([m, m]); copysign(m, v); copysign(2, v); signbit(m); isfinite(m); isnan(m)
 isinf(v[0]); empty_like(m, shape=0); log1p(v); expm1(v); cbrt(v); arcsinh(v); arccosh(v + 2); arctanh(v)
+cumulative_sum(m, axis=1, include_initial=True); cumulative_prod(v, include_initial=True); cumulative_sum(v)
+unique_all(np.rint(m * 4)); unique_counts(np.rint(m * 4)); unique_inverse(np.rint(m * 4))
+unique_values(v[:1]); isin(m, m[1]); isin(np.rint(m * 4), [0, 1], invert=True); isin(1, v); logaddexp(m, v)
+unstack(t, axis=1); linalg.cross(m.T, v[:3]); linalg.diagonal(t, offset=1); linalg.matmul(t, v)
+linalg.matrix_norm(t, ord=1); linalg.matrix_transpose(t); linalg.multi_dot([m, m.T, m, v]); linalg.outer(v, v)
+linalg.tensordot(t, m); linalg.trace(t); linalg.vecdot(m, v); linalg.vector_norm(t)
+linalg.vector_norm(t, axis=(0, 2), ord=np.inf); fft.rfftn(t); fft.rfft2(t, (2, 5)); fft.irfftn(t * (1 + 2j))
+fft.irfft2(t + 1j * m, (3, 5), norm="ortho"); fft.hfft(m + 1j * v); fft.ihfft(m, norm="ortho"); poly(v)
+poly(m[:, :3]); poly(v * 1j); flatnonzero(v); argwhere(np.tril(m)); iscomplexobj(v); isrealobj(v)
 """
 
 
@@ -75,8 +84,8 @@ def test_other_functions_agree_with_numpy(call, sizes):
         zip(results, expected, strict=True) if isinstance(expected, tuple) else [(results, expected)]
     ):
         assert np.shape(result) == np.shape(wanted)
-        assert wanted.dtype.kind != "f" or result.bits == sizes["bits"]
-        assert np.allclose(np.asarray(result, float), wanted, 1e-12, 1e-14)
+        assert np.asarray(wanted).dtype.kind not in "fc" or result.bits == sizes["bits"]
+        assert np.allclose(np.asarray(result, complex), wanted, 1e-12, 1e-14)
 
 
 def test_formulas_of_several_steps_keep_their_last_bit_and_do_not_overflow():

@@ -120,7 +120,7 @@ def test_ufuncs_take_out_and_work_in_fused_functions():
     [
         "np.heaviside(a, 0)",
         "np.cov(a)",
-        "np.linalg.pinv(a)",
+        "np.linalg.tensorinv(a)",
         "np.add.accumulate(a)",
         "np.sum(a, dtype=float)",
         "np.add(a, a, dtype=float)",

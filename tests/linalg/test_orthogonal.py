@@ -17,7 +17,11 @@ FULL_RANK = {
     "graded": RNG.normal(size=(3, 3)) * [1e-18, 1, 1e-9],
     "clustered": [[1, Fraction(1, 2**65)], [0, 1], [0, 0]],
 }
-DEFICIENT = {"rank 1": np.outer([1, 2, 3], [1, -1]), "zero": np.zeros((2, 2))}
+DEFICIENT = {
+    "rank 1": np.outer([1, 2, 3], [1, -1]),
+    "zero": np.zeros((2, 2)),
+    "a zero column first": [[0, 1, 2, 5], [0, 0, 0, 1], [0, 3j, 6j, 1]],
+}
 
 
 def stored(values, sizes):
@@ -52,14 +56,40 @@ def test_svd(name, sizes):
 
 @KINDS
 @pytest.mark.parametrize("mode", ["reduced", "complete"])
-@pytest.mark.parametrize("name", FULL_RANK)
+@pytest.mark.parametrize("name", FULL_RANK | DEFICIENT)
 def test_qr(name, mode, sizes):
-    a = stored(FULL_RANK[name], sizes)
+    a = stored((FULL_RANK | DEFICIENT)[name], sizes)
     q, r = np.linalg.qr(a, mode)
     assert [q.shape, r.shape] == [x.shape for x in np.linalg.qr(a.to_numpy(), mode)]
     assert_orthonormal(exact(q))
     assert mpmath.mnorm(exact(q) * exact(r) - exact(a), 1) < 2**-64
-    assert ((np.tril(r, -1) == 0).all(), (r.diagonal().real > 0).all()) == (True, True)
+    assert (np.tril(r, -1) == 0).all()
+    assert (r.diagonal().real > 0 if name in FULL_RANK else r.diagonal().real >= 0).all()
+
+
+@KINDS
+@pytest.mark.parametrize("name", FULL_RANK | DEFICIENT)
+def test_pinv_and_rank(name, sizes):
+    a = stored(
+        (FULL_RANK | DEFICIENT)[name], sizes | ({} if "floating" in sizes else {"bits": 192, "int_bits": 96})
+    )
+    u, s, vh = mpmath.svd(exact(a))
+    assert np.linalg.matrix_rank(a) == sum(value > 2**-500 for value in s)
+    expected = vh.H * mpmath.diag([1 / value if value > 2**-500 else 0 for value in s]) * u.H
+    error = mpmath.mnorm(exact(np.linalg.pinv(a)) - expected, 1)
+    assert error <= (2**-68 * mpmath.mnorm(expected, 1) if a.floating else 2**-94)
+
+
+@KINDS
+def test_cutoffs_drop_what_rounding_has_added(sizes):
+    a = bf.array(np.outer([Fraction(10, 23), Fraction(1, 29)], [5, 12]) / 13, **sizes)
+    ranks = [
+        np.linalg.matrix_rank(a, **cutoff) for cutoff in ({}, {"tol": 1e-15}, {"rtol": "1e-15"}, {"tol": 1})
+    ]
+    assert ranks == [2, 1, 1, 0]
+    assert np.allclose(np.linalg.pinv(a, 1e-15), a.T * Fraction(444889, 84629), rtol=0, atol=1e-19)
+    with pytest.raises(ValueError, match="only one of rcond and rtol"):
+        np.linalg.pinv(a, 1e-9, rtol=1e-9)
 
 
 def test_a_stack_may_mix_ranks():
@@ -70,8 +100,9 @@ def test_a_stack_may_mix_ranks():
         True,
         True,
     )
-    with pytest.raises(np.linalg.LinAlgError, match=r"matrix \[0\] of the stack has leading columns"):
-        np.linalg.qr(a)
+    assert np.linalg.matrix_rank(a).tolist() == [1, 2]
+    assert (np.linalg.pinv(a) == bf.array([[[0, 0], [0, "1/3"]], [[0.5, 0], [0, -0.25]]], bits=96)).all()
+    assert np.linalg.qr(a).R.to_ints() == [[[0, 0], [0, 3]], [[2, 0], [0, 4]]]
 
 
 def test_cond_and_slogdet():
