@@ -327,7 +327,48 @@ def zeros(
     return full(shape, 0, bits=bits, digits=digits, int_bits=int_bits, floating=floating, device=device)
 
 
-empty = zeros  # NumPy leaves the elements undefined. Here they need marks, so they may as well be zeros.
+def empty(
+    shape: ShapeLike,
+    *,
+    bits: int | None = None,
+    digits: int | None = None,
+    int_bits: int | None = None,
+    floating: bool | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """Makes an array to be filled later. Unlike NumPy's, it holds zeros.
+
+    Parameters
+    ----------
+    shape : int or sequence of int
+        The length of each axis.
+    bits : int, optional
+        The width, which is rounded up to a multiple of 96.
+    digits : int, optional
+        The number of decimals in the fraction, instead of `bits`.
+    int_bits : int, optional
+        The width of the whole part with the sign, which is rounded up to a multiple of 24. The default is 24.
+    floating : bool, optional
+        Whether to make floats, of which `bits` or `digits` is then the precision.
+    device : Device, int or {"cpu", "gpu"}, optional
+        The device for the array, by default that of the current options.
+
+    Returns
+    -------
+    Array
+        A new array.
+
+    Raises
+    ------
+    TypeError
+        If no precision is given, or both `bits` and `digits` are.
+
+    Examples
+    --------
+    >>> bf.empty((2, 3), bits=96).shape
+    (2, 3)
+    """
+    return full(shape, 0, bits=bits, digits=digits, int_bits=int_bits, floating=floating, device=device)
 
 
 def ones(

@@ -1,47 +1,47 @@
 // The rounding of floats/rounding.cl, by one work-item.
 #include "floats/rounding.cl"
 
-// `length` is that of A. In the `usual` case no word is skipped, so no index has to wait until run time.
-INLINE word OWN(pack)(R_PLACE r, A_PLACE a, integer scale, integer precision, integer nudge,
-                      word length, word up, bool usual) {
+// Word w of A, shifted `up` by whole words. In the `usual` case that is by none, so no index has to wait until run
+// time.
 #if UNROLLED
-    word copy[A_WORDS];
-    if (!usual) UNROLL for (int w = 0; w < A_WORDS; w++) copy[w] = A(w);
 #define SOURCE(w) copy[w]
+#define COPY_A word copy[A_WORDS]; if (!usual) UNROLL for (int w = 0; w < A_WORDS; w++) copy[w] = A(w);
 #else
 #define SOURCE(w) A(w)
+#define COPY_A
 #endif
+#define PREPARE_TO_TAKE                                                                             \
+    COPY_A                                                                                          \
+    uint skipped[LANES];                                                                            \
+    STORE_LANES(up, skipped);                                                                       \
+    const bool alike = !ANY_LANE(MASK(up != skipped[0]));
 #define TAKE(x, w)                                                                                  \
     if (usual) x = (w) < 0 ? ZERO : A(w);                                                           \
     else GATHER(x, sign, (w) - skipped[lane], alike)
-    const word sign = SIGN_OF(A), down = (length + 30) % 32;
-    uint skipped[LANES];
-    STORE_LANES(up, skipped);
-    const bool alike = !ANY_LANE(MASK(up != skipped[0]));
 
-    word lost = ZERO, low, high, x[LOW_WORDS], any = ZERO;
+// Reads the words that the low words of the window overlap, and returns the bits of all below them.
+INLINE word OWN(take_low)(word *taken, A_PLACE a, word sign, word up, bool usual) {
+    PREPARE_TO_TAKE
+    word lost = ZERO, x;
     OVER_WORDS for (int w = 0; w < LOWEST; w++) {
-        TAKE(low, w)
-        lost |= low;
+        TAKE(x, w)
+        lost |= x;
     }
-    TAKE(low, LOWEST)
-    lost |= low & ((word)1 << down) - 1;
-    UNROLL for (int j = 0; j < LOW_WORDS; j++, low = high) {
-        TAKE(high, LOWEST + j + 1)
-        x[j] = FUNNEL(low, high, down);
-    }
-    word carry = OWN(round)(x, lost, precision, nudge);
-    UNROLL for (int j = 1; j < LOW_WORDS; j++) SET_R(j - 1, x[j]), any |= x[j];
+    UNROLL for (int j = 0; j <= LOW_WORDS; j++) TAKE(taken[j], LOWEST + j)
+    return lost;
+}
+
+// Writes the rest of the window plus the carry, which it passes on. Returns the bits of all those words.
+INLINE word OWN(put_high)(R_PLACE r, A_PLACE a, word sign, word up, word down, word low, word *carry, bool usual) {
+    PREPARE_TO_TAKE
+    word any = ZERO, high;
     OVER_WORDS for (int j = LOW_WORDS; j <= FRACTION_WORDS(R); j++, low = high) {
         TAKE(high, LOWEST + j + 1)
-        const word sum = FUNNEL(low, high, down) + carry;
+        const word sum = FUNNEL(low, high, down) + *carry;
         SET_R(j - 1, sum);
-        any |= sum, carry &= MASK(sum == ZERO);
+        any |= sum, *carry &= MASK(sum == ZERO);
     }
-    const word kept = MASK(length != ZERO);
-    UNROLL for (int k = 0; k < 2; k++)
-        SET_R(R_WORDS - 2 + k, get_integer(HEADER(EXPONENT(length), sign, carry), k) & kept);
-    return OUT_OF_RANGE(EXPONENT(length), sign, carry, any) & kept;
+    return any;
 }
 
 PRIMITIVE word NAME(R_PLACE r, A_PLACE a, integer scale, integer precision, integer nudge) {
@@ -55,7 +55,20 @@ PRIMITIVE word NAME(R_PLACE r, A_PLACE a, integer scale, integer precision, inte
         }
     }
     const word nonzero = MASK((top | sign) != ZERO), length = (32 * index + 33 - clz(top)) & nonzero;
-    const word up = (A_WORDS - (length + 30) / 32) & nonzero;
-    if (ANY_LANE(MASK(up != ZERO))) return OWN(pack)(r, a, scale, precision, nudge, length, up, false);
-    return OWN(pack)(r, a, scale, precision, nudge, length, up, true);
+    const word up = (A_WORDS - (length + 30) / 32) & nonzero, down = (length + 30) % 32;
+    const bool usual = !ANY_LANE(MASK(up != ZERO));
+
+    // The rounding must stay outside these branches. Where both arms of one apply the same mask, NVIDIA's assembler
+    // (CUDA 13.0) may compute a part of that mask in one arm only, and read the register in both.
+    word taken[LOW_WORDS + 1], x[LOW_WORDS], any = ZERO;
+    const word lost = usual ? OWN(take_low)(taken, a, sign, up, true) : OWN(take_low)(taken, a, sign, up, false);
+    UNROLL for (int j = 0; j < LOW_WORDS; j++) x[j] = FUNNEL(taken[j], taken[j + 1], down);
+    word carry = OWN(round)(x, lost | taken[0] & ((word)1 << down) - 1, precision, nudge);
+    UNROLL for (int j = 1; j < LOW_WORDS; j++) SET_R(j - 1, x[j]), any |= x[j];
+    if (usual) any |= OWN(put_high)(r, a, sign, up, down, taken[LOW_WORDS], &carry, true);
+    else any |= OWN(put_high)(r, a, sign, up, down, taken[LOW_WORDS], &carry, false);
+
+    UNROLL for (int k = 0; k < 2; k++)
+        SET_R(R_WORDS - 2 + k, get_integer(HEADER(EXPONENT(length), sign, carry), k) & nonzero);
+    return OUT_OF_RANGE(EXPONENT(length), sign, carry, any) & nonzero;
 }

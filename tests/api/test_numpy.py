@@ -258,8 +258,8 @@ def test_a_foreign_out_is_asked_in_turn():
 
 def test_messages_name_the_module():
     a = bf.array(MODEL, bits=96)
-    with pytest.raises(TypeError, match=r"no numpy\.fft\.hfft\."):
-        np.fft.hfft(a)
+    with pytest.raises(TypeError, match=r"no numpy\.linalg\.tensorinv\."):
+        np.linalg.tensorinv(a)
     with pytest.raises(TypeError, match=r"no numpy\.add\.accumulate\."):
         np.add.accumulate(a)
     with pytest.raises(TypeError, match=r"bigfix\.sum takes a bigfix array, not list"):
