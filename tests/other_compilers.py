@@ -12,6 +12,8 @@ from bigfix._integers import _folding
 from bigfix._runtime._compile import HIDDEN, _for_sm_90a, _most_registers
 from bigfix._runtime._kernels import source_of
 from bigfix._runtime._options import tuned
+from bigfix_mandelbrot import View
+from bigfix_mandelbrot._iterate._perturb import kernel_macros
 
 CLANG = "clang-19"
 LIBCLC = {"gfx600": "tahiti-amdgcn--", "gfx1201": "gfx1201-amdgcn--", "sm_80": "nvptx64--nvidiacl"}
@@ -183,13 +185,12 @@ def test_the_matrix_kernels_compile(name, lanes, target):
 
 @pytest.mark.parametrize("target", AMD)
 @pytest.mark.parametrize("doubles", [True, False])
-@pytest.mark.parametrize("tail", [True, False])
-def test_the_renderer_s_pixels_compile(tail, doubles, target):
-    sizes = {"BASE": 8, "TAIL_BASE": 256, "TERMS": 5, "LIMB_BITS": 60}
-    sizes |= {"INNER_RADIUS": "25.0f", "USUAL_RADIUS": 25}
-    source = source_of(
-        "kernels/pixels.cl", "bigfix_mandelbrot", DOUBLES=doubles, TAIL=tail, PORTABLE=1, **sizes
-    )
+@pytest.mark.parametrize(
+    ("formula", "tail"), [("mandelbrot", True), ("mandelbrot", False), ("celtic, sqr rot{1} add", False)]
+)
+def test_the_renderer_s_pixels_compile(formula, tail, doubles, target):
+    macros = kernel_macros(View(formula=formula), doubles, tail, portable=True)
+    source = source_of("kernels/pixels.cl", "bigfix_mandelbrot", **macros)
     assert "s_endpgm" in assembly(source, target)
 
 

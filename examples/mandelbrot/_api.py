@@ -303,7 +303,7 @@ def save(
     >>> mb.read_location("deep.png") == view
     True
     """
-    _outputs.check(Path(path), "path")
+    _outputs.check(Path(path), rendering.view, "path")
     recipe, (grid, tiles) = _styled(rendering._recipe(), colours), rendering._tiles()
     with bf.options(device=device):
         recipe = _outputs.with_bit_depth(recipe, bit_depth, [Path(path)])
@@ -484,7 +484,7 @@ def find(view: View, *, depth: float = 1.0) -> _find.Minibrot:
     Raises
     ------
     ValueError
-        If no minibrot is found, or `depth` is out of range.
+        If no minibrot is found, the view is of a Julia set, or `depth` is out of range.
 
     Examples
     --------

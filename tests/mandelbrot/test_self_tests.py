@@ -18,14 +18,20 @@ VIEW = mb.View(0, 1, "1e40", 8, 6, 400)
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("floatexp_multiply(b, c));", "floatexp_multiply(a, c));"),
-        ("Z = (Complex){0}, p->at.m = 0;", "p->at.m = 0;"),
+        ("applied(b, c));", "floatexp_multiply(a, c));"),
+        ("z = value, Z = (Complex){0},", "z = value,"),
     ],
     ids=["BLA", "rebasing"],
 )
 def test_pixels(old, new):
     with miscompiling(old, new):
         assert_exact(mb.render(VIEW))
+
+
+def test_pixels_of_another_formula():
+    view = mb.View(-2, 0, "1e40", 8, 6, 400, formula="burning-ship")
+    with miscompiling("first->flips ^= second.flips", "first->flips = second.flips"):
+        assert mb.verify(mb.render(view)).wrong == []
 
 
 def test_colours():

@@ -72,7 +72,7 @@ def render(
     with errors_reported():
         recipe = _outputs.with_bit_depth(recipe_from(options), bit_depth, output)
         for path in output:
-            _outputs.check(path)
+            _outputs.check(path, recipe.view)
         if data:
             check_writable("--data", data, ".npz")
         with _opencl.using(options["device"]):
@@ -128,14 +128,14 @@ def colour(data: Path, output: tuple[Path, ...], bit_depth: int | None, **option
         recipe, tiles = _npz.read(data)
         recipe = _outputs.with_bit_depth(overridden(recipe, options, counted=True), bit_depth, output)
         for path in output:
-            _outputs.check(path)
+            _outputs.check(path, recipe.view)
         survey = _counts.survey(recipe.grid(), tiles)
         with _opencl.using(options["device"]):
             for path in output:
                 _outputs.write(path, recipe, tiles, survey)
 
 
-@shared("View", "--device", but=("--iterations",))
+@shared("View", "Formula", "--device", but=("--iterations", "--julia"))
 @app.command(cls=Command, help=f"Find a minibrot in a view, and write its location.\n\n{ABOUT_FILE}")
 @file_argument
 @_output("A .kfr or .f3.toml file. May be repeated.")

@@ -21,7 +21,7 @@ def _open_browser(address: str) -> None:
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
 
-@shared("View", "Orientation", "Colour", "--device")
+@shared("View", "Formula", "Orientation", "Colour", "--device")
 @click.command(cls=Command)
 @click.argument("file", type=PATH, required=False)
 @click.option(

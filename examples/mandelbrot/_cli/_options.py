@@ -9,11 +9,13 @@ from typing import Any
 import click
 
 from .._formats import _location, _palette_files
+from .._iterate._shear import unsheared
+from .._model._formulas import MAX_DEGREE
 from .._model._palettes import PALETTES
 from .._model._parsing import parse_count, parse_number, parse_pixel, parse_size
 from .._model._recipe import SHADINGS, STYLE_OPTIONS, Recipe
 from .._model._view import View
-from ._console import note
+from ._console import note, progress
 
 PATH = click.Path(path_type=Path, readable=False)
 # Each option's spelling, type, placeholder and help, under the heading that --help gives it.
@@ -27,10 +29,21 @@ SHARED: dict[str, list[tuple[str, type | click.Path | None, str | None, str]]] =
         ("--at", str, "COLUMN,ROW", "Recentres on that pixel of the file's image."),
         ("--zoom-by", str, "F", "Multiplies the zoom."),
     ],
+    "Formula": [
+        (
+            "--formula",
+            str,
+            "NAME",
+            "Such as burning-ship, or steps such as 'absx sqr add'. Several make a hybrid.",
+        ),
+        ("--power", int, "P", f"The power of named formulas, from 2 to {MAX_DEGREE}."),
+        ("--julia", str, "RE,IM", "Draws the Julia set of that c, or with none the set of all c."),
+    ],
     "Orientation": [
         ("--rotate", float, "DEGREES", "Turns the view anticlockwise in the plane."),
         ("--stretch", float, "FACTOR", "Lengthens the view one way, and shortens it across."),
         ("--stretch-angle", float, "DEGREES", "The way in which it is lengthened."),
+        ("--unshear", None, None, "Chooses the stretch that undoes the shear of a folded set."),
         ("--reflect/--no-reflect", None, None, "Makes the imaginary axis point down."),
     ],
     "Method": [
@@ -64,6 +77,8 @@ SHARED: dict[str, list[tuple[str, type | click.Path | None, str | None, str]]] =
     ],
 }
 
+UNUSUAL: dict[str, dict[str, Any]] = {"--formula": {"multiple": True}, "--unshear": {"is_flag": True}}
+
 
 class _Shared(click.Option):
     """Remembers the heading under which --help lists a shared option."""
@@ -89,7 +104,14 @@ def shared(*wanted: str, but: tuple[str, ...] = ()) -> Callable[[click.Command],
         for heading, rows in SHARED.items():
             for spelling, kind, placeholder, text in rows:
                 if {heading, spelling} & set(wanted) and spelling not in but:
-                    option = _Shared([spelling], type=kind, metavar=placeholder, help=text, default=None)
+                    option = _Shared(
+                        [spelling],
+                        type=kind,
+                        metavar=placeholder,
+                        help=text,
+                        default=None,
+                        **UNUSUAL.get(spelling, {}),
+                    )
                     option.heading = heading
                     command.params.append(option)
         return command
@@ -112,6 +134,12 @@ def _moved(view: View, options: dict[str, Any]) -> View:
     changes |= {
         name: parse_number(f"--{name}", text) for name, text in _given(options, "re", "im", "zoom").items()
     }
+    fractal = _given(options, "power", "julia") | (
+        {"formula": names} if (names := options.get("formula")) else {}
+    )
+    if view == View() and not replace(view, **fractal)._is_mandelbrot:  # other sets lie around zero
+        view = replace(view, re=0)
+    view = replace(view, **fractal)
     if (size := options.get("size")) is not None:
         changes["width"], changes["height"] = parse_size(size)
     if (limit := options.get("iterations")) is not None:
@@ -122,9 +150,12 @@ def _moved(view: View, options: dict[str, Any]) -> View:
         centred = (view if options.get("file") else replace(view, **changes)).at(*parse_pixel(at))
         changes |= {"re": centred.re, "im": centred.im}
     view = replace(view, **changes)
-    return (
-        view if (factor := options.get("zoom_by")) is None else view.zoomed(parse_number("--zoom-by", factor))
-    )
+    if (factor := options.get("zoom_by")) is not None:
+        view = view.zoomed(parse_number("--zoom-by", factor))
+    if options.get("unshear"):
+        with progress() as report:
+            return unsheared(view, report)
+    return view
 
 
 def _given(options: dict[str, Any], *names: str) -> dict[str, Any]:

@@ -19,17 +19,39 @@ from .._support._progress import Report
 from ._scene import Layer
 
 SEARCHES = 16, 4, 1  # the squares around the pointer that are searched in turn, as parts of the view's height
+JULIA_ZOOM = "1.25"
 MAX_CHECKED = 10_000
 WRITING = "Writing the file"
+
+
+def _centred(view: View, right: float, down: float) -> View:
+    if not (abs(right) <= view.width and abs(down) <= view.height):
+        raise ValueError("the point must be in the view")
+    return replace(view.at((view.width - 1) / 2 + right, (view.height - 1) / 2 + down), limit=None)
+
+
+def julia_at(view: View, right: float, down: float, size: tuple[int, int]) -> View:
+    """Returns a view of the whole Julia set of a point, in pixels from the centre."""
+    point = _centred(view, right, down)
+    return View(
+        0,
+        0,
+        JULIA_ZOOM,
+        *size,
+        reflect=view.reflect,
+        formula=view.formula,
+        power=view.power,
+        julia=(point.re, point.im),
+    )
 
 
 def minibrot_at(view: View, right: float, down: float, depth: float, report: Report) -> _find.Minibrot:
     """Returns the minibrot nearest to a point, in pixels from the centre, zoomed `depth` of the way to it."""
     if not 0 < depth <= 1:
         raise ValueError("the share of the way must be above 0, and at most 1")
-    if not (abs(right) <= view.width and abs(down) <= view.height):
-        raise ValueError("the point must be in the view")
-    centred = replace(view.at((view.width - 1) / 2 + right, (view.height - 1) / 2 + down), limit=None)
+    if view.julia:
+        raise ValueError("a Julia set has no minibrots; press J for the set of all c")
+    centred = _centred(view, right, down)
     for part in SEARCHES:
         side = math.ceil(view.height / part)
         try:

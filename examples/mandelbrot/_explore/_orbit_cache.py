@@ -63,11 +63,15 @@ class CachedOrbit:
     def suits(self, grid: Grid) -> bool:
         """Tells whether the orbit is near enough to the grid, and precise enough but not wastefully so."""
         spare = self._deeper.fraction_bits - grid.fraction_bits
+        if grid.view._fractal() != self._deeper.view._fractal():
+            return False
         return 0 <= spare <= 2 * SPARE_BITS and _spread(grid, self.point) <= SPAN * _spread(grid, grid.centre)
 
     def table(self, grid: Grid, limit: int, report: Report) -> "DeviceOrbit | None":
-        """Extends the orbit for the grid, and uploads it. Returns None if it is too long or too short."""
+        """Extends the orbit for the grid, and uploads it. Returns None where it will not do."""
         orbit, reach = self._orbit, log_reach(grid)
+        if not grid.view._is_mandelbrot:
+            return None
 
         def may_end() -> list[tuple[int, float]]:
             return [(step, log_distance) for step, log_distance in orbit.approaches if log_distance < reach]
@@ -94,7 +98,7 @@ class DeviceOrbit:
     def __init__(
         self, reference: Reference, point: ExactPoint, grid: Grid, log_end: float, needed: int
     ) -> None:
-        self.grazes, self._escape = grazes(reference.points, grid), grid.view._escape
+        self.grazes, self._escape = grazes(reference, grid), grid.view._escape
         self._perturber = perturber_for(reference._replace(origin=0j), grid, TOLERANCE / SPAN)
         self._point, self._log_end, self._steps = point, log_end, reference.steps
         self._needed, self._near_parabolic = needed, reference.parabolic_factor > 1
@@ -138,7 +142,7 @@ class DeviceOrbit:
             last = limit if counts.iterations.max() > 0 else 0
             return counts
 
-        return _limit.probed(counts_at, self._needed, self._near_parabolic, tick)
+        return _limit.probed(grid, counts_at, self._needed, self._near_parabolic, tick)
 
 
 class OrbitCache:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from .._model._parsing import parse_count
 from .._model._recipe import Recipe, Style
-from .._model._view import View
+from .._model._view import FRACTAL, View
 from ._pasted import ZOOM_DIGITS
 
 Place = dict[str, Any]  # as it comes from the page, so `typed` checks each entry
@@ -30,6 +30,7 @@ def place_of(recipe: Recipe, limit_is_set: bool = False) -> Place:
         "limit": str(view.limit or ""),
         "limit_is_set": limit_is_set and view.limit is not None,
         **{name: getattr(view, name) for name in ORIENTATION + ESCAPE},
+        **view._fractal(),
         **asdict(recipe.style),
     }
 
@@ -70,7 +71,7 @@ def recipe_of(place: Place, width: int, height: int) -> Recipe:
         width,
         height,
         None if limit.lower() in ("", "auto") else parse_count("the iteration limit", limit),
-        **{name: values[name] for name in ORIENTATION + ESCAPE},
+        **{name: values[name] for name in ORIENTATION + ESCAPE + FRACTAL},
     )
     return Recipe(view, style=Style(**{each.name: values[each.name] for each in fields(Style)}))
 

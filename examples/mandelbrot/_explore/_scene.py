@@ -13,7 +13,7 @@ from PIL import Image
 from .._iterate import _flat, _limit
 from .._model import _counts
 from .._model._counts import Counts
-from .._model._recipe import Recipe, Style
+from .._model._recipe import TOLERANCE, Recipe, Style
 from .._model._view import Grid, View
 from .._picture import _colour
 from .._support._progress import Report
@@ -103,10 +103,13 @@ class Scene:
             if recoloured and quick and quick[-1] is not best:
                 paint(quick[-1])
             paint(best)
-        table = self._cache.table(finest, origin * finest.supersample, report)
         if begun := self._begun or self.shown(view):
             view = replace(view, limit=begun.grid.limit)
-        elif view.limit is None:
+        elif view.julia and view.limit is None:
+            view = replace(view, limit=_limit.for_julia(finest, TOLERANCE, report))
+        finest = Grid(view, finest.supersample) if view.julia else finest
+        table = self._cache.table(finest, origin * finest.supersample, report)
+        if view.limit is None:
             view = replace(
                 view, limit=self._chosen_limit(table, finest, report, paint) if table else _limit.LEAST
             )

@@ -19,6 +19,7 @@ from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from .._model._formulas import NAMES
 from .._model._palettes import PALETTES
 from .._model._recipe import SHADINGS, Recipe
 from .._support import _opencl
@@ -32,6 +33,10 @@ PORTS = range(8642, 8662)  # the first that is free, unless one is asked for
 MAX_UPLOAD_BYTES = 256 * 2**20
 MAX_MESSAGE_BYTES = 8 * 2**20
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+
+
+def _kind(message: Message) -> tuple[object, ...]:
+    return message["type"], message.get("preview")
 
 
 class _Outbox:
@@ -51,7 +56,7 @@ class _Outbox:
 
     def _add(self, message: Message, jpeg: bytes) -> None:
         if message["type"] in ("frame", "progress"):
-            self._waiting = [old for old in self._waiting if old[0]["type"] != message["type"]]
+            self._waiting = [old for old in self._waiting if _kind(old[0]) != _kind(message)]
         self._waiting.append((message, jpeg))
         self._filled.set()
 
@@ -184,6 +189,7 @@ def explorer(recipe: Recipe, limit_is_set: bool, device: str | None, port: int |
             },
             "palettes": {name: swatch(name) for name in PALETTES},
             "shadings": SHADINGS,
+            "formulas": list(NAMES),
             "device": device_name,
             "max_pixels": _places.MAX_PIXELS,
             "max_upload": MAX_UPLOAD_BYTES,

@@ -5,10 +5,11 @@ Each request is a JSON object with a `type` and an `id`, which its answers repea
     show     place, width, height, move?         place, then a frame for each sharper picture
     paste    place, width, height, text          done, with a place
     find     ..., right, down, depth             done, with a place and a period
-    check    ..., pixels                         done, with the verdict
-    save     ..., format, supersample            done, with the key of a download
-    cancel   stops a find, check or save
-    ping                                         done
+    unshear  ...                                 done, with a place
+    julia    ..., right, down                    place, then a frame for each sharper preview of that point's
+    set check    ..., pixels                         done, with the verdict save     ..., format, supersample
+    done, with the key of a download cancel   stops a find, unshear, check or save ping
+    done
 
 Any of them may get progress on the way, or an error instead.
 """
@@ -22,6 +23,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from .._iterate._shear import unsheared
 from .._model._palettes import stops_of
 from .._support._opencl import expected_errors
 from .._support._progress import Report
@@ -37,6 +39,7 @@ Send = Callable[[Message, bytes], None]  # a message, and the JPEG that goes wit
 FORMATS = "png", "jpg", "kfr", "f3.toml"
 MAX_PASTED = 4 * 2**20  # characters
 PROGRESS_SECONDS = 0.1
+PREVIEW = 288, 216  # the size of a Julia set's preview
 
 
 def swatch(palette: str) -> list[str]:
@@ -53,8 +56,8 @@ class Tab:
 
     def __init__(self, worker: Worker, files: Files, send: Send) -> None:
         self._worker, self._files, self._send = worker, files, send
-        self._scene = Scene()  # which only the worker touches
-        self._jobs: dict[str, Job] = {}  # at most one "drawing" and one "action"
+        self._scene, self._preview = Scene(), Scene()  # which only the worker touches
+        self._jobs: dict[str, Job] = {}  # at most one "drawing", one "preview" and one "action"
 
     def receive(self, text: str) -> None:
         request: Message = {}
@@ -76,8 +79,11 @@ class Tab:
 
     def _handle(self, kind: str, request: Message) -> None:
         actions = {"paste": self._paste, "find": self._find, "check": self._check, "save": self._save}
+        actions["unshear"] = self._unshear
         if kind == "show":
             self._show(request)
+        elif kind == "julia":
+            self._julia(request)
         elif kind in actions:
             self._start("action", request, partial(actions[kind], request))
         elif kind == "cancel":
@@ -110,7 +116,7 @@ class Tab:
                 self._answer(request, "error", text=str(error) or repr(error))
 
         self._stop(slot)
-        self._jobs[slot] = self._worker.submit(Job(run, restartable=slot == "drawing"))
+        self._jobs[slot] = self._worker.submit(Job(run, restartable=slot != "action"))
 
     def _show(self, request: Message) -> None:
         recipe, origin = _places.on_screen(request), 0j
@@ -121,10 +127,34 @@ class Tab:
         place = _places.place_of(replace(recipe, view=view), limit_is_set)
         self._answer(request, "place", place=place, swatch=swatch(recipe.style.palette))
 
-        def show(frame: Frame) -> None:
-            self._answer(request, "frame", **frame._asdict())
+        self._start(
+            "drawing",
+            request,
+            partial(self._scene.draw, view, recipe.style, origin, show=self._shower(request)),
+        )
 
-        self._start("drawing", request, partial(self._scene.draw, view, recipe.style, origin, show=show))
+    def _shower(self, request: Message) -> Callable[[Frame], None]:
+        return lambda frame: self._answer(
+            request, "frame", **frame._asdict(), preview=request["type"] == "julia"
+        )
+
+    def _julia(self, request: Message) -> None:
+        recipe, (right, down) = (
+            _places.on_screen(request),
+            (typed(request, name, float) for name in ("right", "down")),
+        )
+        view, style = (
+            _actions.julia_at(recipe.view, right, down, PREVIEW),
+            replace(recipe.style, lock_scale=False),
+        )
+        self._answer(request, "place", place=_places.place_of(replace(recipe, view=view)))
+        self._start(
+            "preview", request, partial(self._preview.draw, view, style, 0j, show=self._shower(request))
+        )
+
+    def _unshear(self, request: Message, report: Report) -> Message:
+        recipe = _places.on_screen(request)
+        return {"place": _places.place_of(replace(recipe, view=unsheared(recipe.view, report)))}
 
     def _paste(self, request: Message, report: Report) -> Message:
         recipe, text = _places.on_screen(request), typed(request, "text", str)

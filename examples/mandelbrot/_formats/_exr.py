@@ -56,7 +56,7 @@ def write(path: Path, recipe: Recipe, tiles: Iterable[Counts], kfr_text: str) ->
         "Iterations": grid.limit if grid.limit < 2**31 else str(grid.limit),
         "IterationsBias": BIAS,
         **dict.fromkeys([FRAKTALER, "comments"], _toml.own_text(recipe)),
-        KALLES: kfr_text.encode("ascii", "replace").decode(),
+        **({KALLES: kfr_text.encode("ascii", "replace").decode()} if kfr_text else {}),
     }
     with replacing(path) as file:
         exr.File(header, channels).write(file.name)

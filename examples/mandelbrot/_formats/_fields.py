@@ -12,8 +12,10 @@ from .._model._view import View
 
 
 def another_fractal(because: str) -> ValueError:
-    """Returns the error for a file whose formula is not the Mandelbrot set's."""
-    return ValueError(f"it describes another fractal ({because}); only the Mandelbrot set z^2 + c is drawn")
+    """Returns the error for a file with a formula that bigfix does not read."""
+    return ValueError(
+        f"it describes another fractal ({because}), which bigfix does not read from such a file"
+    )
 
 
 def stretch_factor(doublings: Decimal) -> float:
@@ -21,8 +23,8 @@ def stretch_factor(doublings: Decimal) -> float:
 
 
 def same_centre(a: View, b: View) -> bool:
-    """Tells whether two views have one centre. If not, a file's period and reference point no longer hold."""
-    return (a.re, a.im) == (b.re, b.im)
+    """Tells whether two views have one centre and fractal, as a file's period and reference point need."""
+    return (a.re, a.im, a._formula, a.julia) == (b.re, b.im, b._formula, b.julia)
 
 
 class Fields:

@@ -14,7 +14,7 @@ from dataclasses import replace
 from .._model._recipe import Recipe, Style
 from .._model._view import Escape, View
 from .._support._types import Scalar
-from . import _kalles_colours, _own_settings
+from . import _kalles_colours, _kalles_formulas, _own_settings
 from ._fields import Fields, same_centre, stretch_factor
 
 # Settings that leave the picture as it is when they have this value.
@@ -96,7 +96,11 @@ def _own_recipe(values: dict[str, str], view: View) -> Recipe | None:
     exact = recipe.view.stretch if math.isclose(recipe.view.stretch, view.stretch) else view.stretch
     changed = table.get("checksum") != _checksum(values)
     style = _kalles_colours.style(Fields(values)) if changed else recipe.style
-    return replace(recipe, view=replace(view, stretch=exact), style=style)
+    return replace(
+        recipe,
+        view=replace(view, stretch=exact, formula=recipe.view.formula, power=recipe.view.power),
+        style=style,
+    )
 
 
 def parse(text: str) -> tuple[Recipe, list[str]]:
@@ -107,9 +111,9 @@ def parse(text: str) -> tuple[Recipe, list[str]]:
         if values.get("Colors"):
             _kalles_colours.style(Fields(values))
             style = _kalles_colours.style(fields)
-    for key, plain in ("FractalType", 0), ("Power", 2), ("SeedR", 0), ("SeedI", 0), ("UseHybridFormula", 0):
-        fields.require(key, plain)
-    fields.require_location("Re", "Im", "Zoom")
+    formula, power = _kalles_formulas.read(fields)
+    if fields.is_at("UseHybridFormula", 0):  # a file that only saves a formula shows the whole of it
+        fields.require_location("Re", "Im", "Zoom")
     down = not fields.number("ImagPointsUp", 0)
     sign, turn = 1 if down else -1, float(fields.number("RotateAngle", 0))
     stretch, angle = (
@@ -128,6 +132,8 @@ def parse(text: str) -> tuple[Recipe, list[str]]:
         stretch=stretch,
         stretch_angle=0 if stretch == 1 else sign * (angle - turn),
         reflect=down,
+        formula=formula,
+        power=power,
     )
     view, harmless = view._escaping(_kalles_colours.escape(fields)), [*HARMLESS, *_idle(fields), OWN_KEY]
     if own := _own_recipe(values, view):
@@ -147,8 +153,7 @@ def _values(view: View) -> dict[str, object]:
         "Iterations": view.limit,
         "ImageWidth": view.width,
         "ImageHeight": view.height,
-        "FractalType": 0,
-        "Power": 2,
+        **_kalles_formulas.require_type(view),
         "ImagPointsUp": int(not view.reflect),
         "RotateAngle": sign * view.rotate + 0.0,
         "StretchAngle": sign * (view.stretch_angle + view.rotate) + 0.0,
@@ -179,11 +184,18 @@ def text(recipe: Recipe, origin: Recipe | None, other_origin: str = "") -> str:
     values = {**_values(recipe.view), **_colour_values(recipe.style, origin, stored)}
     if origin is None or origin.view._escape != recipe.view._escape:
         values |= _kalles_colours.escape_values(recipe.view._escape)
+    if "UseHybridFormula" in stored:
+        values["UseHybridFormula"] = 0
     stale = {"Period"} if origin and not same_centre(recipe.view, origin.view) else set()
     kept = [f"{key}: {values[key]}" if key in values else line for key, _, line in lines if key not in stale]
     added = [f"{key}: {value}" for key, value in values.items() if key not in stored]
     theirs = "".join(f"{line}\r\n" for line in kept + added)
-    if replace(parse(theirs)[0], view=recipe.view) == recipe and not other_origin:
+    read = parse(theirs)[0]
+    if (
+        replace(read, view=recipe.view) == recipe
+        and read.view._fractal() == recipe.view._fractal()
+        and not other_origin
+    ):
         return theirs
     table = _own_settings.table(recipe, other_origin) | {"checksum": _checksum(_settings(theirs))}
     return f"{theirs}{OWN_KEY}: {json.dumps(table, separators=(',', ':'))}\r\n"

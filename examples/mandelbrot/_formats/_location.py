@@ -14,7 +14,7 @@ from bigfix._support._writing import replacing
 
 from .._model._recipe import Recipe
 from .._model._view import MAX_PIXELS
-from . import _exr, _kfr, _other_programs, _toml
+from . import _exr, _kalles_formulas, _kfr, _other_programs, _toml
 
 MAX_TEXT_BYTES = 4 * 2**20
 MAX_IMAGE_BYTES = 2 * 2**30
@@ -139,7 +139,8 @@ def _origins(recipe: Recipe, as_kfr: bool) -> tuple[Recipe | None, str]:
 
 
 def kfr_text(recipe: Recipe) -> str:
-    return _kfr.text(recipe, _origins(recipe, as_kfr=True)[0])
+    """Returns the recipe as a .kfr, or "" if that cannot hold its formula."""
+    return _kfr.text(recipe, _origins(recipe, as_kfr=True)[0]) if _kalles_formulas.values(recipe.view) else ""
 
 
 def write(path: Path, recipe: Recipe) -> None:

@@ -17,7 +17,7 @@ from bigfix._support._writing import replacing
 from .._model import _counts
 from .._model._counts import Counts
 from .._model._recipe import ALWAYS_STORED, Recipe, Style
-from .._model._view import View
+from .._model._view import FRACTAL, View
 from . import _exr, _images, _location, _own_settings
 
 RENAMED = {"interior": "interior_colour"}  # fields of a Style that have the name of an array
@@ -32,7 +32,7 @@ def write(path: Path, recipe: Recipe, tiles: Iterable[Counts]) -> None:
     }
     settings |= {
         "format_version": _own_settings.VERSION,
-        **asdict(recipe.view),
+        **recipe.view._settings(),
         "bit_depth": recipe.bit_depth,
     }
     settings["origins"] = _own_settings.origins_text(recipe.origin, recipe.other_origin)
@@ -71,7 +71,8 @@ class Stored:
             if (version := value("format_version")) > _own_settings.VERSION:
                 raise ValueError(f"its format version {version} needs a later bigfix")
             names = {name.removesuffix(".npy") for name in archive.namelist()}
-            wanted = asdict(View()).keys() - ({"escape_radius", "smoothing"} if version < 3 else set())
+            wanted = View()._settings().keys() - ({"escape_radius", "smoothing"} if version < 3 else set())
+            wanted |= names.intersection(FRACTAL)
             view = View(**{name: value(name) for name in wanted})
             members = {name: RENAMED.get(name, name) for name in asdict(Style())}
             style = Style(

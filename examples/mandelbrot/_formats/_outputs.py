@@ -6,18 +6,21 @@ from pathlib import Path
 
 from .._model._counts import Counts
 from .._model._recipe import Recipe
+from .._model._view import View
 from .._picture import _colour
 from .._support._files import check_writable
-from . import _exr, _images, _location, _npz
+from . import _exr, _images, _kalles_formulas, _location, _npz
 
 SUFFIXES = *_images.SUFFIXES, ".npz", ".exr", *_location.SUFFIXES
 
 
-def check(path: Path, option: str = "--output") -> None:
+def check(path: Path, view: View, option: str = "--output") -> None:
     """Raises an error now if the path could not be written after the render."""
     check_writable(option, path, *SUFFIXES)
     if path.suffix.lower() == ".exr":
         _exr.library()
+    if path.suffix.lower() == ".kfr":
+        _kalles_formulas.require_type(view)
 
 
 def with_bit_depth(recipe: Recipe, bits: int | None, paths: Iterable[Path]) -> Recipe:

@@ -43,6 +43,7 @@ def table(recipe: Recipe, *origins: str) -> dict[str, Scalar]:
         "bit_depth": (recipe.bit_depth, usual.bit_depth),
         "escape_radius": (view.escape_radius, usual.view.escape_radius),
         "smoothing": (view.smoothing, usual.view.smoothing),
+        **{name: (value, usual.view._fractal()[name]) for name, value in view._fractal().items()},
         "origins": (origins_text(*origins), origins_text()),
     }
     return {
@@ -71,6 +72,15 @@ def recipe_of(fields: Fields, view: View) -> Recipe:
         usual = {name: getattr(owner, name) for name in names}
         return {name: readers[type(value)](f"bigfix.{name}", value) for name, value in usual.items()}
 
+    # The other program's keys decide the formula, since it may have been changed there. Ours only spell it.
+    spelt = replace(
+        view,
+        formula=str(fields.get("bigfix.formula", View.formula)),
+        power=fields.count("bigfix.power", View.power),
+    )
+    view = replace(
+        spelt if spelt._formula == view._formula else view, julia=str(fields.get("bigfix.julia", ""))
+    )
     origin, other_origin = origins_of(fields.get("bigfix.origins", "[]"))
     return Recipe(
         replace(view, **read(view, "stretch", "escape_radius", "smoothing")),

@@ -13,6 +13,17 @@ from typing import Any
 
 import tomli_w
 
+from .._model._formulas import (
+    FOLDS,
+    MAX_DEGREE,
+    MIRRORS,
+    QUADRATIC,
+    Formula,
+    Phase,
+    Step,
+    opcodes_of,
+    phase_of,
+)
 from .._model._recipe import Recipe
 from .._model._view import ESCAPE_RADIUS, Escape, View
 from . import _own_settings
@@ -42,17 +53,24 @@ def _flattened(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
             yield key, value
 
 
-def _check_formula(blocks: object) -> None:
-    """Refuses a Fraktaler 3 file unless each of its [[formula]] blocks is z^2 + c."""
-    for block in blocks if isinstance(blocks, list) else [blocks]:
-        if not isinstance(block, dict):
-            raise another_fractal(f"formula is {str(block)[:40]!r}")
-        formula = Fields({f"formula.{key}": value for key, value in block.items()})
-        formula.require("formula.power", 2)
-        if (opcodes := str(formula.get("formula.opcodes", "sqr add"))).split() != ["sqr", "add"]:
-            raise another_fractal(f"formula.opcodes is {opcodes[:40]!r}")
-        if others := formula.unapplied({}, ()):
-            raise another_fractal(f"{others[0]} is set")
+def _phase(block: object) -> Phase:
+    """Reads one of Fraktaler 3's [[formula]] blocks."""
+    if not isinstance(block, dict):
+        raise another_fractal(f"formula is {str(block)[:40]!r}")
+    fields = Fields({f"formula.{key}": value for key, value in block.items()})
+    flags = [name for name in FOLDS + MIRRORS if fields.flag(f"formula.{name[:3]}_{name[3]}")]
+    if not 2 <= (power := fields.number("formula.power", 2)) <= MAX_DEGREE or power % 1:
+        raise another_fractal(f"formula.power is {str(power)[:40]}")
+    opcodes = fields.get("formula.opcodes", None)
+    if others := fields.unapplied({}, ()):
+        raise another_fractal(f"{others[0]} is set")
+    return (*map(Step, flags), Step("pow", int(power))) if opcodes is None else phase_of(str(opcodes))
+
+
+def _formula(blocks: object) -> dict[str, Any]:
+    """Returns the arguments of View for a file's [[formula]] blocks."""
+    phases = list(map(_phase, blocks if isinstance(blocks, list) else [blocks]))
+    return dict(zip(("formula", "power"), Formula.of(*phases).described(), strict=True)) if phases else {}
 
 
 def _check_flat_formula(fields: Fields, keys: Iterable[str]) -> None:
@@ -104,12 +122,12 @@ def parse(text: str) -> tuple[Recipe, list[str]]:
         table = tomllib.loads(text, parse_float=Decimal)
     except (ArithmeticError, RecursionError, ValueError) as error:
         raise ValueError(f"it holds no location that can be read; as TOML: {str(error)[:200]}") from None
-    _check_formula(table.pop("formula", []))
+    formula = _formula(table.pop("formula", []))
     fields = Fields(values := dict(_flattened(table)))
     fields.require_location("location.real", "location.imag", "location.zoom", "real", "imag", "zoom")
     _check_flat_formula(fields, (key for key in values if key.partition(".")[0] not in (*HARMLESS, "bigfix")))
     recipe = _own_settings.recipe_of(
-        fields, _fraktaler(fields) if "location" in table else _rust_fractal(fields)
+        fields, replace(_fraktaler(fields) if "location" in table else _rust_fractal(fields), **formula)
     )
     neutral = NEUTRAL | {"bailout.escape_radius": Decimal(repr(recipe.view.escape_radius))}
     if "bigfix" in table:  # that table carries the earlier origins, so this text need not
@@ -122,7 +140,7 @@ def _without_own(text: str, view: View) -> str:
     """Returns the text without the table `bigfix`, or "" if bigfix would write all the rest anyway."""
     tables = tomllib.loads(text, parse_float=Decimal)
     del tables["bigfix"]
-    ours = dict(_flattened(_tables(view)))
+    ours = dict(_flattened(_tables(view) | _blocks(view)))
     return tomli_w.dumps(tables) if dict(_flattened(tables)).keys() - ours.keys() else ""
 
 
@@ -146,13 +164,22 @@ def _tables(view: View) -> dict[str, dict[str, Any]]:
     }
 
 
+def _blocks(view: View) -> dict[str, list[dict[str, str]]]:
+    """Returns Fraktaler 3's [[formula]] blocks for a view, or none for its default."""
+    phases = view._formula.phases
+    return (
+        {} if view._formula == QUADRATIC else {"formula": [{"opcodes": opcodes_of(each)} for each in phases]}
+    )
+
+
 def text(recipe: Recipe, origin: Recipe | None, other_origin: str = "") -> str:
     """Returns a .f3.toml for the recipe, with the other settings of `origin` if that is Fraktaler 3's."""
     view, tables = recipe.view, tomllib.loads(origin.origin, parse_float=Decimal) if origin else {}
     plain = Recipe(view._escaping(Escape()))
-    own = {"bigfix": _own_settings.table(recipe, other_origin)} if recipe != plain or other_origin else {}
+    is_plain = recipe == plain and not view.julia and view._formula.described() == (view.formula, view.power)
+    own = {} if is_plain and not other_origin else {"bigfix": _own_settings.table(recipe, other_origin)}
     if origin is None or "location" not in tables:
-        return tomli_w.dumps(_tables(view) | own)
+        return tomli_w.dumps(_tables(view) | _blocks(view) | own)
     theirs = {name: table for name, table in tables.items() if isinstance(table, dict)}
     flipped = bool(theirs.get("transform", {}).get("vertical_flip"))
     ours = _tables(replace(view, reflect=view.reflect != flipped))
@@ -160,11 +187,15 @@ def text(recipe: Recipe, origin: Recipe | None, other_origin: str = "") -> str:
         del ours["bailout"]["escape_radius"]
     if not same_centre(view, origin.view):
         tables.pop("reference", None)
+    if view._formula != origin.view._formula:
+        tables = {name: table for name, table in tables.items() if name != "formula"} | _blocks(view)
     return tomli_w.dumps(tables | {name: theirs.get(name, {}) | table for name, table in ours.items()} | own)
 
 
 def own_text(recipe: Recipe) -> str:
     """Returns an image's comment: its location, all else that decides the picture, and its origins."""
     return tomli_w.dumps(
-        _tables(recipe.view) | {"bigfix": _own_settings.table(recipe, recipe.origin, recipe.other_origin)}
+        _tables(recipe.view)
+        | _blocks(recipe.view)
+        | {"bigfix": _own_settings.table(recipe, recipe.origin, recipe.other_origin)}
     )

@@ -11,6 +11,7 @@ import numpy as np
 from .._model._view import Grid
 from .._support._progress import Report
 from ._orbit import REACH, CheckpointStore, Orbit
+from ._orbits import FormulaOrbits
 from ._perturb import perturber_for
 from ._samples import Samples, grid_samples
 
@@ -39,8 +40,10 @@ def _better_origin(grid: Grid, orbit: Orbit, tolerance: float) -> complex | None
 
 def reference_orbit(
     grid: Grid, limit: int, tolerance: float, report: Report, checkpoints: CheckpointStore | None
-) -> Orbit:
+) -> Orbit | FormulaOrbits:
     """Computes a reference orbit for the grid, until it is complete or has `limit` steps."""
+    if not grid.view._is_mandelbrot:
+        return FormulaOrbits(grid, limit, report)
     orbit = Orbit(grid, checkpoints=checkpoints)
     for length in (length for length in RECONSIDER_AT if length < limit):
         orbit.extend(length, report)

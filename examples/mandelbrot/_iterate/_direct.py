@@ -4,9 +4,12 @@ This is the method `direct`. It also gives `verify` its exact counts, and draws 
 cannot decide.
 """
 
+import math
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from gmpy2 import mpq
@@ -16,10 +19,12 @@ import bigfix as bf
 
 from .._model import _counts
 from .._model._counts import Counts
-from .._model._view import FAR, Grid, View
+from .._model._formulas import Formula
+from .._model._view import ESCAPE_RADIUS, FAR, Grid, View
 from .._support._types import Complexes, Done, ExactPoint, Floats
 from . import _escaping
 from ._formula import FORMULA
+from ._steps import applied
 
 BATCH_SECONDS = 0.5
 BATCH_BITS = 2**31  # of one coordinate of all the points that are iterated together
@@ -66,30 +71,76 @@ def _nearly_escape(
     return bf.where(excess(x, y) > 0, n, -1), bf.Complex(x, y).astype(bits=96), abs(excess(x, y)) > MARGIN
 
 
+@lru_cache(maxsize=8)
+def _escape_by(formula: Formula) -> Callable[..., tuple[bf.Array, bf.Complex]]:
+    """Returns the like of `escape` for any formula. It takes z_0 and c, which need room for a whole step."""
+
+    @bf.fuse
+    def escape(
+        start: bf.Complex, c: bf.Complex, limit: int, norm: int | Fraction
+    ) -> tuple[bf.Array, bf.Complex]:
+        def inside(state: tuple[bf.Complex, bf.Array]) -> bf.Array:
+            running: bf.Array = (bf.abs2(state[0]) <= norm) & (state[1] < limit)
+            return running
+
+        def all_phases(state: tuple[bf.Complex, bf.Array]) -> tuple[bf.Complex, bf.Array]:
+            z, n = state
+            z, n = bf.Complex(*applied(formula.phases[0], z.real, z.imag)) + c, n + 1
+            for phase in formula.phases[1:]:
+                running = inside((z, n))
+                kept = bf.where(running, z, 0)
+                moved = bf.Complex(*applied(phase, kept.real, kept.imag))
+                z, n = bf.where(running, moved + c, z), bf.where(running, n + 1, n)
+            return z, n
+
+        z, n = bf.while_loop(inside, all_phases, (start, 0))
+        return bf.where(bf.abs2(z) > norm, n, -1), z.astype(bits=z.int_bits + 72)
+
+    return escape
+
+
+def _escaped(x: bf.Array, y: bf.Array, view: View) -> tuple[bf.Array, Complexes]:
+    """Returns the counts of the points x + y i at the inner radius, and their last z."""
+    if view._is_mandelbrot:
+        counts, z = escape(x, y, view.limit, _norm(view))
+        return counts, _doubles(z)
+    int_bits = 24 * math.ceil(2 * (max(view._formula.degrees) * math.log2(ESCAPE_RADIUS) + 2) / 24)
+    sizes: dict[str, Any] = {"bits": x.frac_bits + int_bits, "int_bits": int_bits}
+    point = bf.Complex(x, y).astype(**sizes)
+    fixed = bf.Complex(*(bf.array(part, device=x.device, **sizes) for part in view._julia or (0, 0)))
+    counts, z = _escape_by(view._formula)(
+        *((point, fixed) if view.julia else (0 * point, point)), view.limit, _norm(view)
+    )
+    return counts, z.to_numpy()
+
+
 def _norm(view: View) -> int | Fraction:
     """Returns the square of the radius up to which points are iterated in full precision."""
     norm = Fraction(view._escape.inner_radius) ** 2
     return int(norm) if norm.denominator == 1 else norm
 
 
-def _finished(counts: bf.Array, z: bf.Complex, c: Complexes, view: View) -> tuple[NDArray[np.int64], Floats]:
-    """Reads back the results of `escape`, and returns the counts and their fractions at the view's radius."""
+def _doubles(z: bf.Complex) -> Complexes:
+    """Reads back the z of `escape`."""
     words = [part.to_words() for part in (z.real, z.imag)]
     x, y = (
         part[..., 2].view(np.int32) * 2.0**-8 + part[..., 1] * 2.0**-40 + part[..., 0] * 2.0**-72
         for part in words
     )
-    return _escaping.smooth_counts(np.asarray(counts), x + 1j * y, c, view)
+    return np.asarray(x + 1j * y)
+
+
+def _finished(counts: bf.Array, z: Complexes, c: Complexes, view: View) -> tuple[NDArray[np.int64], Floats]:
+    return _escaping.smooth_counts(np.asarray(counts), z, c, view)
 
 
 def counts_of(cx: bf.Array, cy: bf.Array, c: Complexes, view: View) -> NDArray[np.int64]:
     """Returns the exact counts of the points cx + cy i. `c` has the same points in doubles."""
-    if cx.bits >= LONG_BITS:
+    if cx.bits >= LONG_BITS and view._is_mandelbrot:
         counts, z, sure = _nearly_escape(cx, cy, view.limit, _norm(view))
         if sure.all():
-            return _finished(counts, z, c, view)[0]
-    counts, z = escape(cx, cy, view.limit, _norm(view))
-    return _finished(counts, z, c, view)[0]
+            return _finished(counts, _doubles(z), c, view)[0]
+    return _finished(*_escaped(cx, cy, view), c, view)[0]
 
 
 def precision(grid: Grid) -> int:
@@ -128,15 +179,17 @@ class Plane:
             terms = [term + move[offset + 255] for term, move in zip(terms, moves, strict=True)]
         return terms
 
-    def points(self, columns: list[bf.Array], rows: list[bf.Array]) -> list[bf.Array]:
+    def points(self, columns: list[bf.Array], rows: list[bf.Array]) -> tuple[bf.Array, bf.Array]:
         """Returns the real and imaginary parts.
 
         Far points escape at once, and are clamped so that |c|^2 fits.
         """
-        parts = [column + row for column, row in zip(columns, rows, strict=True)]
-        if not self._headroom:
-            return parts
-        return [bf.where(abs(part) > FAR, FAR, part).astype(bits=self._bits, int_bits=24) for part in parts]
+        x, y = (column + row for column, row in zip(columns, rows, strict=True))
+        if self._headroom:
+            x, y = (
+                bf.where(abs(part) > FAR, FAR, part).astype(bits=self._bits, int_bits=24) for part in (x, y)
+            )
+        return x, y
 
 
 def render(grid: Grid, rows: range, done: Done = lambda samples: None) -> Counts:
@@ -152,7 +205,7 @@ def render(grid: Grid, rows: range, done: Done = lambda samples: None) -> Counts
         started, batch = time.perf_counter(), slice(top, min(top + height, len(rows)))
         terms = [part[:, None] for part in plane.rows(down[batch].tolist())]
         terms = plane.jittered(terms, rows[batch]) if grid.jitter else terms
-        iterations, z = escape(*plane.points(columns, terms), grid.limit, _norm(grid.view))
+        iterations, z = _escaped(*plane.points(columns, terms), grid.view)
         moves = (
             np.divide(grid.jitter_offsets(np.arange(grid.width), np.array(rows[batch])[:, None]), 512)
             if grid.jitter
@@ -163,6 +216,8 @@ def render(grid: Grid, rows: range, done: Done = lambda samples: None) -> Counts
         done((batch.stop - top) * grid.width)
         quick = time.perf_counter() - started < BATCH_SECONDS
         top, height = batch.stop, min(2 * height, 8 * fewest, most) if quick else max(height // 2, fewest)
-    counts.distance[:] = _counts.distance_from_slope(counts.iterations, counts.smooth)
+    counts.distance[:] = _counts.distance_from_slope(
+        counts.iterations, counts.smooth, grid.view._formula.degrees
+    )
     counts.interior[:] = False
     return counts

@@ -7,29 +7,42 @@ kernels/pixels.cl does the same for perturbation, and _host_pixels.py takes its 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._model._view import ESCAPE_RADIUS, Escape, View
+from .._model._view import ESCAPE_RADIUS, View
 from .._support._types import Complexes, Floats
-from ._formula import FORMULA
+from ._steps import applied
 
 
-def fractions(z: Complexes, c: Complexes, escape: Escape) -> Floats:
-    """Returns the fractions of the smooth counts of the points `c`, whose first values to escape are `z`."""
-    size, (radius, smoothing) = np.maximum(abs(z), escape.radius), escape
+def fractions(z: Complexes, c: Complexes, counts: NDArray[np.int64], view: View) -> Floats:
+    """Returns the fractions of those counts, from the first values `z` to escape."""
+    radius, smoothing = view._escape
+    size, degree = (
+        np.maximum(abs(z), radius),
+        np.take(view._formula.degrees, (counts - 1) % len(view._formula.phases)),
+    )
     if smoothing == "linear":
         with np.errstate(all="ignore"):
-            parts = np.nan_to_num(1 - (size - radius) / (size - FORMULA.previous_size(z, c))).clip(0)
+            parts = np.nan_to_num(1 - (size - radius) / (size - abs(z - c) ** (1 / degree))).clip(0)
     else:
-        parts = (1 - np.log2(np.log(size) / np.log(radius))).clip(-2 * (radius < ESCAPE_RADIUS))
+        parts = (1 - np.log2(np.log(size) / np.log(radius)) / np.log2(degree)).clip(
+            -2 * (radius < ESCAPE_RADIUS)
+        )
     return np.asarray(np.minimum(parts, 1 - 2.0**-24))
 
 
 def smooth_counts(
-    counts: NDArray[np.int64], z: Complexes, c: Complexes, view: View
+    counts: NDArray[np.int64], z: Complexes, points: Complexes, view: View
 ) -> tuple[NDArray[np.int64], Floats]:
     """Returns the counts and their fractions at the view's radius, from counts and z at the inner radius."""
-    radius, escaped = view.escape_radius, counts >= 0
-    z = np.where(escaped, np.where(counts == 1, c, z), 2 * radius)  # a point that is far out was clamped
+    radius, escaped, phases = view.escape_radius, counts >= 0, view._formula.phases
+    c = np.full_like(points, complex(*view._julia)) if view._julia else points
+    z = np.where(
+        escaped, np.where(counts == (not view.julia), points, z), 2 * radius
+    )  # a far one was clamped
     while radius > ESCAPE_RADIUS and (inside := abs(z) <= radius).any():
-        z, counts = np.where(inside, FORMULA.step(np.where(inside, z, 0), c), z), counts + inside
+        for k, phase in enumerate(phases):
+            now = inside & (counts % len(phases) == k)
+            x, y = applied(phase, z[now].real, z[now].imag)
+            z[now] = x + 1j * y + c[now]
+        counts = counts + inside
     escaped &= counts <= (view.limit or 0)
-    return np.where(escaped, counts, -1), np.where(escaped, fractions(z, c, view._escape), 0)
+    return np.where(escaped, counts, -1), np.where(escaped, fractions(z, c, counts, view), 0)

@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,10 +20,10 @@ from gmpy2 import mpc, mpfr, mpq
 from .._model._recipe import TOLERANCE
 from .._model._view import FAR, GUARD_BITS, Grid, View
 from .._support._progress import Report, silent
-from . import _limit
+from . import _limit, _nuclei, _shear
 from ._choice import probes, reference_orbit
 from ._newton import Nucleus, log2, low_precision, solve
-from ._orbit import SHORT_ORBIT, Orbit
+from ._orbit import SHORT_ORBIT, Orbit, log_reach
 from ._perturb import perturber_for
 from ._reference import HEAD
 
@@ -38,13 +39,14 @@ STARTS = [(0, 0), *((x * r, y * r) for r in (0.3, 0.7) for x in (-1, 0, 1) for y
 
 
 class Minibrot(NamedTuple):
-    """Describes a small copy of the Mandelbrot set, as `find` returns it.
+    """Describes a small copy of the set, as `find` returns it.
 
     Attributes
     ----------
     view : View
         A view that is centred on its nucleus, with a zoom and a limit that show it whole. If `find` went only
-        part of the way, the zoom is lower and the limit is None.
+        part of the way, the zoom is lower and the limit is None. Its stretch undoes the shear of a folded
+        set.
     period : int
         The number of steps after which the orbit of its nucleus returns to zero.
 
@@ -69,7 +71,24 @@ class _Search:
 
     def _periods(self, start: complex, reach: float) -> list[tuple[int, float]]:
         """Returns a point's candidate periods, each with log2 of its nucleus's distance in view radii."""
-        orbit, unit = Orbit(self.grid, start, reach), self.grid.log_pitch + math.log2(self.grid.radius)
+        grid, unit = self.grid, log_reach(self.grid, 1)
+        approaches = (
+            self._approaches(start, reach)
+            if grid.view._is_mandelbrot
+            else _nuclei.approaches(
+                grid.view._formula,
+                grid.point(start),
+                grid.fraction_bits,
+                self.most,
+                log_reach(grid, reach),
+                self.report,
+            )
+        )
+        found = [(0, math.inf), *((step, near - unit) for step, near in approaches)]
+        return [now for before, now in pairwise(found[:-1]) if now[1] < before[1] - 0.5] + found[1:][-1:]
+
+    def _approaches(self, start: complex, reach: float) -> list[tuple[int, float]]:
+        orbit = Orbit(self.grid, start, reach)
         orbit.extend(self.most, self.report)
         # Near a parabolic point the late approaches are spurious, and Newton's method would be slow to fail.
         most = (
@@ -77,14 +96,14 @@ class _Search:
             if orbit.near_parabolic and orbit.steps <= HEAD
             else orbit.steps
         )
-        found = [(0, math.inf), *((step, near - unit) for step, near in orbit.approaches if step <= most)]
-        return [now for before, now in pairwise(found[:-1]) if now[1] < before[1] - 0.5] + found[1:][-1:]
+        return [approach for approach in orbit.approaches if approach[0] <= most]
 
     def _solved(self, start: complex, periods: Iterable[tuple[int, float]]) -> Iterator[Nucleus]:
-        point, bits = self.grid.point(start), self.grid.fraction_bits + GUARD_BITS
+        view, point, bits = self.grid.view, self.grid.point(start), self.grid.fraction_bits + GUARD_BITS
+        solver = solve if view._is_mandelbrot else partial(_nuclei.solve, view._formula)
         for period, _ in periods:
-            nucleus = solve(point, period, bits, self.report)
-            if nucleus and (nucleus.period > 1 or Decimal(self.grid.view.zoom) <= WHOLE_SET):
+            nucleus = solver(point, period, bits, self.report)
+            if nucleus and (nucleus.period > len(view._formula.phases) or Decimal(view.zoom) <= WHOLE_SET):
                 yield nucleus
 
     def _offset(self, nucleus: Nucleus) -> mpc:
@@ -143,15 +162,18 @@ def find(view: View, report: Report = silent, depth: float = 1.0) -> Minibrot:
     """Returns a minibrot in the view. `depth` is the share of the way to zoom, in the zoom's logarithm."""
     if not 0 <= depth <= 1:
         raise ValueError("depth must be between 0 and 1")
+    if view.julia:
+        raise ValueError("a Julia set has no minibrots; search the set of all c instead")
     search = _Search(view, report)
     if max(map(abs, search.grid.centre)) >= FAR or not (nucleus := search.minibrot()):
         raise ValueError("found no minibrot in this view; move it to the edge of the set, or raise its limit")
     zoom = Decimal(f"{low_precision.div(mpfr(FILL), low_precision.abs(nucleus.size)):.3e}")
-    places = max(0, zoom.adjusted()) + 12
+    places = max(0, zoom.adjusted()) + 12 + 3 * view._formula.mirrors
     re, im = _decimal(nucleus.c.real, places), _decimal(nucleus.c.imag, places)
     limit: int | None = _limit.rounded_up(PERIODS * nucleus.period)
     if depth < 1:
         whole, part = divmod(float(Decimal(view.zoom).log10()) * (1 - depth) + float(zoom.log10()) * depth, 1)
         zoom, limit = Decimal(f"{10**part:.3f}e{whole:.0f}"), None
         re, im = (_decimal(each, max(places, int(whole) + 12)) for each in (nucleus.c.real, nucleus.c.imag))
+    view = view if nucleus.derivative is None else _shear.undoing(view, nucleus.derivative)
     return Minibrot(replace(view, re=re or 0, im=im or 0, zoom=zoom, limit=limit), nucleus.period)

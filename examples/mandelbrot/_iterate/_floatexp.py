@@ -10,7 +10,7 @@ from .._support._types import Complexes, Floats, Ints
 ZERO_EXPONENT = -(2**28)  # which is below every other, so that zero loses in a sum
 POWERS = np.append(0, np.ldexp(1.0, np.arange(-1022, 1024)))
 
-Index: TypeAlias = slice | Ints | NDArray[np.bool_]
+Index: TypeAlias = slice | Ints | NDArray[np.bool_] | tuple[slice, int]
 
 
 def power_of_two(e: Ints) -> Floats:
@@ -41,6 +41,10 @@ class Floatexp:
         """Returns log2 of the magnitudes."""
         return np.asarray(self.e + np.log2(np.maximum(abs(self.m), 2.0**-10)))
 
+    def mirrored(self, flips: NDArray[np.bool_]) -> "Floatexp":
+        """Returns the values with those conjugated that `flips` selects."""
+        return Floatexp(np.where(flips, self.m.conj(), self.m), self.e) if flips.any() else self
+
     def __add__(self, other: "Floatexp") -> "Floatexp":
         e = np.maximum(self.e, other.e)
         return Floatexp.normalised(self.plain(e) + other.plain(e), e)
@@ -53,3 +57,24 @@ class Floatexp:
 
     def __setitem__(self, index: Index, values: "Floatexp") -> None:
         self.m[index], self.e[index] = values.m, values.e
+
+
+# A linear map in c is a list: its value at 1, and for a formula with mirrors that at i too. See
+# kernels/linear.cl.
+Linear: TypeAlias = list[Floatexp]
+
+
+def linear_of(w: Floatexp, mirrors: bool) -> Linear:
+    """Returns the map c -> w c."""
+    return [Floatexp(np.multiply(w.m, unit), w.e.copy()) for unit in (1, 1j)[: 1 + mirrors]]
+
+
+def value_at(linear: Linear, c: Floatexp) -> Floatexp:
+    if len(linear) == 1:
+        return linear[0] * c
+    return linear[0] * Floatexp(c.m.real + 0j, c.e) + linear[1] * Floatexp(c.m.imag + 0j, c.e)
+
+
+def chained(a: Floatexp, flips: NDArray[np.bool_], linear: Linear, more: Linear) -> Linear:
+    """Returns the map c -> a linear(c) + more(c), with the conjugate of linear(c) where it `flips`."""
+    return [a * column.mirrored(flips) + added for column, added in zip(linear, more, strict=True)]

@@ -1,8 +1,7 @@
-"""Defines the iterated formula, z -> z^2 + c, once for all of the Python side.
+"""Defines the Mandelbrot set's formula, z -> z^2 + c, in the form that is cheapest for each kind of number.
 
-The steppers, the direct method and the self-tests take the step and its derivatives from `FORMULA`, each in
-the form that is cheapest for its kind of number. Perturbed steps are in kernels/formula.cl, and for the host
-in _host_pixels.py.
+Other formulas are in _steps.py. Perturbed steps are in kernels/formula.cl, and for the host in
+_host_pixels.py.
 """
 
 from typing import Protocol, Self, TypeVar
@@ -10,7 +9,7 @@ from typing import Protocol, Self, TypeVar
 import numpy as np
 from gmpy2 import mpz
 
-from .._support._types import Complexes, Floats
+from .._support._types import Floats
 
 
 class Arithmetic(Protocol):
@@ -41,10 +40,6 @@ class Quadratic:
         """Returns the parts of f(x + y i) in fixed point, dropping the low `shift` bits of each product."""
         return ((x + y) * (x - y) >> shift) + cx, (x * y >> shift - 1) + cy
 
-    def step_derivative(self, z: complex, dzdc: complex, dc: complex) -> complex:
-        """Returns the derivative of f(z) by a parameter, from the derivatives of z and of c."""
-        return 2 * z * dzdc + dc
-
     def derivative_size(self, size: Floats) -> Floats:
         """Returns |f'(z)| from |z|."""
         return 2 * size
@@ -56,10 +51,6 @@ class Quadratic:
     def derivative_angle(self, x: Floats, y: Floats) -> Floats:
         """Returns the argument of f'(z), for z a positive multiple of x + y i."""
         return np.asarray(np.arctan2(y, x))
-
-    def previous_size(self, z: Complexes, c: Complexes) -> Floats:
-        """Returns |w| for the points w that have f(w) = z."""
-        return np.asarray(np.sqrt(abs(z - c)))
 
 
 FORMULA = Quadratic()

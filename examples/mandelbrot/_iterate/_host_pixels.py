@@ -7,33 +7,69 @@ orbit, and waits in one of two queues: for a BLA or floatexp step, or for a run 
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._model import _counts
 from .._model._counts import Counts
-from .._model._view import Grid
-from .._support._types import Complexes, Done, Floats, Ints
+from .._model._view import Grid, View
+from .._support._types import Complexes, Done, Floats, Ints, Records
 from . import _escaping
-from ._floatexp import Floatexp, power_of_two
+from ._floatexp import Floatexp, Linear, chained, linear_of, power_of_two
 from ._host_bla import BlaTable
+from ._host_formulas import Move, moves
 from ._orbit import log_interior_threshold
-from ._reference import Reference
+from ._orbits import interior_dips
+from ._reference import Orbits, Reference
 from ._samples import Samples
+from ._stepper import POINT
 
 SMALL = -60  # log2 of the smallest offset that is iterated as a plain number, and not as a floatexp
 PLAIN_STEPS = 128  # between normalisations
 BATCH = 2**13  # pixels that take a step together, so that their arrays stay in the cache
 
 
-class _Orbit:
-    """Holds a reference orbit as floatexp and as doubles, with its BLA table."""
+def _floatexp(points: Records) -> Floatexp:
+    return Floatexp.normalised(points["x"] + 1j * points["y"], points["exponent"])
 
-    def __init__(self, reference: Reference, epsilon: float, radius: float) -> None:
-        points = reference.all_points()
-        self.points = Floatexp.normalised(points["x"] + 1j * points["y"], points["exponent"])
-        self.plain, self.last, self.radius = self.points.plain(), reference.steps, radius
-        self.table = BlaTable(self.points, math.log2(epsilon), radius)
+
+class _Orbit:
+    """Holds a reference orbit as floatexp and as doubles, with its BLA table.
+
+    The several orbits of another formula count as one, in which no BLA leads over the end of any.
+    """
+
+    def __init__(self, reference: Reference, epsilon: float, view: View) -> None:
+        self.view, self.formula, self.radius = view, view._formula, view._escape.inner_radius
+        self.points = _floatexp(reference.all_points())
+        self.plain, self.last = self.points.plain(), reference.steps
+        self.orbits = reference.orbits or Orbits(np.array([self.last]), np.empty((0, 0), POINT), 0)
+        self.folds, self.ends = _floatexp(self.orbits.folds), np.zeros(self.last + 1, bool)
+        self.ends[self.orbits.lasts] = True
+        self.table = BlaTable(
+            self.points, self._steps, 1 + self.formula.mirrors, math.log2(epsilon), self.radius
+        )
         # A pixel whose offset is below this leaves its plain steps, for a BLA step or for floatexp.
         self.thresholds = power_of_two(np.maximum(self.table.valid_z, SMALL).astype(np.int64))
+
+    def _phases(self, at: Ints) -> Ints:
+        which = np.searchsorted(self.orbits.lasts, at)
+        return np.asarray((at - self.orbits.firsts[which] + which) % len(self.formula.phases))
+
+    def restarts(self, n: Ints) -> Ints:
+        """Returns where the orbit is zero in the phase of each iteration."""
+        return self.orbits.firsts[n % len(self.formula.phases)]
+
+    def moved(self, at: Ints, z: Floatexp, value: Floatexp) -> Move:
+        """Steps the offsets z from those points. `value` is their sum."""
+        if not self.view._is_mandelbrot:
+            return moves(self.formula, self._phases(at), self.points[at], z, self.folds[at])
+        twice = Floatexp(value.m, value.e + 1)
+        return Move((self.points[at] + value) * z, twice, np.zeros(len(at), bool), np.full(len(at), np.inf))
+
+    def _steps(self, steps: slice) -> tuple[Move, Ints]:
+        at = np.arange(steps.start, steps.stop)
+        move = self.moved(at, Floatexp.normalised(np.zeros(len(at), complex)), self.points[at])
+        return move, np.take(self.formula.degrees, self._phases(at)) * ~self.ends[at]
 
 
 class _Pixels:
@@ -41,10 +77,14 @@ class _Pixels:
 
     def __init__(self, orbit: _Orbit, c: Floatexp, pitch: Floatexp, limit: int) -> None:
         self.orbit, self.c, self.pitch, self.limit = orbit, c, pitch, limit
-        self.z, self.dzdc = (Floatexp(each.m.copy(), each.e.copy()) for each in (c, pitch))
+        self.z, self.dzdc = Floatexp(c.m.copy(), c.e.copy()), linear_of(pitch, orbit.formula.mirrors)
         self.log_dzdz = np.zeros(len(c.m))  # log2 of the interior derivative
+        self.dips = np.full(len(c.m), interior_dips(orbit.view))  # that it has yet to make
         self.n, self.at = np.ones((2, len(c.m)), np.int64)  # the iteration of the pixel, and of the orbit
         self.escaped, self.interior = np.zeros((2, len(c.m)), bool)
+        if orbit.view.julia:  # the pixel is z_0, and all have the same c
+            self.n[:], self.at[:] = 0, orbit.orbits.firsts[-1]
+            self.c = self.pitch = Floatexp.normalised(0 * c.m)
 
     def run(self, done: Done) -> None:
         """Iterates all pixels to their end. The longer queue goes next, since a call costs much by itself."""
@@ -70,39 +110,60 @@ class _Pixels:
         orbit, z, at, n = self.orbit, self.z[pixels], self.at[pixels], self.n[pixels]
         value = orbit.points[at] + z
         escaped = (abs(value.plain()) > orbit.radius) & (n <= self.limit)
-        interior = ~escaped & (self.log_dzdz[pixels] < log_interior_threshold(self.limit))
+        dipped = pixels[self.log_dzdz[pixels] < log_interior_threshold(self.limit) - orbit.orbits.log_margin]
+        self.log_dzdz[dipped], self.dips[dipped] = 0, self.dips[dipped] - 1
+        interior = ~escaped & (self.dips[pixels] == 0)
         self.escaped[pixels[escaped]] = self.interior[pixels[interior]] = True
         running = ~(escaped | interior) & (n < self.limit)
-        rebased = np.flatnonzero(escaped | (at == orbit.last) | (abs(value.plain(z.e)) < abs(z.m)))
+        rebased = np.flatnonzero(escaped | orbit.ends[at] | (abs(value.plain(z.e)) < abs(z.m)))
         if len(rebased):  # which also leaves the whole value in the z of a pixel that has escaped
-            z[rebased], at[rebased] = value[rebased], 0
-            self.z[pixels[rebased]], self.at[pixels[rebased]] = value[rebased], 0
+            z[rebased], at[rebased] = value[rebased], orbit.restarts(n[rebased])
+            self.z[pixels[rebased]], self.at[pixels[rebased]] = value[rebased], at[rebased]
         skips = running & (z.e <= orbit.table.valid_z[at]) & (self.c.e[pixels] <= orbit.table.valid_c[at])
-        small = running & ~skips & (z.e <= SMALL)
+        single = running & ~skips & ((z.e <= SMALL) | (not orbit.view._is_mandelbrot))
         if len(some := np.flatnonzero(skips)):
-            length, moved, by_z, by_c = orbit.table.step(at[some], z[some], self.c[which := pixels[some]])
-            self._move(which, length, moved, by_z, by_c * self.pitch[which])
-        if len(some := np.flatnonzero(small)):
-            which, value = pixels[some], value[some]
-            moved = (orbit.points[at[some]] + value) * z[some] + self.c[which]
-            self._move(which, 1, moved, Floatexp(value.m, value.e + 1), self.pitch[which])
-        return pixels[skips | small], pixels[running & ~(skips | small)]
+            length, moved, by_z, flips, by_c = orbit.table.step(
+                at[some], z[some], self.c[which := pixels[some]]
+            )
+            self._move(which, length, moved, by_z, flips, [column * self.pitch[which] for column in by_c])
+        if len(some := np.flatnonzero(single)):
+            self.step(pixels[some], value[some], self.c[pixels[some]])
+        return pixels[skips | single], pixels[running & ~(skips | single)]
 
-    def _move(self, pixels: Ints, steps: Ints | int, z: Floatexp, by_z: Floatexp, dc: Floatexp) -> None:
+    def step(self, pixels: Ints, value: Floatexp, c: Floatexp) -> None:
+        """Takes one iteration in floatexp."""
+        move, dc = self.orbit.moved(self.at[pixels], self.z[pixels], value), self.pitch[pixels]
+        self._move(pixels, 1, move.z + c, move.a, move.flips, linear_of(dc, self.orbit.formula.mirrors))
+
+    def _move(
+        self,
+        pixels: Ints,
+        steps: Ints | int,
+        z: Floatexp,
+        by_z: Floatexp,
+        flips: NDArray[np.bool_],
+        dc: Linear,
+    ) -> None:
         """Records a step to `z`, whose derivative by the z before is `by_z`, and by the pixel is `dc`."""
-        self.z[pixels], self.dzdc[pixels] = z, by_z * self.dzdc[pixels] + dc
+        self.z[pixels], before = z, [column[pixels] for column in self.dzdc]
+        for column, after in zip(self.dzdc, chained(by_z, flips, before, dc), strict=True):
+            column[pixels] = after
         self.log_dzdz[pixels] += by_z.log_size()
         self.n[pixels] += steps
         self.at[pixels] += steps
 
     def _plain_steps(self, pixels: Ints) -> None:
-        """Iterates pixels in doubles, until half of them need more than that and rebasing.
+        """Iterates Mandelbrot pixels in doubles, until half of them need more than that and rebasing.
 
         The state of one that does is recorded at once. It stays in the arrays, where it may overflow unseen.
         """
-        orbit, at, dzdc_e = self.orbit, self.at[pixels], np.maximum(self.dzdc.e[pixels], self.pitch.e[pixels])
+        orbit, at, dzdc_e = (
+            self.orbit,
+            self.at[pixels],
+            np.maximum(self.dzdc[0].e[pixels], self.pitch.e[pixels]),
+        )
         z, c = self.z[pixels].plain(), self.c[pixels].plain()
-        dzdc, half_dc = self.dzdc[pixels].plain(dzdc_e), self.pitch[pixels].plain(dzdc_e + 1)
+        dzdc, half_dc = self.dzdc[0][pixels].plain(dzdc_e), self.pitch[pixels].plain(dzdc_e + 1)
         for negligible in c, half_dc:  # subnormal numbers are slow
             negligible[abs(negligible) < 2.0**-500] = 0
         reference, dzdz, stays = orbit.plain[at], np.ones(len(at)), np.ones(len(at), bool)
@@ -134,17 +195,18 @@ class _Pixels:
             if len(some := ((size < offset) | (at == orbit.last)).nonzero()[0]):
                 z[some], reference[some], at[some] = value[some], 0, 0
         self.z[pixels], self.at[pixels] = Floatexp.normalised(last_z), last_at
-        self.dzdc[pixels] = Floatexp.normalised(last_dzdc, dzdc_e)
+        self.dzdc[0][pixels] = Floatexp.normalised(last_dzdc, dzdc_e)
         self.log_dzdz[pixels] += np.log2(last_dzdz) + steps
         self.n[pixels] += steps
 
 
-def _distances(value: Complexes, dzdc: Floatexp, axes: Floats) -> Complexes:
+def _distances(value: Complexes, dzdc: Linear, axes: Floats) -> Complexes:
     """Returns the estimate |z| ln |z| / |dzdc| as a vector in the image, pointing away from the set."""
-    size = abs(value)
-    away = value / size * dzdc.m.conj()
+    size, e = abs(value), np.maximum(dzdc[0].e, dzdc[-1].e)
+    along = [value / size * column.plain(e).conj() for column in dzdc]
+    away = along[0].real + 1j * along[1].real if along[1:] else along[0]
     gradient = away.real * complex(*axes[0]) + away.imag * complex(*axes[1])
-    scale = (size * power_of_two(-dzdc.e)).clip(2.0**-100, 2.0**36)
+    scale = (size * power_of_two(-e)).clip(2.0**-100, 2.0**36)
     return np.asarray(gradient * scale * np.log(size) / np.maximum(abs(gradient) ** 2, 2.0**-40))
 
 
@@ -153,7 +215,7 @@ class HostPerturber:
 
     def __init__(self, reference: Reference, grid: Grid, epsilon: float) -> None:
         self._grid, self._origin = grid, reference.origin
-        self._orbit = _Orbit(reference, epsilon, grid.view._escape.inner_radius)
+        self._orbit = _Orbit(reference, epsilon, grid.view)
 
     def _placed(self, samples: Samples) -> tuple[Floatexp, Floatexp]:
         """Returns each sample's offset from the reference point, and the width of its pixel."""
@@ -176,15 +238,17 @@ class HostPerturber:
             value, c = pixels.z.plain(), self._orbit.plain[1] + pixels.c.plain()
             # A few unperturbed steps lead from the inner radius to a larger one.
             while len(some := np.flatnonzero(pixels.escaped & (abs(value) < escape.radius))):
-                dzdc = Floatexp.normalised(2 * value[some]) * pixels.dzdc[some] + pixels.pitch[some]
-                value[some], pixels.dzdc[some] = value[some] ** 2 + c[some], dzdc
-                pixels.n[some] += 1
+                pixels.at[some] = self._orbit.restarts(pixels.n[some])
+                pixels.step(some, pixels.z[some], Floatexp.normalised(c[some]))
+                value[some] = pixels.z[some].plain()
             escaped = pixels.escaped & (pixels.n <= limit)
             width, data = len(samples.columns), np.empty(len(c) * _counts.BYTES_PER_SAMPLE, np.uint8)
             counts = _counts.from_bytes(data, width)  # laid out as a kernel's, so that it is stored uncopied
             counts.iterations.flat[:] = np.where(escaped, pixels.n, -1)
             counts.distance.flat[:] = np.where(escaped, _distances(value, pixels.dzdc, samples.axes), 0)
-            counts.smooth.flat[:] = np.where(escaped, _escaping.fractions(value, c, escape), 0)
+            counts.smooth.flat[:] = np.where(
+                escaped, _escaping.fractions(value, c, pixels.n, self._grid.view), 0
+            )
             counts.interior.flat[:] = pixels.interior
         return counts
 

@@ -11,6 +11,7 @@ from .._model._view import Grid
 from .._support._progress import Report
 from ._choice import probes
 from ._orbit import Orbit
+from ._orbits import FormulaOrbits
 from ._perturb import perturber_for
 
 LEAST = 1000
@@ -31,15 +32,27 @@ def rounded_up(number: int) -> int:
     return -(-number // unit) * unit
 
 
-def choose(grid: Grid, orbit: Orbit, tolerance: float, report: Report) -> int:
+def choose(grid: Grid, orbit: Orbit | FormulaOrbits, tolerance: float, report: Report) -> int:
     """Returns an iteration limit that suits the grid, whose reference orbit is `orbit`."""
     if not orbit.complete:  # every pixel is still following it
         return LONGEST_ORBIT
     perturber = perturber_for(orbit.reference, grid, tolerance)
-    return probed(partial(perturber.counts, probes(grid)), orbit.steps, orbit.near_parabolic, report)
+    return probed(grid, partial(perturber.counts, probes(grid)), orbit.steps, orbit.near_parabolic, report)
 
 
-def probed(counts_at: Callable[[int], Counts], steps: int, near_parabolic: bool, report: Report) -> int:
+def for_julia(grid: Grid, tolerance: float, report: Report) -> int:
+    """Returns a limit for a Julia set, whose orbits may never be complete, and so grow with the limit."""
+
+    def counts_at(limit: int) -> Counts:
+        reference = FormulaOrbits(grid, limit, report).reference
+        return perturber_for(reference, grid, tolerance).counts(probes(grid), limit)
+
+    return probed(grid, counts_at, 0, False, report)
+
+
+def probed(
+    grid: Grid, counts_at: Callable[[int], Counts], steps: int, near_parabolic: bool, report: Report
+) -> int:
     """Raises a limit until nearly all probes have escaped or proved interior, and returns one for the view.
 
     `counts_at` iterates the probes up to a limit. `steps` and `near_parabolic` describe the reference orbit.
@@ -50,6 +63,9 @@ def probed(counts_at: Callable[[int], Counts], steps: int, near_parabolic: bool,
     while (share := _open_share(counts := counts_at(limit))) > UNSETTLED and limit < most:
         # Near a parabolic point the last probes take very long to prove interior, and none of them escapes.
         if share < before / 2 and counts.interior.mean() > 0.5 and counts.iterations.max() <= limit // 4:
+            break
+        # Other formulas have regions of chaos, which neither escape nor prove to be interior.
+        if not grid.view._is_mandelbrot and before - share < NOTICED and share < 1:
             break
         report("Choosing a limit", limit, most)
         limit, before = 4 * limit, share

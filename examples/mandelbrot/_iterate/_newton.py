@@ -13,7 +13,7 @@ from gmpy2 import mpc, mpq
 
 from .._model._view import GUARD_BITS
 from .._support._progress import Report
-from .._support._types import ExactPoint
+from .._support._types import ExactPoint, Floats
 from ._auto_stepper import AutoStepper
 from ._derivatives import DerivativeTracker
 from ._stepper import LOG_RADIUS, OrbitState, log_sizes
@@ -31,6 +31,7 @@ class Nucleus(NamedTuple):
     period: int
     size: mpc  # the size estimate, relative to the whole set
     shape: mpc  # the shape estimate, which is about 0 for a cardioid and about 1 for a disc
+    derivative: Floats | None = None  # for another formula, a matrix with the shear of that by c
 
     def is_cardioid(self) -> bool:
         """Tells whether the component is the cardioid of a minibrot, and not a disc."""

@@ -6,10 +6,10 @@ gets so much fuel, and pauses when that is used up.
 """
 
 import copy
+import itertools
 import math
 import time
 from functools import partial
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,12 +17,14 @@ from numpy.typing import ArrayLike
 
 from .._model import _counts
 from .._model._counts import Counts
-from .._model._view import ESCAPE_RADIUS, Escape, Grid
+from .._model._formulas import FOLDS, Phase, Step
+from .._model._view import ESCAPE_RADIUS, Escape, Grid, View
 from .._support import _opencl
 from .._support._opencl import Arguments, Buffer
-from .._support._types import Done, Floats
+from .._support._types import Done, Floats, Ints, Records
 from . import _reals, _self_test
 from ._orbit import log_interior_threshold
+from ._orbits import interior_dips
 from ._reference import TAIL_BASE, Reference
 from ._samples import Samples
 from ._stepper import LIMB_BITS
@@ -34,7 +36,8 @@ MARGIN = 1024  # one BLA step is this much finer than the tolerance, since the e
 BASE = 8  # iterations in the shortest BLA
 TERMS = 5  # of a BLA's series in z, beyond the linear one
 BLA_BYTES, VALIDITY_BYTES, PIXEL_BYTES = 48 + 16 * TERMS, 8, 80  # of the structs in the kernels
-TAIL_PIXEL_BYTES = 144
+LONG_PIXEL_BYTES = 152  # with a tail, or for another formula
+MIRRORS_BYTES = 32  # that a formula with mirrors adds to a BLA
 MERGE_COST = 40  # iterations of a pixel that take as long as merging two BLAs
 LAUNCH_SECONDS = 0.1
 MIN_FUEL, MAX_FUEL = 64, 2**18  # steps of one pixel in one launch
@@ -55,6 +58,36 @@ def _epsilon(reference: Reference, grid: Grid, tolerance: float) -> float:
     return min(tolerance / (margin * grid.radius * grid.elongation), 2.0**-8)
 
 
+def _kernel_steps(phase: Phase) -> str:
+    """Spells a phase in the words of kernels/formula.cl."""
+    folds = itertools.count()
+
+    def spelled(step: Step) -> str:
+        if step.name in FOLDS:
+            return f"FOLD({step.name[-1]}, {next(folds)})"
+        if step.name == "rot":
+            return f"TURN({step.turn.real.hex()}f, {step.turn.imag.hex()}f)"
+        return f"POWER({int(step.number)})" if step.name == "pow" else f"MIRROR({step.name[-1]})"
+
+    return " ".join(map(spelled, phase))
+
+
+def kernel_macros(view: View, doubles: bool, tail: bool, portable: bool) -> dict[str, object]:
+    """Returns the macros of kernels/pixels.cl."""
+    formula = view._formula
+    macros: dict[str, object] = {"DOUBLES": doubles, "BASE": BASE, "TERMS": TERMS}
+    macros |= {"INNER_RADIUS": f"{view._escape.inner_radius:.9e}f", "USUAL_RADIUS": ESCAPE_RADIUS}
+    macros |= {"TAIL": tail, "TAIL_BASE": TAIL_BASE, "LIMB_BITS": LIMB_BITS, "PORTABLE": portable}
+    macros |= {"MIRRORS": formula.mirrors, "FOLDS": formula.folds, "JULIA": bool(view.julia)}
+    if not view._is_mandelbrot:
+        macros |= {"PHASES": len(formula.phases), "ORBITS": len(formula.phases) + bool(view.julia)}
+        macros |= {"DEGREES": str(formula.degrees)[1:-1], "MOST_DEGREE": max(formula.degrees)}
+        macros["STEPS"] = " ".join(
+            f"case {k}: {_kernel_steps(each)} break;" for k, each in enumerate(formula.phases)
+        )
+    return macros
+
+
 class Perturber:
     """Holds a reference orbit and its BLA table on the current device, and iterates samples against them.
 
@@ -67,16 +100,14 @@ class Perturber:
         hardware = device.hardware
         epsilon = _epsilon(reference, grid, tolerance)
         self._doubles = _reals.use_doubles(device, epsilon)
-        macros: dict[str, object] = {"DOUBLES": self._doubles, "BASE": BASE, "TERMS": TERMS}
-        self._escape = grid.view._escape
-        macros |= {"INNER_RADIUS": f"{self._escape.inner_radius:.9e}f", "USUAL_RADIUS": ESCAPE_RADIUS}
-        macros |= {"TAIL": bool(len(reference.seeds)), "TAIL_BASE": TAIL_BASE}
-        macros |= {"LIMB_BITS": LIMB_BITS, "PORTABLE": hardware.gpu}
+        self._escape, self._view = grid.view._escape, grid.view
+        macros = kernel_macros(grid.view, self._doubles, bool(len(reference.seeds)), hardware.gpu)
         self._kernels, self._group = (
             _opencl.kernels(device, "pixels.cl", **macros),
             min(64, hardware.largest_group),
         )
-        self._pixel_bytes = TAIL_PIXEL_BYTES if macros["TAIL"] else PIXEL_BYTES
+        self._pixel_bytes = LONG_PIXEL_BYTES if macros["TAIL"] or reference.orbits else PIXEL_BYTES
+        self._log_margin = reference.orbits.log_margin if reference.orbits else 0
         self._origin, self._pitch = reference.origin, grid.pitch
         # The budget is the iterations of one launch. It starts at a sixteenth of a guess, and then adapts.
         cycles = hardware.units * hardware.clock * LAUNCH_SECONDS
@@ -91,9 +122,9 @@ class Perturber:
         """Renders the known views with this build of the kernels, and compares them with exact results."""
         tester, inner = copy.copy(self), self._escape.inner_radius
         tester._escape = Escape(inner if inner < ESCAPE_RADIUS else 1000)
-        for known in _self_test.KNOWN_VIEWS:
-            tester._reference = tester._tabulate(known.reference(with_tail), _self_test.LOG_EPSILON, MAX_FUEL)
-            tester._origin, tester._budget = 0j, 0  # so that pixels pause
+        for known in _self_test.known_views(self._view):
+            tester._reference = tester._tabulate(known.reference(with_tail), known.log_epsilon, MAX_FUEL)
+            tester._origin, tester._log_margin, tester._budget = 0j, 0, 0  # so that pixels pause
             samples = Samples(
                 _self_test.COLUMNS, np.ones(len(_self_test.ROWS)), _self_test.ROWS, known.pitch, np.eye(2)
             )
@@ -109,34 +140,52 @@ class Perturber:
         high = values.astype(np.float32)
         return np.stack([high, (values - high).astype(np.float32)], -1).view(np.float64)[..., 0]
 
-    def _uploaded(self, reference: Reference) -> Arguments:
-        """Uploads the orbit, and returns the fields of the kernels' struct Orbit."""
-        points, upload = reference.points, partial(self.device.upload, what="the reference orbit")
+    def _prepared(self, points: Records) -> Buffer:
         if not self._doubles:
             points = points.copy()
             points["x"], points["y"] = self._as_reals(points["x"]), self._as_reals(points["y"])
-        self._kernels["prepare_points"](len(points), stored := upload(points))
-        if not len(reference.seeds):
-            return reference.steps, reference.head, stored, None, None
-        return reference.steps, reference.head, stored, upload(reference.seeds), upload(reference.firsts())
+        self._kernels["prepare_points"](
+            points.size, stored := self.device.upload(points, "the reference orbit")
+        )
+        return stored
+
+    def _uploaded(self, reference: Reference, starts: Ints) -> Arguments:
+        """Uploads the orbit, and returns the fields of the struct Orbit. Its tables begin at `starts`."""
+        upload, rest = (
+            partial(self.device.upload, what="the reference orbit"),
+            list[Buffer | None]([None] * 4),
+        )
+        if len(reference.seeds):
+            rest[:2] = upload(reference.seeds), upload(reference.firsts())
+        if orbits := reference.orbits:
+            spans = np.column_stack([orbits.firsts, orbits.lasts, starts, starts]).astype(np.int32)
+            rest[2:] = upload(spans), self._prepared(orbits.folds) if orbits.folds.size else None
+        return reference.steps, reference.head, self._prepared(reference.points), *rest
 
     def _tabulate(self, reference: Reference, log_epsilon: float, steps_a_launch: float) -> Arguments:
-        """Builds the BLA tables of the head and the tail, and returns the orbit's kernel arguments."""
-        device, orbit, last = self.device, self._uploaded(reference), reference.steps
+        """Builds the BLA table of each span, and returns the orbit's kernel arguments."""
+        device, tail = self.device, min(reference.steps, reference.head + 1)
         first_level, next_level = (
             partial(self._kernels[name], group=self._group) for name in ("first_level", "next_level")
         )
-        tail = min(last, reference.head + 1)
-        tables = [(1, BASE, _levels(tail - 1, BASE)), (tail, TAIL_BASE, _levels(last - tail, TAIL_BASE))]
-        total = sum(sum(counts) for _, _, counts in tables)
-        table = [device.allocate(total * n, "the BLA table") for n in (BLA_BYTES, VALIDITY_BYTES)]
+        spans = [(1, tail, BASE), (tail, reference.steps, TAIL_BASE)]
+        if orbits := reference.orbits:
+            spans = [
+                (int(first) + 1, int(last), BASE)
+                for first, last in zip(orbits.firsts, orbits.lasts, strict=True)
+            ]
+        tables = [(start, base, _levels(end - start, base)) for start, end, base in spans]
+        ends = np.cumsum([sum(counts) for _, _, counts in tables])
+        orbit = self._uploaded(reference, np.append(0, ends[:-1]))
+        sizes = BLA_BYTES + MIRRORS_BYTES * self._view._formula.mirrors, VALIDITY_BYTES
+        table = [device.allocate(int(ends[-1]) * n, "the BLA table") for n in sizes]
         at = 0
         for start, base, counts in tables:
             for first in range(0, counts[0], most := math.ceil(steps_a_launch / base)):
                 if first:
                     device.finish()  # where Ctrl-C can be seen
                 first_level(min(most, counts[0] - first), first, start, at, log_epsilon, *orbit, *table)
-            for below, count in pairwise(counts):
+            for below, count in itertools.pairwise(counts):
                 next_level(count, at, below, log_epsilon, *table)
                 at += below
             at += counts[-1]
@@ -187,7 +236,8 @@ class Perturber:
         paused, tally, *lists = self._scratch
         ending = (
             limit,
-            math.floor(2 * log_interior_threshold(limit)),
+            math.floor(2 * (log_interior_threshold(limit) - self._log_margin)),
+            interior_dips(self._view),
             self._escape.radius,
             self._escape.smoothing == "linear",
         )

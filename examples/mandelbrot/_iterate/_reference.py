@@ -5,12 +5,13 @@ same point with 120 bits of fraction. The kernels recompute the points between f
 out as exact as if they had been stored.
 """
 
+import io
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._support._types import Bytes, Floats, Records
+from .._support._types import Bytes, Floats, Ints, Records
 from ._formula import FORMULA
 from ._stepper import LIMB_BITS, POINT, SEED, Steps
 
@@ -20,6 +21,19 @@ TAIL_BASE = 256  # steps in a block of the tail. Each begins with a stored point
 # may grow by this much relative to |Z|, and still be an eighth of a double's.
 MOST_GROWTH = 2.0**57
 HEADER = "<i8, <c16, <f8"  # of a packed reference: its number of points, origin and parabolic factor
+SEVERAL = bytes(8)  # in place of that number, says that a .npz with Orbits follows
+
+
+class Orbits(NamedTuple):
+    """Describes the orbits of another formula, which lie end to end. See _orbits.py."""
+
+    lasts: Ints  # the index of each one's last point
+    folds: Records  # for each point, a POINT with the part of Z that each fold of its step gets, as x
+    log_margin: float  # how far below the usual threshold an interior derivative has to fall
+
+    @property
+    def firsts(self) -> Ints:
+        return np.append(0, self.lasts[:-1] + 1)
 
 
 class Reference(NamedTuple):
@@ -31,6 +45,7 @@ class Reference(NamedTuple):
     # The error allowed to a BLA is divided by this. Near a parabolic point dZ / dc is many times its largest
     # term, so that many steps count alike, and their errors add up.
     parabolic_factor: float = 1.0
+    orbits: Orbits | None = None  # for any formula but the Mandelbrot set's
 
     @property
     def head(self) -> int:
@@ -62,11 +77,18 @@ class Reference(NamedTuple):
         return points
 
     def pack(self) -> bytes:
+        if self.orbits:
+            np.savez(file := io.BytesIO(), self.points, self.parabolic_factor, *self.orbits)
+            return SEVERAL + file.getvalue()
         header = np.array([(len(self.points), self.origin, self.parabolic_factor)], HEADER)
         return b"".join([header.tobytes(), self.points.data, self.seeds.data])
 
     @classmethod
     def unpack(cls, data: Bytes) -> "Reference":
+        if data[: len(SEVERAL)] == SEVERAL:
+            with np.load(io.BytesIO(data[len(SEVERAL) :])) as arrays:
+                points, factor, lasts, folds, margin = arrays.values()
+            return cls(points, parabolic_factor=float(factor), orbits=Orbits(lasts, folds, float(margin)))
         count, *rest = (header := np.frombuffer(data, HEADER, 1)).item()
         points = np.frombuffer(data, POINT, count, header.nbytes)
         return cls(points, np.frombuffer(data, SEED, offset=header.nbytes + points.nbytes), *rest)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,7 +53,7 @@ class Session(NamedTuple):
         def packed() -> bytes:
             settled, orbit = _still.reference(recipe, self.report, self.work)
             limit = settled.grid().limit
-            if orbit and (len(orbit.seeds) or orbit.origin or orbit.parabolic_factor > 1):
+            if orbit and (orbit.orbits or len(orbit.seeds) or orbit.origin or orbit.parabolic_factor > 1):
                 return (limit | PACKED).to_bytes(8, "little") + orbit.pack()
             return b"".join([limit.to_bytes(8, "little"), orbit.points.data if orbit else b""])
 
@@ -107,7 +107,7 @@ def session(
     to the output after `delay` seconds, and removed when all has gone well.
     """
     named, folder = machines.work, machines.folder(output)
-    settings = {**asdict(recipe.view), "tolerance": recipe.tolerance, **settings}
+    settings = {**recipe.view._settings(), "tolerance": recipe.tolerance, **settings}
     if (stored := settings_in(folder)) and "escape_radius" not in stored:
         del settings["escape_radius"], settings["smoothing"]
     with ExitStack() as stack:

@@ -16,17 +16,19 @@ from .._model._recipe import Recipe
 from .._model._view import ESCAPE_RADIUS, FAR, Grid
 from .._support import _opencl
 from .._support._progress import Report
-from .._support._types import Done, Records
+from .._support._types import Done
 
 # The host iterates an image of up to this many samples in one go. The few slowest pixels of each tile would
 # otherwise take most of its time, since NumPy steps a few no faster than hundreds.
 AT_ONCE = 2**16
 
 
-def grazes(points: Records, grid: Grid) -> bool:
+def grazes(orbit: Reference, grid: Grid) -> bool:
     """Tells whether the orbit comes too near the escape circle for doubles to tell a pixel's side of it."""
     radius = grid.view._escape.inner_radius
-    near = points if radius < ESCAPE_RADIUS else points[-2:]  # an orbit ends at that radius
+    near = (
+        orbit.points if radius < ESCAPE_RADIUS or orbit.orbits else orbit.points[-2:]
+    )  # an orbit ends at that radius
     return bool((abs(log_sizes(near) - math.log2(radius)) < 2.0**-24).any())
 
 
@@ -37,6 +39,8 @@ def reference(
     grid, limit, direct = recipe.grid(), recipe.view.limit, recipe.method == "direct"
     if max(map(abs, grid.centre)) > FAR or (limit and direct):
         return recipe.with_limit(limit or _limit.LEAST), None
+    if grid.view.julia and not limit:
+        limit = _limit.for_julia(grid, recipe.tolerance, report)
     orbit = _choice.reference_orbit(
         grid, limit or _limit.LONGEST_ORBIT, recipe.tolerance, report, checkpoints
     )
@@ -62,7 +66,7 @@ class Still:
     def start(self) -> Callable[[int, Done], Counts]:
         grid = self.grid
         bands = _counts.bands(grid)
-        if self.orbit is None or grazes(self.orbit.points, grid):
+        if self.orbit is None or grazes(self.orbit, grid):
             from .._iterate import _direct  # which imports all of bigfix
 
             return lambda index, done: _direct.render(grid, bands[index], done)

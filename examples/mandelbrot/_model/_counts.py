@@ -98,10 +98,12 @@ def survey(grid: Grid, tiles: Iterable[Counts]) -> Counts:
     return picked(grid, tiles, indices.ravel())
 
 
-def distance_from_slope(iterations: NDArray[np.int64], smooth: NDArray[np.float32]) -> NDArray[np.complex64]:
-    """Estimates distances from neighbouring counts: the smooth count falls by 1 as the distance doubles."""
+def distance_from_slope(
+    iterations: NDArray[np.int64], smooth: NDArray[np.float32], degrees: list[int]
+) -> NDArray[np.complex64]:
+    """Estimates distances from neighbouring counts, which fall by 1 as the distance grows by the degree."""
     level = np.where(iterations < 0, iterations.max() + 1.0, iterations + smooth)
     down, right = (np.gradient(level, axis=axis) if level.shape[axis] > 1 else 0 * level for axis in (0, 1))
     slope = right - 1j * down
     slope[slope == 0] = 1e-9
-    return np.where(iterations < 0, 0, -1 / (math.log(2) * slope)).astype(np.complex64)
+    return np.where(iterations < 0, 0, -1 / (np.log(degrees).mean() * slope)).astype(np.complex64)

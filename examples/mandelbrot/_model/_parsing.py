@@ -63,6 +63,18 @@ def parse_count(name: str, value: object) -> int:
     return int(number)
 
 
+def parse_point(name: str, value: object) -> tuple[Decimal, Decimal] | None:
+    """Parses a complex number, a pair or the text "RE,IM". None, "" and "none" stand for no point."""
+    if value is None or (isinstance(value, str) and value.strip().lower() in ("", "none")):
+        return None
+    if isinstance(value, int | float | complex):
+        value = value.real, value.imag
+    parts = value.strip("() ").split(",") if isinstance(value, str) else value
+    if not isinstance(parts, tuple | list) or len(parts) != 2:
+        raise ValueError(f"{name} must be RE,IM, such as -0.8,0.156, not {as_text(value)[:40]!r}")
+    return parse_number(name, parts[0]), parse_number(name, parts[1])
+
+
 def parse_size(text: str) -> tuple[int, int]:
     try:
         width, height = map(int, text.lower().replace(TIMES, "x").split("x"))

@@ -2,7 +2,8 @@
 
 import math
 import operator
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, asdict, dataclass, replace
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from typing import Any, NamedTuple
 
@@ -11,7 +12,8 @@ from gmpy2 import mpq, mpz, remove
 from numpy.typing import ArrayLike, NDArray
 
 from .._support._types import Complexes, ExactPoint, Floats
-from ._parsing import parse_count, parse_number
+from ._formulas import MANDELBROT, QUADRATIC, Formula, formula_of, spelled
+from ._parsing import parse_count, parse_number, parse_point
 
 # The default, at which |z|^2 fits a 24-bit whole part one step after the escape. The few steps from there
 # to a larger radius need no long numbers.
@@ -26,6 +28,8 @@ MAX_PIXELS = 2**28
 MAX_SUPERSAMPLE = 16
 MAX_SAMPLES = 2**32
 MAX_STRETCH = 1000
+MAX_JULIA = 16
+FRACTAL = "formula", "power", "julia"  # the fields of a View that choose what is drawn
 JITTER_FACTORS = 0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35
 
 Number = Decimal | str | int | float
@@ -78,6 +82,14 @@ class View:
         A point's count is the least n with |z_n| above this, which is from 2 to 1e15.
     smoothing : {"logarithmic", "linear"}, optional
         How the fraction of that count follows from z_n.
+    formula : str or sequence of str, optional
+        A name such as "burning-ship", or steps such as "absx absy sqr add". Several make a hybrid, and are
+        kept as one text with commas between them.
+    power : int, optional
+        The power of the formulas that are given by name, from 2 to 16.
+    julia : complex, pair or str, optional
+        The c of a Julia set, as a number, its two parts or the text "RE,IM". A pixel is then z_0. It is kept
+        as a pair of Decimal.
 
     Raises
     ------
@@ -105,16 +117,20 @@ class View:
     reflect: bool = False
     escape_radius: float = ESCAPE_RADIUS
     smoothing: str = SMOOTHINGS[0]
+    formula: str | Sequence[str] = MANDELBROT
+    power: int = 2
+    julia: complex | tuple[Number, Number] | str | None = None
 
     def __post_init__(self) -> None:
-        clean: dict[str, Any] = {"reflect": bool(self.reflect)}
+        clean: dict[str, Any] = {"reflect": bool(self.reflect), "julia": parse_point("julia", self.julia)}
+        clean["formula"] = spelled(self.formula if isinstance(self.formula, str) else ",".join(self.formula))
         for name in "re", "im", "zoom":
             clean[name] = parse_number(name, getattr(self, name))
         for name in "rotate", "stretch", "stretch_angle", "escape_radius":
             clean[name] = float(getattr(self, name)) + 0.0
             if not math.isfinite(clean[name]):
                 raise ValueError(f"{name} must be a finite number")
-        for name in "width", "height":
+        for name in "width", "height", "power":
             clean[name] = operator.index(getattr(self, name))
         if self.limit is not None:
             clean["limit"] = parse_count("the iteration limit", self.limit)
@@ -129,6 +145,9 @@ class View:
             raise ValueError(f"the escape radius must be between 2 and {MAX_ESCAPE_RADIUS:g}")
         if self.smoothing not in SMOOTHINGS:
             raise ValueError(f"smoothing must be {' or '.join(SMOOTHINGS)}, not {str(self.smoothing)[:40]!r}")
+        if clean["julia"] and max(map(abs, clean["julia"])) > MAX_JULIA:
+            raise ValueError(f"each part of julia must be at most {MAX_JULIA} in size")
+        formula_of(clean["formula"], self.power)
         sides = self.width, self.height
         if min(sides) < 1 or max(sides) > MAX_SIDE or math.prod(sides) > MAX_PIXELS:
             raise ValueError(f"the size must be 1 to {MAX_SIDE:,} a side, and at most {MAX_PIXELS:,} pixels")
@@ -136,6 +155,29 @@ class View:
     @property
     def _escape(self) -> Escape:
         return Escape(self.escape_radius, self.smoothing)
+
+    @property
+    def _formula(self) -> Formula:
+        return formula_of(str(self.formula), self.power)
+
+    @property
+    def _julia(self) -> ExactPoint | None:
+        return (mpq(str(self.julia[0])), mpq(str(self.julia[1]))) if isinstance(self.julia, tuple) else None
+
+    @property
+    def _is_mandelbrot(self) -> bool:
+        return self._formula == QUADRATIC and not self.julia
+
+    def _fractal(self) -> dict[str, str | int]:
+        """Returns the fields in FRACTAL as files store them."""
+        julia = ",".join(map(str, self.julia)) if isinstance(self.julia, tuple) else ""
+        return {"formula": str(self.formula), "power": self.power, "julia": julia}
+
+    def _settings(self) -> dict[str, Any]:
+        """Returns the fields that a file stores. Those in FRACTAL are left out at their defaults."""
+        usual = View()._fractal()
+        others = {name: value for name, value in asdict(self).items() if name not in FRACTAL}
+        return others | {name: value for name, value in self._fractal().items() if value != usual[name]}
 
     def _escaping(self, escape: Escape) -> "View":
         return replace(self, escape_radius=escape.radius, smoothing=escape.smoothing)
@@ -249,8 +291,17 @@ class Grid:
 
     @property
     def fraction_bits(self) -> int:
-        """Returns the bits of fraction that iterating these samples needs."""
-        return max(0, math.ceil(math.log2(self.elongation) - self.log_pitch)) + GUARD_BITS
+        """Returns the bits of fraction that iterating these samples needs.
+
+        In a Julia set a pass near zero raises the distances between samples to the power, and no c parts them
+        again. The more digits c has, the nearer such a pass can be.
+        """
+        bits = max(0, math.ceil(math.log2(self.elongation) - self.log_pitch))
+        if julia := self.view._julia:
+            bits = max(self.view._formula.degrees) * (
+                bits + max(part.denominator for part in julia).bit_length()
+            )
+        return bits + GUARD_BITS
 
     def point(self, offset: complex) -> ExactPoint:
         """Returns the exact point that is `offset` samples from the centre, as right + down * 1j."""

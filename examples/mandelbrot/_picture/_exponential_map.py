@@ -17,6 +17,7 @@ LEVELS = 6  # of a strip's mipmap
 FINER = 0.5  # the mipmap's bias, in levels
 MAX_SIDE = 4096
 WHOLE_SET = [(-2.2, -1.3), (-2.2, 1.3), (0.7, -1.3), (0.7, 1.3)]  # the corners of a box around it
+ANY_SET = [(-2.0, -2.0), (-2.0, 2.0), (2.0, -2.0), (2.0, 2.0)]  # and around that of any other formula
 
 
 class ExponentialMap:
@@ -34,7 +35,8 @@ class ExponentialMap:
         block = 2 ** (LEVELS - 1)
         self.rows = block * math.ceil(self.radius / 1.05 * math.log(2) / block)
         self.columns = 9 * self.rows  # 2 pi / ln 2 is 9.06
-        corners = (WHOLE_SET - np.array(grid.centre, float)) @ np.linalg.inv(grid.axes).T
+        box = WHOLE_SET if grid.view._is_mandelbrot else ANY_SET
+        corners = (box - np.array(grid.centre, float)) @ np.linalg.inv(grid.axes).T
         first_pitch = float((2 * abs(corners) / (grid.width, grid.height)).max())
         self.octaves = max(0.0, math.log2(first_pitch) - grid.log_pitch)  # from the first frame to the last
         if start_zoom is not None:

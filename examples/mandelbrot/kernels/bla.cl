@@ -8,10 +8,20 @@
 //
 // Level 0 has a BLA for every BASE iterations from the first on, and each level above merges pairs of the one below.
 // The last BLA of a level may be short. Levels lie one after another, and those of the orbit's tail come last.
-#include "kernels/reference.cl"
+//
+// Other formulas give the same series, in z or in its conjugate, for as long as z crosses no fold. But their b is a
+// real linear map; see linear.cl.
+#include "kernels/formula.cl"
 
 // z -> a z (1 + q[0] u + q[1] u^2 + ...) + b c, where u = z / 2^valid.z. That scaling spares the q their exponents.
-typedef struct { Floatexp a, b; Complex q[TERMS]; } Bla;
+// If it flips, z stands for its conjugate.
+#if MIRRORS
+typedef struct { Floatexp a; Linear b; Complex q[TERMS]; long flips; } Bla;
+#define FLIPS(bla) (bla).flips
+#else
+typedef struct { Floatexp a; Linear b; Complex q[TERMS]; } Bla;
+#define FLIPS(bla) false
+#endif
 typedef struct { int z, c; } Validity;  // log2 of a BLA's validity radii: the largest exponents of z and c
 #define NEVER (ZERO_EXPONENT - 1)
 
@@ -32,8 +42,14 @@ INLINE void times_series(Complex *series, const Complex *tail) {
 // on the size of the view, so one table serves a whole zoom.
 void merge(Bla *first, Validity *valid, Bla second, Validity next, float log_epsilon) {
     float log_ratio = log_epsilon / (TERMS + 1), spare = log_epsilon - log_ratio;
-    valid->c = max(NEVER, min(min(valid->c, next.c), (int)floor(next.z + spare - log_size(first->b))));
-    narrow(first, valid, max(0, valid->z - (next.z - (int)rint(log_size(first->a)))));
+    valid->c = max(NEVER, min(min(valid->c, next.c), (int)floor(next.z + spare - log_largest(first->b))));
+    // A series bears a little more than its radius, but a fold does not.
+    const int gain = FOLDS ? ceil(log_size(first->a) + 0.05f) : rint(log_size(first->a));
+    narrow(first, valid, max(0, valid->z - (next.z - gain)));
+#if MIRRORS
+    first->a = floatexp_mirrored(first->a, second.flips), first->flips ^= second.flips;
+    for (int k = 0; k < TERMS; k++) first->q[k] = mirrored(first->q[k], second.flips);
+#endif
 
     // With P the first series, the second's variable is v = g u P. Horner's rule gives P (1 + q[0] v + ...).
     Complex g = scaled(first->a.m, first->a.e + valid->z - next.z), series[TERMS + 1] = {0};
@@ -52,7 +68,34 @@ void merge(Bla *first, Validity *valid, Bla second, Validity next, float log_eps
 
     Floatexp a = floatexp_multiply(second.a, first->a);
     first->a = normalised(a.m, a.e);
-    first->b = floatexp_add(floatexp_multiply(second.a, first->b), second.b);
+    first->b = chained(second.a, FLIPS(second), first->b, second.b);
+}
+
+// The BLA of one iteration. Its degree d makes it a z ((1 + t)^d - 1) / (d t) + c, for t = z / Z.
+INLINE void single_iteration(Bla *bla, Validity *valid, Cursor at, Orbit orbit, float log_epsilon) {
+    const Point point = point_at(at, orbit);
+    const Floatexp Z = normalised(point.m, point.e);
+    const Move move = floatexp_move(Z, FLOATEXP_ZERO, Z, at, orbit);
+    const int degree = degree_at(at, 0);
+    *bla = (Bla){move.a, linear_of(normalised((Complex){ONE, 0}, 0)), {0}};
+#if MIRRORS
+    bla->flips = move.flips;
+#endif
+    const float log_twice = log_size(doubled(Z)), log_radius = log_twice - log2(degree - 1.0f) + log_epsilon / (TERMS + 1);
+    *valid = (Validity){(int)floor(fmax(fmin(log_radius, move.log_clearance - 2), ZERO_EXPONENT)), -ZERO_EXPONENT};
+    // Where the orbit nears the escape circle a pixel may be past it, and no BLA step may skip an escape.
+    const float clearance = INNER_RADIUS - exp2(log_twice - 1);
+    if (INNER_RADIUS < USUAL_RADIUS) valid->z = min(valid->z, (int)floor(log2(fmax(clearance, 0x1p-16f))) - 3);
+    if (log_twice > 4 || clearance < 0x1p-16f || valid->z <= ZERO_EXPONENT / 2) {
+        valid->z = valid->c = NEVER;
+        return;
+    }
+    const Complex t = scaled(reciprocal(mirrored(Z.m, move.flips)), valid->z - Z.e);
+    for (int k = 0; k < TERMS && k < degree - 1; k++) {
+        const real ratio = times(from_long(degree - 1 - k), inverse(from_long(k + 2)));
+        const Complex factor = {times(t.x, ratio), times(t.y, ratio)};
+        bla->q[k] = k ? multiply(bla->q[k - 1], factor) : factor;
+    }
 }
 
 // Converts the uploaded points, in place, to the form that reference.cl describes.
@@ -62,12 +105,13 @@ kernel void prepare_points(int count, global Point *orbit) {
 }
 
 // Makes the BLAs first .. first + count of level 0, for the table that begins at step `from` of the orbit and at index
-// `table` of `blas`. Each is merged from single iterations, which are exactly 2 Z z (1 + z / 2 Z) + c.
+// `table` of `blas`. Each is merged from single iterations.
 kernel void first_level(int count, int first, int from, int table, float log_epsilon,
                         int last, int head, global Point *points, global const Seed *seeds, global const int *firsts,
+                        global const int4 *spans, global const Point *folds,
                         global Bla *blas, global Validity *validities) {
     if (get_global_id(0) >= count) return;
-    Orbit orbit = {last, head, points, seeds, firsts};
+    Orbit orbit = {last, head, points, seeds, firsts, spans, folds};
     Span span = span_at(from, orbit);
     int i = first + get_global_id(0), start = from + i * span.base;
     Cursor cursor;
@@ -77,17 +121,9 @@ kernel void first_level(int count, int first, int from, int table, float log_eps
     Validity valid;
     for (int step = start; step < min(start + span.base, span.to); step++) {
         if (step > start) advance(&cursor, orbit);
-        Point point = point_at(cursor, orbit);
-        Bla single = {normalised(point.m, point.e + 1), normalised((Complex){ONE, 0}, 0), {0}};
-        float log_twice = log_size(single.a);
-        Validity single_valid = {(int)floor(log_twice + log_epsilon / (TERMS + 1)), -ZERO_EXPONENT};
-        // Where the orbit nears the escape circle a pixel may be past it, and no BLA step may skip an escape.
-        const float clearance = INNER_RADIUS - exp2(log_twice - 1);
-        if (INNER_RADIUS < USUAL_RADIUS)
-            single_valid.z = min(single_valid.z, (int)floor(log2(fmax(clearance, 0x1p-16f))) - 3);
-        if (log_twice > 4 || clearance < 0x1p-16f || single.a.e == ZERO_EXPONENT)
-            single_valid.z = single_valid.c = NEVER;
-        else single.q[0] = scaled(reciprocal(single.a.m), single_valid.z - single.a.e);
+        Bla single;
+        Validity single_valid;
+        single_iteration(&single, &single_valid, cursor, orbit, log_epsilon);
         if (step == start) bla = single, valid = single_valid;
         else merge(&bla, &valid, single, single_valid, log_epsilon);
     }

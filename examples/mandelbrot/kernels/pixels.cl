@@ -10,11 +10,12 @@
 
 typedef struct {
     Floatexp z;
-    Floatexp dzdc;  // d(Z + z) / d(pixel), for the distance estimate
+    Linear dzdc;    // d(Z + z) / d(pixel), for the distance estimate
     approx dzdz;    // the squared interior derivative |dz_n / dz_1|^2 is dzdz * 2^dzdz_e. It tends to 0 inside the set.
     long dzdz_e;
     long n;         // the pixel's iteration
     Cursor at;      // the orbit's iteration
+    int dips;       // how often the interior derivative has fallen below its threshold
 } Pixel;
 
 // The point in column i and row j is offset by (columns[i] * rows[j].scale + rows[j].shift) * 2^exponent,
@@ -31,12 +32,12 @@ INLINE void set_interior_derivative(Pixel *p, approx dzdz, int e) {
 }
 
 // Takes the longest BLA step that is valid here, and returns false if none is. No iteration within one escapes.
-INLINE bool bla_step(Pixel *p, Floatexp c, Floatexp pitch, Orbit orbit, int tail_table, global const Bla *blas,
+INLINE bool bla_step(Pixel *p, Floatexp c, Floatexp pitch, Orbit orbit, global const Bla *blas,
                      global const Validity *validities) {
     Span span = span_at(p->at.m, orbit);
     if ((p->at.m - span.from) & (span.base - 1)) return false;
     int index = (uint)(p->at.m - span.from) / span.base, count = (uint)(span.to - span.from - 1) / span.base + 1;
-    int level = span.from > 1 ? tail_table : 0, best = -1;
+    int level = span.table, best = -1;
     uint length = span.base / 2;
     while (p->z.e <= validities[level + index].z && c.e <= validities[level + index].c) {
         best = level + index, length *= 2;
@@ -44,17 +45,19 @@ INLINE bool bla_step(Pixel *p, Floatexp c, Floatexp pitch, Orbit orbit, int tail
         level += count, index /= 2, count = (count + 1) / 2;
     }
     if (best < 0) return false;
-    Floatexp a = blas[best].a, b = blas[best].b;
+    const bool flips = FLIPS(blas[best]);
+    const Floatexp a = blas[best].a, z = floatexp_mirrored(p->z, flips);
+    const Linear b = blas[best].b;
     // Horner's rule for the series P, and beside it for the derivative of u P.
-    Complex u = scaled(p->z.m, p->z.e - validities[best].z), series = blas[best].q[TERMS - 1], derivative = series;
+    Complex u = scaled(z.m, z.e - validities[best].z), series = blas[best].q[TERMS - 1], derivative = series;
 #pragma unroll
     for (int k = TERMS - 2; k >= -1; k--) {
         series = multiply_add(series, u, k < 0 ? (Complex){ONE, 0} : blas[best].q[k]);
         derivative = multiply_add(derivative, u, series);
     }
     Floatexp dzdz_factor = {multiply(a.m, derivative), a.e};
-    p->z = floatexp_add(floatexp_multiply(floatexp_multiply(a, p->z), (Floatexp){series, 0}), floatexp_multiply(b, c));
-    p->dzdc = floatexp_add(floatexp_multiply(dzdz_factor, p->dzdc), floatexp_multiply(b, pitch));
+    p->z = floatexp_add(floatexp_multiply(floatexp_multiply(a, z), (Floatexp){series, 0}), applied(b, c));
+    p->dzdc = chained(dzdz_factor, flips, p->dzdc, times_real(b, pitch));
     set_interior_derivative(p, p->dzdz * norm(dzdz_factor.m), 2 * a.e);
     length = min(length, (uint)(span.to - p->at.m));
     seek(&p->at, p->at.m + length, orbit), p->n += length;
@@ -63,46 +66,58 @@ INLINE bool bla_step(Pixel *p, Floatexp c, Floatexp pitch, Orbit orbit, int tail
 
 // Takes one iteration in floatexp, for an offset that is too small for plain numbers.
 INLINE void floatexp_step(Pixel *p, Floatexp value, Floatexp c, Floatexp pitch, Floatexp reference, Orbit orbit) {
-    p->dzdc = dzdc_floatexp(value, p->dzdc, pitch);
-    set_interior_derivative(p, p->dzdz * norm(value.m), dzdz_factor_exponent(value));
-    p->z = perturbed_floatexp(reference, value, p->z, c);
+    const Move move = floatexp_move(reference, p->z, value, p->at, orbit);
+    p->dzdc = chained(move.a, move.flips, p->dzdc, linear_of(pitch));
+    set_interior_derivative(p, p->dzdz * norm(move.a.m), 2 * move.a.e);
+    p->z = floatexp_add(move.z, c);
     advance(&p->at, orbit), p->n++;
 }
 
 // Takes up to `most` iterations in plain numbers, for as long as nothing but rebasing happens, and returns how many.
 // Since |2 Z + z| >= |z| and z is not small, no product underflows, and a `c` that does is negligible.
 INLINE int plain_steps(Pixel *p, Floatexp c, Floatexp pitch, Floatexp reference, int most, Orbit orbit) {
-    int dzdc_e = max(p->dzdc.e, pitch.e), taken = 0;
-    Complex dzdc = scaled(p->dzdc.m, p->dzdc.e - dzdc_e), dc = scaled(pitch.m, pitch.e - dzdc_e);
+    int dzdc_e = max(max(p->dzdc.at[0].e, p->dzdc.at[COLUMNS - 1].e), pitch.e), taken = 0;
+    Complex dzdc[COLUMNS], dc[COLUMNS];
+    EACH_COLUMN(k) {
+        dzdc[k] = scaled(p->dzdc.at[k].m, p->dzdc.at[k].e - dzdc_e);
+        dc[k] = scaled(linear_of(pitch).at[k].m, pitch.e - dzdc_e);
+    }
     Complex z = plain(p->z), offset = plain(c), Z = plain(reference), value = add(Z, z);
     approx dzdz = p->dzdz, size = norm(value);
     while (true) {
-        dzdc = dzdc_plain(value, dzdc, dc);
-        dzdz *= dzdz_factor_plain(size);
-        z = perturbed_plain(Z, z, offset);
+        const PlainMove move = plain_move(Z, z, value, size, offset, p->at, orbit);
+        EACH_COLUMN(k) dzdc[k] = multiply_add(move.a, mirrored(dzdc[k], move.flips), dc[k]);
+        dzdz *= move.gain, z = move.z;
         advance(&p->at, orbit), taken++;
         Point point = point_at(p->at, orbit);
         approx small = norm(z);
         if (small <= point.threshold || taken == most) break;
+#ifdef PHASES
+        if (dzdz > power_of_two(RANGE / 4) || dzdz < power_of_two(-RANGE / 4)) break;
+#endif
         Z = point.m, value = add(Z, z), size = norm(value);
         if (size > INNER_RADIUS * INNER_RADIUS) break;
-        if (size < small || p->at.m == orbit.last) {
+        if (size < small || at_end(p->at, orbit)) {
             if (size <= power_of_two(2 * SMALL)) break;
-            z = value, Z = (Complex){0}, p->at.m = 0;
+            z = value, Z = (Complex){0}, restart(&p->at, orbit);
         }
     }
-    p->z = normalised(z, 0), p->dzdc = normalised(dzdc, dzdc_e), p->n += taken;
+    p->z = normalised(z, 0), p->n += taken;
+    EACH_COLUMN(k) p->dzdc.at[k] = normalised(dzdc[k], dzdc_e);
     set_interior_derivative(p, dzdz, 0);
     return taken;
 }
 
-// |z| ln |z| / |dzdc| estimates the distance from the set, and z / dzdc points away from it. `axes` takes
+// |z| ln |z| / |dzdc| estimates the distance from the set, and the gradient of |z| points away from it. `axes` takes
 // the image to the plane, so its transpose takes a gradient back.
-INLINE float2 distance_from_set(Floatexp value, Floatexp dzdc, float log_value, float4 axes) {
-    Complex away = multiply(value.m, (Complex){dzdc.m.x, -dzdc.m.y});
+INLINE float2 distance_from_set(Floatexp value, Linear dzdc, float log_value, float4 axes) {
+    const int e = max(dzdc.at[0].e, dzdc.at[COLUMNS - 1].e);
+    Complex along[COLUMNS];
+    EACH_COLUMN(k) along[k] = multiply(value.m, scaled((Complex){dzdc.at[k].m.x, -dzdc.at[k].m.y}, dzdc.at[k].e - e));
+    const Complex away = {along[0].x, MIRRORS ? along[COLUMNS - 1].x : along[0].y};
     float2 gradient = (float)leading(away.x) * axes.s01 + (float)leading(away.y) * axes.s23;
     float scale = M_LN2_F * log_value * (float)norm(value.m) / fmax(dot(gradient, gradient), 0x1p-40f);
-    return gradient * scale * (float)power_of_two(clamp(value.e - dzdc.e, -100, 36));
+    return gradient * scale * (float)power_of_two(clamp(value.e - e, -100, 36));
 }
 
 INLINE bool is_past(Floatexp value, float radius) {
@@ -110,11 +125,12 @@ INLINE bool is_past(Floatexp value, float radius) {
 }
 
 // Returns the fraction of the smooth count of a point `c` that has just escaped, as _iterate/_escaping.py does.
-INLINE float fraction_of(Floatexp value, Floatexp c, float radius, bool linear) {
+INLINE float fraction_of(Floatexp value, Floatexp c, int degree, float radius, bool linear) {
     const float log_value = log_size(value);
-    float fraction = 1 - log2(log_value / log2(radius)), least = radius < USUAL_RADIUS ? -2 : 0;
-    if (linear) {  // the value before was the root of value - c
-        const float log_before = 0.5f * log_size(floatexp_add(value, (Floatexp){{-c.m.x, -c.m.y}, c.e}));
+    float fraction = 1 - log2(log_value / log2(radius)) / (degree > 2 ? log2((float)degree) : 1);
+    float least = radius < USUAL_RADIUS ? -2 : 0;
+    if (linear) {  // the value before was a root of value - c
+        const float log_before = log_size(floatexp_add(value, (Floatexp){{-c.m.x, -c.m.y}, c.e})) / degree;
         fraction = 1 - (1 - exp2(log2(radius) - log_value)) / (1 - exp2(log_before - log_value)), least = 0;
     }
     return clamp(fraction, least, 0x1.fffffep-1f);
@@ -141,8 +157,9 @@ kernel void iterate(int count, int first, global const int *waiting, global Pixe
                     int width, global const Complex *columns, global const Row *rows, int exponent, float4 axes,
                     long jitter_start,
                     int last, int head, global Point *points, global const Seed *seeds, global const int *firsts,
+                    global const int4 *spans, global const Point *folds,
                     int tail_table, global const Bla *blas, global const Validity *validities,
-                    long limit, int interior_e, float radius, int linear, int samples,
+                    long limit, int interior_e, int dips, float radius, int linear, int samples,
                     global long *counts) {
     if (get_global_id(0) >= count) return;
     int slot = waiting ? waiting[get_global_id(0)] : get_global_id(0), index = first + slot;
@@ -152,8 +169,14 @@ kernel void iterate(int count, int first, global const int *waiting, global Pixe
     Floatexp c =
         normalised(jitter_start < 0 ? place : jittered(place, jitter_start + index, columns + width), exponent);
     Floatexp pitch = normalised((Complex){row.pitch, (real)(0)}, exponent);
-    Orbit orbit = {last, head, points, seeds, firsts};
-    Pixel p = {c, pitch, 1, 0, 1, {1}};
+    Orbit orbit = {last, head, points, seeds, firsts, spans, folds, tail_table};
+    Pixel p = {c, linear_of(pitch), 1, 0, !JULIA};
+#if JULIA  // the pixel is z_0, and all have the same c
+    seek(&p.at, spans[PHASES].x, orbit);
+    c = pitch = FLOATEXP_ZERO;
+#else
+    seek(&p.at, 1, orbit);
+#endif
     if (waiting) p = paused[slot];
 
     // BLA and floatexp steps have one inner loop and plain steps another, which reduces divergence on a GPU.
@@ -164,14 +187,17 @@ kernel void iterate(int count, int first, global const int *waiting, global Pixe
             Point point = point_at(p.at, orbit);
             reference = normalised(point.m, point.e), value = floatexp_add(reference, p.z);
             bool outside = is_past(value, INNER_RADIUS);
+#ifdef PHASES  // one dip may be a single pass near zero; see `interior_dips` in _iterate/_orbits.py
+            if (p.dzdz_e < interior_e && ++p.dips < dips) p.dzdz = 1, p.dzdz_e = 0;
+#endif
             state = outside && p.n <= limit ? ESCAPED
                     : p.dzdz_e < interior_e ? INTERIOR
                     : p.n >= limit          ? OUT_OF_STEPS
                                             : RUNNING;
             if (state != RUNNING) break;
-            if (p.at.m == last || smaller(value, p.z))  // rebase
-                p.z = value, p.at.m = 0, reference = (Floatexp){{0}, ZERO_EXPONENT};
-            if (!bla_step(&p, c, pitch, orbit, tail_table, blas, validities)) {
+            if (at_end(p.at, orbit) || smaller(value, p.z))  // rebase
+                p.z = value, reference = FLOATEXP_ZERO, restart(&p.at, orbit);
+            if (!bla_step(&p, c, pitch, orbit, blas, validities)) {
                 if (p.z.e > SMALL) break;
                 floatexp_step(&p, value, c, pitch, reference, orbit);
             }
@@ -193,12 +219,13 @@ kernel void iterate(int count, int first, global const int *waiting, global Pixe
     if (state != ESCAPED) return;
     const Point centre = point_at((Cursor){1}, orbit);
     c = floatexp_add(normalised(centre.m, centre.e), c);
-    for (; !is_past(value, radius); p.n++) {
-        p.dzdc = dzdc_floatexp(value, p.dzdc, pitch);
-        value = formula_step(value, c);
+    while (!is_past(value, radius)) {
+        p.z = value, restart(&p.at, orbit);
+        floatexp_step(&p, value, c, pitch, FLOATEXP_ZERO, orbit);
+        value = p.z;
     }
     if (p.n > limit) return;
     counts[index] = p.n;
     distances[index] = distance_from_set(value, p.dzdc, log_size(value), axes);
-    fractions[index] = fraction_of(value, c, radius, linear);
+    fractions[index] = fraction_of(value, c, degree_at(p.at, -1), radius, linear);
 }

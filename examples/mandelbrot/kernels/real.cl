@@ -11,7 +11,8 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef double real;
 typedef double approx;
-#define SMALL -60  // log2 of the smallest offset that is iterated as a plain number, and not as a floatexp
+#define RANGE 1000  // of exponents, either way
+#define SQUARE_SMALL -60  // log2 of the smallest offset that is iterated as a plain number, and not as a floatexp
 #define ONE 1.0
 #define PLAIN_STEPS 128  // between normalisations; a squared derivative grows at most about 16-fold in each
 
@@ -28,7 +29,8 @@ int exponent_of(approx positive) { return (int)(as_long(positive) >> 52) - 1022;
 
 typedef float2 real;
 typedef float approx;
-#define SMALL -38  // so that the low float of its square does not underflow
+#define RANGE 120
+#define SQUARE_SMALL -38  // so that the low float of its square does not underflow
 #define ONE ((real)(1, 0))
 #define PLAIN_STEPS 16
 
@@ -63,4 +65,11 @@ real from_long(long a) { return (real)((float)a, (float)(a - (long)(float)a)); }
 approx power_of_two(int e) { return as_float(clamp(e + 127, 0, 254) << 23); }
 int exponent_of(approx positive) { return (as_int(positive) >> 23) - 126; }
 
+#endif
+
+// A power of degree d takes an offset, and a squared derivative, about 2 d times as far toward the ends of the range.
+#ifdef PHASES
+#define SMALL max(SQUARE_SMALL, -3 * RANGE / (8 * MOST_DEGREE))
+#else
+#define SMALL SQUARE_SMALL
 #endif

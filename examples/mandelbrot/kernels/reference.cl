@@ -3,8 +3,11 @@
 //
 // The head, up to Z_head, is stored whole. If the orbit is longer, the host defines TAIL as 1. Only some points of the
 // tail follow in `points`, each with a 120-bit seed (see sums.cl), and those between are recomputed from the seeds.
+//
+// For any formula but the Mandelbrot set's, the host defines PHASES, and ORBITS orbits lie end to end with no tail.
+// Orbit k starts from zero in phase k. A Julia set has one more, which starts from the view's centre.
 #include "kernels/sums.cl"
-#include "kernels/formula.cl"
+#include "kernels/linear.cl"
 
 // Z = m * 2^e, with e = 0 unless Z is small. A pixel whose offset has |z|^2 <= threshold leaves its loop of plain steps
 // here, because a BLA step may be valid or it needs floatexp.
@@ -17,17 +20,47 @@ INLINE Point prepared(Complex m, int e) {
 
 // Seed 0 is the orbit's c, and seed k goes with points[head + k]. `firsts` has the k of the first point of each
 // block of TAIL_BASE steps, and then that of the last point. Without a tail, both are null.
-typedef struct { int last, head; global Point *points; global const Seed *seeds; global const int *firsts; } Orbit;
+// `spans` has the first and the last step of each orbit and the start of its BLA table, and `folds` is for formula.cl.
+// The Mandelbrot set has neither.
+typedef struct {
+    int last, head;
+    global Point *points;
+    global const Seed *seeds;
+    global const int *firsts;
+    global const int4 *spans;
+    global const Point *folds;
+    int tail_table;
+} Orbit;
 
 // A Cursor is at step m of the orbit. `advance` moves it one step on, and `seek` moves it to the end of a BLA step.
 #if !TAIL
 
+#ifdef PHASES
+typedef struct { int m, phase, last; } Cursor;
+
+INLINE int orbit_at(int m, Orbit orbit) {
+    int k = 0;
+    for (int later = 1; later < ORBITS; later++) k += m >= orbit.spans[later].x;
+    return k;
+}
+
+INLINE void advance(Cursor *cursor, Orbit orbit) {
+    cursor->m++, cursor->phase = cursor->phase == PHASES - 1 ? 0 : cursor->phase + 1;
+}
+
+INLINE void seek(Cursor *cursor, int m, Orbit orbit) {
+    const int k = orbit_at(m, orbit);
+    *cursor = (Cursor){m, (uint)(m - orbit.spans[k].x + k) % PHASES, orbit.spans[k].y};
+}
+#else
 typedef struct { int m; } Cursor;
+
+INLINE void advance(Cursor *cursor, Orbit orbit) { cursor->m++; }
+INLINE void seek(Cursor *cursor, int m, Orbit orbit) { cursor->m = m; }
+#endif
 
 INLINE int stored_at(Cursor cursor, Orbit orbit) { return cursor.m; }
 INLINE Point point_at(Cursor cursor, Orbit orbit) { return orbit.points[cursor.m]; }
-INLINE void advance(Cursor *cursor, Orbit orbit) { cursor->m++; }
-INLINE void seek(Cursor *cursor, int m, Orbit orbit) { cursor->m = m; }
 
 #else
 
@@ -75,11 +108,31 @@ INLINE void seek(Cursor *cursor, int m, Orbit orbit) {
 
 #endif
 
-// The head and the tail each have a BLA table. A Span has the steps that one covers, and the length of its shortest
-// BLA.
-typedef struct { int from, to, base; } Span;
+// The head and the tail each have a BLA table, and so does each of several orbits. A Span has the steps that one
+// covers, the length of its shortest BLA, and its start. `restart` moves a Cursor to where an orbit is zero.
+typedef struct { int from, to, base, table; } Span;
+
+#ifdef PHASES
 
 INLINE Span span_at(int m, Orbit orbit) {
-    return TAIL && m > orbit.head ? (Span){orbit.head + 1, orbit.last, TAIL_BASE}
-                                  : (Span){1, orbit.head + TAIL, BASE};
+    const int4 span = orbit.spans[orbit_at(m, orbit)];
+    return (Span){span.x + 1, span.y, BASE, span.z};
 }
+
+INLINE bool at_end(Cursor cursor, Orbit orbit) { return cursor.m == cursor.last; }
+
+INLINE void restart(Cursor *cursor, Orbit orbit) {
+    cursor->m = orbit.spans[cursor->phase].x, cursor->last = orbit.spans[cursor->phase].y;
+}
+
+#else
+
+INLINE Span span_at(int m, Orbit orbit) {
+    return TAIL && m > orbit.head ? (Span){orbit.head + 1, orbit.last, TAIL_BASE, orbit.tail_table}
+                                  : (Span){1, orbit.head + TAIL, BASE, 0};
+}
+
+INLINE bool at_end(Cursor cursor, Orbit orbit) { return cursor.m == orbit.last; }
+INLINE void restart(Cursor *cursor, Orbit orbit) { cursor->m = 0; }
+
+#endif

@@ -24,6 +24,7 @@ from PIL import Image
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
+from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 import bigfix_mandelbrot as mb
@@ -213,8 +214,8 @@ def test_pasted_coordinates_do_not_depend_on_the_file_before(user):
     assert not user.place.keys() & {"reflect", "rotate"}
     user.hand_over("paste", "Re: 0\nIm: 1\nSize: 1e-5")
     user.reads("Size means different things")
-    user.hand_over("paste", "Re: 0\nIm: 1\nZoom: 10\nFractalType: 1")
-    user.reads("another fractal (FractalType is 1)")
+    user.hand_over("paste", "Re: 0\nIm: 1\nZoom: 10\nFractalType: 20")
+    user.reads("another fractal (FractalType is 20)")
 
 
 def test_a_typed_limit_stays_and_another_does_not(user):
@@ -356,3 +357,28 @@ def test_a_damaged_address_leads_to_the_start(user):
     user.browser.get(user.address + "#re=0.1x&im=0")
     user.reads("Re must be a finite decimal number")
     user.until(lambda: user.place == {"re": "-0.75", "im": "0", "zoom": "1"})
+
+
+def test_formulas_julia_sets_and_shear(user):
+    user.visit()
+    user.press("k")
+    Select(user["named"]).select_by_value("burning-ship")
+    user.until(lambda: user.place.get("formula") == "burning-ship")
+    user.rest()
+    shown = lambda: user.browser.execute_script("return arguments[0].toDataURL()", user["preview"])  # noqa: E731
+    user.until(lambda: len(shown()) > 10_000)
+    first = shown()
+    user.at(-160, 40).perform()
+    user.until(lambda: shown() != first)
+    user["picture"].send_keys("j")
+    user.until(lambda: "julia" in user.place)
+    assert [round(float(part), 1) for part in user.place["julia"].split(",")] == pytest.approx(
+        [-1, -0.25], abs=0.06
+    )
+    user.rest()
+    user["switch"].click()
+    user.until(lambda: "julia" not in user.place)
+    user.visit("#re=0.411859766426085206&im=-1.207100984949542698&zoom=1e15&formula=burning-ship")
+    user.press("u")
+    user.reads("stretched")
+    user.until(lambda: float(user.place.get("stretch", 1)) > 1.1)

@@ -148,7 +148,7 @@ def test_opening_a_picture_and_a_palette(fetch):
 
 
 def test_a_bad_file_is_refused_without_naming_a_path(fetch):
-    response = fetch("open?name=a.kfr", b"Re: 0\nPower: 3\n")
+    response = fetch("open?name=a.kfr", b"Re: 0\nPower: 30\n")
     assert response.status == 400
     assert json.loads(response.data)["error"].startswith("it describes another fractal")
 
@@ -192,7 +192,7 @@ def test_pasted_coordinates_that_are_wrapped(page, form):
         ("show", {"width": 5000, "height": 5000}, "at most 4,194,304 pixels"),
         ("show", {"move": {"right": float("nan"), "down": 0, "factor": 1}}, "too large"),
         ("paste", {"text": "Re: 0 Im: 1 Size: 1e-9"}, "Size means different things"),
-        ("paste", {"text": "Re: 0\nIm: 1\nZoom: 2\nFractalType: 1"}, "another fractal"),
+        ("paste", {"text": "Re: 0\nIm: 1\nZoom: 2\nFractalType: 20"}, "another fractal"),
         ("paste", {"text": f"0.{'1' * 40}\n{'2' * 40}\n0.5"}, "may be wrapped"),
         ("paste", {"text": "hello"}, "holds no location"),
         ("paste", {"text": "re=0 im=1 zoom=10^50"}, "write 1e50"),

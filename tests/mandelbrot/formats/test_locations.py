@@ -212,14 +212,13 @@ def test_a_location_longer_than_a_jpeg_comment(name):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("a.kfr", KFR + "FractalType: 1", "another fractal (FractalType is 1)"),
-        ("a.kfr", KFR + "Power: 3", "another fractal (Power is 3)"),
+        ("a.kfr", KFR + "FractalType: 14", "another fractal (FractalType is 14)"),
+        ("a.kfr", KFR + "Power: 3\nFractalType: 6", "another fractal (Power is 3, with FractalType 6)"),
         ("a.kfr", KFR + "SeedI: 0.1", "another fractal (SeedI is 0.1)"),
         ("a.kfr", KFR + "UseHybridFormula: 1", "another fractal (UseHybridFormula is 1)"),
-        ("a.toml", F3 + "[[formula]]\n[[formula]]\nabs_x = true", "another fractal (formula.abs_x is set)"),
-        ("a.toml", F3 + "[[formula]]\nneg_y = true", "another fractal (formula.neg_y is set)"),
-        ("a.toml", F3 + "[[formula]]\npower = 4", "another fractal (formula.power is 4)"),
-        ("a.toml", F3 + '[[formula]]\nopcodes = "sqr sqr add"', "another fractal (formula.opcodes is"),
+        ("a.toml", F3 + "[[formula]]\n[[formula]]\nshift = 1", "another fractal (formula.shift is set)"),
+        ("a.toml", F3 + "[[formula]]\npower = 40", "another fractal (formula.power is 40)"),
+        ("a.toml", F3 + '[[formula]]\nopcodes = "store absx mul add"', "between a store and its mul"),
         ("a.toml", RUST + 'phases = "mandelbrot,burning_ship"', "another fractal (phases is"),
         ("a.toml", RUST + "power = 3", "another fractal (power is 3)"),
         ("a.par", "a { type=julia center-mag=0/0/1 }", "another fractal (Fractint's type is julia)"),
@@ -279,15 +278,14 @@ def test_settings_that_are_not_applied_are_listed_in_one_line(name, text, listed
 
 @needs_shared
 def test_the_shared_files():
-    others = "batsign", "flying-fish", "hybrid-evolution", "00-2-", "00-3-", "01-2-"
     views = {}
     programs = "fraktaler-3", "rust-fractal", "kalles-fraktaler", "fractalshark", "fractadyne"
     for path in (path for name in programs for path in (SHARED / name).iterdir()):
-        if path.name.startswith(others):
-            with pytest.raises(ValueError, match="another fractal"):
-                mb.read_location(path)
-        else:
-            views[path.name] = mb.read_location(path)
+        views[path.name] = mb.read_location(path)
+    formulas = [
+        (views[name].formula, views[name].power) for name in ("batsign.f3.toml", "01-2-Burning-Ship.kfr")
+    ]
+    assert formulas == [("burning-ship, mandelbrot", 3), ("burning-ship", 2)]
     assert views["seahorse.toml"].limit == 10**10
     assert len(str(views["glitch_test_7.toml"].re)) > 4300
     assert (views["1e14.kfr"].zoom, views["x.toml"].rotate) == (Decimal("1e14"), 45)

@@ -20,7 +20,7 @@ export class Actions {
     this.#start = start;
     // What was found for one view must not take the user away from another, or be said of it.
     viewer.addEventListener("leaving", ({ detail: elsewhere }) => {
-      this.cancel("check", elsewhere && "find");
+      this.cancel("check", elsewhere && "find", elsewhere && "unshear");
       withdraw(this.#verdict);
     });
     addEventListener("beforeunload", (event) => this.isSaving && event.preventDefault());
@@ -44,10 +44,18 @@ export class Actions {
     const [right, down] = [point.x * view.height, point.y * view.height];
     const found = await this.#run("Finding a minibrot", { type: "find", ...view, right, down, depth });
     if (!found) return;
-    const { re, im, zoom, limit } = found.place;
-    this.#viewer.edit({ re, im, zoom, ...this.#viewer.withLimit(limit) }, {});
+    const { re, im, zoom, limit, stretch, stretch_angle } = found.place;
+    this.#viewer.edit({ re, im, zoom, stretch, stretch_angle, ...this.#viewer.withLimit(limit) }, {});
     const what = `minibrot of period ${grouped(found.period)}`;
     note(depth < 1 ? `This is ${Math.round(100 * depth)}% of the way to a ${what}.` : `Found a ${what}.`);
+  }
+
+  async unshear() {
+    const found = await this.#run("Undoing the shear", { type: "unshear", ...(await this.#viewer.settled()) });
+    if (!found) return;
+    const { stretch, stretch_angle } = found.place;
+    this.#viewer.edit({ stretch, stretch_angle }, {});
+    note(stretch > 1 ? `The view is stretched ${Number(stretch.toPrecision(3))} times.` : "There is no shear here.");
   }
 
   async check(pixels) {

@@ -1,5 +1,6 @@
 // Connects the buttons, the keys, dropping and pasting to what they do.
 
+import { setUpFractal } from "./fractal.js";
 import { listen } from "./gestures.js";
 import { burstOf } from "./history.js";
 import { turn } from "./location.js";
@@ -22,7 +23,7 @@ function setUpFinding(viewer, actions) {
   $("find-centre").onclick = () => find(CENTRE);
   $("depth").oninput = () => ($("depth-shown").value = `${Math.round(100 * $("depth").value)}% of the way`);
   $("depth").oninput();
-  return () => find(pointer() ?? CENTRE);
+  return [() => find(pointer() ?? CENTRE), pointer];
 }
 
 function setUpSaving(viewer, actions) {
@@ -76,15 +77,17 @@ function setUpOpening(actions) {
 }
 
 /** Binds all buttons and keys. `travel(by)` moves through the undo history. */
-export function setUpControls(viewer, actions, travel, { defaults }) {
-  const findAtPointer = setUpFinding(viewer, actions);
+export function setUpControls(viewer, connection, actions, travel, start) {
+  const [findAtPointer, pointer] = setUpFinding(viewer, actions);
+  const toggleJulia = setUpFractal(viewer, connection, start, pointer);
   setUpSaving(viewer, actions);
   setUpOpening(actions);
 
-  const { rotate, stretch, stretch_angle, reflect } = defaults;
+  const { rotate, stretch, stretch_angle, reflect } = start.defaults;
   const home = () =>
     viewer.edit({ ...viewer.wholeSet, ...viewer.withLimit(""), rotate, stretch, stretch_angle, reflect }, {});
   $("home").onclick = home;
+  $("unshear").onclick = () => actions.unshear();
   $("undo").onclick = () => travel(-1);
   $("redo").onclick = () => travel(1);
   $("task-cancel").onclick = () => actions.cancel();
@@ -94,7 +97,7 @@ export function setUpControls(viewer, actions, travel, { defaults }) {
   };
 
   function escape() {
-    if (actions.cancel("find", "check", "paste")) return;
+    if (actions.cancel("find", "unshear", "check", "paste")) return;
     if (openPanel()) togglePanel();
     document.body.classList.remove("bare");
     dismiss();
@@ -121,6 +124,9 @@ export function setUpControls(viewer, actions, travel, { defaults }) {
     y: () => travel(1),
     r: (event) => turn(viewer, (event.shiftKey ? -1 : 1) * TURN),
     m: findAtPointer,
+    j: () => toggleJulia(pointer() ?? CENTRE),
+    u: () => actions.unshear(),
+    k: () => togglePanel("fractal"),
     c: () => togglePanel("colours"),
     l: () => togglePanel("location"),
     s: () => togglePanel("save"),

@@ -28,7 +28,7 @@ function started(start) {
   actions = new Actions(connection, viewer, start);
   setUpColours(viewer, start);
   setUpLocation(viewer);
-  setUpControls(viewer, actions, travel, start);
+  setUpControls(viewer, connection, actions, travel, start);
   followAddress(start.defaults);
   $("device").textContent = start.device;
   $("picture").focus();

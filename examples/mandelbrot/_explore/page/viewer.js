@@ -9,7 +9,7 @@ import { STILL, followedBy, inverse, isStill } from "./motion.js";
 // Further changes cancel a request that has no picture yet once they pause, or after its deadline.
 const PAUSE_MS = 150;
 const DEADLINE_MS = 1000;
-const WHERE = ["re", "im", "zoom", "rotate", "stretch", "stretch_angle", "reflect"];
+const WHERE = ["re", "im", "zoom", "rotate", "stretch", "stretch_angle", "reflect", "formula", "power", "julia"];
 const COUNTING = ["limit", "escape_radius", "smoothing"];
 const MOST_FACTOR = 1e250; // of the motions that wait for the server
 
@@ -45,10 +45,15 @@ export class Viewer extends EventTarget {
     return { ...this.place, ...(last?.accepted ? {} : last?.edits), ...this.#next?.edits };
   }
 
-  /** Returns the coordinates that show the whole set. A narrow window needs a lower zoom for it to fit. */
   get wholeSet() {
+    return this.wholeSetOf(this.wanted);
+  }
+
+  /** Returns the coordinates that show the whole of a fractal. A narrow window needs a lower zoom for it to fit. */
+  wholeSetOf({ formula, power, julia }) {
     const zoom = Math.min(1, (4 / 3) * (this.size.width / this.size.height));
-    return { re: this.whole.re, im: this.whole.im, zoom: String(Number(zoom.toPrecision(2))) };
+    const isUsual = formula === this.whole.formula && power === this.whole.power && !julia;
+    return { re: isUsual ? this.whole.re : "0", im: this.whole.im, zoom: String(Number(zoom.toPrecision(2))) };
   }
 
   /** Returns the edits that adopt a new place's iteration limit, unless the user has set one, which stays. */

@@ -1,0 +1,225 @@
+"""Computes the reference orbits of any formula but the Mandelbrot set's.
+
+A pixel is rebased to an orbit that starts from zero in the pixel's own phase, so there is one for each phase.
+The pixels of a Julia set start on one more, that of the view's centre. Each ends as _orbit.py describes.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from gmpy2 import mpq, mpz
+
+from .._model._formulas import Formula
+from .._model._parsing import MAX_ITERATIONS
+from .._model._view import Grid, View
+from .._support._progress import Report
+from .._support._types import Complexes, ExactPoint, Floats, Records
+from ._orbit import SHORT_ORBIT, USUAL_TERMS, log_interior_threshold, log_reach
+from ._reference import Orbits, Reference
+from ._stepper import LOG_RADIUS, POINT, log_sizes, point_of
+from ._steps import applied, slopes
+
+MAX_STEPS = 2**26  # of one orbit, since none is compressed
+FEWEST_BITS = 120
+ZERO = mpq(0), mpq(0)
+NO_INTERIOR = 2.0**29  # a margin that no derivative falls by
+LEAST_LOG = -(2.0**20)  # stands for log2 of zero among derivatives, and leaves their sums accurate
+
+
+def interior_dips(view: View) -> int:
+    """Returns how often the interior derivative must fall below its threshold, starting anew each time.
+
+    The threshold holds for an orbit from zero to zero in the same phase. In a hybrid or a Julia set, the
+    first falls may be single passes near zero in the other phases.
+    """
+    phases = len(view._formula.phases)
+    return phases + 1 if view.julia or phases > 1 else 1
+
+
+class Chunk(NamedTuple):
+    """Holds consecutive points Z_n of an orbit from n = 1 on, with D = dZ_n / dZ_1 and dZ_n / dc = D S.
+
+    S is the real linear map u -> sums[0] u + sums[1] conj(u).
+    """
+
+    before: int  # the number of earlier points, Z_0 among them
+    points: Records
+    folds: Records  # as in Orbits, of the steps that lead to the points
+    sizes: Floats  # log2 |Z|
+    logs: Floats  # log2 |D|
+    angles: Floats
+    flips: Floats  # -1 where D multiplies the conjugate, and else 1
+    sums: Complexes
+    largest: Floats  # log2 of the largest term of S so far
+
+    @property
+    def log_distances(self) -> Floats:
+        """Bounds log2 of the move of c that would take each point to zero, in S's weakest direction."""
+        weakest = abs(abs(self.sums[0]) - abs(self.sums[1]))
+        return np.asarray(self.sizes - self.logs - np.log2(np.maximum(weakest, 1e-300)))
+
+    def matrix(self, k: int) -> Floats:
+        """Returns S at point k as a real matrix."""
+        columns = np.array([self.sums[0, k] + self.sums[1, k], 1j * (self.sums[0, k] - self.sums[1, k])])
+        return np.array([columns.real, columns.imag])
+
+
+class Walk:
+    """Iterates one point in fixed point. As in OrbitState, it drops low bits as its derivative grows."""
+
+    def __init__(
+        self, formula: Formula, c: ExactPoint, bits: int, phase: int = 0, start: ExactPoint = ZERO
+    ) -> None:
+        self._formula, self._phase, self.steps = formula, phase, 0
+        self._full = self._bits = max(bits, FEWEST_BITS)
+        self._c, self._z = ([mpz(round(part * (mpz(1) << self._full))) for part in z] for z in (c, start))
+        self.first = np.array([point_of(self._z[0], self._z[1], self._full)], POINT)
+        self._gain = self._log_size = 0.0
+
+    @property
+    def exact_z(self) -> ExactPoint:
+        return mpq(self._z[0], mpz(1) << self._bits), mpq(self._z[1], mpz(1) << self._bits)
+
+    def _advance(self, steps: int) -> tuple[Records, Records]:
+        """Takes so many steps, or fewer if the point escapes, and returns their points and their folds."""
+        formula, (x, y), (cx, cy), bits = self._formula, self._z, self._c, self._bits
+        points, folds, zero = [], [], mpz(0)
+        degrees, count, most_folds = formula.degrees, len(formula.phases), formula.folds
+        log_size = self._log_size
+
+        def times(a: mpz, b: mpz) -> mpz:
+            return a * b >> bits
+
+        def constant(value: float) -> mpz:
+            return mpz(math.ldexp(value, FEWEST_BITS)) << bits - FEWEST_BITS
+
+        def folded(part: mpz) -> mpz:
+            folds.append(point_of(part, zero, bits))
+            return abs(part)
+
+        for n in range(self._phase + self.steps, self._phase + self.steps + steps):
+            degree = degrees[n % count]
+            self._gain = (
+                max(0.0, self._gain + math.log2(degree) + (degree - 1) * log_size) if n > self._phase else 0.0
+            )
+            wanted = max(FEWEST_BITS, self._full - int(self._gain))
+            if wanted > bits:
+                x, y, bits = x << wanted - bits, y << wanted - bits, wanted
+            elif wanted < bits - 64:
+                x, y, bits = x >> bits - wanted - 32, y >> bits - wanted - 32, wanted + 32
+            x, y = applied(formula.phases[n % count], x, y, times, constant, folded)
+            x, y = x + (cx >> self._full - bits), y + (cy >> self._full - bits)
+            points.append(point := point_of(x, y, bits))
+            folds += [(0.0, 0.0, 0, 0.0)] * (most_folds * len(points) - len(folds))
+            log_size = 0.5 * math.log2(point[0] ** 2 + point[1] ** 2 or 1.0) + point[2]
+            if log_size > LOG_RADIUS:
+                break
+        self._z, self._bits, self._log_size, self.steps = [x, y], bits, log_size, self.steps + len(points)
+        return np.array(points, POINT), np.array(folds, POINT).reshape(len(points), most_folds)
+
+    def chunks(self, limit: int) -> Iterator[Chunk]:
+        """Yields the points up to Z_limit, or up to one that has escaped."""
+        last, log, angle, flip, least, total = self.first, 0.0, 0.0, 1.0, 0.0, np.zeros((2, 1), complex)
+        most = 1 + int(2e7 / ((self._full / 60) ** 1.5 + 1000))  # about a quarter of a second
+        while (before := self.steps) < limit and self._log_size <= LOG_RADIUS:
+            points, folds = self._advance(min(limit - before, max(256, before // 4), most))
+            sizes = log_sizes(both := np.concatenate([last, points]))
+            phases = (self._phase + before + np.arange(len(points))) % len(self._formula.phases)
+            each = slopes(self._formula, phases, both[:-1], sizes[:-1], folds)
+            if not before:
+                each.logs[0] = each.angles[0] = each.flips[0] = 0
+            # A step that flips reverses the angle so far.
+            flips = np.asarray(flip * np.cumprod(np.where(each.flips, -1.0, 1.0)))
+            angles = flips * (
+                flip * angle + np.cumsum(flips * np.remainder(each.angles + np.pi, 2 * np.pi) - flips * np.pi)
+            )
+            logs = log + np.cumsum(np.maximum(each.logs, LEAST_LOG))
+            terms = np.exp2(np.minimum(-logs, 500) - 1j / math.log(2) * flips * angles)
+            sums = total + np.cumsum(terms * np.array([flips > 0, flips < 0]), axis=1)
+            largest = -np.minimum(np.minimum.accumulate(logs), least)
+            yield Chunk(before + 1, points, folds, sizes[1:], logs, angles, flips, sums, largest)
+            last, log, angle, flip = points[-1:], logs[-1], angles[-1] % (2 * np.pi), flips[-1]
+            least, total = -largest[-1], sums[:, -1:]
+
+
+class _Finished(NamedTuple):
+    points: Records
+    folds: Records
+    log_end: float  # the least `log_reach` of a view for which it may end there
+    log_gain: float | None  # if it is interior, log2 of its largest derivative
+    excess: float  # log2 of S over its largest term, at most
+
+
+class FormulaOrbits:
+    """Holds the orbits for a grid, each of which is complete or has `limit` steps."""
+
+    def __init__(self, grid: Grid, limit: int, report: Report) -> None:
+        self._grid, self._limit, self._report = grid, limit, report
+        formula, julia, bits = grid.view._formula, grid.view._julia, grid.fraction_bits
+        walks = [Walk(formula, julia or grid.centre, bits, k) for k in range(len(formula.phases))]
+        orbits = [self._finished(walk, is_centre=not julia) for walk in walks]
+        gains = [orbit.log_gain for orbit in orbits if orbit.log_gain is not None]
+        # A Julia set's pixels are found to be interior only near an attracting orbit from zero. One that
+        # passes just outside the basin of that makes its derivative dip by up to the orbit's own gain, times
+        # the degree.
+        margin = 0 if not julia else max(formula.degrees) * max(gains) if gains else NO_INTERIOR
+        if julia:
+            orbits.append(self._finished(Walk(formula, julia, bits, 0, grid.centre), is_centre=True))
+        self.log_end = max(orbit.log_end for orbit in orbits)
+        self.complete = self.log_end < math.inf
+        self.steps = max(len(orbit.points) - 1 for orbit in orbits)
+        factor = max(1.0, 2 ** max(orbit.excess for orbit in orbits) / USUAL_TERMS)
+        self.near_parabolic = factor > 1
+        lasts = np.cumsum([len(orbit.points) for orbit in orbits]) - 1
+        points, folds = (
+            np.concatenate(arrays) for arrays in zip(*(orbit[:2] for orbit in orbits), strict=True)
+        )
+        self.reference = Reference(points, parabolic_factor=factor, orbits=Orbits(lasts, folds, margin))
+
+    def _log_distances(self, chunk: Chunk, walk: Walk, is_centre: bool) -> Floats:
+        """Returns log2 of the size of view whose pixels would differ from each point by its own size.
+
+        A Julia set's pixels come to an orbit from zero with any offset, down to the last bit of the
+        precision.
+        """
+        view = self._grid.view
+        if not view.julia:
+            return chunk.log_distances
+        gain = self._grid.fraction_bits + log_reach(self._grid)  # takes the last bit to the view's size
+        if is_centre:
+            degree = view._formula.degrees[0]
+            gain = min(gain, -math.log2(degree) - (degree - 1) * log_sizes(walk.first)[0])
+        return np.asarray(chunk.sizes - chunk.logs + gain)
+
+    def _finished(self, walk: Walk, is_centre: bool) -> _Finished:
+        points, folds, log_end, excess, peak = [walk.first], [], math.inf, 0.0, 0.0
+        dips, level, reach = interior_dips(self._grid.view), 0.0, log_reach(self._grid)
+        fall = log_interior_threshold(MAX_ITERATIONS) - 8
+        for chunk in walk.chunks(min(self._limit, MAX_STEPS + 1)):
+            distances = self._log_distances(chunk, walk, is_centre)
+            ends, at = (distances < reach) | (chunk.sizes > LOG_RADIUS), 0
+            while dips and (below := np.flatnonzero(chunk.logs[at:] < level + fall)).size:
+                level, dips = chunk.logs[at := at + below[0]], dips - 1
+                ends[at] |= not dips
+            count = int(ends.argmax()) + 1 if ends.any() else len(ends)
+            points.append(chunk.points[:count])
+            folds.append(chunk.folds[:count])
+            peak, start = max(peak, chunk.logs[:count].max()), max(0, SHORT_ORBIT - chunk.before)
+            excess = max(
+                excess, (np.log2(abs(chunk.sums).sum(axis=0)) - chunk.largest)[start:count].max(initial=0)
+            )
+            self._report("Reference orbit", walk.steps, walk.steps if ends.any() else self._limit)
+            if ends.any():
+                log_end = distances[count - 1] if is_centre and distances[count - 1] < reach else -math.inf
+                break
+        if walk.steps > MAX_STEPS:
+            raise ValueError(
+                f"this location needs a reference orbit of more than {MAX_STEPS:,} steps, which is the "
+                "limit for its formula; lower --iterations to that, or use --method direct"
+            )
+        folds.append(np.zeros((1, folds[0].shape[1]), POINT))
+        return _Finished(
+            np.concatenate(points), np.concatenate(folds), log_end, None if dips else peak, excess
+        )
