@@ -109,7 +109,7 @@ def test_the_deepest_file(seconds, size, device, tmp_path):
     seconds(lambda: command(*line), rounds=1)
 
 
-@pytest.mark.parametrize("bits", [25_000, 50_000, 100_000])
+@pytest.mark.parametrize("bits", [3000, 7400, 10_000, 20_000, 25_000, 50_000, 100_000])
 @pytest.mark.parametrize("stepper", [GmpStepper(), AutoStepper(LONG_ORBIT)], ids=["host", "chosen"])
 def test_deep_orbit(benchmark, report, stepper, bits):
     """Resets the orbit's gain before each round, so that every step has all its bits."""

@@ -10,8 +10,10 @@ from bigfix._runtime._device import Runtime
 from .._support import _opencl
 from ._compiled_stepper import MAX_LIMBS, CompiledStepper
 from ._gmp_stepper import GmpStepper
+from ._simd_stepper import MAX_BITS, SimdStepper
 from ._stepper import OrbitState, Stepper, Steps
 
+SIMD_BITS = 1500  # from this precision, vectors of doubles are faster than 64-bit products
 FUSED_BITS = 20_000  # from this precision, a fused loop on tensor cores is faster than GMP
 NTT_BITS = 60_000  # from this one, the NTT kernels on any GPU are faster than either
 LONG_ORBIT = 2**30  # steps, which justify building any kernel
@@ -37,7 +39,7 @@ class AutoStepper(Stepper):
     def __init__(self, taken: int) -> None:
         self.taken = taken
 
-    def _faster_than_gmp(self, state: OrbitState) -> Iterator[Stepper]:
+    def _faster_than_gmp(self, state: OrbitState, seeded: bool) -> Iterator[Stepper]:
         """Yields the candidates. The GPU's are imported late, to keep a shallow render's start short."""
         if _opencl.host_is_forced():
             return
@@ -52,11 +54,13 @@ class AutoStepper(Stepper):
                 from ._fused_stepper import FusedStepper
 
                 yield FusedStepper(lookahead=AutoStepper(LONG_ORBIT))
-        if state.limbs <= MAX_LIMBS and self.taken * (state.limbs**2 + 2000) > 30_000_000 and (cpu := _cpu()):
-            yield CompiledStepper(cpu)
+        fits_simd = SIMD_BITS <= state.bits <= MAX_BITS and not seeded
+        worth_it = self.taken * (state.limbs**2 + 2000) > 30_000_000
+        if (fits_simd or state.limbs <= MAX_LIMBS) and worth_it and (cpu := _cpu()):
+            yield SimdStepper(cpu) if fits_simd else CompiledStepper(cpu)
 
     def advance(self, state: OrbitState, steps: int, seeded: bool) -> Steps:
-        for stepper in self._faster_than_gmp(state):
+        for stepper in self._faster_than_gmp(state, seeded):
             with suppress(WrongResults):
                 return stepper.advance(state, steps, seeded)
         return GmpStepper().advance(state, steps, seeded)

@@ -3,6 +3,9 @@
 Up to a few thousand bits, a step in Python is mostly the interpreter's overhead, which this avoids.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from gmpy2 import mpq, mpz
 
@@ -34,7 +37,7 @@ class CompiledStepper(Stepper):
     def advance(self, state: OrbitState, steps: int, seeded: bool) -> Steps:
         macros = {"LIMB_BITS": LIMB_BITS, "MAX_LIMBS": MAX_LIMBS, "ESCAPE_RADIUS": ESCAPE_RADIUS}
         kernel = _opencl.kernels(self._device, "orbit.cl", **macros, PORTABLE=self._portable)["step_orbit"]
-        _opencl.self_test([kernel], lambda: self._agrees_with_gmp(kernel))
+        _opencl.self_test([kernel], lambda: agrees_with_gmp(partial(self._launch, kernel, seeded=True), 600))
         most = 400_000_000 // (state.limbs**2 + 1000)  # about a quarter of a second
         return self._launch(kernel, state, min(steps, most), seeded)
 
@@ -56,17 +59,19 @@ class CompiledStepper(Stepper):
             device.download(seeds, count, SEED) if seeds else np.empty(0, SEED),
         )
 
-    def _agrees_with_gmp(self, kernel: _opencl.Kernel) -> bool:
-        """Tests the kernel on a point beside i, which escapes after some 80 steps with a gain near 2^100."""
-        ours, host = (OrbitState((mpq(1, 3 << 100), 1 + mpq(1, 7 << 100)), 600) for _ in range(2))
-        both = self._launch(kernel, ours, 200, True), GmpStepper().advance(host, 200, True)
-        if len(both[0].points) != len(both[1].points):
-            return False
-        points = ((x.points["x"] + 1j * x.points["y"]) * 2.0 ** x.points["exponent"] for x in both)
-        seeds = (np.array([x.seeds["x"][:-4], x.seeds["y"][:-4]], object) @ [1 << LIMB_BITS, 1] for x in both)
-        last = max(abs(a - b) for a, b in zip(ours.exact_z, host.exact_z, strict=True))
-        return bool(
-            np.allclose(next(points), next(points), 1e-14, 0)
-            and np.ptp([*seeds], 0).max() < 256
-            and last < 2.0**-450
-        )
+
+def agrees_with_gmp(advance: Callable[[OrbitState, int], Steps], bits: int) -> bool:
+    """Tests a kernel on a point beside i, which escapes after some 80 steps with a gain near 2^100."""
+    ours, host = (OrbitState((mpq(1, 3 << 100), 1 + mpq(1, 7 << 100)), bits) for _ in range(2))
+    found = advance(ours, 200)
+    both = found, GmpStepper().advance(host, 200, bool(len(found.seeds)))
+    if len(both[0].points) != len(both[1].points):
+        return False
+    points = ((x.points["x"] + 1j * x.points["y"]) * 2.0 ** x.points["exponent"] for x in both)
+    seeds = (np.array([x.seeds["x"][:-4], x.seeds["y"][:-4]], object) @ [1 << LIMB_BITS, 1] for x in both)
+    last = max(abs(a - b) for a, b in zip(ours.exact_z, host.exact_z, strict=True))
+    return bool(
+        np.allclose(next(points), next(points), 1e-14, 0)
+        and np.ptp([*seeds], 0).max(initial=0) < 256
+        and last * 2 ** (bits - 150) < 1
+    )

@@ -10,13 +10,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 import gmpy2
 import numpy as np
 from gmpy2 import mpc, mpfr, mpq
 
+from .._model._counts import Counts
 from .._model._recipe import TOLERANCE
 from .._model._view import FAR, GUARD_BITS, Grid, View
 from .._support._progress import Report, silent
@@ -26,12 +27,18 @@ from ._newton import Nucleus, log2, low_precision, solve
 from ._orbit import SHORT_ORBIT, Orbit, log_reach
 from ._perturb import perturber_for
 from ._reference import HEAD
+from ._samples import Samples
 
 MAX_PERIOD = 2**26
 WHOLE_SET = 2  # the zoom up to which the whole set counts as a minibrot
 ENOUGH = 5000  # the sum of the periods of the minibrots among which the largest is taken
 EDGE_STARTS = 40  # probes beside the edge of the set, which are tried after STARTS
 CANDIDATES = 6  # periods that are tried from one starting point
+FAR_OFF = 1  # log2 of view radii, beyond which a period leads to the same nucleus from every start
+ECHO = 0.25  # in log2 of a distance; see `_echoes`
+MARGIN = 0.5  # view radii around the view, to which Newton's method may stray
+LONG_PERIOD = 20_000  # from which the search looks for a node of the pattern, in place of further STARTS
+NODE_DROP = 2  # log2 of how much nearer a point at a node is to its nucleus than to the one before
 PERIODS = 1000  # the iteration limit for a minibrot's picture, in periods
 FILL = 0.7  # scales a minibrot's zoom; 1 would show it as zoom 1 shows the whole set
 # Where the search starts, in half widths and half heights from the centre, for as long as it finds nothing.
@@ -62,12 +69,20 @@ class Minibrot(NamedTuple):
     period: int
 
 
+def _peak(samples: Samples, counts: Counts) -> complex:
+    """Returns the probe whose count stands out most from the slope around it."""
+    levels = np.pad(counts.iterations.astype(float), 2, constant_values=np.inf)  # which rules out the border
+    around = np.lib.stride_tricks.sliding_window_view(levels, (5, 5)).mean(axis=(2, 3))
+    return complex(samples.places().flat[(counts.iterations - around).argmax()])
+
+
 class _Search:
     """Holds one search for a minibrot. Its starting points are in pixels from the view's centre."""
 
     def __init__(self, view: View, report: Report) -> None:
         self.grid, self.report = Grid(view), report
         self.most = min(view.limit or MAX_PERIOD, MAX_PERIOD)
+        self._tried: set[int] = set()
 
     def _periods(self, start: complex, reach: float) -> list[tuple[int, float]]:
         """Returns a point's candidate periods, each with log2 of its nucleus's distance in view radii."""
@@ -85,7 +100,17 @@ class _Search:
             )
         )
         found = [(0, math.inf), *((step, near - unit) for step, near in approaches)]
-        return [now for before, now in pairwise(found[:-1]) if now[1] < before[1] - 0.5] + found[1:][-1:]
+        kept = [now for before, now in pairwise(found[:-1]) if now[1] < before[1] - 0.5] + found[1:][-1:]
+        return [now for now in kept if not any(self._echoes(now, other) for other in kept)]
+
+    def _echoes(self, candidate: tuple[int, float], other: tuple[int, float]) -> bool:
+        """Tells whether a candidate is only the nucleus of a shorter period again.
+
+        Each further period makes that seem nearer by the degree, and Newton's method would creep toward it.
+        """
+        multiple, rest = divmod(candidate[0], other[0])
+        nearer = (multiple - 1) * math.log2(self.grid.view._formula.degrees[0])
+        return multiple > 1 and not rest and abs(other[1] - nearer - candidate[1]) < ECHO
 
     def _approaches(self, start: complex, reach: float) -> list[tuple[int, float]]:
         orbit = Orbit(self.grid, start, reach)
@@ -101,19 +126,25 @@ class _Search:
     def _solved(self, start: complex, periods: Iterable[tuple[int, float]]) -> Iterator[Nucleus]:
         view, point, bits = self.grid.view, self.grid.point(start), self.grid.fraction_bits + GUARD_BITS
         solver = solve if view._is_mandelbrot else partial(_nuclei.solve, view._formula)
-        for period, _ in periods:
-            nucleus = solver(point, period, bits, self.report)
+        for period, log_distance in periods:
+            if log_distance > FAR_OFF and period in self._tried:
+                continue
+            self._tried.add(period)
+            # A nucleus that seemed to be in view is not worth following far out of it.
+            is_wanted = partial(self._in_view, margin=MARGIN) if log_distance < 0 else lambda c: True
+            nucleus = solver(point, period, bits, is_wanted, self.report)
             if nucleus and (nucleus.period > len(view._formula.phases) or Decimal(view.zoom) <= WHOLE_SET):
                 yield nucleus
 
-    def _offset(self, nucleus: Nucleus) -> mpc:
-        with gmpy2.context(precision=nucleus.c.precision[0]):
-            return nucleus.c - mpc(*self.grid.centre)
+    def _offset(self, c: mpc) -> mpc:
+        with gmpy2.context(precision=c.precision[0]):
+            return c - mpc(*self.grid.centre)
 
-    def _in_view(self, nucleus: Nucleus) -> bool:
-        offset = complex(low_precision.div(self._offset(nucleus), self.grid.pitch))
-        right, down = np.linalg.solve(self.grid.axes, [offset.real, offset.imag])
-        return bool(abs(right) <= self.grid.width / 2 and abs(down) <= self.grid.height / 2)
+    def _in_view(self, c: mpc, margin: float = 0) -> bool:
+        """Tells whether a point is in the view, or within `margin` view radii of it."""
+        offset = complex(low_precision.div(self._offset(c), self.grid.pitch))
+        outside = abs(np.linalg.solve(self.grid.axes, [offset.real, offset.imag])) - margin * self.grid.radius
+        return bool(outside[0] <= self.grid.width / 2 and outside[1] <= self.grid.height / 2)
 
     def _minibrots(self, nuclei: Iterable[Nucleus]) -> Iterator[Nucleus]:
         return (nucleus for nucleus in nuclei if nucleus.is_cardioid())
@@ -124,13 +155,21 @@ class _Search:
             near = [step for step in self._periods(start, 0.01 / self.grid.radius) if step[1] < 1]
             yield from self._solved(start, near[:CANDIDATES] + near[CANDIDATES:][-2:])
 
+    def _at_a_node(self, starts: Iterable[complex]) -> Iterator[Nucleus]:
+        """Yields the nucleus of each start that is far nearer to one than to those of the periods before."""
+        for start in starts:
+            periods = pairwise(self._periods(start, 0.01 / self.grid.radius))
+            drops = ((before[1] - now[1], now) for before, now in periods if now[1] < 0)
+            drop, period = max(drops, default=(0, (0, 0)))
+            yield from self._solved(start, [period] if drop > NODE_DROP else [])
+
     def minibrot(self) -> Nucleus | None:
         """Returns the nucleus of a minibrot in the view, or of the one that the view lies inside, or None."""
         grid, outside = self.grid, list[Nucleus]()
-        for x, y in STARTS:
+        for x, y in takewhile(lambda _: max(self._tried, default=0) < LONG_PERIOD, STARTS):
             start = complex(x * grid.width / 2, y * grid.height / 2)
             for nucleus in self._solved(start, self._periods(start, 1)[::-1][:CANDIDATES]):
-                if not self._in_view(nucleus):
+                if not self._in_view(nucleus.c):
                     outside.append(nucleus)
                 elif nucleus.is_cardioid():
                     return nucleus
@@ -139,15 +178,19 @@ class _Search:
         self.most = min(limit, self.most)
         counts = perturber_for(orbit.reference, grid, TOLERANCE).counts(samples, limit)
         if counts.interior.all():  # the view is inside a minibrot, which is 2 sizes long
-            around = [n for n in outside if log2(self._offset(n)) < log2(n.size) + 1.5]
+            around = [n for n in outside if log2(self._offset(n.c)) < log2(n.size) + 1.5]
             return next(self._minibrots(sorted(around, key=lambda n: log2(n.size))), None)
+        if max(self._tried, default=0) >= LONG_PERIOD:
+            nodes = self._at_a_node([0j, _peak(samples, counts)])
+            if at_a_node := next(self._minibrots(n for n in nodes if self._in_view(n.c)), None):
+                return at_a_node
         places = samples.places()[counts.iterations > 0]
         distances = abs(counts.distance[counts.iterations > 0])
         # The probes that are nearest to the set and to the centre. Far ones would only lead out of the view.
         order = np.argsort(distances + abs(places) / 20, kind="stable")
         starts = places[order][distances[order] < grid.radius][:EDGE_STARTS].tolist()
         found = []
-        for nucleus in self._minibrots(filter(self._in_view, self._from_the_edge([0j, *starts]))):
+        for nucleus in self._minibrots(n for n in self._from_the_edge([0j, *starts]) if self._in_view(n.c)):
             found.append(nucleus)
             if sum(each.period for each in found) > ENOUGH:
                 break

@@ -72,7 +72,9 @@ def linear_of(w: Floatexp, mirrors: bool) -> Linear:
 def value_at(linear: Linear, c: Floatexp) -> Floatexp:
     if len(linear) == 1:
         return linear[0] * c
-    return linear[0] * Floatexp(c.m.real + 0j, c.e) + linear[1] * Floatexp(c.m.imag + 0j, c.e)
+    return linear[0] * Floatexp(c.m.real.astype(complex), c.e) + linear[1] * Floatexp(
+        c.m.imag.astype(complex), c.e
+    )
 
 
 def chained(a: Floatexp, flips: NDArray[np.bool_], linear: Linear, more: Linear) -> Linear:

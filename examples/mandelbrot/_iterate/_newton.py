@@ -5,6 +5,7 @@ the rounded points, to about 25 bits, and a secant makes up for that.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import gmpy2
@@ -88,10 +89,13 @@ def _one_period(c: mpc, period: int, report: Report) -> _Period | None:
     return _Period(mpc(*state.exact_z), dc, dz, divisors, shape) if dc else None
 
 
-def solve(start: ExactPoint, period: int, bits: int, report: Report) -> Nucleus | None:
+def solve(
+    start: ExactPoint, period: int, bits: int, is_wanted: Callable[[mpc], bool], report: Report
+) -> Nucleus | None:
     """Finds a nucleus near `start` with that period or a divisor of it, or returns None.
 
-    The precision begins at `bits`, and rises to what the component's size turns out to need.
+    The precision begins at `bits`, and rises to what the component's size turns out to need. It gives
+    up at a point that is not wanted.
     """
     c, earlier = mpc(*start, precision=bits), None
     for _ in range(NEWTON_STEPS):
@@ -105,6 +109,8 @@ def solve(start: ExactPoint, period: int, bits: int, report: Report) -> Nucleus 
                 slope = secant if log2(secant / slope - 1) < -16 else slope
             earlier, move = (c, end.z), end.z / slope
             c -= move
+        if not is_wanted(c):
+            return None
         # A nucleus whose period divides this one is a root too. If we are heading for one, take its period.
         if shorter := [step for step, distance in end.divisors if distance <= log2(move) + 1]:
             period = shorter[0]

@@ -5,6 +5,7 @@ its having only about 25 bits.
 """
 
 import math
+from collections.abc import Callable
 
 import gmpy2
 import numpy as np
@@ -54,7 +55,14 @@ def _inverse(chunk: Chunk) -> tuple[mpc, mpc]:
     return scale * mpc(pair[0]), scale * mpc(pair[1])
 
 
-def solve(formula: Formula, start: ExactPoint, period: int, bits: int, report: Report) -> Nucleus | None:
+def solve(
+    formula: Formula,
+    start: ExactPoint,
+    period: int,
+    bits: int,
+    is_wanted: Callable[[mpc], bool],
+    report: Report,
+) -> Nucleus | None:
     """Finds a nucleus near `start` with that period or a divisor of it, or returns None."""
     c, earlier, degree = mpc(*start, precision=bits), None, formula.degrees[0]
     for _ in range(2 * NEWTON_STEPS):
@@ -74,6 +82,8 @@ def solve(formula: Formula, start: ExactPoint, period: int, bits: int, report: R
                     h = earlier[2][0] + miss / (2 * change), earlier[2][1] + miss / (2 * change.conjugate())
             earlier, move = (c, z, h), h[0] * z + h[1] * z.conjugate()
             c -= move
+        if not is_wanted(c):
+            return None
         if shorter := [step for step, distance, _ in divisors if distance <= log2(move) + 1]:
             period, earlier = shorter[0], None
             continue

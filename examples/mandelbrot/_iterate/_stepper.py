@@ -1,6 +1,6 @@
 """Defines the state of a reference orbit in fixed point, and the interface of the steppers that advance it.
 
-There are four steppers, since the fastest way depends on the precision and the hardware; _auto_stepper.py
+There are five steppers, since the fastest way depends on the precision and the hardware; _auto_stepper.py
 chooses among them. They share one state, so an orbit can change its stepper between any two calls. Each
 returns its points as floatexp: a pair of doubles with an int exponent.
 """

@@ -2,7 +2,7 @@
 // host's side.
 //
 // Z is a point of the reference orbit, z and c are a pixel's offsets from the reference, and `value` is Z + z.
-// orbit.cl, orbit_ntt.cl and reference.cl have the step z^2 + c too, as part of their multiplications of long numbers.
+// The orbit's kernels and reference.cl have the step z^2 + c too, as part of their multiplications of long numbers.
 #include "kernels/reference.cl"
 
 // The next offset, and its derivative `a` by the one before. `gain` is |a|^2.

@@ -345,7 +345,7 @@ def test_typing_pasting_and_dropping(user):
     user.hand_over("drop", 'real = "0"\nimag = "1"\nzoom = "1e5"\n"<img src=x>" = 1', "<b>place.toml")
     user.reads("Opened <b>place.toml.\nNot applied: <img src=x>.")
     user.arrives(zoom="1e5")
-    user.hand_over("drop", "Re: 0\nPower: 3", "cubic.kfr")
+    user.hand_over("drop", "Re: 0\nPower: 30", "cubic.kfr")
     user.reads("Cannot open cubic.kfr: it describes another fractal")
     Path("two.map").write_text("255 0 0\n0 0 255\n")
     user["palette-file"].send_keys(str(Path("two.map").resolve()))

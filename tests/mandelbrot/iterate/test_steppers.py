@@ -19,6 +19,7 @@ from bigfix_mandelbrot._iterate._compiled_stepper import CompiledStepper
 from bigfix_mandelbrot._iterate._fused_stepper import FusedStepper
 from bigfix_mandelbrot._iterate._gmp_stepper import GmpStepper
 from bigfix_mandelbrot._iterate._ntt_stepper import BLOCK_BITS, NttStepper
+from bigfix_mandelbrot._iterate._simd_stepper import SimdStepper
 from bigfix_mandelbrot._iterate._stepper import OrbitState, log_sizes
 from bigfix_mandelbrot._jobs import _still
 from bigfix_mandelbrot._model._recipe import Recipe
@@ -68,6 +69,29 @@ def test_each_stepper_follows_the_exact_orbit(stepper):
         assert abs(mpc(*state.exact_z) - z) < 2**-80
 
 
+@pytest.mark.parametrize("bits", [1500, 1700, 1900, 2100, 21_700])
+def test_the_simd_stepper_keeps_every_bit(bits):
+    """The widths end in blocks of each size. Digits of -2**21 make the largest columns."""
+    if not any(device.kind == "cpu" for device in bf.devices()):
+        pytest.skip("there is no CPU device")
+    extreme = mpq(-(2**21), 2**22 - 1)
+    for c in (extreme, extreme), (extreme, -extreme), (mpq(-1, 3), mpq(1, 7)):
+        state, (x, y) = OrbitState(c, bits), (0, 0)
+        points = SimdStepper(_opencl.runtime("cpu")).advance(state, 6, False).points
+        for _ in points:
+            x, y = x * x - y * y + c[0], 2 * x * y + c[1]
+        assert abs(state.exact_z[0] - x) + abs(state.exact_z[1] - y) < mpq(1, 2 ** (bits - 8))
+        assert points[-1]["x"] * 2.0 ** points[-1]["exponent"] == pytest.approx(float(x), 1e-15)
+
+
+def test_the_simd_stepper_drops_bits_and_takes_them_up_again(monkeypatch):
+    monkeypatch.setattr(
+        _auto_stepper.AutoStepper, "__init__", lambda self, taken: setattr(self, "taken", LONG_ORBIT)
+    )
+    found = mb.find(View(0, 1, "1e400", 4, 3)).view
+    assert_exact(mb.render(replace(found.zoomed("1e-100"), limit=6000)))
+
+
 def test_a_restored_state_goes_on_to_the_same_bits():
     """The gain has grown by the time of the checkpoint, and decides which low bits later steps drop."""
     first, second = (OrbitState((mpq(1, 3 << 500), mpq(1)), 1000) for _ in range(2))
@@ -91,7 +115,7 @@ def test_each_stepper_stops_after_an_escape(stepper):
     [
         (600, 100, True, True, []),
         (600, LONG_ORBIT, True, True, [CompiledStepper]),
-        (10_000, LONG_ORBIT, True, True, []),
+        (10_000, LONG_ORBIT, True, True, [SimdStepper]),
         (30_000, 100, True, True, []),
         (30_000, LONG_ORBIT, True, True, [FusedStepper]),
         (30_000, LONG_ORBIT, True, False, []),
@@ -104,7 +128,7 @@ def test_the_choice_of_a_stepper(monkeypatch, bits, taken, gpu, tensor_cores, ex
     device = SimpleNamespace(hardware=SimpleNamespace(gpu=gpu, tensor_cores=tensor_cores))
     monkeypatch.setattr(_opencl, "runtime", lambda: device)
     monkeypatch.setattr(_auto_stepper, "_cpu", lambda: device)
-    chosen = AutoStepper(taken)._faster_than_gmp(OrbitState((mpq(0), mpq(0)), bits))
+    chosen = AutoStepper(taken)._faster_than_gmp(OrbitState((mpq(0), mpq(0)), bits), False)
     assert list(map(type, chosen)) == expected
 
 
@@ -128,7 +152,7 @@ def test_a_picture_from_a_gpu_orbit_that_narrows_and_ends_in_an_escape(monkeypat
     stepper, widths = ON_A_GPU[name](lookahead=GmpStepper()), []
     iterate = stepper.iterate
     monkeypatch.setattr(stepper, "iterate", lambda *given: widths.append(given[2]) or iterate(*given))
-    monkeypatch.setattr(AutoStepper, "_faster_than_gmp", lambda self, state: [stepper])
+    monkeypatch.setattr(AutoStepper, "_faster_than_gmp", lambda self, state, seeded: [stepper])
     view = View("1e-298", 1, "1e300", 5, 3, 2000)
     orbit = _still.reference(Recipe(replace(view, re="1e-280")), silent)[1]
     before, last = 2 ** log_sizes(orbit.points[-2:])
