@@ -80,9 +80,13 @@ def _windows(x: Tree, top: Traced) -> tuple[Tree, Traced]:
 
 @functools.lru_cache(maxsize=64)
 def _bounds(fmt: Float, unit: int, divides: bool) -> Elementwise[tuple[Tree, Array]]:
-    """Returns the function that rounds scaled sums, and says where lost * 2**unit could change the result."""
+    """Returns the function that rounds scaled sums, and says where lost * 2**unit could change the result.
 
-    def rounded(sums: Tree, top: Traced, lost: Traced, denominator: Term) -> tuple[Tree, Traced]:
+    After the denominator it takes a `top` and a `lost` for each factor, and adds them up.
+    """
+
+    def rounded(sums: Tree, denominator: Term, *lines: Traced) -> tuple[Tree, Traced]:
+        top, lost = (functools.reduce(Traced.__add__, lines[k::2]) for k in (0, 1))
         differences = []
 
         def nearest(x: Traced, exponent: Traced) -> Traced:
@@ -136,8 +140,7 @@ def _computed(
         if not (all(x.size for x in operands) and (found := on_device())):
             return all_on_host()
         parts = list(found[0]._viewed(shape)._storages)
-        if found[1].any():
-            indices = np.flatnonzero(found[1].to_numpy())
+        if len(indices := np.flatnonzero(found[1].to_numpy())):
             for part, raws in zip(parts, on_host(indices.tolist()), strict=True):
                 decided = holding(form_of(like.device, indices.shape, fmt), raws)
                 _move.copy_selected(part, Listed(indices), decided, _selection.whole(indices.shape))
@@ -166,7 +169,7 @@ def sums(a: Array, add_up: Reduce, denominator: int = 1) -> Storage:
             return None
         window, lost, top = found
         return _bounds(fmt, -window.frac_bits, denominator != 1)(
-            add_up(window), top, lost.sum(1, keepdims=True), denominator
+            add_up(window), denominator, top, lost.sum(1, keepdims=True)
         )
 
     shape, each = (a.shape[0], 1, a.shape[2]), 8 * STEP_SECONDS * a.shape[1]
@@ -200,7 +203,7 @@ def cumulative_sums(a: Array, add_up: Reduce) -> Storage:
         if not (found := _scaled_lines(a, 1)):
             return None
         window, lost, top = found
-        return _bounds(fmt, -window.frac_bits, False)(add_up(window), top, lost.cumsum(1), 1)
+        return _bounds(fmt, -window.frac_bits, False)(add_up(window), 1, top, lost.cumsum(1))
 
     return _computed(a, "cumsum", a.shape, fmt, 40 * STEP_SECONDS, [storage], on_host, on_device)[0]
 
@@ -265,12 +268,13 @@ def dot_products(
             return None
         (x, x_lost, x_top), (y, y_lost, y_top) = first, second
         # No part exceeds 2, so one that lost bits changes each part of a product by under 2 ulps.
-        lost = [
-            each.sum(axis, keepdims=True) * (shape[axis] // each.shape[axis]) for each in (x_lost, y_lost)
-        ]
+        x_lost, y_lost = (
+            each.sum(axis, keepdims=True) if each.shape[axis] == shape[axis] else each * shape[axis]
+            for each in (x_lost, y_lost)
+        )
         total = contract(x, y)._viewed((*shape[:axis], 1, *shape[axis + 1 :]))
         bounds = _bounds(fmt, 1 - min(x.frac_bits, y.frac_bits), denominator != 1)
-        return bounds(total, x_top + y_top, lost[0] + lost[1], denominator)
+        return bounds(total, denominator, x_top, x_lost, y_top, y_lost)
 
     each = (
         len(left)
