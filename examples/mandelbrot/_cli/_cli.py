@@ -53,7 +53,7 @@ def _announce(verdict: _verify.Verdict) -> None:
 @click.group(context_settings={"token_normalize_func": lambda name: name.lower().replace("color", "colour")})
 @click.version_option(package_name="bigfix", message="bigfix %(version)s")
 def app() -> None:
-    """Render deep Mandelbrot images and films."""
+    """Render deep images and films of the Mandelbrot set and its kin."""
 
 
 app.add_command(explore)
