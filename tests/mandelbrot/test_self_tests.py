@@ -8,7 +8,7 @@ from miscompiling import miscompiling
 
 import bigfix_mandelbrot as mb
 from bigfix._runtime._checks import WrongResults
-from bigfix_mandelbrot._iterate import _auto_stepper, _ntt_stepper, _stepper
+from bigfix_mandelbrot._iterate import _auto_stepper, _formula_steppers, _ntt_stepper, _stepper
 from bigfix_mandelbrot._picture import _frames, _self_test
 from bigfix_mandelbrot._support import _opencl
 
@@ -52,7 +52,7 @@ def test_frames(old, new):
 def test_a_miscompiled_orbit_is_left_to_gmp(monkeypatch, hardware):
     if not hardware.doubles:
         pytest.skip("the compiled orbit needs doubles")
-    monkeypatch.setattr(_auto_stepper, "_cpu", _opencl.runtime)
+    monkeypatch.setattr(_auto_stepper, "cpu_with_doubles", _opencl.runtime)
     with miscompiling("twice[i] = 2 * y[i]", "twice[i] = 2 * y[i] + (i == 5)", also_unoptimised=True):
         state = _stepper.OrbitState((mpq(-1, 3), mpq(1, 5)), 600)
         _auto_stepper.AutoStepper(2**30).advance(state, 3, False)
@@ -60,6 +60,16 @@ def test_a_miscompiled_orbit_is_left_to_gmp(monkeypatch, hardware):
     for _ in range(2):
         x, y = x * x - y * y + c[0], 2 * x * y + c[1]
     assert abs(state.exact_z[0] - x) + abs(state.exact_z[1] - y) < 2.0**-590
+
+
+def test_a_miscompiled_orbit_of_another_formula_is_left_to_gmp(monkeypatch, hardware):
+    if not hardware.doubles:
+        pytest.skip("the compiled orbit needs doubles")
+    monkeypatch.setattr(_formula_steppers, "cpu_with_doubles", _opencl.runtime)
+    c, ship = (mpq(-1, 4), mpq(-1, 2)), mb.View(formula="burning-ship")._formula
+    with miscompiling("value.x < 0", "value.x > 0", also_unoptimised=True):
+        _formula_steppers.advance(state := _formula_steppers.FormulaState(ship, c, 600, 0, c), 1, 2**30)
+    assert state.exact_z == (mpq(-7, 16), mpq(-1, 4))
 
 
 def test_the_ntt_stepper():

@@ -20,7 +20,7 @@ LONG_ORBIT = 2**30  # steps, which justify building any kernel
 
 
 @cache
-def _cpu() -> Runtime | None:
+def cpu_with_doubles() -> Runtime | None:
     """Opens the CPU's OpenCL device, if there is one with doubles."""
     try:
         device = _opencl.runtime("cpu")
@@ -56,7 +56,7 @@ class AutoStepper(Stepper):
                 yield FusedStepper(lookahead=AutoStepper(LONG_ORBIT))
         fits_simd = SIMD_BITS <= state.bits <= MAX_BITS and not seeded
         worth_it = self.taken * (state.limbs**2 + 2000) > 30_000_000
-        if (fits_simd or state.limbs <= MAX_LIMBS) and worth_it and (cpu := _cpu()):
+        if (fits_simd or state.limbs <= MAX_LIMBS) and worth_it and (cpu := cpu_with_doubles()):
             yield SimdStepper(cpu) if fits_simd else CompiledStepper(cpu)
 
     def advance(self, state: OrbitState, steps: int, seeded: bool) -> Steps:

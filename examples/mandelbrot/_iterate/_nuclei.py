@@ -65,15 +65,18 @@ def solve(
 ) -> Nucleus | None:
     """Finds a nucleus near `start` with that period or a divisor of it, or returns None."""
     c, earlier, degree = mpc(*start, precision=bits), None, formula.degrees[0]
-    for _ in range(2 * NEWTON_STEPS):
-        walk, divisors = Walk(formula, (mpq(c.real), mpq(c.imag)), bits), list[tuple[int, float, float]]()
+    for done in range(2 * NEWTON_STEPS):
+        walk, divisors = (
+            Walk(formula, (mpq(c.real), mpq(c.imag)), bits, taken=done * period),
+            list[tuple[int, float, float]](),
+        )
         for chunk in walk.chunks(period):
             steps, sizes = chunk.before + np.arange(len(chunk.sizes)), _log_sizes(chunk, degree)
             wanted = (period % steps == 0) & (steps % len(formula.phases) == 0) & (steps < period)
             divisors += zip(steps[wanted].tolist(), chunk.log_distances[wanted], sizes[wanted], strict=True)
             report(PHASE, walk.steps, period)
         with gmpy2.context(precision=bits):
-            z, h = mpc(*walk.exact_z), _inverse(chunk)
+            z, h = mpc(*walk.state.exact_z), _inverse(chunk)
             if walk.steps < period or not gmpy2.is_finite(h[0] + h[1]):
                 return None
             if earlier and (change := z - earlier[1]) != 0:

@@ -9,21 +9,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from gmpy2 import mpq, mpz
 
 from .._model._formulas import Formula
 from .._model._parsing import MAX_ITERATIONS
 from .._model._view import Grid, View
 from .._support._progress import Report
 from .._support._types import Complexes, ExactPoint, Floats, Records
+from ._formula_steppers import ZERO, FormulaState, advance
 from ._orbit import SHORT_ORBIT, USUAL_TERMS, log_interior_threshold, log_reach
 from ._reference import Orbits, Reference
-from ._stepper import LOG_RADIUS, POINT, log_sizes, point_of
-from ._steps import applied, slopes
+from ._stepper import LOG_RADIUS, POINT, log_sizes
+from ._steps import slopes
 
 MAX_STEPS = 2**26  # of one orbit, since none is compressed
-FEWEST_BITS = 120
-ZERO = mpq(0), mpq(0)
 NO_INTERIOR = 2.0**29  # a margin that no derivative falls by
 LEAST_LOG = -(2.0**20)  # stands for log2 of zero among derivatives, and leaves their sums accurate
 
@@ -67,64 +65,28 @@ class Chunk(NamedTuple):
 
 
 class Walk:
-    """Iterates one point in fixed point. As in OrbitState, it drops low bits as its derivative grows."""
+    """Iterates one point, with its derivatives. `taken` counts the steps of the same job's earlier walks."""
 
     def __init__(
-        self, formula: Formula, c: ExactPoint, bits: int, phase: int = 0, start: ExactPoint = ZERO
+        self,
+        formula: Formula,
+        c: ExactPoint,
+        bits: int,
+        phase: int = 0,
+        start: ExactPoint = ZERO,
+        taken: int = 0,
     ) -> None:
-        self._formula, self._phase, self.steps = formula, phase, 0
-        self._full = self._bits = max(bits, FEWEST_BITS)
-        self._c, self._z = ([mpz(round(part * (mpz(1) << self._full))) for part in z] for z in (c, start))
-        self.first = np.array([point_of(self._z[0], self._z[1], self._full)], POINT)
-        self._gain = self._log_size = 0.0
-
-    @property
-    def exact_z(self) -> ExactPoint:
-        return mpq(self._z[0], mpz(1) << self._bits), mpq(self._z[1], mpz(1) << self._bits)
-
-    def _advance(self, steps: int) -> tuple[Records, Records]:
-        """Takes so many steps, or fewer if the point escapes, and returns their points and their folds."""
-        formula, (x, y), (cx, cy), bits = self._formula, self._z, self._c, self._bits
-        points, folds, zero = [], [], mpz(0)
-        degrees, count, most_folds = formula.degrees, len(formula.phases), formula.folds
-        log_size = self._log_size
-
-        def times(a: mpz, b: mpz) -> mpz:
-            return a * b >> bits
-
-        def constant(value: float) -> mpz:
-            return mpz(math.ldexp(value, FEWEST_BITS)) << bits - FEWEST_BITS
-
-        def folded(part: mpz) -> mpz:
-            folds.append(point_of(part, zero, bits))
-            return abs(part)
-
-        for n in range(self._phase + self.steps, self._phase + self.steps + steps):
-            degree = degrees[n % count]
-            self._gain = (
-                max(0.0, self._gain + math.log2(degree) + (degree - 1) * log_size) if n > self._phase else 0.0
-            )
-            wanted = max(FEWEST_BITS, self._full - int(self._gain))
-            if wanted > bits:
-                x, y, bits = x << wanted - bits, y << wanted - bits, wanted
-            elif wanted < bits - 64:
-                x, y, bits = x >> bits - wanted - 32, y >> bits - wanted - 32, wanted + 32
-            x, y = applied(formula.phases[n % count], x, y, times, constant, folded)
-            x, y = x + (cx >> self._full - bits), y + (cy >> self._full - bits)
-            points.append(point := point_of(x, y, bits))
-            folds += [(0.0, 0.0, 0, 0.0)] * (most_folds * len(points) - len(folds))
-            log_size = 0.5 * math.log2(point[0] ** 2 + point[1] ** 2 or 1.0) + point[2]
-            if log_size > LOG_RADIUS:
-                break
-        self._z, self._bits, self._log_size, self.steps = [x, y], bits, log_size, self.steps + len(points)
-        return np.array(points, POINT), np.array(folds, POINT).reshape(len(points), most_folds)
+        self._formula, self._phase, self._taken, self.steps = formula, phase, taken, 0
+        self.state = FormulaState(formula, c, bits, phase, start)
 
     def chunks(self, limit: int) -> Iterator[Chunk]:
         """Yields the points up to Z_limit, or up to one that has escaped."""
-        last, log, angle, flip, least, total = self.first, 0.0, 0.0, 1.0, 0.0, np.zeros((2, 1), complex)
-        most = 1 + int(2e7 / ((self._full / 60) ** 1.5 + 1000))  # about a quarter of a second
-        while (before := self.steps) < limit and self._log_size <= LOG_RADIUS:
-            points, folds = self._advance(min(limit - before, max(256, before // 4), most))
+        last, log, angle, flip, least, total = self.state.first, 0.0, 0.0, 1.0, 0.0, np.zeros((2, 1), complex)
+        while (before := self.steps) < limit and not (before and self.state.escaped):
+            points, folds = advance(
+                self.state, min(limit - before, max(256, before // 4)), self._taken + before
+            )
+            self.steps += len(points)
             sizes = log_sizes(both := np.concatenate([last, points]))
             phases = (self._phase + before + np.arange(len(points))) % len(self._formula.phases)
             each = slopes(self._formula, phases, both[:-1], sizes[:-1], folds)
@@ -158,15 +120,23 @@ class FormulaOrbits:
     def __init__(self, grid: Grid, limit: int, report: Report) -> None:
         self._grid, self._limit, self._report = grid, limit, report
         formula, julia, bits = grid.view._formula, grid.view._julia, grid.fraction_bits
-        walks = [Walk(formula, julia or grid.centre, bits, k) for k in range(len(formula.phases))]
-        orbits = [self._finished(walk, is_centre=not julia) for walk in walks]
+        orbits: list[_Finished] = []
+
+        def finish(phase: int, start: ExactPoint, is_centre: bool) -> None:
+            taken = sum(len(orbit.points) for orbit in orbits)
+            orbits.append(
+                self._finished(Walk(formula, julia or grid.centre, bits, phase, start, taken), is_centre)
+            )
+
+        for phase in range(len(formula.phases)):
+            finish(phase, ZERO, is_centre=not julia)
         gains = [orbit.log_gain for orbit in orbits if orbit.log_gain is not None]
         # A Julia set's pixels are found to be interior only near an attracting orbit from zero. One that
         # passes just outside the basin of that makes its derivative dip by up to the orbit's own gain, times
         # the degree.
         margin = 0 if not julia else max(formula.degrees) * max(gains) if gains else NO_INTERIOR
         if julia:
-            orbits.append(self._finished(Walk(formula, julia, bits, 0, grid.centre), is_centre=True))
+            finish(0, grid.centre, is_centre=True)
         self.log_end = max(orbit.log_end for orbit in orbits)
         self.complete = self.log_end < math.inf
         self.steps = max(len(orbit.points) - 1 for orbit in orbits)
@@ -190,11 +160,11 @@ class FormulaOrbits:
         gain = self._grid.fraction_bits + log_reach(self._grid)  # takes the last bit to the view's size
         if is_centre:
             degree = view._formula.degrees[0]
-            gain = min(gain, -math.log2(degree) - (degree - 1) * log_sizes(walk.first)[0])
+            gain = min(gain, -math.log2(degree) - (degree - 1) * log_sizes(walk.state.first)[0])
         return np.asarray(chunk.sizes - chunk.logs + gain)
 
     def _finished(self, walk: Walk, is_centre: bool) -> _Finished:
-        points, folds, log_end, excess, peak = [walk.first], [], math.inf, 0.0, 0.0
+        points, folds, log_end, excess, peak = [walk.state.first], [], math.inf, 0.0, 0.0
         dips, level, reach = interior_dips(self._grid.view), 0.0, log_reach(self._grid)
         fall = log_interior_threshold(MAX_ITERATIONS) - 8
         for chunk in walk.chunks(min(self._limit, MAX_STEPS + 1)):

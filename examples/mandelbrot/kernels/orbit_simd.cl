@@ -1,76 +1,9 @@
 // Iterates the reference orbit z -> z^2 + c as orbit.cl does, but for wider numbers, on a CPU's vectors of doubles.
-// _iterate/_simd_stepper.py launches it, and defines DIGIT_BITS (22), MAX_DIGITS and ESCAPE_RADIUS.
-//
-// A number is the sum of digit[i] * 2^(-DIGIT_BITS * i), where digit 0 is the whole part. The others are signed, and
-// at most 2^21 + 2 in size. So with under 1,000 digits, a column of either part of z^2 stays below 2^53, and all sums
-// are exact. A step takes three squares, each half the work of a product: x^2, y^2 and (x + y)^2.
+// _iterate/_simd_stepper.py launches it, and defines ESCAPE_RADIUS.
+#include "kernels/digits.cl"
 
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#define UNROLL _Pragma("unroll")
-#define INLINE static inline __attribute__((always_inline))
-
-typedef struct { double x, y; int exponent; float unused; } Point;
-
-#define BASE (double)(1 << DIGIT_BITS)
-#define ROOM (MAX_DIGITS + 8)  // reads go up to two digits past those in use, where there are zeros
-#define AT(a, i) vload8(0, (a) + (i))
-
-// The multiple of `unit`, a power of two, that is nearest to x.
-INLINE double8 nearest(double8 x, double unit) { return x + 0x1.8p52 * unit - 0x1.8p52 * unit; }
-
-// Gives half of each column of a^2, for `vectors` vectors of columns from `first` on, which is a multiple of 32.
-// Row i is digit i times the digits above it, and times half of itself.
-INLINE void block(double *columns, const double *a, int first, const int vectors) {
-    double8 sums[4] = {0};
-    // Rows that are 8 apart read the same vectors, for neighbouring sums.
-    for (int rows = 0; rows < first / 2; rows += 16)
-        for (int i = rows; i < rows + 8; i++)
-            UNROLL for (int k = -1; k < vectors; k++) {
-                const double8 digits = AT(a, first - i + 8 * k);
-                if (k >= 0) sums[k] += a[i] * digits;
-                if (k < vectors - 1) sums[k + 1] += a[i + 8] * digits;
-            }
-    // These rows begin within the block.
-    UNROLL for (int r = 0; r < 4 * vectors; r++) {
-        const double8 ahead = (double8)(0, 1, 2, 3, 4, 5, 6, 7) - 2 * r % 8, shares = clamp(ahead + 0.5, 0.0, 1.0);
-        UNROLL for (int k = r / 4; k < vectors; k++)
-            sums[k] += (k == r / 4 ? shares : 1) * a[first / 2 + r] * AT(a, first / 2 - r + 8 * k);
-    }
-    UNROLL for (int k = 0; k < vectors; k++) vstore8(sums[k], 0, columns + first + 8 * k);
-}
-
-static __attribute__((noinline)) void half_square(double *columns, const double *a, int count) {
-    int first = 0;
-    for (; first + 24 < count; first += 32) block(columns, a, first, 4);
-    if (count - first == 24) block(columns, a, first, 3);
-    if (count - first == 16) block(columns, a, first, 2);
-    if (count - first == 8) block(columns, a, first, 1);
-}
-
-// Each digit hands the digit above it all but its balanced remainder. The whole part is too small to hand on anything.
-INLINE void carry(double *to, const double *from, int count) {
-    for (int i = 0; i < count; i += 8) {
-        const double8 own = AT(from, i);
-        vstore8(own - nearest(own, BASE) + nearest(AT(from, i + 1), BASE) / BASE, 0, to + i);
-    }
-}
-
-// Turns columns into digits, and adds c. A column spans three digits. `columns` is overwritten.
-INLINE void finish(double *digits, double *columns, global const double *c, int count) {
-    vstore8(0, 0, columns + count);
-    for (int i = 0; i < count; i += 8) {
-        const double8 own = AT(columns, i), next = AT(columns, i + 1);
-        const double8 middle = nearest(next - nearest(next, BASE * BASE), BASE) / BASE;
-        const double8 high = nearest(AT(columns, i + 2), BASE * BASE) / (BASE * BASE);
-        vstore8(own - nearest(own, BASE) + middle + high + AT(c, i), 0, columns + i);
-    }
-    carry(digits, columns, count);
-}
-
-INLINE double leading(const double *a) { return a[0] + (a[1] + (a[2] + a[3] / BASE) / BASE) / BASE; }
-
-// `numbers` holds x, y, cx and cy, each of `count` digits, which is a multiple of 8. The kernel writes up to `steps`
-// points, and stops after one that has escaped. It leaves out the low `log_gain` bits of each step, of `bits` in all.
+// `numbers` holds x, y, cx and cy, each of `count` digits. The kernel writes up to `steps` points,
+// and stops after one that has escaped. It leaves out the low `log_gain` bits of each step, of `bits` in all.
 kernel void step_orbit(int items, int count, int bits, int steps, global double *numbers, global double *log_gain,
                        global Point *points, global int *written) {
     if (get_global_id(0)) return;
@@ -81,26 +14,16 @@ kernel void step_orbit(int items, int count, int bits, int steps, global double 
     double *x = room[0] + 8, *y = room[1] + 8, *sum = room[2] + 8, *re = room[3] + 8, *im = room[4] + 8, *yy = room[5] + 8;
     int step = 0, before = count;
     while (step < steps) {
-        // The columns that are left out add up to under 2^32 units of the last digit, so two more digits cover them.
-        const int needed = max(bits - (int)*log_gain, 0) / DIGIT_BITS + 4;
-        const int used = min(count, (needed + 7) / 8 * 8);
+        const int used = min(count, digits_for(bits - (int)*log_gain));
         for (int i = used; i < before; i++) x[i] = y[i] = 0;
         before = used;
-        for (int i = 0; i <= used; i += 8) vstore8(AT(x, i) + AT(y, i), 0, re + i);
-        carry(sum, re, used);
-        half_square(re, x, used), half_square(yy, y, used), half_square(im, sum, used);
-        for (int i = 0; i < used; i += 8) {
-            const double8 of_x = AT(re, i), of_y = AT(yy, i);
-            vstore8(2 * (of_x - of_y), 0, re + i), vstore8(2 * (AT(im, i) - of_x - of_y), 0, im + i);
-        }
+        square(re, im, x, y, sum, yy, used);
         finish(x, re, numbers + 2 * count, used), finish(y, im, numbers + 3 * count, used);
 
-        int first = 0;
-        while (first < used - 1 && !x[first] && !y[first]) first++;
-        const Point point = points[step++] = (Point){leading(x + first), leading(y + first), -DIGIT_BITS * first, 0};
+        const Point point = points[step++] = point_of(x, y, used);
         const float norm = point.x * point.x + point.y * point.y;
         *log_gain = fmax(*log_gain + 1 + point.exponent + 0.5f * log2(norm), 0);
-        if (!first && norm > ESCAPE_RADIUS * ESCAPE_RADIUS) break;
+        if (!point.exponent && norm > ESCAPE_RADIUS * ESCAPE_RADIUS) break;
     }
     for (int i = 0; i < count; i++) numbers[i] = x[i], numbers[count + i] = y[i];
     *written = step;

@@ -8,11 +8,12 @@ from pathlib import Path
 import gmpy2
 import numpy as np
 import pytest
-from gmpy2 import mpc, mpfr
+from gmpy2 import mpc, mpfr, mpq
 from mandelbrot_tools import arrays, command, pixels, stretched, turn
 
 import bigfix as bf
 import bigfix_mandelbrot as mb
+from bigfix_mandelbrot._iterate import _formula_steppers, _orbits
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 TURN = complex(np.float32(np.cos(np.radians(20))), np.float32(np.sin(np.radians(20))))
@@ -100,6 +101,36 @@ VIEWS = {
 @pytest.mark.parametrize("name", VIEWS)
 def test_counts_are_exact(name):
     assert_exact(mb.render(VIEWS[name]))
+
+
+@pytest.fixture
+def compiled():
+    if not (device := _formula_steppers.cpu_with_doubles()):
+        pytest.skip("there is no CPU device")
+    return lambda state, steps, taken=0: _formula_steppers.compiled(device, state, steps)
+
+
+@pytest.mark.parametrize("name", VIEWS)
+def test_counts_are_exact_with_compiled_orbits(name, compiled, monkeypatch):
+    monkeypatch.setattr(_orbits, "advance", compiled)
+    assert_exact(mb.render(VIEWS[name]))
+
+
+@pytest.mark.parametrize(("bits", "power"), [(120, 7), (1700, 13), (1900, 16), (21_700, 3)])
+def test_compiled_orbits_keep_every_bit_until_they_escape(bits, power, compiled):
+    """Digits of -2**21 make the largest columns, and the larger starts have powers that fit no digit."""
+    names, extreme = ["buffalo", "sqr rot{20} add", "mandelbar"], mpq(-(2**21), 2**22 - 1)
+    formula, c = mb.View(formula=names, power=power)._formula, (extreme, extreme)
+    for start in c, *((mpq(k, 7), mpq(-1, 3)) for k in (6, 8, 11, 19, 60, 170)):
+        state, n = _formula_steppers.FormulaState(formula, c, bits, 0, start), 0
+        with gmpy2.context(precision=bits + 200):
+            z = mpc(*state.exact_z)
+            while n < 5 and not state.escaped:
+                for x, y, exponent, _ in compiled(state, 2)[0].tolist():
+                    z, n = STEPS[names[n % 3]](z, power) + mpc(*c), n + 1
+                    assert abs(mpc(x, y) * gmpy2.exp2(exponent) / z - 1) < 1e-15
+            assert abs(mpc(*state.exact_z) - z) < gmpy2.exp2(8 - bits + state.log_gain) * max(1, abs(z))
+        assert state.escaped == (abs(z) > 25)
 
 
 @pytest.mark.parametrize("name", ["on the needle", "across a fold after the square", "the highest power"])

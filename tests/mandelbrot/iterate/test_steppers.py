@@ -127,7 +127,7 @@ def test_each_stepper_stops_after_an_escape(stepper):
 def test_the_choice_of_a_stepper(monkeypatch, bits, taken, gpu, tensor_cores, expected):
     device = SimpleNamespace(hardware=SimpleNamespace(gpu=gpu, tensor_cores=tensor_cores))
     monkeypatch.setattr(_opencl, "runtime", lambda: device)
-    monkeypatch.setattr(_auto_stepper, "_cpu", lambda: device)
+    monkeypatch.setattr(_auto_stepper, "cpu_with_doubles", lambda: device)
     chosen = AutoStepper(taken)._faster_than_gmp(OrbitState((mpq(0), mpq(0)), bits), False)
     assert list(map(type, chosen)) == expected
 
