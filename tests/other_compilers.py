@@ -189,7 +189,7 @@ def test_the_matrix_kernels_compile(name, lanes, target):
     ("formula", "tail"), [("mandelbrot", True), ("mandelbrot", False), ("celtic, sqr rot{1} add", False)]
 )
 def test_the_renderer_s_pixels_compile(formula, tail, doubles, target):
-    macros = kernel_macros(View(formula=formula), doubles, tail, portable=True)
+    macros = kernel_macros(View(formula=formula), doubles, tail, portable=True, mixed=tail)
     source = source_of("kernels/pixels.cl", "bigfix_mandelbrot", **macros)
     assert "s_endpgm" in assembly(source, target)
 

@@ -34,6 +34,13 @@ def test_pixels_of_another_formula():
         assert mb.verify(mb.render(view)).wrong == []
 
 
+def test_the_mixed_terms_by_a_parabolic_point():
+    view = mb.View("0.25000001", 0, "1e10", 3, 1, 40_000)
+    fault = miscompiling("floatexp_add(mixed, blas[best].s[k])", "mixed", also_unoptimised=True)
+    with fault, pytest.raises(WrongResults, match=r"pixels\.cl"):
+        mb.render(view)
+
+
 def test_colours():
     expected = np.asarray(mb.colour(mb.render(VIEW)), int)
     with miscompiling("sum += tint * tint;", "sum += tint;"):

@@ -37,7 +37,10 @@ BASE = 8  # iterations in the shortest BLA
 TERMS = 5  # of a BLA's series in z, beyond the linear one
 BLA_BYTES, VALIDITY_BYTES, PIXEL_BYTES = 48 + 16 * TERMS, 8, 80  # of the structs in the kernels
 LONG_PIXEL_BYTES = 152  # with a tail, or for another formula
-MIRRORS_BYTES = 32  # that a formula with mirrors adds to a BLA
+MIRRORS_BYTES, MIXED_BYTES = 32, 24 * (TERMS + 1)  # that mirrors, or the mixed terms, add to a BLA
+MIXED_STEPS = (
+    10_000  # of an orbit near a parabolic point, above which the BLAs' mixed terms are worth a build
+)
 MERGE_COST = 40  # iterations of a pixel that take as long as merging two BLAs
 LAUNCH_SECONDS = 0.1
 MIN_FUEL, MAX_FUEL = 64, 2**18  # steps of one pixel in one launch
@@ -72,10 +75,10 @@ def _kernel_steps(phase: Phase) -> str:
     return " ".join(map(spelled, phase))
 
 
-def kernel_macros(view: View, doubles: bool, tail: bool, portable: bool) -> dict[str, object]:
+def kernel_macros(view: View, doubles: bool, tail: bool, portable: bool, mixed: bool) -> dict[str, object]:
     """Returns the macros of kernels/pixels.cl."""
     formula = view._formula
-    macros: dict[str, object] = {"DOUBLES": doubles, "BASE": BASE, "TERMS": TERMS}
+    macros: dict[str, object] = {"DOUBLES": doubles, "BASE": BASE, "TERMS": TERMS, "MIXED": mixed}
     macros |= {"INNER_RADIUS": f"{view._escape.inner_radius:.9e}f", "USUAL_RADIUS": ESCAPE_RADIUS}
     macros |= {"TAIL": tail, "TAIL_BASE": TAIL_BASE, "LIMB_BITS": LIMB_BITS, "PORTABLE": portable}
     macros |= {"MIRRORS": formula.mirrors, "FOLDS": formula.folds, "JULIA": bool(view.julia)}
@@ -101,7 +104,12 @@ class Perturber:
         epsilon = _epsilon(reference, grid, tolerance)
         self._doubles = _reals.use_doubles(device, epsilon)
         self._escape, self._view = grid.view._escape, grid.view
-        macros = kernel_macros(grid.view, self._doubles, bool(len(reference.seeds)), hardware.gpu)
+        self._mixed = (
+            reference.parabolic_factor > 1 and reference.steps > MIXED_STEPS and not reference.orbits
+        )
+        macros = kernel_macros(
+            grid.view, self._doubles, bool(len(reference.seeds)), hardware.gpu, self._mixed
+        )
         self._kernels, self._group = (
             _opencl.kernels(device, "pixels.cl", **macros),
             min(64, hardware.largest_group),
@@ -122,7 +130,7 @@ class Perturber:
         """Renders the known views with this build of the kernels, and compares them with exact results."""
         tester, inner = copy.copy(self), self._escape.inner_radius
         tester._escape = Escape(inner if inner < ESCAPE_RADIUS else 1000)
-        for known in _self_test.known_views(self._view):
+        for known in _self_test.known_views(self._view, self._mixed):
             tester._reference = tester._tabulate(known.reference(with_tail), known.log_epsilon, MAX_FUEL)
             tester._origin, tester._log_margin, tester._budget = 0j, 0, 0  # so that pixels pause
             samples = Samples(
@@ -177,7 +185,10 @@ class Perturber:
         tables = [(start, base, _levels(end - start, base)) for start, end, base in spans]
         ends = np.cumsum([sum(counts) for _, _, counts in tables])
         orbit = self._uploaded(reference, np.append(0, ends[:-1]))
-        sizes = BLA_BYTES + MIRRORS_BYTES * self._view._formula.mirrors, VALIDITY_BYTES
+        sizes = (
+            BLA_BYTES + MIRRORS_BYTES * self._view._formula.mirrors + MIXED_BYTES * self._mixed,
+            VALIDITY_BYTES,
+        )
         table = [device.allocate(int(ends[-1]) * n, "the BLA table") for n in sizes]
         at = 0
         for start, base, counts in tables:

@@ -1,4 +1,4 @@
-"""Defines two tiny views with their exact pixels, on which a new build of kernels/pixels.cl is tested.
+"""Defines some tiny views with their exact pixels, on which a new build of kernels/pixels.cl is tested.
 
 Drivers do miscompile kernels, and a wrong fractal looks as plausible as a right one.
 """
@@ -106,14 +106,15 @@ class KnownView(NamedTuple):
         return True
 
 
-def known_views(view: View) -> list[KnownView]:
+def known_views(view: View, mixed: bool) -> list[KnownView]:
     """Returns a view with pixels inside the set, and one so deep that it takes BLA steps.
 
     That of the Mandelbrot set has offsets that need floatexp. For another formula, bisection finds a point
     that only just escapes, and it has one view as large as its distance from the set, and one far smaller.
     """
     if view._is_mandelbrot:
-        return [KnownView(mpc(-0.5, 0.25), 1, 40), KnownView(mpc(0, 1), 160, 160)]
+        by_the_cusp = KnownView(mpc(0.25 + 2**-13), 20, 320, view, -20)  # whose BLAs need their mixed terms
+        return [KnownView(mpc(-0.5, 0.25), 1, 40), KnownView(mpc(0, 1), 160, 160), *[by_the_cusp] * mixed]
     with gmpy2.context(precision=BISECTIONS + 64):
         inside, outside = mpc(0), mpc(-1.7, 1.9)
         for _ in range(BISECTIONS):

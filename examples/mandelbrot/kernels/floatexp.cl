@@ -17,6 +17,8 @@ INLINE Complex multiply_add(Complex a, Complex b, Complex c) {
                      times_plus(a.x, b.y, times_plus(a.y, b.x, c.y))};
 }
 
+INLINE Complex times_whole(Complex a, int n) { return (Complex){times(a.x, from_long(n)), times(a.y, from_long(n))}; }
+
 INLINE Complex reciprocal(Complex a) {
     real scale = inverse(times_plus(a.x, a.x, times(a.y, a.y)));
     return (Complex){times(a.x, scale), -times(a.y, scale)};

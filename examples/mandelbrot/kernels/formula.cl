@@ -47,8 +47,6 @@ INLINE bool fold(real X, real *x) {
 
 INLINE real size_of(real X) { return leading(X) < 0 ? -X : X; }
 
-INLINE Complex times_whole(Complex a, int n) { return (Complex){times(a.x, from_long(n)), times(a.y, from_long(n))}; }
-
 INLINE PlainMove plain_move(Complex Z, Complex z, Complex value, approx size, Complex c, Cursor at, Orbit orbit) {
     Complex a = {ONE, 0};
     bool flips = false;

@@ -47,7 +47,7 @@ INLINE bool bla_step(Pixel *p, Floatexp c, Floatexp pitch, Orbit orbit, global c
     if (best < 0) return false;
     const bool flips = FLIPS(blas[best]);
     const Floatexp a = blas[best].a, z = floatexp_mirrored(p->z, flips);
-    const Linear b = blas[best].b;
+    Linear b = blas[best].b;
     // Horner's rule for the series P, and beside it for the derivative of u P.
     Complex u = scaled(z.m, z.e - validities[best].z), series = blas[best].q[TERMS - 1], derivative = series;
 #pragma unroll
@@ -55,6 +55,12 @@ INLINE bool bla_step(Pixel *p, Floatexp c, Floatexp pitch, Orbit orbit, global c
         series = multiply_add(series, u, k < 0 ? (Complex){ONE, 0} : blas[best].q[k]);
         derivative = multiply_add(derivative, u, series);
     }
+#if MIXED
+    Floatexp mixed = FLOATEXP_ZERO;
+    for (int k = TERMS - 1; k >= 0; k--)
+        mixed = floatexp_multiply(floatexp_add(mixed, blas[best].s[k]), (Floatexp){z.m, z.e - validities[best].z});
+    b.at[0] = floatexp_add(b.at[0], floatexp_add(mixed, floatexp_multiply(blas[best].d, c)));
+#endif
     Floatexp dzdz_factor = {multiply(a.m, derivative), a.e};
     p->z = floatexp_add(floatexp_multiply(floatexp_multiply(a, z), (Floatexp){series, 0}), applied(b, c));
     p->dzdc = chained(dzdz_factor, flips, p->dzdc, times_real(b, pitch));

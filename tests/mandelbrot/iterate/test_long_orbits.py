@@ -151,3 +151,22 @@ def test_an_orbit_near_a_parabolic_point_gets_tighter_bla_steps():
     rendering = mb.render(view)
     levels = (rendering.iterations + rendering.smooth.astype(float))[0, ::4]
     assert abs(levels - exact).max() < 1e-6 * (exact[0] - exact[1]) / 4  # a millionth of a pixel
+
+
+@pytest.mark.filterwarnings("ignore:every sample")
+@pytest.mark.parametrize("zoom", ["1e10", "1e13"])
+def test_the_mixed_terms_move_no_point_in_a_valley(zoom, either_number_type):
+    """Here BLA steps are valid only with those terms. The neck of the period-3 disc has three petals."""
+    view = View("-0.1251", "0.64951905", zoom, 5, 1, 100_000)
+    assert (orbit := reference(view)).parabolic_factor > 1
+    assert 10_000 < orbit.steps < view.limit
+    rendering = mb.render(view)
+    for k in range(5):
+        with gmpy2.context(precision=128):
+            c = gmpy2.mpc(mpfr("-0.1251") + (k - 2) * 4 / mpfr(zoom), mpfr("0.64951905"))
+            z, count = c, 1
+            while gmpy2.norm(z) <= 625 and count < view.limit:
+                z, count = z * z + c, count + 1
+        level = count + 1 - math.log2(math.log(abs(z), 25))
+        error = int(rendering.iterations[0, k]) + float(rendering.smooth[0, k]) - level
+        assert abs(error) < 1e-6 * max(1, 1 / abs(rendering.distance[0, k]))
