@@ -163,12 +163,29 @@ class _Search:
             drop, period = max(drops, default=(0, (0, 0)))
             yield from self._solved(start, [period] if drop > NODE_DROP else [])
 
+    def _surrounds(self, nucleus: Nucleus) -> bool:
+        """Tells whether the view's centre is in or on that nucleus's minibrot, which is 2 sizes long."""
+        return log2(self._offset(nucleus.c)) < log2(nucleus.size) + 1.5
+
+    def _on_its_edge(self, periods: list[tuple[int, float]]) -> Nucleus | None:
+        """Returns the minibrot on whose edge the view lies, if the periods in view are past all search.
+
+        Those are multiples of its own.
+        """
+        if not periods or periods[-1][0] < MAX_PERIOD // 2 or periods[-1][1] < 0:
+            return None
+        divisors = [each for each in periods[:-1] if periods[-1][0] % each[0] == 0]
+        return next(filter(self._surrounds, self._minibrots(self._solved(0j, divisors))), None)
+
     def minibrot(self) -> Nucleus | None:
         """Returns the nucleus of a minibrot in the view, or of the one that the view lies inside, or None."""
         grid, outside = self.grid, list[Nucleus]()
         for x, y in takewhile(lambda _: max(self._tried, default=0) < LONG_PERIOD, STARTS):
             start = complex(x * grid.width / 2, y * grid.height / 2)
-            for nucleus in self._solved(start, self._periods(start, 1)[::-1][:CANDIDATES]):
+            periods = self._periods(start, 1)
+            if not start and (around := self._on_its_edge(periods)):
+                return around
+            for nucleus in self._solved(start, periods[::-1][:CANDIDATES]):
                 if not self._in_view(nucleus.c):
                     outside.append(nucleus)
                 elif nucleus.is_cardioid():
@@ -177,9 +194,9 @@ class _Search:
         limit, samples = _limit.choose(grid, orbit, TOLERANCE, self.report), probes(grid)
         self.most = min(limit, self.most)
         counts = perturber_for(orbit.reference, grid, TOLERANCE).counts(samples, limit)
-        if counts.interior.all():  # the view is inside a minibrot, which is 2 sizes long
-            around = [n for n in outside if log2(self._offset(n.c)) < log2(n.size) + 1.5]
-            return next(self._minibrots(sorted(around, key=lambda n: log2(n.size))), None)
+        if counts.interior.all():  # the view is inside a minibrot
+            inner_first = sorted(filter(self._surrounds, outside), key=lambda n: log2(n.size))
+            return next(self._minibrots(inner_first), None)
         if max(self._tried, default=0) >= LONG_PERIOD:
             nodes = self._at_a_node([0j, _peak(samples, counts)])
             if at_a_node := next(self._minibrots(n for n in nodes if self._in_view(n.c)), None):

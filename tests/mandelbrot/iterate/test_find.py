@@ -8,6 +8,7 @@ from gmpy2 import mpq
 from mandelbrot_tools import SEAHORSE, command, turn
 
 import bigfix_mandelbrot as mb
+from bigfix_mandelbrot._iterate import _find
 
 
 def test_the_largest_minibrot_on_the_real_axis():
@@ -89,3 +90,10 @@ def test_the_nucleus_has_its_period_and_its_size(view):
         size = 1 / abs(dc * dz)
         assert newton_steps[-1] < 1e-9 * size < size < min(newton_steps[:-1])
         assert float(size * gmpy2.mpfr(str(found.zoom))) == pytest.approx(0.7, rel=1e-3)
+
+
+def test_a_view_with_only_overlong_periods_gives_the_minibrot_on_whose_edge_it_lies(monkeypatch):
+    """It is in the seahorse valley of the minibrot of period 3, where periods pass 1,000."""
+    monkeypatch.setattr(_find, "MAX_PERIOD", 2000)
+    found, period = mb.find(mb.View("-1.7685", "0.0013", "1e20"))
+    assert (period, float(found.re)) == (3, pytest.approx(-1.7548776662466927, abs=1e-12))
