@@ -34,10 +34,18 @@ def test_pixels_of_another_formula():
         assert mb.verify(mb.render(view)).wrong == []
 
 
-def test_the_mixed_terms_by_a_parabolic_point():
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("floatexp_add(mixed, blas[best].s[k])", "mixed"),
+        ("seek(&p->at, m, orbit)", "seek(&p->at, m - 1, orbit)"),
+    ],
+    ids=["mixed terms", "nearer points"],
+)
+def test_pixels_by_a_parabolic_point(old, new):
     view = mb.View("0.25000001", 0, "1e10", 3, 1, 40_000)
-    fault = miscompiling("floatexp_add(mixed, blas[best].s[k])", "mixed", also_unoptimised=True)
-    with fault, pytest.raises(WrongResults, match=r"pixels\.cl"):
+    with miscompiling(old, new, also_unoptimised=True), pytest.raises(WrongResults, match=r"pixels\.cl"):
         mb.render(view)
 
 

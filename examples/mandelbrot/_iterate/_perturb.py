@@ -23,11 +23,12 @@ from .._support import _opencl
 from .._support._opencl import Arguments, Buffer
 from .._support._types import Done, Floats, Ints, Records
 from . import _reals, _self_test
-from ._orbit import log_interior_threshold
+from ._derivatives import DerivativeTracker
+from ._orbit import log_interior_threshold, log_reach
 from ._orbits import interior_dips
 from ._reference import TAIL_BASE, Reference
 from ._samples import Samples
-from ._stepper import LIMB_BITS
+from ._stepper import LIMB_BITS, log_sizes
 
 if TYPE_CHECKING:
     from ._host_pixels import HostPerturber
@@ -36,7 +37,7 @@ MARGIN = 1024  # one BLA step is this much finer than the tolerance, since the e
 BASE = 8  # iterations in the shortest BLA
 TERMS = 5  # of a BLA's series in z, beyond the linear one
 BLA_BYTES, VALIDITY_BYTES, PIXEL_BYTES = 48 + 16 * TERMS, 8, 80  # of the structs in the kernels
-LONG_PIXEL_BYTES = 152  # with a tail, or for another formula
+LONG_PIXEL_BYTES = 152  # with a tail or mixed terms, or for another formula
 MIRRORS_BYTES, MIXED_BYTES = 32, 24 * (TERMS + 1)  # that mirrors, or the mixed terms, add to a BLA
 MIXED_STEPS = (
     10_000  # of an orbit near a parabolic point, above which the BLAs' mixed terms are worth a build
@@ -59,6 +60,18 @@ def _epsilon(reference: Reference, grid: Grid, tolerance: float) -> float:
     # A relative error in an offset acts like the same relative error in the pixel's place.
     margin = MARGIN * reference.parabolic_factor
     return min(tolerance / (margin * grid.radius * grid.elongation), 2.0**-8)
+
+
+def _needs_mixed_terms(reference: Reference, grid: Grid, epsilon: float) -> bool:
+    """Tells whether the orbit is long and parabolic, and c spoils a plain BLA in its first 200th part.
+
+    Elsewhere those terms only double the time for the table.
+    """
+    if reference.orbits or reference.parabolic_factor <= 1 or reference.steps <= MIXED_STEPS:
+        return False
+    points = reference.points[1 : min(reference.steps // 200, reference.head) + 1]
+    at = DerivativeTracker().take(points, sizes := log_sizes(points))
+    return bool((at.logs[:-1] + at.log_sums - sizes).max() + log_reach(grid, 1) > math.log2(epsilon))
 
 
 def _kernel_steps(phase: Phase) -> str:
@@ -104,9 +117,7 @@ class Perturber:
         epsilon = _epsilon(reference, grid, tolerance)
         self._doubles = _reals.use_doubles(device, epsilon)
         self._escape, self._view = grid.view._escape, grid.view
-        self._mixed = (
-            reference.parabolic_factor > 1 and reference.steps > MIXED_STEPS and not reference.orbits
-        )
+        self._mixed = _needs_mixed_terms(reference, grid, epsilon)
         macros = kernel_macros(
             grid.view, self._doubles, bool(len(reference.seeds)), hardware.gpu, self._mixed
         )
@@ -114,7 +125,9 @@ class Perturber:
             _opencl.kernels(device, "pixels.cl", **macros),
             min(64, hardware.largest_group),
         )
-        self._pixel_bytes = LONG_PIXEL_BYTES if macros["TAIL"] or reference.orbits else PIXEL_BYTES
+        self._pixel_bytes = (
+            LONG_PIXEL_BYTES if macros["TAIL"] or reference.orbits or self._mixed else PIXEL_BYTES
+        )
         self._log_margin = reference.orbits.log_margin if reference.orbits else 0
         self._origin, self._pitch = reference.origin, grid.pitch
         # The budget is the iterations of one launch. It starts at a sixteenth of a guess, and then adapts.

@@ -113,8 +113,12 @@ def known_views(view: View, mixed: bool) -> list[KnownView]:
     that only just escapes, and it has one view as large as its distance from the set, and one far smaller.
     """
     if view._is_mandelbrot:
-        by_the_cusp = KnownView(mpc(0.25 + 2**-13), 20, 320, view, -20)  # whose BLAs need their mixed terms
-        return [KnownView(mpc(-0.5, 0.25), 1, 40), KnownView(mpc(0, 1), 160, 160), *[by_the_cusp] * mixed]
+        # The first needs the mixed terms. The second has no valid BLA, so its pixels look for nearer points.
+        cusp = (
+            KnownView(mpc(0.25 + 2**-13), 20, 320, view, -20),
+            KnownView(mpc(0.25 + 7 * 2**-18), 24, 700, view, -90),
+        )
+        return [KnownView(mpc(-0.5, 0.25), 1, 40), KnownView(mpc(0, 1), 160, 160), *cusp * mixed]
     with gmpy2.context(precision=BISECTIONS + 64):
         inside, outside = mpc(0), mpc(-1.7, 1.9)
         for _ in range(BISECTIONS):

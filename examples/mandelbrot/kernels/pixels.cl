@@ -16,6 +16,9 @@ typedef struct {
     long n;         // the pixel's iteration
     Cursor at;      // the orbit's iteration
     int dips;       // how often the interior derivative has fallen below its threshold
+#if MIXED
+    int waited;     // the plain steps since it last looked for a nearer point of the orbit
+#endif
 } Pixel;
 
 // The point in column i and row j is offset by (columns[i] * rows[j].scale + rows[j].shift) * 2^exponent,
@@ -70,6 +73,33 @@ INLINE bool bla_step(Pixel *p, Floatexp c, Floatexp pitch, Orbit orbit, global c
     return true;
 }
 
+#if MIXED
+#define PATIENCE 512   // plain steps between two searches
+#define WINDOW 256     // points of the orbit that one search reads
+
+// Changing the point costs a rounding error of the value's size, so the offset must not be far below that.
+INLINE bool may_search(Pixel *p, approx offset_norm, approx value_norm) {
+    return p->waited > PATIENCE && offset_norm > value_norm * power_of_two(DOUBLES ? -20 : -14);
+}
+
+// A pixel may pass a parabolic point in another petal than the orbit, or earlier or later. No BLA step is valid then,
+// and yet it never rebases. But it can follow the orbit from any point, so this looks for a much nearer one. A hash of
+// the iteration puts the window at any scale of distance, and some dozens of searches close in on the best point.
+INLINE void search(Pixel *p, Floatexp *reference, Complex value, Orbit orbit) {
+    const uint hash = (uint)p->n * 0x9E3779B1, end = min(orbit.head, orbit.last);
+    const int away = (int)(hash * 0x85EBCA6B) >> (clz(end) + (hash >> 16) % max(27 - (int)clz(end), 1));
+    const int first = clamp((int)min((uint)p->at.m, end) + away - WINDOW / 2, 1, max((int)end - WINDOW, 1));
+    approx least = norm(plain(p->z)) / 4;
+    for (int m = first; m < min(first + WINDOW, (int)end); m++) {
+        const Point point = orbit.points[m];
+        const Complex z = add(value, (Complex){-point.m.x, -point.m.y});
+        if (point.e || norm(z) >= least) continue;
+        least = norm(z), p->z = normalised(z, 0), *reference = normalised(point.m, 0), seek(&p->at, m, orbit);
+    }
+    p->waited = 0;
+}
+#endif
+
 // Takes one iteration in floatexp, for an offset that is too small for plain numbers.
 INLINE void floatexp_step(Pixel *p, Floatexp value, Floatexp c, Floatexp pitch, Floatexp reference, Orbit orbit) {
     const Move move = floatexp_move(reference, p->z, value, p->at, orbit);
@@ -103,12 +133,18 @@ INLINE int plain_steps(Pixel *p, Floatexp c, Floatexp pitch, Floatexp reference,
 #endif
         Z = point.m, value = add(Z, z), size = norm(value);
         if (size > INNER_RADIUS * INNER_RADIUS) break;
+#if MIXED
+        if (may_search(p, small, size)) break;
+#endif
         if (size < small || at_end(p->at, orbit)) {
             if (size <= power_of_two(2 * SMALL)) break;
             z = value, Z = (Complex){0}, restart(&p->at, orbit);
         }
     }
     p->z = normalised(z, 0), p->n += taken;
+#if MIXED
+    p->waited = min(p->waited + taken, 2 * PATIENCE);
+#endif
     EACH_COLUMN(k) p->dzdc.at[k] = normalised(dzdc[k], dzdc_e);
     set_interior_derivative(p, dzdz, 0);
     return taken;
@@ -203,6 +239,10 @@ kernel void iterate(int count, int first, global const int *waiting, global Pixe
             if (state != RUNNING) break;
             if (at_end(p.at, orbit) || smaller(value, p.z))  // rebase
                 p.z = value, reference = FLOATEXP_ZERO, restart(&p.at, orbit);
+#if MIXED
+            if (p.z.e > SMALL && may_search(&p, norm(plain(p.z)), norm(plain(value))))
+                search(&p, &reference, plain(value), orbit);
+#endif
             if (!bla_step(&p, c, pitch, orbit, blas, validities)) {
                 if (p.z.e > SMALL) break;
                 floatexp_step(&p, value, c, pitch, reference, orbit);

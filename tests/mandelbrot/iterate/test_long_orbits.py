@@ -12,7 +12,7 @@ from mandelbrot_tools import SEAHORSE, arrays, assert_exact, command
 
 import bigfix_mandelbrot as mb
 from bigfix_mandelbrot import View
-from bigfix_mandelbrot._iterate import _choice, _orbit, _reference
+from bigfix_mandelbrot._iterate import _choice, _orbit, _perturb, _reference
 from bigfix_mandelbrot._iterate._auto_stepper import AutoStepper
 from bigfix_mandelbrot._iterate._derivatives import DerivativeTracker
 from bigfix_mandelbrot._iterate._gmp_stepper import GmpStepper
@@ -154,12 +154,11 @@ def test_an_orbit_near_a_parabolic_point_gets_tighter_bla_steps():
 
 
 @pytest.mark.filterwarnings("ignore:every sample")
-@pytest.mark.parametrize("zoom", ["1e10", "1e13"])
+@pytest.mark.parametrize("zoom", ["1e10", "1e11"])
 def test_the_mixed_terms_move_no_point_in_a_valley(zoom, either_number_type):
     """Here BLA steps are valid only with those terms. The neck of the period-3 disc has three petals."""
     view = View("-0.1251", "0.64951905", zoom, 5, 1, 100_000)
-    assert (orbit := reference(view)).parabolic_factor > 1
-    assert 10_000 < orbit.steps < view.limit
+    assert _perturb.Perturber(reference(view), Grid(view), 1e-6)._mixed
     rendering = mb.render(view)
     for k in range(5):
         with gmpy2.context(precision=128):
@@ -170,3 +169,12 @@ def test_the_mixed_terms_move_no_point_in_a_valley(zoom, either_number_type):
         level = count + 1 - math.log2(math.log(abs(z), 25))
         error = int(rendering.iterations[0, k]) + float(rendering.smooth[0, k]) - level
         assert abs(error) < 1e-6 * max(1, 1 / abs(rendering.distance[0, k]))
+
+
+@pytest.mark.parametrize("tail", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_pixels_that_come_back_to_a_valley_in_other_petals(tail, request):
+    if tail:
+        request.getfixturevalue("short_head")
+    rendering = mb.render(View("-0.1251", "0.64951905", "3e8", 6, 3, 120_000))
+    assert (rendering.iterations > 70_000).any()
+    assert_exact(rendering)
