@@ -33,6 +33,7 @@ FRAKTALER = {
     "4e533": (1.07, 13.7),
     "1e1086": (1.95, 17.3),
 }
+HYBRIDS = {"flying-fish": "0.66", "batsign": "1.28", "hybrid-evolution": "over 12"}  # with its H100 times
 OTHERS = [
     *("binary-decomposition.kfr", "03-seahorse-1e6.kfr", "25-misiurewicz-2-1.kfr"),
     *("icon.f3.toml", "03-seahorse-1e6.f3.toml", "09-deep-6.1e500.f3.toml"),
@@ -100,6 +101,24 @@ def test_verify(seconds, report, name, size, device):
     verdict = seconds(lambda: mb.verify(rendering, 1000), rounds=1, warmup_rounds=0)
     report(verdict.agree, f"agree, {verdict.ill_conditioned} ill-conditioned, {len(verdict.wrong)} wrong")
     assert not verdict.wrong
+
+
+@pytest.mark.parametrize("name", HYBRIDS)
+def test_orbits_of_a_hybrid(seconds, name):
+    recipe = Recipe(mb.read_location(location(f"{name}.f3.toml")))
+    assert seconds(lambda: _still.reference(recipe, silent))[1].orbits
+
+
+@pytest.mark.parametrize("name", HYBRIDS)
+def test_whole_command_on_a_hybrid(seconds, name, size, tmp_path):
+    line = "render", location(f"{name}.f3.toml"), "--size", "{}x{}".format(*size), "--supersample", 1
+    seconds(lambda: command(*line, "-o", tmp_path / "a.png"), f"; Fraktaler on an H100 {HYBRIDS[name]} s")
+
+
+@pytest.mark.filterwarnings("ignore:the iteration limit")
+def test_beside_a_parabolic_point(seconds, device):
+    view = sized("long-centre-orbit.kfr", (1920, 1080) if device.kind == "gpu" else (48, 27))
+    assert seconds(lambda: mb.render(view), rounds=1, warmup_rounds=0).iterations.mean() > 10**7
 
 
 def test_the_deepest_file(seconds, size, device, tmp_path):
