@@ -45,7 +45,9 @@ def test_roots_are_rounded_once(name):
     assert_rounded(found, exact if isinstance(found, bf.Complex) else [z.real for z in exact])
 
 
-@pytest.mark.parametrize("by_kernels", [False, pytest.param(True, marks=pytest.mark.on_device)])
+@pytest.mark.parametrize(
+    "by_kernels", [False, pytest.param(True, marks=[pytest.mark.on_device, pytest.mark.slow])]
+)
 def test_complex_coefficients(by_kernels, monkeypatch):
     monkeypatch.setattr(_horner, "LEAST_TERMS_FOR_KERNELS", 0 if by_kernels else math.inf)
     p = complex_array(uniform(9)[0], uniform(9)[1], 96)

@@ -28,6 +28,7 @@ def test_pixels(old, new):
         assert_exact(mb.render(VIEW))
 
 
+@pytest.mark.slow
 def test_pixels_of_another_formula():
     view = mb.View(-2, 0, "1e40", 8, 6, 400, formula="burning-ship")
     with miscompiling("first->flips ^= second.flips", "first->flips = second.flips"):

@@ -178,7 +178,8 @@ class FormulaOrbits:
             folds.append(chunk.folds[:count])
             peak, start = max(peak, chunk.logs[:count].max()), max(0, SHORT_ORBIT - chunk.before)
             excess = max(
-                excess, (np.log2(abs(chunk.sums).sum(axis=0)) - chunk.largest)[start:count].max(initial=0)
+                excess,
+                (np.log2(abs(chunk.sums).sum(axis=0) + 1e-300) - chunk.largest)[start:count].max(initial=0),
             )
             self._report("Reference orbit", walk.steps, walk.steps if ends.any() else self._limit)
             if ends.any():

@@ -15,7 +15,7 @@ import bigfix as bf
 import bigfix_mandelbrot as mb
 from bigfix_mandelbrot._iterate import _formula_steppers, _orbits
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error:.* encountered in:RuntimeWarning")
 TURN = complex(np.float32(np.cos(np.radians(20))), np.float32(np.sin(np.radians(20))))
 STEPS = {
     "mandelbrot": lambda z, p: z**p,
@@ -133,6 +133,7 @@ def test_compiled_orbits_keep_every_bit_until_they_escape(bits, power, compiled)
         assert state.escaped == (abs(z) > 25)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["on the needle", "across a fold after the square", "the highest power"])
 @pytest.mark.parametrize("either_number_type", ["floats"], indirect=True)
 def test_counts_are_exact_in_float_floats(name, either_number_type):
@@ -149,6 +150,7 @@ def test_the_host_gives_the_same(name):
     assert np.allclose(hosts.smooth[clear], kernels.smooth[clear], atol=1e-2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["the whole hybrid, to a large radius", "a Julia set at zero"])
 def test_the_direct_method(name):
     assert_exact(mb.render(VIEWS[name], method="direct"))
@@ -219,6 +221,7 @@ def test_files_keep_the_formula(suffix, fractal):
             assert mb.load(f"a{suffix}").view == rendering.view
 
 
+@pytest.mark.slow
 def test_the_command_takes_formulas_and_a_work_folder_knows_its_own():
     line = "render", "--size", "7x5", "--iterations", 50, "--work", "kept", "--data", "a.npz", "-o", "a.png"
     hybrid = (
