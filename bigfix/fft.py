@@ -46,9 +46,7 @@ def _transform(
     a = _operand(a)
     if norm not in _HALVES:
         raise ValueError(f"norm must be 'backward', 'ortho' or 'forward', not {norm!r}")
-    chosen = normalize_axis_tuple(
-        range(-(a.ndim if s is None else len(s)), 0) if axes is None else axes, a.ndim
-    )
+    chosen = _fourier.chosen_axes(a.ndim, s, axes)
     if s is not None and len(s) != len(chosen):
         raise ValueError(f"s has {len(s)} lengths for {len(chosen)} axes")
     for axis, n in zip(chosen, [None] * len(chosen) if s is None else s, strict=True):

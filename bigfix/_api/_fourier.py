@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 import gmpy2
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
 
 from bigfix._arrays._complex import Complex
 from bigfix._arrays._fuse import Elementwise, conversion, elementwise
@@ -58,6 +59,11 @@ def _roots(n: int, count: int, fmt: Format, device: Device) -> Tree:
         tables = [[gmpy2.root_of_unity(n, -k * step % n) for k in range(side)] for step in (side, 1)]
     coarse: Tree = array_as(tables[0], fmt, device)
     return (coarse[:, None] * array_as(tables[1], fmt, device)).ravel()[:count].copy()
+
+
+def chosen_axes(ndim: int, s: Sequence[object] | None, axes: Sequence[int] | None) -> tuple[int, ...]:
+    """Returns the axes to transform: by default all, or the last ones that `s` has lengths for."""
+    return normalize_axis_tuple(range(-(ndim if s is None else len(s)), 0) if axes is None else axes, ndim)
 
 
 def fitted(a: Tree, n: int, axis: int) -> Tree:

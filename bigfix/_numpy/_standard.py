@@ -68,22 +68,16 @@ def multi_dot(arrays: Tree) -> Tree:
     return rounded(functools.reduce(np.dot, wide))
 
 
-def _last(a: Tree, s: Lengths, axes: Lengths) -> tuple[int, ...]:
-    return normalize_axis_tuple(
-        range(-(a.ndim if s is None else len(s)), 0) if axes is None else axes, a.ndim
-    )
-
-
 def rfftn(a: Tree, s: Lengths = None, axes: Lengths = None, norm: str | None = None) -> Tree:
     if has_complex(a):
         raise TypeError("rfftn takes real numbers; fftn takes complex ones")
-    full, axis = fft.fftn(a, s, axes, norm), _last(a, s, axes)[-1]
+    full, axis = fft.fftn(a, s, axes, norm), _fourier.chosen_axes(a.ndim, s, axes)[-1]
     return full[sliced(axis, full.shape[axis] // 2 + 1)].copy()
 
 
 def irfftn(a: Tree, s: Lengths = None, axes: Lengths = None, norm: str | None = None) -> Tree:
     """The missing terms are the conjugates of others, so doubling those gives the same real part."""
-    *others, axis = axes = _last(a, s, axes)
+    *others, axis = axes = _fourier.chosen_axes(a.ndim, s, axes)
     s = [*(a.shape[k] for k in others), 2 * (a.shape[axis] - 1)] if s is None else s
     half = _fourier.fitted(a, s[-1] // 2 + 1, axis)
     twice = np.where(2 * np.arange(half.shape[axis]) % max(s[-1], 1), 2, 1)

@@ -255,8 +255,8 @@ def _trimmed(p: Tree) -> Tree:
     return p[min([*np.flatnonzero(on_host(p != 0))[:1], len(p) - 1]) :]
 
 
-def _rearranged(function: Function) -> Function:
-    return lambda arr, obj, axis: _arranging.arranged(lambda a: function(a, on_host(obj), axis), arr)
+def _rearranged(function: Function, arr: Tree, obj: Tree, axis: int | None) -> Tree:
+    return _arranging.arranged(lambda a: function(a, on_host(obj), axis), arr)
 
 
 # These take only long numbers. For bools and int64s, NumPy's own functions get host copies.
@@ -312,8 +312,8 @@ OF_LONG_NUMBERS: Table = {
     np.pad: _arranging.pad,
     np.insert: _arranging.insert,
     np.block: _arranging.block,
-    np.delete: lambda arr, obj, axis=None: _rearranged(np.delete)(arr, obj, axis),
-    np.take_along_axis: lambda arr, indices, axis=-1: _rearranged(np.take_along_axis)(arr, indices, axis),
+    np.delete: lambda arr, obj, axis=None: _rearranged(np.delete, arr, obj, axis),
+    np.take_along_axis: lambda arr, indices, axis=-1: _rearranged(np.take_along_axis, arr, indices, axis),
     np.column_stack: _arranging.joining(np.column_stack),
     np.dstack: _arranging.joining(np.dstack),
     np.empty_like: lambda prototype, shape=None: _full_like(prototype, False, shape),

@@ -6,10 +6,11 @@ Each request is a JSON object with a `type` and an `id`, which its answers repea
     paste    place, width, height, text          done, with a place
     find     ..., right, down, depth             done, with a place and a period
     unshear  ...                                 done, with a place
-    julia    ..., right, down                    place, then a frame for each sharper preview of that point's
-    set check    ..., pixels                         done, with the verdict save     ..., format, supersample
-    done, with the key of a download cancel   stops a find, unshear, check or save ping
-    done
+    julia    ..., right, down                    place, then a frame for each sharper preview of its set
+    check    ..., pixels                         done, with the verdict
+    save     ..., format, supersample            done, with the key of a download
+    cancel   stops a find, unshear, check or save
+    ping                                         done
 
 Any of them may get progress on the way, or an error instead.
 """

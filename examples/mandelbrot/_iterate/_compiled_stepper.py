@@ -14,18 +14,9 @@ from bigfix._runtime._device import Runtime
 from .._model._view import ESCAPE_RADIUS
 from .._support import _opencl
 from ._gmp_stepper import GmpStepper
-from ._stepper import LIMB_BITS, POINT, SEED, OrbitState, Stepper, Steps
+from ._stepper import LIMB_BITS, POINT, SEED, OrbitState, Stepper, Steps, balanced_digits
 
 MAX_LIMBS = 126  # the products of 60-bit limbs that the kernel's 128-bit column sums can hold
-
-
-def _balanced_limbs(number: mpz, count: int) -> list[int]:
-    """Splits a number into `count` signed 60-bit limbs, highest first, and appends a zero limb."""
-    limbs, half = [0], 1 << LIMB_BITS - 1
-    for _ in range(count):
-        number, limb = divmod(number + half, 2 * half)
-        limbs.append(int(limb) - half)
-    return limbs[::-1]
 
 
 class CompiledStepper(Stepper):
@@ -42,7 +33,8 @@ class CompiledStepper(Stepper):
         return self._launch(kernel, state, min(steps, most), seeded)
 
     def _launch(self, kernel: _opencl.Kernel, state: OrbitState, steps: int, seeded: bool) -> Steps:
-        device, limbs = self._device, [_balanced_limbs(part, state.limbs) for part in state.z + state.c]
+        device = self._device
+        limbs = [[*balanced_digits(part, state.limbs, LIMB_BITS), 0] for part in state.z + state.c]
         numbers = device.upload(np.array(limbs, np.int64), "an orbit")
         points, written = (device.allocate(size, "an orbit") for size in (steps * POINT.itemsize, 4))
         gain = device.upload(np.array([state.log_gain], np.float64), "an orbit")

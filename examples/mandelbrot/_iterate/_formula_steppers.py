@@ -14,8 +14,8 @@ from .._model._formulas import FOLDS, MIRRORS, Formula, degree_of, formula_of
 from .._support import _opencl
 from .._support._types import ExactPoint, Records
 from ._auto_stepper import cpu_with_doubles
-from ._simd_stepper import DIGIT_BITS, MACROS, MAX_BITS, balanced_digits, digits_for, read_z
-from ._stepper import LOG_RADIUS, POINT, log_sizes, point_of
+from ._simd_stepper import DIGIT_BITS, MACROS, MAX_BITS, digits_for, read_z, uploaded
+from ._stepper import LOG_RADIUS, POINT, balanced_digits, log_sizes, point_of
 from ._steps import applied
 
 FEWEST_BITS = 120  # which a rotation's factor has too
@@ -95,7 +95,10 @@ def _program(formula: Formula) -> list[Records]:
                 words += [("scale", 0.25)] * (word == "mul")
         instructions = [
             (
-                [balanced_digits(_factor(part, bits), FACTOR_DIGITS) for part in (factor.real, factor.imag)],
+                [
+                    balanced_digits(_factor(part, bits), FACTOR_DIGITS, DIGIT_BITS)
+                    for part in (factor.real, factor.imag)
+                ],
                 CODES.index(word),
                 degree_of(phase),
             )
@@ -108,11 +111,9 @@ def _program(formula: Formula) -> list[Records]:
 def _launch(
     device: Runtime, kernel: _opencl.Kernel, state: FormulaState, steps: int
 ) -> tuple[Records, Records]:
-    (count, spare), most_folds, phases = digits_for(state.bits), state.formula.folds, _program(state.formula)
-    digits = [balanced_digits(part << spare, count) for part in state.z + state.c]
-    numbers, logs = (
-        device.upload(np.array(x, np.float64), "an orbit") for x in (digits, [state.log_gain, state.log_size])
-    )
+    (count, _), most_folds, phases = digits_for(state.bits), state.formula.folds, _program(state.formula)
+    numbers = uploaded(device, state.z + state.c, state.bits)
+    logs = device.upload(np.array([state.log_gain, state.log_size], np.float64), "an orbit")
     program, at = np.concatenate(phases), sum(map(len, phases[: state.phase]))
     sizes = steps * POINT.itemsize, steps * POINT.itemsize * max(most_folds, 1), 4
     points, folds, written = (device.allocate(size, "an orbit") for size in sizes)

@@ -58,6 +58,11 @@ class Chunk(NamedTuple):
         weakest = abs(abs(self.sums[0]) - abs(self.sums[1]))
         return np.asarray(self.sizes - self.logs - np.log2(np.maximum(weakest, 1e-300)))
 
+    @property
+    def log_sums(self) -> Floats:
+        """Returns log2 |S| in its strongest direction."""
+        return np.asarray(np.log2(abs(self.sums).sum(axis=0) + 1e-300))
+
     def matrix(self, k: int) -> Floats:
         """Returns S at point k as a real matrix."""
         columns = np.array([self.sums[0, k] + self.sums[1, k], 1j * (self.sums[0, k] - self.sums[1, k])])
@@ -177,10 +182,7 @@ class FormulaOrbits:
             points.append(chunk.points[:count])
             folds.append(chunk.folds[:count])
             peak, start = max(peak, chunk.logs[:count].max()), max(0, SHORT_ORBIT - chunk.before)
-            excess = max(
-                excess,
-                (np.log2(abs(chunk.sums).sum(axis=0) + 1e-300) - chunk.largest)[start:count].max(initial=0),
-            )
+            excess = max(excess, (chunk.log_sums - chunk.largest)[start:count].max(initial=0))
             self._report("Reference orbit", walk.steps, walk.steps if ends.any() else self._limit)
             if ends.any():
                 log_end = distances[count - 1] if is_centre and distances[count - 1] < reach else -math.inf

@@ -31,7 +31,7 @@ def unsheared(view: View, report: Report) -> View:
     grid, limit = Grid(view), view.limit or LONGEST_ORBIT
     for chunk in Walk(view._formula, grid.centre, grid.fraction_bits).chunks(limit):
         report("Reference orbit", chunk.before, limit)
-        spreads = chunk.logs + np.log2(abs(chunk.sums).sum(axis=0) + 1e-300) + log_reach(grid, 1)
+        spreads = chunk.logs + chunk.log_sums + log_reach(grid, 1)
         ends = (spreads > chunk.sizes) | (chunk.sizes > LOG_RADIUS) | (chunk.logs < -60)
         if ends.any():
             return undoing(view, chunk.matrix(int(ends.argmax())))

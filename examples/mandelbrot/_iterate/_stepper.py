@@ -8,6 +8,7 @@ returns its points as floatexp: a pair of doubles with an int exponent.
 import math
 from typing import NamedTuple, Protocol
 
+import gmpy2
 import numpy as np
 from gmpy2 import mpq, mpz
 
@@ -80,6 +81,13 @@ def log_sizes(points: Records) -> Floats:
     """Returns log2 |Z| for each POINT, with -2^28 for zero."""
     norm = points["x"] ** 2 + points["y"] ** 2
     return np.where(norm > 0, np.log2(np.maximum(norm, 1e-300)) / 2 + points["exponent"], -(2.0**28))
+
+
+def balanced_digits(number: mpz, count: int, bits: int) -> list[int]:
+    """Splits a number into `count` signed digits of so many bits, highest first."""
+    half = 1 << bits - 1
+    raised = number + gmpy2.pack([half] * count, bits)
+    return [int(digit) - half for digit in gmpy2.unpack(raised | 1 << bits * count, bits)[-2::-1]]
 
 
 def point_of(x: mpz, y: mpz, bits: int) -> tuple[float, float, int, float]:
