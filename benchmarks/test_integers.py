@@ -68,7 +68,8 @@ def test_wide_moduli_and_exponents_of_256_bits(compare, device, bits):
 @pytest.mark.parametrize("bits", [256, 1024, 2048, 4096, 8192])
 @pytest.mark.parametrize("name", ["gcd", "invmod", "mulmod"])
 def test_function(compare, device, name, bits):
-    x, y, m = (full_length(size_for(device, bits, bits**2 // 10), bits, seed) for seed in range(3))
+    size = max(size_for(device, bits, bits**2 // 10), 2**18 * (device.kind == "gpu"))
+    x, y, m = (full_length(size, bits, seed) for seed in range(3))
     if name == "gcd":
         compare(bf.gcd, gmpy2.gcd, x, y, sample=1000)
     elif name == "invmod":

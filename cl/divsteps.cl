@@ -102,11 +102,11 @@ PRIMITIVE integer NAME(TEAM_PARAMETER R_PLACE r, S_PLACE s, A_PLACE a, B_PLACE b
 #endif
         if (!ANY_LANE(OWN(apply)(TEAM_ARGUMENT r, s, c, end, rows, 2))) break;
         // Neither number ever exceeds the larger of the two, so words that are all sign can be left behind.
-        if (!UNROLLED && end > 3) {
+        ROLLED for (; !UNROLLED && end > 3; end -= 3) {
             const word f_sign = SIGN(GET(r, end - 4)), g_sign = SIGN(GET(s, end - 4));
             word significant = ZERO;
             UNROLL for (int k = 1; k <= 3; k++) significant |= (GET(r, end - k) ^ f_sign) | (GET(s, end - k) ^ g_sign);
-            if (!ANY_LANE(MASK(significant != ZERO))) end -= 3;
+            if (ANY_LANE(MASK(significant != ZERO))) break;
         }
     }
     if (!UNROLLED) {

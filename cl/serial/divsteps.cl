@@ -3,6 +3,7 @@
 #define TEAM_ARGUMENT
 #define SYNC
 #define AT_A_PASS (UNROLLED || IN_RUNS ? 1 : 2)  // a GPU's memory is slower than its arithmetic
+#define AHEAD (AT_A_PASS > 1)  // so words are read while those before are multiplied
 #define EACH_WORD(w, words) OVER_WORDS for (int w = 0; w < (words); w++)
 
 // Takes the next word of each number, and returns that of a row's sum. As in scale.cl, a product by a negative factor
@@ -46,9 +47,12 @@ INLINE word OWN(apply)(R_PLACE r, R_PLACE s, C_PLACE c, int end, const integer (
         const integer factor = rows[i / terms / 2][i / terms % 2][i % terms];
         carry[i / terms / 2][i / terms % 2] += abs(factor) & AS_WIDE(factor >> 63);
     }
+    word words[3][3] = {READ(0), READ(1), READ(2)};
     OVER_WORDS for (int base = 0; base != end; base += 3) {
-        const word words[3][3] = {READ(base), READ(base + 1), READ(base + 2)};
-        UNROLL for (int k = 0; k < 3; k++) TAKE(words[k], base + k)
+        const int at = AHEAD ? min(base + 3, end - 3) : base;
+        const word read[3][3] = {READ(at), READ(at + 1), READ(at + 2)};
+        UNROLL for (int k = 0; k < 3; k++) TAKE((AHEAD ? words[k] : read[k]), base + k)
+        UNROLL for (int k = 0; k < 9; k++) words[k / 3][k % 3] = read[k / 3][k % 3];
     }
     UNROLL for (int k = 0; k < 2 * AT_A_PASS; k++) TAKE(signs, end + k)
     return MASK(any != ZERO);
