@@ -54,15 +54,19 @@ INLINE word lane_numbers(void) {
     return LOAD_LANES(numbers);
 }
 
-// Bits `down` to `down + 31` of the pair high:low, for a constant `down` in [0, 32).
-INLINE word funnel(word low, word high, int down) {
-    if (down == 0) return low;
+// Bits `down` to `down + 31` of the pair high:low, for any `down` in [0, 32).
+INLINE word funnel_by(word low, word high, word down) {
 #if PTX
     asm("shf.r.wrap.b32 %0,%0,%1,%2;" : "+r"(low) : "r"(high), "r"(down));
     return low;
 #else
-    return low >> down | high << (32 - down);
+    return low >> down | high << 1 << 31 - down;
 #endif
+}
+
+// The same for a constant `down`.
+INLINE word funnel(word low, word high, int down) {
+    return down == 0 ? low : PTX ? funnel_by(low, high, down) : low >> down | high << (32 - down);
 }
 
 // NVIDIA's compiler, left to itself, widens a factor once and then multiplies in 64 bits.

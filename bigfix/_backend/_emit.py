@@ -12,6 +12,7 @@ from typing import NamedTuple
 from bigfix._ir._operations import Role
 from bigfix._ir._program import Op
 from bigfix._numbers._sizes import round_up
+from bigfix._numbers._types import Kind
 from bigfix._runtime._layout import LAYOUTS, ROWS
 
 from . import _placement
@@ -92,17 +93,34 @@ class Emitter:
             lines.append(f"active{position} = {self._active(position)};")
         return lines
 
+    def _reread(self, start: int) -> list[str]:
+        """Prints that a rare branch loads the inputs which it alone still needs, to free their registers.
+
+        The fence keeps the compiler from using the earlier loads.
+        """
+        program, engine, end = self.program, self.engine, self.program.loops[start]
+        if not (program.ops[start].named["rounds"] == 1 and engine.unrolled and engine.inlined):
+            return []
+        lines = []
+        for value, (made, needed) in program.lifetimes.items():
+            unpack = program.unpacked_inputs.get(value)
+            source = program.ops[program.lifetimes[unpack.operands[0]][0] if unpack else made]
+            if source.name == "input" and value.kind is Kind.NUMBER and made < start and needed == end:
+                lines += self.transfers.words(source) + (self.statements.compute(unpack) if unpack else [])
+        return ["mem_fence(CLK_GLOBAL_MEM_FENCE);"] * bool(lines) + lines
+
     def _exit_unless(self, position: int, op: Op) -> list[str]:
         condition, *state = op.operands
         mark_of = self.places.mark
         marked = mark_of(condition)
         goes_on = f"{self.places[condition].code} & MASK({marked} == ZERO)"
+        reread = self._reread(self._around(position)[-1])
         if self.engine.lanes == 1:
             marks = [f"{mark_of(value)} = max({mark_of(value)}, {marked});" for value in state]
-            return [f"if (!({goes_on})) {{", *marks, "break;", "}"]
+            return [f"if (!({goes_on})) {{", *marks, "break;", "}", *reread]
         active = self._active(position)
         marks = [f"{mark_of(value)} = max({mark_of(value)}, {marked} & {active});" for value in state]
-        return [*marks, f"{active} &= {goes_on};", f"if (!ANY_LANE({active})) break;"]
+        return [*marks, f"{active} &= {goes_on};", f"if (!ANY_LANE({active})) break;", *reread]
 
     def _repeat(self, position: int, op: Op) -> list[str]:
         half, lines = len(op.operands) // 2, []

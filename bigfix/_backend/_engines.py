@@ -18,6 +18,8 @@ from ._transform import Shape
 
 RESIDENT_MAX_BITS = 3168  # past this the registers spill, and compiling takes minutes
 SHORT_DIVISION_WORDS = 3  # up to which long division beats Newton's method even on one rank of a team
+# The primitives that work on pairs of words.
+IN_64_BITS = "multiply", "scale", "divide", "shift", "divsteps", "power"
 
 
 def each_column(count: int) -> str:
@@ -169,12 +171,15 @@ class _Serial(Engine):
     family = "serial"
 
     @classmethod
-    def _with(cls, temporaries: str, in_place: bool, hardware: Hardware, size: int) -> Self:
+    def _with(cls, temporaries: str, in_place: bool, program: Program, hardware: Hardware, size: int) -> Self:
+        # Instructions bound a sum of floats, so more lanes help it. Memory bounds one of fixed point.
+        names = {op.name for op in program.ops}
+        lanes = hardware.word_lanes if "pack" in names and names.isdisjoint(IN_64_BITS) else hardware.lanes
         return cls(
             temporaries,
             group=min(128, hardware.largest_group) if hardware.gpu else 1,
             in_place=in_place,
-            lanes=hardware.lanes if size >= ALIGNMENT else 1,  # smaller batches have no padding to spare
+            lanes=lanes if size >= ALIGNMENT else 1,  # smaller batches have no padding to spare
             scratch_layout="tiled" if hardware.gpu else "rows",
         )
 
@@ -188,7 +193,7 @@ class Resident(_Serial):
     def fitted(cls, program: Program, hardware: Hardware, size: int) -> Self:
         if program.widest > RESIDENT_MAX_BITS:
             raise Unfit(f"the resident engine takes up to {RESIDENT_MAX_BITS:,} bits, not {program.widest:,}")
-        return cls._with("registers", False, hardware, size)
+        return cls._with("registers", False, program, hardware, size)
 
     @property
     def elements_on_chip(self) -> float:
@@ -214,7 +219,7 @@ class Blocked(_Serial):
     def fitted(cls, program: Program, hardware: Hardware, size: int) -> Self:
         rereads = program.limb_products or program.division_words > SHORT_DIVISION_WORDS
         in_place = (hardware.gpu or not rereads) and not program.has_divsteps
-        engine = cls._with("scratch", in_place, hardware, size)
+        engine = cls._with("scratch", in_place, program, hardware, size)
         # AVX2 has 16 registers, which the sums of 16 columns would take all of.
         return replace(engine, block=(8, 8)) if engine.lanes == 4 else engine
 

@@ -48,7 +48,8 @@ def offsets(
 ) -> tuple[dict[Value, int], int]:
     """Allocates memory by first fit, and returns each value's offset in words and the end of the highest.
 
-    The offsets start at `bottom`, and `gap` words follow each value.
+    The offsets start at `bottom`, and `gap` words follow each value. A mantissa takes the place of its float
+    if that is not needed again, since the two have their fraction in common.
     """
     offsets: dict[Value, int] = {}
     taken: list[tuple[int, int, int]] = []  # start, end, and until when
@@ -60,7 +61,10 @@ def offsets(
         for start, end, _ in taken:
             if offset + size <= start:
                 break
-            offset = end
+            offset = max(offset, end)
+        maker = program.ops[made]
+        if maker.name == "unpack" and program.lifetimes[maker.operands[0]][1] == made:
+            offset = offsets.get(maker.operands[0], offset)
         offsets[value], total = offset, max(total, offset + size)
         taken.append((offset, offset + size, needed))
     return offsets, total

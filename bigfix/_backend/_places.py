@@ -112,7 +112,7 @@ class Places:
             return op.results[0] in self.engine.unstaged(self.program)
         maker = self.program.ops[self.program.lifetimes[op.operands[0]][0]]
         readers = [each for each in self.program.ops if op.operands[0] in each.operands]
-        return maker.name == "multiply" and readers == [op]
+        return maker.name in ("multiply", "pack") and readers == [op]
 
     def _source(self, hardware: Hardware) -> Source:
         engine = self.engine

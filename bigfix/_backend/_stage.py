@@ -21,12 +21,16 @@ class Stage(NamedTuple):
 
 def stage_of(program: Program, start: int, stop: int, engine: str | None = None, **tuning: int) -> Stage:
     """Makes a stage of the operations in [start, stop). `engine` and `tuning` are those of a Runner."""
-    ops, lifetimes = program.ops[start:stop], program.lifetimes
-    earlier = dict.fromkeys(value for op in ops for value in op.operands if lifetimes[value][0] < start)
+    ops, lifetimes, parts = program.ops[start:stop], program.lifetimes, program.unpacked_inputs
+    # An input float is unpacked by each stage that needs its parts, and by one that has nothing else to do.
+    parts = parts if any(parts.keys().isdisjoint(op.results) for op in ops) else {}
+    unpacks = dict.fromkeys(parts[value] for op in ops for value in op.operands if value in parts)
+    ops = *unpacks, *(op for op in ops if parts.keys().isdisjoint(op.results))
+    earlier = (v for op in ops for v in op.operands if lifetimes[v][0] < start and v not in parts)
     makers = {value: program.ops[lifetimes[value][0]] for value in earlier}
     uniform = [op for op in makers.values() if op.name in ("constant", "scalar")]
     inputs = [value for value, op in makers.items() if op not in uniform]
-    outputs = [value for op in ops for value in op.results if lifetimes[value][1] >= stop]
+    outputs = [v for op in ops for v in op.results if lifetimes[v][1] >= stop and v not in parts]
     finals = [op for op in ops if op.name == "output"]
     reads = [
         Op.of("table" if makers[value].name == "table" else "input", (value,), (), index=index)
@@ -35,7 +39,7 @@ def stage_of(program: Program, start: int, stop: int, engine: str | None = None,
     written = [*outputs, *(op.operands[0] for op in finals)]
     writes = [Op.of("output", (), (value,), index=index) for index, value in enumerate(written)]
     part = Program((*reads, *uniform, *(op for op in ops if op.name != "output"), *writes))
-    last_used = [value for value in inputs if lifetimes[value][1] < stop]
+    last_used = [v for v in inputs if program.given <= lifetimes[v][0] and lifetimes[v][1] < stop]
     return Stage(
         Runner(part, engine, **tuning), inputs, outputs, [op.named["index"] for op in finals], last_used
     )

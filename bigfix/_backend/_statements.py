@@ -44,6 +44,9 @@ class Statements:
         if op.name == "power":
             macros["EACH_COLUMN(f)"] = each_column(2 * op.named["limbs"])
             more.append("window_table")
+        if op.name == "unpack":
+            offsets = [places.offsets.get(value) for value in op.values[1:]]
+            macros["IN_PLACE"] = offsets[0] is not None and offsets[0] == offsets[1]
         if op.name != "multiply":
             return _Primitive(places.instance(f"{engine.family}/{op.name}.cl", roles, **macros), roles, more)
         square = op.operands[0] == op.operands[1]

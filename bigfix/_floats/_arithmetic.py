@@ -7,12 +7,21 @@ wrong only if it looks like a tie. An exact remainder then says on which side th
 from collections.abc import Callable
 
 from bigfix._ir._on_host import Direct
+from bigfix._numbers._marks import Mark
 from bigfix._numbers._types import BOOL, INT64, Float, Format
 from bigfix._ops import _division, _sqrt
 from bigfix._ops._arithmetic import as_int64, type_of
 from bigfix._ops._float_conversion import Ratio, holding, pack, precision_of, ratio_of, retyped, unpack
-from bigfix._ops._scaled import compare, less_product, multiple, product_in, resized
-from bigfix._ops._steps import is_negative, negated_if, rarely, sign_from, wrapping_product, wrapping_sum
+from bigfix._ops._scaled import compare, less_product, marked, multiple, product_in
+from bigfix._ops._steps import (
+    is_negative,
+    negated_if,
+    rarely,
+    scaled_floor,
+    sign_from,
+    wrapping_product,
+    wrapping_sum,
+)
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 
@@ -92,21 +101,28 @@ def exact_product(a: Traced, b: Traced | None) -> Traced:
 
 def quotient(a: Traced, b: Traced, fmt: Float) -> Traced:
     (x, p), (y, q), work = unpack(a), unpack(b), _working(fmt)
-    estimate = _division.quotient(x, y, work)
+    estimate = _division.of_mantissas(x, y, work)
+    exponent = marked(
+        wrapping_sum(p, wrapping_product(q, -1)), scaled_floor(y, 0) == 0, Mark.DIVISION_BY_ZERO
+    )
 
     def excess() -> Traced:
         return multiple(_remainder(x, estimate, y, work), sign_from(is_negative(y)))
 
-    by_steps = _rounded(estimate, wrapping_sum(p, wrapping_product(q, -1)), fmt, excess)
+    by_steps = _rounded(estimate, exponent, fmt, excess)
     return a.trace.direct(by_steps, Direct(_on_host.divide, (fmt, a.type, b.type), 3), a, b)
 
 
 def root(a: Traced, fmt: Float) -> Traced:
     """Records the square root of a float that is no wider than `fmt`."""
     (mantissa, exponent), work = unpack(retyped(a, fmt)), _working(fmt)
-    x = multiple(resized(mantissa, work), (exponent & 1) + 1)
-    estimate = _sqrt.root(x, work)
-    by_steps = _rounded(estimate, exponent >> 1, fmt, lambda: _remainder(x, estimate, estimate, work))
+    estimate = _sqrt.of_mantissa(mantissa, factor := (exponent & 1) + 1, work)
+    by_steps = _rounded(
+        estimate,
+        marked(exponent >> 1, scaled_floor(mantissa, 0) < 0, Mark.DOMAIN),
+        fmt,
+        lambda: _remainder(multiple(mantissa, factor), estimate, estimate, work),
+    )
     return a.trace.direct(by_steps, Direct(_on_host.sqrt, (fmt,), 3), retyped(a, fmt))
 
 

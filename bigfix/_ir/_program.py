@@ -204,6 +204,13 @@ class Program:
         return [value for value in made if value.kind is Kind.NUMBER]
 
     @cached_property
+    def unpacked_inputs(self) -> dict[Value, Op]:
+        """The parts of input floats, each with its `unpack`, which costs less than keeping them for later."""
+        inputs = {op.results[0] for op in self.ops if op.name == "input"}
+        unpacks = (op for op in self.ops if op.name == "unpack" and op.operands[0] in inputs)
+        return {value: op for op in unpacks for value in op.results}
+
+    @cached_property
     def widest(self) -> int:
         """The width of the widest value, in bits."""
         return 32 * max((value.words for value in self.lifetimes), default=3)

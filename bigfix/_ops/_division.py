@@ -31,6 +31,14 @@ def quotient(a: Traced, b: Traced, fmt: Format) -> Traced:
     return _direct(either(by_words, by_products, b.value.words), _on_host.nearest_quotient, a, b, a.exponent)
 
 
+def of_mantissas(a: Traced, b: Traced, fmt: Format) -> Traced:
+    """Records a / b to within less than an ulp of `fmt`, for mantissas. It means nothing if `b` is zero."""
+    sizes = Sizes(a.trace.constant(2 - b.exponent), fmt.frac_bits + 1, None)
+    a, b = scaled(a, fmt.frac_bits - b.exponent), scaled(b, -b.exponent)
+    by_products, by_words = (method.faithful_quotient(a, b, sizes, fmt) for method in METHODS)
+    return either(by_words, by_products, b.value.words)
+
+
 def _operands(x: Term, y: Term, fmt: Format) -> tuple[Traced, Traced]:
     return operand(x, fmt, Reach.LARGE), operand(y, fmt)
 

@@ -74,6 +74,13 @@ def _divided(a: Traced, b: Traced, sizes: Sizes) -> _Division:
     )
 
 
+def faithful_quotient(a: Traced, b: Traced, sizes: Sizes, fmt: Format) -> Traced:
+    """Records a number of `fmt` whose raw integer is less than 1 from a / b."""
+    division = _divided(a, b, sizes)
+    up = as_int64(division.negative)
+    return sum_in(scaled(division.quotient, -fmt.frac_bits), scaled(up, -fmt.frac_bits), fmt, wraps=True)
+
+
 def nearest_quotient(a: Traced, b: Traced, sizes: Sizes, fmt: Format) -> Traced:
     """Records the number of `fmt` whose raw integer is nearest to a / b.
 

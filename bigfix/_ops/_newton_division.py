@@ -82,6 +82,12 @@ def _left(a: Traced, b: Traced, estimate: Traced) -> Traced:
     return less_product(a, estimate, b, width(b), -min(a.exponent, estimate.exponent))
 
 
+def faithful_quotient(a: Traced, b: Traced, sizes: Sizes, fmt: Format) -> Traced:
+    """Records a number of `fmt` whose raw integer is less than 1 from a / b."""
+    head, digit = _estimate(a, b, sizes, 0)
+    return sum_in(scaled(head, -fmt.frac_bits), scaled(digit, -fmt.frac_bits), fmt, wraps=True)
+
+
 def nearest_quotient(a: Traced, b: Traced, sizes: Sizes, fmt: Format) -> Traced:
     """Records the number of `fmt` whose raw integer is nearest to a / b."""
     head, digit = _estimate(a, b, sizes, FRACTION)

@@ -1,5 +1,7 @@
 """Records the square root: an estimate with a few more bits, and an exact test where that is near a tie."""
 
+from collections.abc import Callable
+
 from bigfix._ir._on_host import Direct
 from bigfix._numbers._format import integer_format, narrowest_format
 from bigfix._numbers._marks import Mark
@@ -15,6 +17,7 @@ from ._scaled import (
     less_product,
     low_bits,
     marked,
+    multiple,
     product_within,
     resized,
     scaled,
@@ -28,26 +31,45 @@ GUARD = 3  # guard bits
 FRACTION = 16  # bits of the estimate below the result, so one root in 2**15 needs the exact test
 
 
-def _floor(n: Traced, bits: int) -> Traced:
-    """Records the floor of a number that is within 0.45 of sqrt(n), which is less than 2**bits.
+def _estimate(head_of: Callable[[Format], Traced], bits: int) -> tuple[Traced, Traced]:
+    """Records sqrt(v) to within 0.45 * 2**-bits, and whether v > 0. `head_of` floors v to a format.
 
-    The last step works on the root itself (Karp and Markstein), so the inverse needs only half the bits. With
-    p bits in it, the step is off by at most 3.1 * 2**(-2 p), and its roundings by 2.1 * 2**-frac_bits.
+    v lies in [1/4, 1). The last step works on the root itself (Karp and Markstein), so the inverse needs only
+    half the bits. With p bits in it, the step is off by at most 3.1 * 2**(-2 p), and its roundings by
+    2.1 * 2**-frac_bits.
     """
     accuracy, frac_bits = (bits + 5) // 2, bits + GUARD
-    size = (length(n) + n.exponent) >> 1  # v = n / 4**size lies in [1/4, 1)
-    head = shifted(n, -2 * size, narrowest_format(_newton.WHOLE, _newton.precision(accuracy)))
+    head = head_of(narrowest_format(_newton.WHOLE, _newton.precision(accuracy)))
     inverse, positive = _newton.inverse_root(head, accuracy)
     first = product_within(head, inverse, 2, _newton.precision(accuracy))
-    v = shifted(n, -2 * size, narrowest_format(2, frac_bits))
+    fmt = narrowest_format(2, frac_bits)
     small = _newton.WHOLE - accuracy  # the residual's leading bits cancel
-    residual = less_product(v, first, first, small, frac_bits)
-    estimate = sum_in(
-        first, product_within(scaled(residual, -1), inverse, small, frac_bits), narrowest_format(2, frac_bits)
-    )
+    residual = less_product(head_of(fmt), first, first, small, frac_bits)
+    return sum_in(first, product_within(scaled(residual, -1), inverse, small, frac_bits), fmt), positive
+
+
+def _floor(n: Traced, bits: int) -> Traced:
+    """Records the floor of a number that is within 0.45 of sqrt(n), which is less than 2**bits."""
+    size = (length(n) + n.exponent) >> 1  # n / 4**size lies in [1/4, 1)
+    estimate, positive = _estimate(lambda fmt: shifted(n, -2 * size, fmt), bits)
     return shifted(
         estimate, marked(size, ~positive & (length(n) > 0), Mark.DOMAIN), narrowest_format(bits + 3, 0)
     )
+
+
+def of_mantissa(a: Traced, factor: Traced, fmt: Format) -> Traced:
+    """Records sqrt(a * factor) to within less than an ulp of `fmt`, for a mantissa and a factor of 1 or 2.
+
+    It means nothing if `a` is negative.
+    """
+
+    def head_of(own: Format) -> Traced:
+        quarter, finer = scaled(a, -2), narrowest_format(2, own.frac_bits + 1)
+        return multiple(
+            quarter if -quarter.exponent <= finer.frac_bits else resized(quarter, finer, wraps=True), factor
+        )
+
+    return resized(scaled(_estimate(head_of, fmt.frac_bits + 1)[0], 1), fmt, nearest=True, wraps=True)
 
 
 def root(a: Traced, fmt: Format) -> Traced:

@@ -86,6 +86,11 @@ def with_marks_of(operands: Sequence[Traced], result: Traced) -> Traced:
     return masked(result, reduce(and_, map(unmarked, operands)))
 
 
+def scaled_floor(x: Traced, bits: int) -> Traced:
+    """Returns floor(x * 2**bits) as an int64, which it must fit."""
+    return low_bits(resized(scaled(x, bits), integer_format(GROUP_BITS)))
+
+
 def floor_bits(a: Traced, count: Index) -> Traced:
     """Records the low 64 bits of floor(a * 2**count)."""
     return low_bits(shifted(a, as_traced(a.trace, count), integer_format(GROUP_BITS)))

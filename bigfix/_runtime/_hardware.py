@@ -55,7 +55,7 @@ class Hardware:
 
         repaired_for = _bundled_pocl.repair(opencl)
         # Any other PoCL 3.0 may garble 512-bit vectors; _bundled_pocl.py says why.
-        garbles = self.pocl and opencl.driver_version.startswith("3.0") and not repaired_for
+        garbles = self._garbles = self.pocl and opencl.driver_version.startswith("3.0") and not repaired_for
         widest = 8 if repaired_for == "skylake-avx512" else max(1, opencl.native_vector_width_long)
         # How many numbers a work-item carries side by side in SIMD registers.
         self.lanes = max(n for n in (1, 2, 4, 8) if n <= min(widest, 1 if self.gpu else 4 if garbles else 8))
@@ -79,3 +79,8 @@ class Hardware:
         if _intel_runtime.is_faulty(self.opencl):
             _intel_runtime.repair()
         return cl.Context([self.opencl])
+
+    @property
+    def word_lanes(self) -> int:
+        """The lanes for work on 32-bit words, of which a register of AVX2 holds twice as many as of longs."""
+        return 8 if self.lanes == 4 and not self._garbles else self.lanes

@@ -12,9 +12,6 @@
 // The whole part of the mantissa: 1, -2, or 0 for zero. The top word of any other header is far from zero.
 #define WHOLE_PART(X) (MASK(X(X##_WORDS - 1) != ZERO) & (SIGN_OF(X) ^ 1))
 
-// Bits `down` to `down + 31` of the pair high:low, for any `down` in [0, 32).
-#define FUNNEL(low, high, down) ((low) >> (down) | (high) << 1 << 31 - (down))
-
 // A number is rounded in a window of a guard word and the fraction. The precision drops the `dropped` low bits of
 // that, at least 32 and fewer than 128. These give word j of their mask, and of the bit with this `position`.
 #define ROUNDED_WORDS 4

@@ -15,7 +15,7 @@ PRIMITIVE integer NAME(team_t team, R_PLACE r, A_PLACE a, B_PLACE b) {
         word sums[OWNED], rising = 0, all = ONES, large = LARGE(OWNED * run - 2), small = SMALL(OWNED * run - 2 + words);
         FOR_EACH_OWNED {
             const word above = LARGE(w - 1), next = SMALL(w - 1 + words);
-            const word x = funnel(large, above, 4), y = FUNNEL(small, next, gap % 32) | (w ? 0 : lost);
+            const word x = funnel(large, above, 4), y = funnel_by(small, next, gap % 32) | (w ? 0 : lost);
             const wide sum = WIDEN(x ^ large_flip) + (y ^ small_flip) + rising;
             all &= sums[k] = NARROW(sum), rising = NARROW(sum >> 32), large = above, small = next;
         }

@@ -1,9 +1,11 @@
-// The rounding of floats/rounding.cl, by a team. Every rank rounds the low words.
+// The rounding of floats/rounding.cl, by a team.
 #include "floats/rounding.cl"
 
+#define DIFFERENT 1
+#define ODD 2
+
 PRIMITIVE word NAME(team_t team, R_PLACE r, A_PLACE a, integer scale, integer precision, integer nudge) {
-#define WINDOW(j) FUNNEL(EXTENDED(A, sign, lowest + (j)), EXTENDED(A, sign, lowest + (j) + 1), down)
-    const word sign = SIGN_OF(A);
+    const word sign = SIGN_OF(A), dropped = DROPPED(FRACTION_WORDS(R), precision);
     word top = A(A_WORDS - 1) ^ sign, length = 32 * A_WORDS + 1 - clz(top);
     if (!top) {
         length = sign & 1;
@@ -12,23 +14,27 @@ PRIMITIVE word NAME(team_t team, R_PLACE r, A_PLACE a, integer scale, integer pr
     }
     const word down = (length + 30) % 32;
     const int lowest = LOWEST - A_WORDS + (length + 30) / 32;
-    word lost = EXTENDED(A, sign, lowest) & (1u << down) - 1, x[LOW_WORDS], any = 0;
-    if (LOWEST > 0) {
-        FOR_EACH_WORD(w, lowest) lost |= A(w);
-        lost = team_or(team, lost);
-    }
-    UNROLL for (int j = 0; j < LOW_WORDS; j++) x[j] = WINDOW(j);
-    uint carry = OWN(round)(x, lost, precision, nudge);
-    UNROLL for (int j = 1; j < LOW_WORDS; j++) {
-        if (IS_RANK_0) SET_R(j - 1, x[j]);
-        any |= x[j];
-    }
+    // The window ends at the leading bit, so it passes only the low end of A.
+#define SOURCE(j) (A(max(lowest + (j), 0)) & MASK(lowest + (j) >= 0))
+#define WINDOW(j) funnel_by(SOURCE(j), SOURCE((j) + 1), down)
+
+    word different = SOURCE(0) & (1u << down) - 1, odd = 0;
+    if (LOWEST > 0) FOR_EACH_WORD(w, lowest) different |= A(w);
+    FOR_EACH_WORD(j, LOW_WORDS)
+        different |= (WINDOW(j) & MASK_BELOW(dropped, j)) ^ BIT_AT(dropped - 1, j), odd |= WINDOW(j) & BIT_AT(dropped, j);
+    const uint seen = team_or(team, (different ? DIFFERENT : 0) | (odd ? ODD : 0));
+    const word adds = ADDS_HALF(seen & DIFFERENT, seen & ODD, nudge);
+
     // Past the fraction, words of all ones pass the carry on.
-    FOR_EACH_ROUND(w, FRACTION_WORDS(R) + 1 - LOW_WORDS) {
-        const bool inside = LOW_WORDS + w <= FRACTION_WORDS(R);
-        word sum = inside ? WINDOW(LOW_WORDS + w) : ONES;
-        if (carry) sum += team_carry(team, false, sum == ONES, &carry);
-        if (inside) SET_R(LOW_WORDS + w - 1, sum), any |= sum;
+    uint carry = 0;
+    word any = 0;
+    FOR_EACH_ROUND(j, FRACTION_WORDS(R) + 1) {
+        const bool inside = j <= FRACTION_WORDS(R), low = base < LOW_WORDS;
+        const word addend = low ? BIT_AT(dropped - 1, j) & adds : 0;
+        word sum = (inside ? WINDOW(j) : ONES) + addend;
+        if (low || carry) sum += team_carry(team, sum < addend, sum == ONES, &carry);
+        if (low) sum &= ~MASK_BELOW(dropped, j);
+        if (inside && j > 0) SET_R(j - 1, sum), any |= sum;
     }
     if (IS_RANK_0)
         UNROLL for (int k = 0; k < 2; k++)

@@ -24,20 +24,25 @@
 #define START(t, X, Y) ADDEND(t, X, Y)
 #endif
 
-// The columns that decide the rounding, with none skipped. This is rare, so it is rolled.
-INLINE wide OWN(repair)(OWN(rounder) *state, const word *x, const word *y) {
+// Column t, from copies of the operands that are indexed at run time, and so lie in memory.
+INLINE word OWN(rolled_column)(const word *x, const word *y, int t, wide *carry) {
 #define X(w) x[w]
 #define Y(w) y[w]
     const word a_sign = SIGN(x[A_WORDS - 1]), b_sign = SIGN(y[B_WORDS - 1]);
+    column sum;
+    column_start(&sum, *carry + START(t, X, Y));
+    ROLLED for (int i = LOWEST(t); i <= HIGHEST(t); i++) column_add(&sum, x[i], FACTOR(i, t - i, Y));
+    *carry = column_carry(sum);
+    return column_word(sum);
+}
+
+// The columns that decide the rounding, with none skipped. This is rare, so it is rolled.
+INLINE wide OWN(repair)(OWN(rounder) *state, const word *x, const word *y) {
     wide carry = 0;
     state->dropped = ZERO;
     ROLLED for (int t = 0; t <= LAST_DROPPED; t++) {
-        column sum;
-        column_start(&sum, carry + START(t, X, Y));
-        ROLLED for (int i = LOWEST(t); i <= HIGHEST(t); i++) column_add(&sum, x[i], FACTOR(i, t - i, Y));
-        state->previous = column_word(sum);
+        state->previous = OWN(rolled_column)(x, y, t, &carry);
         state->dropped |= t < LAST_DROPPED ? state->previous : state->previous & DROPPED_BITS;
-        carry = column_carry(sum);
     }
     return carry;
 }
@@ -57,7 +62,7 @@ INLINE wide OWN(repair)(OWN(rounder) *state, const word *x, const word *y) {
     }                                                                                               \
     if (t == LAST_DROPPED && FIRST > 0)                                                             \
         if (ANY_LANE(undecided)) {                                                                  \
-            word x[A_WORDS], y[B_WORDS]; /* indexed at run time, so these go to memory */           \
+            word x[A_WORDS], y[B_WORDS];                                                            \
             UNROLL for (int w = 0; w < A_WORDS; w++) x[w] = left[w];                                \
             UNROLL for (int w = 0; w < B_WORDS; w++) y[w] = right[w];                               \
             carry = OWN(repair)(&state, x, y);                                                      \
@@ -73,10 +78,17 @@ word NAME(R_PLACE r, A_PLACE a, B_PLACE b) {
     word left[A_WORDS], right[B_WORDS];
     UNROLL for (int w = 0; w < A_WORDS; w++) left[w] = A(w);
     UNROLL for (int w = 0; w < B_WORDS; w++) right[w] = SQUARE ? left[w % A_WORDS] : B(w);
-    const word a_sign = SIGN_OF(LEFT), b_sign = SIGN_OF(RIGHT);
     OWN(rounder) state = {ZERO, ZERO, ZERO, ZERO};
     wide carry = 0;
+#if RARE
+    // Unrolled, this would set the registers of the whole kernel.
+    word product[END];
+    ROLLED for (int t = 0; t < END; t++) product[t] = t < TOP ? OWN(rolled_column)(left, right, t, &carry) : ZERO;
+    UNROLL for (int t = 0; t < END; t++) OWN(take)(&state, r, t, product[t]);
+#else
+    const word a_sign = SIGN_OF(LEFT), b_sign = SIGN_OF(RIGHT);
     word undecided;
     EACH_COLUMN(COLUMN)
+#endif
     return MASK(state.lost != ZERO);
 }

@@ -14,7 +14,7 @@ INLINE void OWN(add)(R_PLACE r, A_PLACE a, B_PLACE b, word small, word lost, boo
     {                                                                                               \
         const word above = next_large, next = moved ? MOVED(w) : next_small;                        \
         const word x = funnel(large, above, 4) ^ large_flip;                                        \
-        const word y = (FUNNEL(small, next, down) | (lost)) ^ small_flip, sum = x + y - carry;      \
+        const word y = (funnel_by(small, next, down) | (lost)) ^ small_flip, sum = x + y - carry;   \
         SET_R(w, sum);                                                                              \
         carry = SIGN(x & y | (x | y) & ~sum), large = above, small = next;                          \
     }

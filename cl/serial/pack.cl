@@ -31,13 +31,28 @@ INLINE word OWN(take_low)(word *taken, A_PLACE a, word sign, word up, bool usual
     return lost;
 }
 
+// Rounds the low words of the window, and returns the carry out of them. `lost` has the bits below.
+INLINE word OWN(round)(word *x, word lost, integer precision, integer nudge) {
+    const word dropped = DROPPED(FRACTION_WORDS(R), precision);
+    word different = lost, odd = ZERO;
+    UNROLL for (int j = 0; j < LOW_WORDS; j++)
+        different |= (x[j] & MASK_BELOW(dropped, j)) ^ BIT_AT(dropped - 1, j), odd |= x[j] & BIT_AT(dropped, j);
+    const word adds = ADDS_HALF(different, odd, nudge);
+    wide sum = 0;
+    UNROLL for (int j = 0; j < LOW_WORDS; j++) {
+        sum = (sum >> 32) + WIDEN(x[j]) + WIDEN(BIT_AT(dropped - 1, j) & adds);
+        x[j] = NARROW(sum) & ~MASK_BELOW(dropped, j);
+    }
+    return NARROW(sum >> 32);
+}
+
 // Writes the rest of the window plus the carry, which it passes on. Returns the bits of all those words.
 INLINE word OWN(put_high)(R_PLACE r, A_PLACE a, word sign, word up, word down, word low, word *carry, bool usual) {
     PREPARE_TO_TAKE
     word any = ZERO, high;
     OVER_WORDS for (int j = LOW_WORDS; j <= FRACTION_WORDS(R); j++, low = high) {
         TAKE(high, LOWEST + j + 1)
-        const word sum = FUNNEL(low, high, down) + *carry;
+        const word sum = funnel_by(low, high, down) + *carry;
         SET_R(j - 1, sum);
         any |= sum, *carry &= MASK(sum == ZERO);
     }
@@ -62,7 +77,7 @@ PRIMITIVE word NAME(R_PLACE r, A_PLACE a, integer scale, integer precision, inte
     // (CUDA 13.0) may compute a part of that mask in one arm only, and read the register in both.
     word taken[LOW_WORDS + 1], x[LOW_WORDS], any = ZERO;
     const word lost = usual ? OWN(take_low)(taken, a, sign, up, true) : OWN(take_low)(taken, a, sign, up, false);
-    UNROLL for (int j = 0; j < LOW_WORDS; j++) x[j] = FUNNEL(taken[j], taken[j + 1], down);
+    UNROLL for (int j = 0; j < LOW_WORDS; j++) x[j] = funnel_by(taken[j], taken[j + 1], down);
     word carry = OWN(round)(x, lost | taken[0] & ((word)1 << down) - 1, precision, nudge);
     UNROLL for (int j = 1; j < LOW_WORDS; j++) SET_R(j - 1, x[j]), any |= x[j];
     if (usual) any |= OWN(put_high)(r, a, sign, up, down, taken[LOW_WORDS], &carry, true);

@@ -1,5 +1,8 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
+from floats.against_mpfr import assert_same, by_mpfr, floats, operands
 from gmpy2 import mpq
 from programs import choices
 from quotients import divisions, hard_pairs, outcomes
@@ -48,6 +51,39 @@ def test_a_division_in_stages(hardware, monkeypatch):
     assert outcomes(result) == [divisions(*pair, fmt, fmt)[0] for pair in pairs]
     lone = bf.fuse(divide)(a, b[5])  # whose reciprocal is a stage of one element
     assert outcomes(lone) == [divisions(x, pairs[5][1], fmt, fmt)[0] for x, _ in pairs]
+
+
+def test_floats_in_stages_are_unpacked_by_each(as_on_a_card, monkeypatch):
+    """The exact remainder of the last stage reads both operands again, and the result replaces one."""
+    monkeypatch.setattr(_stages, "NARROW_BITS", 192)
+    monkeypatch.setattr(
+        _cutoffs,
+        "CUTOFFS",
+        {
+            k: x._replace(resident_bits=384, dividing_bits=384, few_bits=480)
+            for k, x in _cutoffs.CUTOFFS.items()
+        },
+    )
+    x, y = operands(900, 120)
+    a, b = floats(x, 900), floats(y, 900)
+    as_on_a_card.clear()
+    a /= b
+    assert len(as_on_a_card) > 2
+    assert_same(a, by_mpfr("div", 900, x, y), x, y)
+
+
+def test_a_stage_may_only_unpack(monkeypatch):
+    def after_the_first_operation(whole, hardware, size, aliased):
+        program = whole.program
+        ends = program.given, program.given + 1, len(program.ops)
+        return [_stages.stage_of(program, *pair) for pair in pairwise(ends)]
+
+    x, y = operands(53, 80)
+    a, b = floats(x, 53), floats(y, 53)
+    with monkeypatch.context() as patched:
+        patched.setattr(_stages, "stages", after_the_first_operation)
+        product = bf.fuse(lambda a, b: a * b)(a, b)
+    assert_same(product, by_mpfr("mul", 53, x, y), x, y)
 
 
 def complex_product(a, b, c, d):

@@ -3,6 +3,7 @@
 import random
 
 import gmpy2
+import numpy as np
 from gmpy2 import mpfr, mpz
 
 import bigfix as bf
@@ -52,6 +53,26 @@ def awkward(bits, count, seed, spread=None):
         exponent = rng.randint(*spread) if spread else rng.choice(gaps) * rng.choice([1, -1])
         found.append(exactly(mantissa * rng.choice([1, -1] * 10 + [0]), exponent - bits))
     return found
+
+
+def near_ties(bits, count):
+    """Returns pairs whose product, quotient or root lies within about 2**-bits ulps of a tie."""
+    rng, x, y = np.random.default_rng(bits), [], []
+    for _ in range(count):
+        b = int.from_bytes(rng.bytes(bits)) % 2**bits | 2 ** (bits - 1) | 1
+        for step in (-1, 1):
+            factor = (2 ** (bits - 1) + step) * pow(b, -1, 2**bits) % 2**bits
+            tie = step * pow(b, -1, 2 ** (bits + 1)) % 2 ** (bits + 1)
+            x += [exactly(factor), exactly(-(tie * b - step >> bits + 1)), exactly(2**bits + 2 * step, step)]
+            y += [exactly(b)] * 3
+    return x, y
+
+
+def operands(bits, count=1500):
+    x, y = awkward(bits, count, 1), awkward(bits, count, 2)
+    context, (a, b) = gmpy2.context(precision=bits), near_ties(bits, count // 40)
+    cancelling = [*x[:50], *map(context.next_above, filter(None, x[50:100]))]
+    return [*x, *a, *x[:50], *filter(None, x[50:100])], [*y, *b, *cancelling]
 
 
 def floats(values, bits):

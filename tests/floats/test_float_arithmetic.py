@@ -3,37 +3,19 @@ import operator
 from decimal import Decimal
 from fractions import Fraction
 
-import gmpy2
 import numpy as np
 import pytest
-from against_mpfr import PRECISIONS, assert_same, awkward, by_mpfr, exactly, floats, read, rounded
+from against_mpfr import PRECISIONS, assert_same, awkward, by_mpfr, exactly, floats, operands, read, rounded
 from gmpy2 import mpc, mpq
+from interpreter import interpreted
 
 import bigfix as bf
+from bigfix._floats import _arithmetic
+from bigfix._numbers._types import Float
 
 pytestmark = pytest.mark.on_host
 BASIC = operator.add, operator.sub, operator.mul, operator.truediv
 basic = bf.fuse(lambda a, b: (a + b, a - b, a * b, a / b, bf.sqrt(a)))
-
-
-def near_ties(bits, count):
-    """Returns pairs whose product, quotient or root lies within about 2**-bits ulps of a tie."""
-    rng, x, y = np.random.default_rng(bits), [], []
-    for _ in range(count):
-        b = int.from_bytes(rng.bytes(bits)) % 2**bits | 2 ** (bits - 1) | 1
-        for step in (-1, 1):
-            factor = (2 ** (bits - 1) + step) * pow(b, -1, 2**bits) % 2**bits
-            tie = step * pow(b, -1, 2 ** (bits + 1)) % 2 ** (bits + 1)
-            x += [exactly(factor), exactly(-(tie * b - step >> bits + 1)), exactly(2**bits + 2 * step, step)]
-            y += [exactly(b)] * 3
-    return x, y
-
-
-def operands(bits, count=1500):
-    x, y = awkward(bits, count, 1), awkward(bits, count, 2)
-    context, (a, b) = gmpy2.context(precision=bits), near_ties(bits, count // 40)
-    cancelling = [*x[:50], *map(context.next_above, filter(None, x[50:100]))]
-    return [*x, *a, *x[:50], *filter(None, x[50:100])], [*y, *b, *cancelling]
 
 
 def check_basic(bits, count=1500):
@@ -48,6 +30,16 @@ def check_basic(bits, count=1500):
 @pytest.mark.parametrize("bits", PRECISIONS)
 def test_the_basic_operations_give_the_bits_of_mpfr(bits):
     check_basic(bits)
+
+
+@pytest.mark.parametrize("bits", [2, 33, 34, 129, 130, 225, 321, 417, 513, 1000, 2049, 2145, 3009, 6081])
+def test_the_steps_of_quotients_and_roots_by_every_method(bits):
+    x, y = operands(bits, 200)
+    run = interpreted(lambda a, b: (_arithmetic.divide(a, b), _arithmetic.sqrt(a)), fmt := Float(bits), fmt)
+    for a, b, *exact in zip(x, y, by_mpfr("div", bits, x, y), by_mpfr("sqrt", bits, x), strict=True):
+        marks = "DIVISION_BY_ZERO", "DOMAIN"
+        expected = [mark if z is None else fmt.raw_of(z) for z, mark in zip(exact, marks, strict=True)]
+        assert run(fmt.raw_of(a), fmt.raw_of(b)) == expected
 
 
 def test_every_engine_rounds_alike(engine):
