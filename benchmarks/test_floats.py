@@ -57,8 +57,10 @@ def test_elementwise(device, calls, report, name, bits):
 
 
 @pytest.mark.parametrize("bits", STORAGE)
-def test_matrix_product(device, report, bits):
-    n = 1024 if device.kind == "gpu" else 256
+@pytest.mark.parametrize("n", [256, 1024, 4096])
+def test_matrix_product(device, report, n, bits):
+    if (n > 256) != (device.kind == "gpu") or n * bits > 4096 * 1536:
+        pytest.skip("that size is for another device")
     fixed, (x, y) = operands((n, n), bits)
     taken = seconds(lambda: x @ y, 1)
     report(n**3 / taken / 1e6, "M terms/s")

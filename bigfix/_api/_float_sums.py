@@ -2,7 +2,7 @@
 
 A device scales each line by its largest exponent, and adds fixed-point numbers that hold its leading bits. It
 counts the terms that lose bits on the way, which bounds the error. The host computes the results that this
-bound leaves open, and all of a small array.
+bound leaves open, those of lines with a mark, and all of a small array.
 """
 
 import functools
@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bigfix._arrays._array import Array
 from bigfix._arrays._complex import Complex
@@ -19,7 +20,7 @@ from bigfix._arrays._shaped import Shaped
 from bigfix._floats._arithmetic import WHOLE, quotient
 from bigfix._floats._rational import Rational
 from bigfix._ir._host_time import STEP_SECONDS, product_seconds
-from bigfix._memory import _move, _selection, _transfer
+from bigfix._memory import _move, _selection
 from bigfix._memory._on_host import work_of
 from bigfix._memory._selection import Listed
 from bigfix._memory._storage import Shape, Storage, form_of, holding
@@ -38,7 +39,7 @@ from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 from bigfix._tracing._tree import Tree
 
-from ._comparisons import where
+from ._comparisons import isvalid, where
 from ._dot_on_host import lines_along
 
 Line = Sequence[Scaled] | Marked  # the terms of a sum, or their highest mark
@@ -120,6 +121,14 @@ def _rounded(line: Line, fmt: Float, denominator: int) -> Element:
     return line if isinstance(line, Marked) else Rational(list(line), denominator).rounded(fmt)
 
 
+def _open_indices(is_open: Array) -> NDArray[np.intp]:
+    """Returns the flat indices where a bool is true or marked. Mostly its maximum shows that none is."""
+    some = is_open.any()
+    if isvalid(some) and not some:
+        return np.empty(0, np.intp)
+    return np.flatnonzero(where(isvalid(is_open), is_open, True).to_numpy())
+
+
 def _computed(
     like: Shaped,
     key: object,
@@ -128,7 +137,7 @@ def _computed(
     each: float,
     operands: Sequence[Storage],
     on_host: Callable[[Iterable[int]], list[list[Element]]],
-    on_device: Callable[[], tuple[Tree, Array] | None],
+    on_device: Callable[[], tuple[Tree, Array]],
 ) -> list[Storage]:
     """Returns the parts of a result. `on_host` takes flat indices; `on_device` says which are open."""
     form = form_of(like.device, shape, fmt)
@@ -137,10 +146,11 @@ def _computed(
         return [holding(form, part) for part in on_host(range(form.size))]
 
     def mostly_on_device() -> list[Storage]:
-        if not (all(x.size for x in operands) and (found := on_device())):
+        if not (form.size and all(x.size for x in operands)):
             return all_on_host()
-        parts = list(found[0]._viewed(shape)._storages)
-        if len(indices := np.flatnonzero(found[1].to_numpy())):
+        result, is_open = on_device()
+        parts = list(result._viewed(shape)._storages)
+        if len(indices := _open_indices(is_open)):
             for part, raws in zip(parts, on_host(indices.tolist()), strict=True):
                 decided = holding(form_of(like.device, indices.shape, fmt), raws)
                 _move.copy_selected(part, Listed(indices), decided, _selection.whole(indices.shape))
@@ -150,10 +160,10 @@ def _computed(
     return _accounts[like.device, key, fmt].run(work, all_on_host, mostly_on_device)
 
 
-def _scaled_lines(a: Tree, axis: int) -> tuple[Tree, Array, Array] | None:
-    """Returns `_windows` of an array and the top of each line, or None if it has a mark."""
+def _scaled_lines(a: Tree, axis: int) -> tuple[Tree, Array, Array]:
+    """Returns `_windows` of an array and the top of each line. A mark spreads to its whole line."""
     top = exponents(a).max(axis, keepdims=True)
-    return None if _transfer.read_marks(top._storage).any() else (*_windows(a, top), top)
+    return *_windows(a, top), top
 
 
 def sums(a: Array, add_up: Reduce, denominator: int = 1) -> Storage:
@@ -164,10 +174,8 @@ def sums(a: Array, add_up: Reduce, denominator: int = 1) -> Storage:
         found = lines_along(storage, a.shape, 1)
         return [[_rounded(_terms(found[k], fmt), fmt, denominator) for k in indices]]
 
-    def on_device() -> tuple[Tree, Array] | None:
-        if not (found := _scaled_lines(a, 1)):
-            return None
-        window, lost, top = found
+    def on_device() -> tuple[Tree, Array]:
+        window, lost, top = _scaled_lines(a, 1)
         return _bounds(fmt, -window.frac_bits, denominator != 1)(
             add_up(window), denominator, top, lost.sum(1, keepdims=True)
         )
@@ -199,10 +207,8 @@ def cumulative_sums(a: Array, add_up: Reduce) -> Storage:
 
         return [[of_line(k // (length * inner) * inner + k % inner)[k // inner % length] for k in indices]]
 
-    def on_device() -> tuple[Tree, Array] | None:
-        if not (found := _scaled_lines(a, 1)):
-            return None
-        window, lost, top = found
+    def on_device() -> tuple[Tree, Array]:
+        window, lost, top = _scaled_lines(a, 1)
         return _bounds(fmt, -window.frac_bits, False)(add_up(window), 1, top, lost.cumsum(1))
 
     return _computed(a, "cumsum", a.shape, fmt, 40 * STEP_SECONDS, [storage], on_host, on_device)[0]
@@ -263,10 +269,8 @@ def dot_products(
             for part in plan
         ]
 
-    def on_device() -> tuple[Tree, Array] | None:
-        if not ((first := _scaled_lines(a, axis)) and (second := _scaled_lines(b, axis))):
-            return None
-        (x, x_lost, x_top), (y, y_lost, y_top) = first, second
+    def on_device() -> tuple[Tree, Array]:
+        (x, x_lost, x_top), (y, y_lost, y_top) = _scaled_lines(a, axis), _scaled_lines(b, axis)
         # No part exceeds 2, so one that lost bits changes each part of a product by under 2 ulps.
         x_lost, y_lost = (
             each.sum(axis, keepdims=True) if each.shape[axis] == shape[axis] else each * shape[axis]

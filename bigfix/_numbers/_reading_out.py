@@ -10,10 +10,11 @@ from ._values import HostValue
 
 _OF_FLOATS: dict[object, Callable[[int, Float], HostValue]] = {
     _convert.to_text: _float_values.to_text,
+    _convert.to_float: _float_values.to_float,
     _convert.to_mpfr: _float_values.to_mpfr,
 }
 _EXACT = _convert.to_fraction, _convert.to_ratio
-_TO_NUMPY = _convert.to_float, _convert.to_numpy_float, _convert.to_numpy_int
+_TO_NUMPY = _convert.to_numpy_float, _convert.to_numpy_int
 
 
 def precise(dtype: Dtype) -> Precise:

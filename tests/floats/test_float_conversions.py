@@ -127,3 +127,21 @@ def test_files_and_pickles_keep_floats(tmp_path):
         )
         assert found.real[0].to_strings() == ["0.3333333333333333333333333333333333", "1e+1000000000"]
         assert found.imag[0].to_strings() == ["2.0", "-1e-05"]
+
+
+@pytest.mark.parametrize("bits", [24, 53, 129, 2000])
+@pytest.mark.parametrize("dtype", [">f8", "f8", "f4", "f2", "i8", "i1", "u8"])
+@pytest.mark.parametrize("extremes", [False, True])
+def test_numpy_arrays_come_and_go_exactly(bits, dtype, extremes):
+    values = np.random.default_rng(1).uniform(0 if dtype == "u8" else -100, 100, 60).astype(dtype)
+    values[:4] = 0, 1, 64, 0 if dtype == "u8" else -64
+    if extremes:
+        info = np.finfo(values.dtype) if "f" in dtype else np.iinfo(dtype)
+        values[4:7] = info.min, info.max, -info.smallest_subnormal if "f" in dtype else info.max - 2
+    values = values.reshape(6, 10).T
+    expected = [gmpy2.mpfr(value, bits) for value in values.ravel().tolist()]
+    x = floats(values, bits)
+    assert x.shape == values.shape
+    assert x.reshape(-1).to_mpfr() == (np.ones_like(x) * values).reshape(-1).to_mpfr() == expected
+    if bits >= 53:
+        assert np.array_equal(np.asarray(x, float), values.astype(float))
