@@ -19,9 +19,8 @@ import gmpy2
 from gmpy2 import mpfr, mpz
 
 from bigfix._numbers._format import integer_format
-from bigfix._numbers._sizes import GROUP_BITS
-from bigfix._ops._scaled import low_bits, resized, scaled, width
-from bigfix._ops._steps import Index, State, counted
+from bigfix._ops._scaled import scaled, width
+from bigfix._ops._steps import Index, State, counted, scaled_floor
 from bigfix._runtime._hardware import Hardware
 from bigfix._tracing._trace import Traced
 
@@ -47,12 +46,15 @@ class CostModel(NamedTuple):
 
 
 DEFAULT_COSTS = CostModel(8, 1.0, 0.35)
+WIDE_CPU_COSTS, WIDE_CPU_BITS = CostModel(8, 2.5, 0.9), 10_000  # a product grows faster than a level
 # With longer digits, a GPU's work-items would read too many cache lines between them. More levels would take
 # too long to compile.
 REGISTER_COSTS = CostModel(7, 1 / 500, 1 / 1700, 24)  # the costs of terms are for each bit of width
 
 
 def _cost_model(hardware: Hardware, bits: int) -> CostModel:
+    if not hardware.gpu and bits > WIDE_CPU_BITS:
+        return WIDE_CPU_COSTS
     if not hardware.gpu or bits > REGISTER_BITS:
         return DEFAULT_COSTS
     return REGISTER_COSTS._replace(
@@ -145,11 +147,6 @@ class Levels(NamedTuple):
             run = range(first, min(first + length, self.depth))
             state = counted(run, partial(step, run[-1]), state, unrolled)
         return state
-
-
-def scaled_floor(x: Traced, bits: int) -> Traced:
-    """Returns floor(x * 2**bits) as an int64, which it must fit."""
-    return low_bits(resized(scaled(x, bits), integer_format(GROUP_BITS)))
 
 
 class Level(NamedTuple):

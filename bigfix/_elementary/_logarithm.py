@@ -11,11 +11,11 @@ from bigfix._numbers._format import narrowest_format
 from bigfix._ops._arithmetic import as_int64, maximum, where
 from bigfix._ops._division import quotient
 from bigfix._ops._scaled import compare, length, multiple, resized, sum_in
-from bigfix._ops._steps import State, chosen, is_negative, is_zero, negated_if
+from bigfix._ops._steps import State, chosen, is_negative, is_zero, negated_if, scaled_floor
 from bigfix._tracing._trace import Traced
 
 from . import _series
-from ._levels import WORD_MASK, Level, Levels, scaled_floor
+from ._levels import WORD_MASK, Level, Levels
 from ._tables import constant
 from ._working import Working, size
 

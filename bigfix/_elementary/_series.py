@@ -28,7 +28,7 @@ from bigfix._tracing._trace import Traced
 from ._tables import Table
 from ._working import WORKING_INT_BITS, Working
 
-TABLED_BITS = 10_000  # up to which Horner's rule is used
+TABLED_BITS = 20_000  # up to which Horner's rule is used
 HORNER_WIDTHS = 3  # each has code of its own, which takes time to compile
 BLOCK = 12  # terms
 
