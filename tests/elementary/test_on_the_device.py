@@ -53,6 +53,11 @@ def gpu(hardware):
         pytest.skip("a CPU takes minutes to compile all of these")
 
 
+def slow_but_exp(names):
+    """Each function takes a GPU's compiler about half a minute of one core."""
+    return [pytest.param(name, marks=[pytest.mark.slow] * (name != "exp")) for name in names]
+
+
 def test_hard_arguments_through_numpy_s_names(attempts):
     raws = hard_arguments(FMT)
     x = numbers(raws)
@@ -63,7 +68,7 @@ def test_hard_arguments_through_numpy_s_names(attempts):
 
 @pytest.mark.usefixtures("gpu")
 @pytest.mark.parametrize("bits", [384, 1536, 6144])
-@pytest.mark.parametrize("name", OF_ONE)
+@pytest.mark.parametrize("name", slow_but_exp(OF_ONE))
 def test_every_function_at_the_usual_widths(name, bits):
     fmt = Format(bits, 24)
     raws = hard_arguments(fmt) + spread(100, fmt)
@@ -72,8 +77,8 @@ def test_every_function_at_the_usual_widths(name, bits):
 
 
 @pytest.mark.usefixtures("gpu")
-@pytest.mark.parametrize(("bits", "count"), [(1536, 3), (24_576, 300), (332_256, 1)])
-@pytest.mark.parametrize("name", ["exp", "log", "sin", "arctan"])
+@pytest.mark.parametrize(("bits", "count"), [(1536, 3), (12_288, 300), (24_576, 300), (332_256, 1)])
+@pytest.mark.parametrize("name", slow_but_exp(["exp", "log", "sin", "arctan"]))
 def test_few_or_very_wide_numbers(name, bits, count):
     fmt = Format(bits, 24)
     raws = spread(count, fmt)

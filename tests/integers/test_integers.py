@@ -135,7 +135,9 @@ def test_a_modulus_of_65536_bits_takes_launches_that_can_pause(monkeypatch):
     assert any(pausing)
 
 
-@pytest.mark.parametrize("bits", [4096, 8192, 20_000, 65_536])
+@pytest.mark.parametrize(
+    "bits", [4096, *(pytest.param(n, marks=pytest.mark.slow) for n in (8192, 20_000, 65_536))]
+)
 def test_wide_moduli_with_long_exponents_of_either_sign(hardware, bits):
     if not hardware.gpu:
         pytest.skip("it is for the stages and engines of a GPU")
@@ -150,6 +152,7 @@ def test_wide_moduli_with_long_exponents_of_either_sign(hardware, bits):
     check("powmod", bf.powmod(*map(bf.from_ints, (xs, es, ms))), xs, es, ms)
 
 
+@pytest.mark.slow
 def test_wide_primes(hardware):
     """With a prime exponent, each of these passes the test to base 2. Only the first is a prime."""
     if not hardware.gpu:

@@ -121,7 +121,9 @@ def test_a_short_operand_takes_work_in_proportion_to_the_width(card, hardware, f
         assert wide < 11 * narrow
 
 
-@pytest.mark.parametrize("bits", [384, 768, 1536, 3072, 6144, 24576, 49152])
+@pytest.mark.parametrize(
+    "bits", [384, 768, 1536, 3072, 6144, 24576, pytest.param(49152, marks=pytest.mark.slow)]
+)
 def test_large_batches_on_a_gpu(hardware, bits):
     """Each of these takes the engines and the stages that the benchmarks time."""
     if not hardware.gpu:
