@@ -123,19 +123,19 @@ def test_beside_a_parabolic_point(seconds, device):
 
 def test_the_deepest_file(seconds, size, device, tmp_path):
     if device.kind != "gpu":
-        pytest.skip("its orbit takes twenty minutes without a GPU")
+        pytest.skip("its orbit takes many minutes without a GPU")
     line = "render", location("1e114514.kfr"), "--size", "{}x{}".format(*size), "-o", tmp_path / "a.png"
     seconds(lambda: command(*line), rounds=1)
 
 
-@pytest.mark.parametrize("bits", [3000, 7400, 10_000, 20_000, 25_000, 50_000, 100_000])
+@pytest.mark.parametrize("bits", [3000, 5000, 7400, 10_000, 20_000, 25_000, 50_000, 100_000])
 @pytest.mark.parametrize("stepper", [GmpStepper(), AutoStepper(LONG_ORBIT)], ids=["host", "chosen"])
 def test_deep_orbit(benchmark, report, stepper, bits):
-    """Resets the orbit's gain before each round, so that every step has all its bits."""
-    state = OrbitState((mpq(-141, 100) + mpq(1, 3**bits), mpq(1, 3 ** (bits // 2))), bits)
+    """The point is interior, so the gain stays low and every step has all its bits."""
+    state = OrbitState((mpq(-39, 100), mpq(58, 100)), bits)
 
     def step():
-        state.log_gain, started = 0, time.perf_counter()
+        started = time.perf_counter()
         return len(stepper.advance(state, 2000, False).points) / (time.perf_counter() - started)
 
     report(benchmark.pedantic(step, rounds=3, warmup_rounds=1), "steps/s")

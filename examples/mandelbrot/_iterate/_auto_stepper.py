@@ -10,11 +10,12 @@ from bigfix._runtime._device import Runtime
 from .._support import _opencl
 from ._compiled_stepper import MAX_LIMBS, CompiledStepper
 from ._gmp_stepper import GmpStepper
-from ._simd_stepper import MAX_BITS, SimdStepper
+from ._simd_stepper import FftStepper, SimdStepper
 from ._stepper import OrbitState, Stepper, Steps
 
 SIMD_BITS = 1500  # from this precision, vectors of doubles are faster than 64-bit products
-FUSED_BITS = 20_000  # from this precision, a fused loop on tensor cores is faster than GMP
+FFT_BITS = 6800  # from this many bits that a step keeps, an FFT is faster than schoolbook squares
+FUSED_BITS = 20_000  # from this precision, a fused loop on tensor cores is faster than the CPU
 NTT_BITS = 60_000  # from this one, the NTT kernels on any GPU are faster than either
 LONG_ORBIT = 2**30  # steps, which justify building any kernel
 
@@ -28,6 +29,14 @@ def cpu_with_doubles() -> Runtime | None:
         _opencl.on_host()  # which warns if it has none at all
         return None
     return device if device.hardware.doubles else None
+
+
+def _on_the_cpu(state: OrbitState, seeded: bool) -> type[CompiledStepper | SimdStepper] | None:
+    """Returns the fastest of the CPU's kernels that can take the next steps."""
+    if seeded or not SIMD_BITS <= state.bits <= FftStepper.digits.max_bits:
+        return CompiledStepper if state.limbs <= MAX_LIMBS else None
+    narrow = state.bits - state.log_gain < FFT_BITS and state.bits <= SimdStepper.digits.max_bits
+    return SimdStepper if narrow else FftStepper
 
 
 class AutoStepper(Stepper):
@@ -54,10 +63,10 @@ class AutoStepper(Stepper):
                 from ._fused_stepper import FusedStepper
 
                 yield FusedStepper(lookahead=AutoStepper(LONG_ORBIT))
-        fits_simd = SIMD_BITS <= state.bits <= MAX_BITS and not seeded
-        worth_it = self.taken * (state.limbs**2 + 2000) > 30_000_000
-        if (fits_simd or state.limbs <= MAX_LIMBS) and worth_it and (cpu := cpu_with_doubles()):
-            yield SimdStepper(cpu) if fits_simd else CompiledStepper(cpu)
+        if self.taken * (state.limbs**2 + 2000) > 30_000_000:
+            kind = _on_the_cpu(state, seeded)
+            if kind and (cpu := cpu_with_doubles()):
+                yield kind(cpu)
 
     def advance(self, state: OrbitState, steps: int, seeded: bool) -> Steps:
         for stepper in self._faster_than_gmp(state, seeded):

@@ -2,7 +2,7 @@
 
 import math
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from gmpy2 import mpq, mpz
@@ -14,12 +14,12 @@ from .._model._formulas import FOLDS, MIRRORS, Formula, degree_of, formula_of
 from .._support import _opencl
 from .._support._types import ExactPoint, Records
 from ._auto_stepper import cpu_with_doubles
-from ._simd_stepper import DIGIT_BITS, MACROS, MAX_BITS, digits_for, read_z, uploaded
+from ._simd_stepper import SimdStepper
 from ._stepper import LOG_RADIUS, POINT, balanced_digits, log_sizes, point_of
 from ._steps import applied
 
 FEWEST_BITS = 120  # which a rotation's factor has too
-FACTOR_DIGITS = 7
+DIGITS, FACTOR_DIGITS = SimdStepper.digits, 7
 ZERO = mpq(0), mpq(0)
 CODES = *FOLDS, *MIRRORS, "store", "sqr", "mul", "scale", "add"  # in the kernel's order
 INSTRUCTION = np.dtype([("factor", "<f8", (2, FACTOR_DIGITS)), ("code", "<i4"), ("degree", "<i4")])
@@ -84,9 +84,10 @@ def in_gmp(state: FormulaState, steps: int) -> tuple[Records, Records]:
     return np.array(points, POINT), np.array(folds, POINT).reshape(len(points), most_folds)
 
 
+@lru_cache(maxsize=8)
 def _program(formula: Formula) -> list[Records]:
     """Returns the kernel's instructions for each phase. Its `mul` gives four times the product."""
-    phases, bits = [], DIGIT_BITS * (FACTOR_DIGITS - 1)
+    phases, bits = [], DIGITS.bits * (FACTOR_DIGITS - 1)
     for phase in formula.phases:
         words: list[tuple[str, complex]] = []
         for step in phase:
@@ -96,7 +97,7 @@ def _program(formula: Formula) -> list[Records]:
         instructions = [
             (
                 [
-                    balanced_digits(_factor(part, bits), FACTOR_DIGITS, DIGIT_BITS)
+                    balanced_digits(_factor(part, bits), FACTOR_DIGITS, DIGITS.bits)
                     for part in (factor.real, factor.imag)
                 ],
                 CODES.index(word),
@@ -111,8 +112,8 @@ def _program(formula: Formula) -> list[Records]:
 def _launch(
     device: Runtime, kernel: _opencl.Kernel, state: FormulaState, steps: int
 ) -> tuple[Records, Records]:
-    (count, _), most_folds, phases = digits_for(state.bits), state.formula.folds, _program(state.formula)
-    numbers = uploaded(device, state.z + state.c, state.bits)
+    count, most_folds, phases = DIGITS.count(state.bits), state.formula.folds, _program(state.formula)
+    numbers = DIGITS.uploaded(device, state.z + state.c, state.bits)
     logs = device.upload(np.array([state.log_gain, state.log_size], np.float64), "an orbit")
     program, at = np.concatenate(phases), sum(map(len, phases[: state.phase]))
     sizes = steps * POINT.itemsize, steps * POINT.itemsize * max(most_folds, 1), 4
@@ -123,7 +124,7 @@ def _launch(
     if not taken:  # the next power is too large for the kernel, so that step escapes
         return in_gmp(state, 1)
     state.log_gain, state.log_size = device.download(logs, 2, np.float64).tolist()
-    state.z, state.phase = read_z(device, numbers, state.bits), (state.phase + taken) % len(phases)
+    state.z, state.phase = DIGITS.read_z(device, numbers, state.bits), (state.phase + taken) % len(phases)
     all_folds = device.download(folds, (taken, max(most_folds, 1)), POINT)
     return device.download(points, taken, POINT), all_folds[:, :most_folds]
 
@@ -139,8 +140,9 @@ def _agrees_with_gmp(device: Runtime, kernel: _opencl.Kernel) -> bool:
 
 
 def compiled(device: Runtime, state: FormulaState, steps: int) -> tuple[Records, Records]:
-    """Takes 1 to `steps` steps on a CPU's device, of at most MAX_BITS bits."""
-    kernel = _opencl.kernels(device, "orbit_formula.cl", **MACROS, FACTOR_DIGITS=FACTOR_DIGITS)["step_orbit"]
+    """Takes 1 to `steps` steps on a CPU's device, of at most DIGITS.max_bits bits."""
+    macros = DIGITS.macros | {"FACTOR_DIGITS": FACTOR_DIGITS}
+    kernel = _opencl.kernels(device, "orbit_formula.cl", **macros)["step_orbit"]
     _opencl.self_test([kernel], partial(_agrees_with_gmp, device, kernel))
     return _launch(device, kernel, state, steps)
 
@@ -148,7 +150,7 @@ def compiled(device: Runtime, state: FormulaState, steps: int) -> tuple[Records,
 def advance(state: FormulaState, steps: int, taken: int) -> tuple[Records, Records]:
     """Takes 1 to `steps` steps in about a quarter of a second at most, for a job that has `taken` so far."""
     limbs = state.bits / 60
-    worth_it = taken * (limbs**2 + 2000) > 20_000_000 and state.bits <= MAX_BITS
+    worth_it = taken * (limbs**2 + 2000) > 20_000_000 and state.bits <= DIGITS.max_bits
     if worth_it and not _opencl.host_is_forced() and (device := cpu_with_doubles()):
         with suppress(WrongResults):
             return compiled(device, state, min(steps, int(5e8 / (limbs**2 + 4000))))

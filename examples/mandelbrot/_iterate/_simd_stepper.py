@@ -1,7 +1,9 @@
 """Steps a reference orbit with kernels/orbit_simd.cl, a loop on the vectors of the CPU's OpenCL device."""
 
-from functools import partial, reduce
+from functools import cache, partial
+from typing import ClassVar, NamedTuple
 
+import gmpy2
 import numpy as np
 from gmpy2 import mpz
 
@@ -9,58 +11,107 @@ from bigfix._runtime._device import Runtime
 
 from .._model._view import ESCAPE_RADIUS
 from .._support import _opencl
+from .._support._types import Floats
 from ._compiled_stepper import agrees_with_gmp
 from ._stepper import POINT, SEED, OrbitState, Stepper, Steps, balanced_digits
 
-DIGIT_BITS, MAX_DIGITS = 22, 992
 LANES = 8  # of the kernel's vectors
-MAX_BITS = DIGIT_BITS * (MAX_DIGITS - 4)
-MACROS = {"DIGIT_BITS": DIGIT_BITS, "MAX_DIGITS": MAX_DIGITS, "ESCAPE_RADIUS": ESCAPE_RADIUS}
+ROOM = 12  # numbers, for any of the kernels
 
 
-def digits_for(bits: int) -> tuple[int, int]:
-    """Returns how many digits hold so many bits of fraction, and how many more bits those have."""
-    count = -(-(bits // DIGIT_BITS + 4) // LANES) * LANES
-    return count, DIGIT_BITS * (count - 1) - bits
+class Digits(NamedTuple):
+    """The signed digits of kernels/digits.cl: their bits, and how many a kernel has room for."""
 
+    bits: int
+    most: int
 
-def uploaded(device: Runtime, numbers: list[mpz], bits: int) -> _opencl.Buffer:
-    """Returns a kernel's buffer with the digits of some numbers, which have so many bits of fraction."""
-    count, spare = digits_for(bits)
-    digits = [balanced_digits(number << spare, count, DIGIT_BITS) for number in numbers]
-    return device.upload(np.array(digits, np.float64), "an orbit")
+    @property
+    def max_bits(self) -> int:
+        return self.bits * (self.most - 4)
 
+    @property
+    def macros(self) -> dict[str, int]:
+        return {"DIGIT_BITS": self.bits, "MAX_DIGITS": self.most, "ESCAPE_RADIUS": ESCAPE_RADIUS}
 
-def read_z(device: Runtime, numbers: _opencl.Buffer, bits: int) -> list[mpz]:
-    """Returns the two numbers at the start of a kernel's buffer, with so many bits of fraction."""
-    count, spare = digits_for(bits)
-    return [
-        reduce(lambda total, digit: (total << DIGIT_BITS) + digit, part, mpz(0)) >> spare
-        for part in device.download(numbers, (2, count), np.float64).astype(np.int64).tolist()
-    ]
+    def count(self, bits: int) -> int:
+        """Returns how many digits hold so many bits of fraction."""
+        return -(-(bits // self.bits + 4) // LANES) * LANES
+
+    def _spare(self, bits: int) -> int:
+        return self.bits * (self.count(bits) - 1) - bits
+
+    def uploaded(self, device: Runtime, numbers: list[mpz], bits: int) -> _opencl.Buffer:
+        """Returns a kernel's `room`, which begins with some numbers that have so many bits of fraction."""
+        room, count = np.zeros((ROOM, self.most + 2 * LANES)), self.count(bits)
+        for row, number in zip(room, numbers, strict=False):
+            row[LANES : LANES + count] = balanced_digits(number << self._spare(bits), count, self.bits)
+        return device.upload(room, "an orbit")
+
+    def read_z(self, device: Runtime, room: _opencl.Buffer, bits: int) -> list[mpz]:
+        """Returns the first two numbers of a kernel's `room`, with so many bits of fraction."""
+        rows = device.download(room, (2, self.most + 2 * LANES), np.float64)
+        parts = rows[:, LANES : LANES + self.count(bits)].astype(np.int64)[:, ::-1]
+        above, below = ([gmpy2.pack(x, self.bits) for x in y.clip(0).tolist()] for y in (parts, -parts))
+        return [x - y >> self._spare(bits) for x, y in zip(above, below, strict=True)]
 
 
 class SimdStepper(Stepper):
-    """Runs the loop as one work-item, for at most MAX_BITS bits. It gives no seeds."""
+    """Runs the loop as one work-item, with the squares of kernels/schoolbook.cl. It gives no seeds."""
+
+    digits: ClassVar[Digits] = Digits(22, 992)
 
     def __init__(self, device: Runtime) -> None:
         self._device = device
 
+    def _roots(self) -> Floats | None:
+        return None
+
+    def _steps_a_launch(self, limbs: int) -> int:
+        """Returns as many as take about a quarter of a second."""
+        return 1_200_000_000 // (limbs**2 + 1000)
+
     def advance(self, state: OrbitState, steps: int, seeded: bool) -> Steps:
         assert not seeded
-        kernel = _opencl.kernels(self._device, "orbit_simd.cl", **MACROS)["step_orbit"]
+        macros = self.digits.macros | {"BY_FFT": self._roots() is not None}
+        kernel = _opencl.kernels(self._device, "orbit_simd.cl", **macros)["step_orbit"]
         _opencl.self_test([kernel], lambda: agrees_with_gmp(partial(self._launch, kernel), 3000))
-        most = 1_200_000_000 // (state.limbs**2 + 1000)  # about a quarter of a second
-        return self._launch(kernel, state, min(steps, most))
+        return self._launch(kernel, state, min(steps, self._steps_a_launch(state.limbs)))
 
     def _launch(self, kernel: _opencl.Kernel, state: OrbitState, steps: int) -> Steps:
-        device, (count, _) = self._device, digits_for(state.bits)
-        numbers = uploaded(device, state.z + state.c, state.bits)
+        device, digits, table = self._device, self.digits, self._roots()
+        numbers = digits.uploaded(device, state.z + state.c, state.bits)
         gain = device.upload(np.array([state.log_gain], np.float64), "an orbit")
+        roots = None if table is None else device.upload(table, "an orbit")
         points, written = (device.allocate(size, "an orbit") for size in (steps * POINT.itemsize, 4))
-        kernel(1, count, state.bits, steps, numbers, gain, points, written, group=1)
+        kernel(1, digits.count(state.bits), state.bits, steps, numbers, gain, roots, points, written, group=1)
         state.log_gain = device.download(gain, 1, np.float64).item()
-        state.z = read_z(device, numbers, state.bits)
+        state.z = digits.read_z(device, numbers, state.bits)
         return Steps(
             device.download(points, device.download(written, 1, np.int32).item(), POINT), np.empty(0, SEED)
         )
+
+
+@cache
+def _heaps(nodes: int) -> Floats:
+    """Returns the roots of unity of kernels/fft.cl. Angles of at most half a turn keep them within 8 ulps."""
+    heaps: list[Floats] = []
+    for rows in range(4, 8):
+        levels = [np.arange(rows)]  # in turns, times the level's length
+        while 2 * len(level := levels[-1]) < nodes:
+            levels.append(np.column_stack([level, level + len(level)]).ravel())
+        turns = [(x - len(x) * (2 * x > len(x))) / len(x) for x in (levels[0], *levels)]
+        angles = 2 * np.pi * np.resize(np.concatenate(turns), nodes)
+        heaps += np.cos(angles), np.sin(angles)
+    return np.array(heaps)
+
+
+class FftStepper(SimdStepper):
+    """The same loop, with the squares of kernels/fft.cl."""
+
+    digits = Digits(15, 12_288)
+
+    def _roots(self) -> Floats:
+        return _heaps(self.digits.most + 8)
+
+    def _steps_a_launch(self, limbs: int) -> int:
+        return 6_000_000 // (limbs + 20)

@@ -19,7 +19,7 @@ from bigfix_mandelbrot._iterate._compiled_stepper import CompiledStepper
 from bigfix_mandelbrot._iterate._fused_stepper import FusedStepper
 from bigfix_mandelbrot._iterate._gmp_stepper import GmpStepper
 from bigfix_mandelbrot._iterate._ntt_stepper import BLOCK_BITS, NttStepper
-from bigfix_mandelbrot._iterate._simd_stepper import SimdStepper
+from bigfix_mandelbrot._iterate._simd_stepper import FftStepper, SimdStepper
 from bigfix_mandelbrot._iterate._stepper import OrbitState, log_sizes
 from bigfix_mandelbrot._jobs import _still
 from bigfix_mandelbrot._model._recipe import Recipe
@@ -69,22 +69,28 @@ def test_each_stepper_follows_the_exact_orbit(stepper):
         assert abs(mpc(*state.exact_z) - z) < 2**-80
 
 
-@pytest.mark.parametrize("bits", [1500, 1700, 1900, 2100, 21_700])
-def test_the_simd_stepper_keeps_every_bit(bits):
-    """The widths end in blocks of each size. Digits of -2**21 make the largest columns."""
+@pytest.mark.parametrize(
+    ("kind", "bits"),
+    [(SimdStepper, bits) for bits in (1500, 1700, 1900, 2100, 21_700)]
+    + [(FftStepper, bits) for bits in (300, 7000, 9000, 11_000, 13_000, 15_000, 184_200)],
+)
+def test_the_simd_steppers_keep_every_bit(kind, bits):
+    """The widths take each size of block and count of rows. The least digits make the largest columns."""
     if not any(device.kind == "cpu" for device in bf.devices()):
         pytest.skip("there is no CPU device")
-    extreme = mpq(-(2**21), 2**22 - 1)
+    extreme = mpq(-(2 ** (kind.digits.bits - 1)), 2**kind.digits.bits - 1)
     for c in (extreme, extreme), (extreme, -extreme), (mpq(-1, 3), mpq(1, 7)):
         state, (x, y) = OrbitState(c, bits), (0, 0)
-        points = SimdStepper(_opencl.runtime("cpu")).advance(state, 6, False).points
+        points = kind(_opencl.runtime("cpu")).advance(state, 6, False).points
         for _ in points:
             x, y = x * x - y * y + c[0], 2 * x * y + c[1]
         assert abs(state.exact_z[0] - x) + abs(state.exact_z[1] - y) < mpq(1, 2 ** (bits - 8))
         assert points[-1]["x"] * 2.0 ** points[-1]["exponent"] == pytest.approx(float(x), 1e-15)
 
 
-def test_the_simd_stepper_drops_bits_and_takes_them_up_again(monkeypatch):
+@pytest.mark.parametrize("fft_bits", [0, 1500, 10**6])
+def test_the_simd_steppers_drop_bits_and_take_them_up_again(monkeypatch, fft_bits):
+    monkeypatch.setattr(_auto_stepper, "FFT_BITS", fft_bits)
     monkeypatch.setattr(
         _auto_stepper.AutoStepper, "__init__", lambda self, taken: setattr(self, "taken", LONG_ORBIT)
     )
@@ -115,13 +121,14 @@ def test_each_stepper_stops_after_an_escape(stepper):
     [
         (600, 100, True, True, []),
         (600, LONG_ORBIT, True, True, [CompiledStepper]),
-        (10_000, LONG_ORBIT, True, True, [SimdStepper]),
+        (5000, LONG_ORBIT, True, True, [SimdStepper]),
+        (10_000, LONG_ORBIT, True, True, [FftStepper]),
         (30_000, 100, True, True, []),
-        (30_000, LONG_ORBIT, True, True, [FusedStepper]),
-        (30_000, LONG_ORBIT, True, False, []),
-        (90_000, LONG_ORBIT, True, False, [NttStepper]),
-        (90_000, LONG_ORBIT, True, True, [NttStepper]),
-        (90_000, LONG_ORBIT, False, False, []),
+        (30_000, LONG_ORBIT, True, True, [FusedStepper, FftStepper]),
+        (30_000, LONG_ORBIT, True, False, [FftStepper]),
+        (90_000, LONG_ORBIT, True, False, [NttStepper, FftStepper]),
+        (200_000, LONG_ORBIT, True, True, [NttStepper]),
+        (200_000, LONG_ORBIT, False, False, []),
     ],
 )
 def test_the_choice_of_a_stepper(monkeypatch, bits, taken, gpu, tensor_cores, expected):
