@@ -13,7 +13,7 @@ from bigfix._runtime._compile import HIDDEN, _for_sm_90a, _most_registers
 from bigfix._runtime._kernels import source_of
 from bigfix._runtime._options import tuned
 from bigfix_mandelbrot import View
-from bigfix_mandelbrot._iterate._perturb import kernel_macros
+from bigfix_mandelbrot._iterate._perturb import MIXED, PLAIN, kernel_macros
 
 CLANG = "clang-19"
 LIBCLC = {"gfx600": "tahiti-amdgcn--", "gfx1201": "gfx1201-amdgcn--", "sm_80": "nvptx64--nvidiacl"}
@@ -189,7 +189,9 @@ def test_the_matrix_kernels_compile(name, lanes, target):
     ("formula", "tail"), [("mandelbrot", True), ("mandelbrot", False), ("celtic, sqr rot{1} add", False)]
 )
 def test_the_renderer_s_pixels_compile(formula, tail, doubles, target):
-    macros = kernel_macros(View(formula=formula), doubles, tail, portable=True, mixed=tail)
+    macros = kernel_macros(
+        View(formula=formula), doubles, tail, portable=True, series=MIXED if tail else PLAIN
+    )
     source = source_of("kernels/pixels.cl", "bigfix_mandelbrot", **macros)
     assert "s_endpgm" in assembly(source, target)
 

@@ -16,7 +16,6 @@ import bigfix as bf
 import bigfix_mandelbrot as mb
 from bigfix_mandelbrot import View
 from bigfix_mandelbrot._iterate import _choice, _host_pixels, _reference
-from bigfix_mandelbrot._jobs import _still
 from bigfix_mandelbrot._model._recipe import SHADINGS
 from bigfix_mandelbrot._support import _opencl
 
@@ -100,7 +99,7 @@ def test_bla_steps_skip_most_iterations(monkeypatch):
 )
 def test_every_plane_is_that_of_the_kernels(view, monkeypatch):
     monkeypatch.setattr(_host_pixels, "BATCH", 16)  # so that pixels wait for their turn
-    monkeypatch.setattr(_still, "AT_ONCE", 0)
+    monkeypatch.setattr(_host_pixels.HostPerturber, "at_once", 600)  # which is two tiles of most
     expected = mb.render(view, supersample=2, jitter=True)
     with on_the_host():
         got = mb.render(view, supersample=2, jitter=True)

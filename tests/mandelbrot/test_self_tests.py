@@ -39,7 +39,7 @@ def test_pixels_of_another_formula():
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("floatexp_add(mixed, blas[best].s[k])", "mixed"),
+        ("scaled(blas[best].s[k].m, blas[best].s[k].e - mixed.e)", "(Complex){0}"),
         ("seek(&p->at, m, orbit)", "seek(&p->at, m - 1, orbit)"),
     ],
     ids=["mixed terms", "nearer points"],

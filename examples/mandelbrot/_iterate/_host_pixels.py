@@ -213,6 +213,8 @@ def _distances(value: Complexes, dzdc: Linear, axes: Floats) -> Complexes:
 class HostPerturber:
     """Does the work of a Perturber on the host. One step may have a relative error of `epsilon`."""
 
+    at_once = 2**16  # as in Perturber; NumPy steps a few pixels no faster than hundreds
+
     def __init__(self, reference: Reference, grid: Grid, epsilon: float) -> None:
         self._grid, self._origin = grid, reference.origin
         self._orbit = _Orbit(reference, epsilon, grid.view)

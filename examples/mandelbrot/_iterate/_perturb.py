@@ -10,7 +10,7 @@ import itertools
 import math
 import time
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,17 +34,27 @@ if TYPE_CHECKING:
     from ._host_pixels import HostPerturber
 
 MARGIN = 1024  # one BLA step is this much finer than the tolerance, since the errors of many add up
-BASE = 8  # iterations in the shortest BLA
-TERMS = 5  # of a BLA's series in z, beyond the linear one
-BLA_BYTES, VALIDITY_BYTES, PIXEL_BYTES = 48 + 16 * TERMS, 8, 80  # of the structs in the kernels
+VALIDITY_BYTES, PIXEL_BYTES = 8, 80  # of the structs in the kernels
 LONG_PIXEL_BYTES = 152  # with a tail or mixed terms, or for another formula
-MIRRORS_BYTES, MIXED_BYTES = 32, 24 * (TERMS + 1)  # that mirrors, or the mixed terms, add to a BLA
-MIXED_STEPS = (
-    10_000  # of an orbit near a parabolic point, above which the BLAs' mixed terms are worth a build
-)
+MIXED_STEPS = 10_000  # of an orbit near a parabolic point, above which the mixed terms are worth a build
 MERGE_COST = 40  # iterations of a pixel that take as long as merging two BLAs
 LAUNCH_SECONDS = 0.1
 MIN_FUEL, MAX_FUEL = 64, 2**18  # steps of one pixel in one launch
+BUSY_ITEMS = 512  # work-items that keep a compute unit busy
+
+
+class Series(NamedTuple):
+    """The form of the BLAs in a table."""
+
+    base: int  # iterations in the shortest
+    terms: int  # powers of z beyond the linear one
+    mixed: bool  # whether they keep the terms in z c and c^2
+
+    def bytes_each(self, mirrors: bool) -> int:
+        return 48 + 16 * self.terms + 32 * mirrors + 24 * (self.terms + 1) * self.mixed
+
+
+PLAIN, MIXED = Series(8, 5, mixed=False), Series(32, 12, mixed=True)
 
 
 def _levels(steps: int, base: int) -> list[int]:
@@ -65,7 +75,7 @@ def _epsilon(reference: Reference, grid: Grid, tolerance: float) -> float:
 def _needs_mixed_terms(reference: Reference, grid: Grid, epsilon: float) -> bool:
     """Tells whether the orbit is long and parabolic, and c spoils a plain BLA in its first 200th part.
 
-    Elsewhere those terms only double the time for the table.
+    Elsewhere those terms only make the table slower to build.
     """
     if reference.orbits or reference.parabolic_factor <= 1 or reference.steps <= MIXED_STEPS:
         return False
@@ -88,10 +98,15 @@ def _kernel_steps(phase: Phase) -> str:
     return " ".join(map(spelled, phase))
 
 
-def kernel_macros(view: View, doubles: bool, tail: bool, portable: bool, mixed: bool) -> dict[str, object]:
+def kernel_macros(view: View, doubles: bool, tail: bool, portable: bool, series: Series) -> dict[str, object]:
     """Returns the macros of kernels/pixels.cl."""
     formula = view._formula
-    macros: dict[str, object] = {"DOUBLES": doubles, "BASE": BASE, "TERMS": TERMS, "MIXED": mixed}
+    macros: dict[str, object] = {
+        "DOUBLES": doubles,
+        "BASE": series.base,
+        "TERMS": series.terms,
+        "MIXED": series.mixed,
+    }
     macros |= {"INNER_RADIUS": f"{view._escape.inner_radius:.9e}f", "USUAL_RADIUS": ESCAPE_RADIUS}
     macros |= {"TAIL": tail, "TAIL_BASE": TAIL_BASE, "LIMB_BITS": LIMB_BITS, "PORTABLE": portable}
     macros |= {"MIRRORS": formula.mirrors, "FOLDS": formula.folds, "JULIA": bool(view.julia)}
@@ -117,16 +132,16 @@ class Perturber:
         epsilon = _epsilon(reference, grid, tolerance)
         self._doubles = _reals.use_doubles(device, epsilon)
         self._escape, self._view = grid.view._escape, grid.view
-        self._mixed = _needs_mixed_terms(reference, grid, epsilon)
+        self._series = MIXED if _needs_mixed_terms(reference, grid, epsilon) else PLAIN
         macros = kernel_macros(
-            grid.view, self._doubles, bool(len(reference.seeds)), hardware.gpu, self._mixed
+            grid.view, self._doubles, bool(len(reference.seeds)), hardware.gpu, self._series
         )
         self._kernels, self._group = (
             _opencl.kernels(device, "pixels.cl", **macros),
             min(64, hardware.largest_group),
         )
         self._pixel_bytes = (
-            LONG_PIXEL_BYTES if macros["TAIL"] or reference.orbits or self._mixed else PIXEL_BYTES
+            LONG_PIXEL_BYTES if macros["TAIL"] or reference.orbits or self._series.mixed else PIXEL_BYTES
         )
         self._log_margin = reference.orbits.log_margin if reference.orbits else 0
         self._origin, self._pitch = reference.origin, grid.pitch
@@ -139,11 +154,19 @@ class Perturber:
         _opencl.self_test(self._kernels.values(), lambda: self._passes_self_test(bool(macros["TAIL"])))
         self._reference = self._tabulate(reference, math.log2(epsilon), guess / MERGE_COST)
 
+    @property
+    def at_once(self) -> int:
+        """Returns how many samples are best iterated together, even if they are of several tiles.
+
+        Near a parabolic point the last pixels take seconds, and a GPU steps a few no faster than thousands.
+        """
+        return 2**21 if self._series.mixed and self.device.hardware.gpu else 0
+
     def _passes_self_test(self, with_tail: bool) -> bool:
         """Renders the known views with this build of the kernels, and compares them with exact results."""
         tester, inner = copy.copy(self), self._escape.inner_radius
         tester._escape = Escape(inner if inner < ESCAPE_RADIUS else 1000)
-        for known in _self_test.known_views(self._view, self._mixed):
+        for known in _self_test.known_views(self._view, self._series.mixed):
             tester._reference = tester._tabulate(known.reference(with_tail), known.log_epsilon, MAX_FUEL)
             tester._origin, tester._log_margin, tester._budget = 0j, 0, 0  # so that pixels pause
             samples = Samples(
@@ -189,19 +212,16 @@ class Perturber:
         first_level, next_level = (
             partial(self._kernels[name], group=self._group) for name in ("first_level", "next_level")
         )
-        spans = [(1, tail, BASE), (tail, reference.steps, TAIL_BASE)]
+        spans = [(1, tail, self._series.base), (tail, reference.steps, TAIL_BASE)]
         if orbits := reference.orbits:
             spans = [
-                (int(first) + 1, int(last), BASE)
+                (int(first) + 1, int(last), self._series.base)
                 for first, last in zip(orbits.firsts, orbits.lasts, strict=True)
             ]
         tables = [(start, base, _levels(end - start, base)) for start, end, base in spans]
         ends = np.cumsum([sum(counts) for _, _, counts in tables])
         orbit = self._uploaded(reference, np.append(0, ends[:-1]))
-        sizes = (
-            BLA_BYTES + MIRRORS_BYTES * self._view._formula.mirrors + MIXED_BYTES * self._mixed,
-            VALIDITY_BYTES,
-        )
+        sizes = self._series.bytes_each(self._view._formula.mirrors), VALIDITY_BYTES
         table = [device.allocate(int(ends[-1]) * n, "the BLA table") for n in sizes]
         at = 0
         for start, base, counts in tables:
@@ -246,6 +266,12 @@ class Perturber:
                 np.clip(least_steps * LAUNCH_SECONDS / seconds, self._budget, 4 * self._budget)
             )
 
+    def _spread(self, pixels: int) -> int:
+        """Returns the work-items for each pixel: a power of two, up to a warp or a CPU's work-group."""
+        hardware = self.device.hardware
+        room = max(1, hardware.units * BUSY_ITEMS // pixels)
+        return min(1 << room.bit_length() - 1, 32 if hardware.gpu else self._group)
+
     def held_counts(self, samples: Samples, limit: int, done: Done) -> Buffer:
         """Returns a buffer with the planes of a Counts, filled in launches short enough to interrupt."""
         device, size = self.device, len(samples.columns) * len(samples.scales)
@@ -272,7 +298,10 @@ class Perturber:
                 fuel = int(np.clip(self._budget / active, MIN_FUEL, MAX_FUEL))
                 device.write(tally, np.zeros(1, np.int32))  # which waits for the work queued before
                 started, lists_of_pixels = time.perf_counter(), (waiting, paused, lists[0], tally)
-                self._kernels["iterate"](active, first, *lists_of_pixels, fuel, *fixed, group=self._group)
+                spread = self._spread(active)
+                self._kernels["iterate"](
+                    active * spread, spread, first, *lists_of_pixels, fuel, *fixed, group=self._group
+                )
                 left = int(device.download(tally, 1, np.int32)[0])
                 self._adapt(active * fuel, left * fuel, time.perf_counter() - started)
                 done(active - left)

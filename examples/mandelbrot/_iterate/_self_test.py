@@ -50,6 +50,7 @@ class KnownView(NamedTuple):
     limit: int
     fractal: View = View()
     log_epsilon: float = -40  # of a BLA step
+    distance_error: float = 0.01  # relative; with mixed terms, a derivative is right only to sqrt(epsilon)
 
     @property
     def pitch(self) -> mpq:
@@ -91,7 +92,7 @@ class KnownView(NamedTuple):
         return count + fraction, 1 / gradient.conjugate()
 
     def agrees(self, counts: Counts, radius: float) -> bool:
-        """Tells whether the kernel's counts and distances are the exact ones, to within 0.01 and 1%.
+        """Tells whether the kernel's counts and distances are the exact ones, to within 0.01 and about 1%.
 
         A pixel of another formula is passed over if it lies so near the set that rounding could change them.
         """
@@ -101,7 +102,10 @@ class KnownView(NamedTuple):
             smooth, distance = self.exact(place, radius) or (-1, 0)
             if 0 < abs(distance) < 2**-20 and not self.fractal._is_mandelbrot:
                 continue
-            if not (abs(n + fraction - smooth) <= 0.01 and abs(away - distance) <= 0.01 * abs(distance)):
+            if not (
+                abs(n + fraction - smooth) <= 0.01
+                and abs(away - distance) <= self.distance_error * abs(distance)
+            ):
                 return False
         return True
 
@@ -115,7 +119,7 @@ def known_views(view: View, mixed: bool) -> list[KnownView]:
     if view._is_mandelbrot:
         # The first needs the mixed terms. The second has no valid BLA, so its pixels look for nearer points.
         cusp = (
-            KnownView(mpc(0.25 + 2**-13), 20, 320, view, -20),
+            KnownView(mpc(0.25 + 2**-13), 20, 320, view, -20, 0.03),
             KnownView(mpc(0.25 + 7 * 2**-18), 24, 700, view, -90),
         )
         return [KnownView(mpc(-0.5, 0.25), 1, 40), KnownView(mpc(0, 1), 160, 160), *cusp * mixed]

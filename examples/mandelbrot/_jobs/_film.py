@@ -144,7 +144,7 @@ class Film:
 
         return painted
 
-    def start(self) -> Callable[[int, Done], Strip]:
+    def start(self, in_order: bool = False) -> Callable[[int, Done], Strip]:
         exp_map, factor, paint = self.exp_map, self.recipe.supersample, self._painting(self._painter())
         perturber, bands = (
             perturber_for(self.orbit, self.recipe.grid(), self.recipe.tolerance),

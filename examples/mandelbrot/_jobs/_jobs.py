@@ -18,8 +18,11 @@ class Job(Protocol[Piece]):
     def sizes(self) -> list[int]:
         """Returns the number of samples in each piece."""
 
-    def start(self) -> Callable[[int, Done], Piece]:
-        """Prepares the current device, and returns the function that makes a piece on it."""
+    def start(self, in_order: bool = False) -> Callable[[int, Done], Piece]:
+        """Prepares the current device, and returns the function that makes a piece on it.
+
+        `in_order` says that this process is to make the later pieces too, so it may work ahead.
+        """
 
     def pack(self, piece: Piece, /) -> Bytes:
         """Returns the bytes in which a piece is sent and stored. This needs no device."""
@@ -46,6 +49,6 @@ def finish(job: Job[Piece], work: WorkFolder, runner: Runner | None, phase: str,
         for index, data in runner(job, missing, done):
             work.put(str(index), data)
     elif missing:  # the device goes on while earlier pieces are packed and stored
-        make = job.start()
+        make = job.start(in_order=True)
         pieces = ((index, make(index, done)) for index in missing)
         deque(in_threads(lambda piece: work.put(str(piece[0]), job.pack(piece[1])), pieces), maxlen=0)

@@ -14,13 +14,8 @@ from .._model import _counts
 from .._model._counts import Counts
 from .._model._recipe import Recipe
 from .._model._view import ESCAPE_RADIUS, FAR, Grid
-from .._support import _opencl
 from .._support._progress import Report
 from .._support._types import Done
-
-# The host iterates an image of up to this many samples in one go. The few slowest pixels of each tile would
-# otherwise take most of its time, since NumPy steps a few no faster than hundreds.
-AT_ONCE = 2**16
 
 
 def grazes(orbit: Reference, grid: Grid) -> bool:
@@ -63,7 +58,7 @@ class Still:
         grid = self.grid
         return [len(rows) * grid.width for rows in _counts.bands(grid)]
 
-    def start(self) -> Callable[[int, Done], Counts]:
+    def start(self, in_order: bool = False) -> Callable[[int, Done], Counts]:
         grid = self.grid
         bands = _counts.bands(grid)
         if self.orbit is None or grazes(self.orbit, grid):
@@ -71,14 +66,20 @@ class Still:
 
             return lambda index, done: _direct.render(grid, bands[index], done)
         perturber = perturber_for(self.orbit, grid, self.recipe.tolerance)
-        if grid.width * grid.height > AT_ONCE or not _opencl.on_host():
-            return lambda index, done: perturber.counts(band_samples(grid, bands[index]), grid.limit, done)
-        whole: Counts | None = None
+        at_once = perturber.at_once if in_order else 0
+        ahead: dict[int, Counts] = {}
 
         def tile(index: int, done: Done) -> Counts:
-            nonlocal whole
-            whole = whole or perturber.counts(band_samples(grid, range(grid.height)), grid.limit, done)
-            return whole.part(slice(bands[index].start, bands[index].stop))
+            if index not in ahead:
+                ahead.clear()
+                group = bands[index : index + max(1, at_once // (len(bands[0]) * grid.width))]
+                top = group[0].start
+                counts = perturber.counts(band_samples(grid, range(top, group[-1].stop)), grid.limit, done)
+                ahead.update(
+                    (k, counts.part(slice(rows.start - top, rows.stop - top)))
+                    for k, rows in enumerate(group, index)
+                )
+            return ahead.pop(index)
 
         return tile
 

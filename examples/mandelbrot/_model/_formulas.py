@@ -38,6 +38,12 @@ OPCODES = "absx, absy, negx, negy, rot{DEGREES}, store, sqr, mul and add"
 ROTATION = re.compile(r"rot\{([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?)\}")
 
 
+@lru_cache(maxsize=64)
+def _turn(degrees: float) -> complex:
+    angle = math.radians(degrees)
+    return complex(np.complex64(complex(math.cos(angle), math.sin(angle))))
+
+
 class Step(NamedTuple):
     """One of FOLDS or MIRRORS; or "rot", by `number` degrees; or "pow", to the power `number`."""
 
@@ -47,8 +53,7 @@ class Step(NamedTuple):
     @property
     def turn(self) -> complex:
         """The factor of a rotation. Its parts are rounded to float32, as deep Fraktaler 3 files need."""
-        angle = math.radians(self.number)
-        return complex(np.complex64(complex(math.cos(angle), math.sin(angle))))
+        return _turn(self.number)
 
     @property
     def opcodes(self) -> str:

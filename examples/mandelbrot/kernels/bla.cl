@@ -8,6 +8,7 @@
 //
 // Near a parabolic point, b c outgrows epsilon |Z| within a few iterations, while z stays small for millions. There the
 // host sets MIXED, and each BLA also keeps the terms in c z^k and c^2. Then b c may reach about sqrt(epsilon) |Z|.
+// It also raises TERMS, since the time that a pixel spends outside the radius there goes with its inverse square.
 //
 // Level 0 has a BLA for every BASE iterations from the first on, and each level above merges pairs of the one below.
 // The last BLA of a level may be short. Levels lie one after another, and those of the orbit's tail come last.
@@ -31,6 +32,10 @@ typedef struct { Floatexp a; Linear b; Complex q[TERMS]; } Bla;
 typedef struct { int z, c; } Validity;  // log2 of a BLA's validity radii: the largest exponents of z and c
 #define NEVER (ZERO_EXPONENT - 1)
 
+// log2 of the ratio by which the terms of a series fall. Radii are whole powers of two, so the ratio may in fact be
+// 4 times that. The first term left out is then 2^12 epsilon, for any number of terms.
+INLINE float log_ratio_for(float log_epsilon) { return (log_epsilon + 12) / (TERMS + 1) - 2; }
+
 // Lowers a BLA's validity radius for z by `bits`, and rescales its series to match.
 INLINE void narrow(Bla *bla, Validity *valid, int bits) {
     valid->z = max(valid->z - bits, NEVER);
@@ -52,12 +57,12 @@ INLINE void times_series(Complex *series, const Complex *tail) {
 //
 // Write each as F(z) + c B(u) + d c^2. The merger's B is F2'(F1(z)) B1(u) + B2(v), and its d is
 // a2 d1 + (F2''(0) b1 / 2 + B2'(0)) b1 + d2.
-INLINE float merge_mixed(Bla *first, Bla second, Complex g, int next_z, float log_ratio) {
+INLINE float merge_mixed(Bla *first, Bla second, int terms, Complex g, int next_z, float log_ratio) {
     const Floatexp b = first->b.at[0];
     Complex slope[TERMS + 1] = {{ONE, 0}}, power[TERMS + 1] = {{ONE, 0}};  // F2' / a2 and v^(k + 1), as series in u
     Floatexp later[TERMS];
     for (int k = 0; k < TERMS; k++) later[k] = FLOATEXP_ZERO;
-    for (int k = 0; k < TERMS; k++) {
+    for (int k = 0; k < terms; k++) {
         for (int j = TERMS; j > 0; j--) power[j] = multiply(g, power[j - 1]);
         power[0] = (Complex){0};
         times_series(power, first->q);
@@ -84,9 +89,9 @@ INLINE float merge_mixed(Bla *first, Bla second, Complex g, int next_z, float lo
 
 // Makes `first` the BLA for itself followed by `second`, which starts from a z + b c of the first. The terms in z c and
 // c^2 are dropped, so b c must be within epsilon of the orbit: `spare` bits below the radius for z. No radius depends
-// on the size of the view, so one table serves a whole zoom.
-void merge(Bla *first, Validity *valid, Bla second, Validity next, float log_epsilon) {
-    float log_ratio = log_epsilon / (TERMS + 1), spare = log_epsilon - log_ratio;
+// on the size of the view, so one table serves a whole zoom. The series of `second` end after so many `terms`.
+void merge(Bla *first, Validity *valid, Bla second, Validity next, int terms, float log_epsilon) {
+    float log_ratio = log_ratio_for(log_epsilon), spare = log_epsilon - log_ratio;
     float log_b = log_largest(first->b), excess = 0;
 #if MIXED  // only z c^2 and beyond are dropped
     spare = log_epsilon / 2 - log_ratio - 1, log_b = fmax(log_b, log_size(first->s[0]) + 1);
@@ -102,13 +107,13 @@ void merge(Bla *first, Validity *valid, Bla second, Validity next, float log_eps
 
     // With P the first series, the second's variable is v = g u P. Horner's rule gives P (1 + q[0] v + ...).
     Complex g = scaled(first->a.m, first->a.e + valid->z - next.z), series[TERMS + 1] = {0};
-    for (int k = TERMS - 1; k >= -1; k--) {
+    for (int k = terms - 1; k >= -1; k--) {
         for (int j = TERMS; j > 0; j--) series[j] = multiply(g, series[j - 1]);
         series[0] = k < 0 ? (Complex){ONE, 0} : second.q[k];
         times_series(series, first->q);
     }
 #if MIXED
-    excess = merge_mixed(first, second, g, next.z, log_ratio);
+    excess = merge_mixed(first, second, terms, g, next.z, log_ratio);
 #endif
     // The terms must fall by 2^log_ratio each, so that the first one left out is about epsilon.
     for (int k = 0; k < TERMS; k++) {
@@ -134,7 +139,7 @@ INLINE void single_iteration(Bla *bla, Validity *valid, Cursor at, Orbit orbit, 
 #elif MIXED
     for (int k = 0; k < TERMS; k++) bla->d = bla->s[k] = FLOATEXP_ZERO;
 #endif
-    const float log_twice = log_size(doubled(Z)), log_radius = log_twice - log2(degree - 1.0f) + log_epsilon / (TERMS + 1);
+    const float log_twice = log_size(doubled(Z)), log_radius = log_twice - log2(degree - 1.0f) + log_ratio_for(log_epsilon);
     *valid = (Validity){(int)floor(fmax(fmin(log_radius, move.log_clearance - 2), ZERO_EXPONENT)), -ZERO_EXPONENT};
     // Where the orbit nears the escape circle a pixel may be past it, and no BLA step may skip an escape.
     const float clearance = INNER_RADIUS - exp2(log_twice - 1);
@@ -178,7 +183,7 @@ kernel void first_level(int count, int first, int from, int table, float log_eps
         Validity single_valid;
         single_iteration(&single, &single_valid, cursor, orbit, log_epsilon);
         if (step == start) bla = single, valid = single_valid;
-        else merge(&bla, &valid, single, single_valid, log_epsilon);
+        else merge(&bla, &valid, single, single_valid, min(TERMS, degree_at(cursor, 0) - 1), log_epsilon);
     }
     blas[table + i] = bla, validities[table + i] = valid;
     *threshold = fmax(*threshold, (float)power_of_two(2 * valid.z));
@@ -191,6 +196,6 @@ kernel void next_level(int count, int below, int below_count, float log_epsilon,
     if (i >= count) return;
     Bla bla = blas[first];
     Validity valid = validities[first];
-    if (2 * i + 1 < below_count) merge(&bla, &valid, blas[first + 1], validities[first + 1], log_epsilon);
+    if (2 * i + 1 < below_count) merge(&bla, &valid, blas[first + 1], validities[first + 1], TERMS, log_epsilon);
     blas[below + below_count + i] = bla, validities[below + below_count + i] = valid;
 }

@@ -17,7 +17,7 @@ typedef struct {
     Cursor at;      // the orbit's iteration
     int dips;       // how often the interior derivative has fallen below its threshold
 #if MIXED
-    int waited;     // the plain steps since it last looked for a nearer point of the orbit
+    int waited;     // since its last search; see search.cl
 #endif
 } Pixel;
 
@@ -27,6 +27,8 @@ typedef struct { Complex shift; real scale, pitch; } Row;
 
 enum { RUNNING, ESCAPED, INTERIOR, OUT_OF_STEPS };
 #define FLOATEXP_STEP_COST 8  // of fuel; a plain step costs 1
+
+#include "kernels/search.cl"
 
 INLINE void set_interior_derivative(Pixel *p, approx dzdz, int e) {
     int shift = exponent_of(dzdz);
@@ -47,7 +49,7 @@ INLINE bool bla_step(Pixel *p, Floatexp c, Floatexp pitch, Orbit orbit, global c
         if (index % 2 || count == 1) break;
         level += count, index /= 2, count = (count + 1) / 2;
     }
-    if (best < 0) return false;
+    if (best < 0 || !takes_bla(p, length)) return false;
     const bool flips = FLIPS(blas[best]);
     const Floatexp a = blas[best].a, z = floatexp_mirrored(p->z, flips);
     Linear b = blas[best].b;
@@ -59,9 +61,13 @@ INLINE bool bla_step(Pixel *p, Floatexp c, Floatexp pitch, Orbit orbit, global c
         derivative = multiply_add(derivative, u, series);
     }
 #if MIXED
-    Floatexp mixed = FLOATEXP_ZERO;
+    Floatexp mixed = FLOATEXP_ZERO;  // summed at one exponent, which is far quicker than normalising each term
+#pragma unroll
+    for (int k = 0; k < TERMS; k++) mixed.e = max(mixed.e, blas[best].s[k].e);
+#pragma unroll
     for (int k = TERMS - 1; k >= 0; k--)
-        mixed = floatexp_multiply(floatexp_add(mixed, blas[best].s[k]), (Floatexp){z.m, z.e - validities[best].z});
+        mixed.m = multiply_add(mixed.m, u, scaled(blas[best].s[k].m, blas[best].s[k].e - mixed.e));
+    mixed = floatexp_multiply(normalised(mixed.m, mixed.e), (Floatexp){z.m, z.e - validities[best].z});
     b.at[0] = floatexp_add(b.at[0], floatexp_add(mixed, floatexp_multiply(blas[best].d, c)));
 #endif
     Floatexp dzdz_factor = {multiply(a.m, derivative), a.e};
@@ -72,33 +78,6 @@ INLINE bool bla_step(Pixel *p, Floatexp c, Floatexp pitch, Orbit orbit, global c
     seek(&p->at, p->at.m + length, orbit), p->n += length;
     return true;
 }
-
-#if MIXED
-#define PATIENCE 512   // plain steps between two searches
-#define WINDOW 256     // points of the orbit that one search reads
-
-// Changing the point costs a rounding error of the value's size, so the offset must not be far below that.
-INLINE bool may_search(Pixel *p, approx offset_norm, approx value_norm) {
-    return p->waited > PATIENCE && offset_norm > value_norm * power_of_two(DOUBLES ? -20 : -14);
-}
-
-// A pixel may pass a parabolic point in another petal than the orbit, or earlier or later. No BLA step is valid then,
-// and yet it never rebases. But it can follow the orbit from any point, so this looks for a much nearer one. A hash of
-// the iteration puts the window at any scale of distance, and some dozens of searches close in on the best point.
-INLINE void search(Pixel *p, Floatexp *reference, Complex value, Orbit orbit) {
-    const uint hash = (uint)p->n * 0x9E3779B1, end = min(orbit.head, orbit.last);
-    const int away = (int)(hash * 0x85EBCA6B) >> (clz(end) + (hash >> 16) % max(27 - (int)clz(end), 1));
-    const int first = clamp((int)min((uint)p->at.m, end) + away - WINDOW / 2, 1, max((int)end - WINDOW, 1));
-    approx least = norm(plain(p->z)) / 4;
-    for (int m = first; m < min(first + WINDOW, (int)end); m++) {
-        const Point point = orbit.points[m];
-        const Complex z = add(value, (Complex){-point.m.x, -point.m.y});
-        if (point.e || norm(z) >= least) continue;
-        least = norm(z), p->z = normalised(z, 0), *reference = normalised(point.m, 0), seek(&p->at, m, orbit);
-    }
-    p->waited = 0;
-}
-#endif
 
 // Takes one iteration in floatexp, for an offset that is too small for plain numbers.
 INLINE void floatexp_step(Pixel *p, Floatexp value, Floatexp c, Floatexp pitch, Floatexp reference, Orbit orbit) {
@@ -132,19 +111,14 @@ INLINE int plain_steps(Pixel *p, Floatexp c, Floatexp pitch, Floatexp reference,
         if (dzdz > power_of_two(RANGE / 4) || dzdz < power_of_two(-RANGE / 4)) break;
 #endif
         Z = point.m, value = add(Z, z), size = norm(value);
-        if (size > INNER_RADIUS * INNER_RADIUS) break;
-#if MIXED
-        if (may_search(p, small, size)) break;
-#endif
+        if (size > INNER_RADIUS * INNER_RADIUS || may_search(p, small, size)) break;
         if (size < small || at_end(p->at, orbit)) {
             if (size <= power_of_two(2 * SMALL)) break;
             z = value, Z = (Complex){0}, restart(&p->at, orbit);
         }
     }
     p->z = normalised(z, 0), p->n += taken;
-#if MIXED
-    p->waited = min(p->waited + taken, 2 * PATIENCE);
-#endif
+    count_plain_steps(p, taken);
     EACH_COLUMN(k) p->dzdc.at[k] = normalised(dzdc[k], dzdc_e);
     set_interior_derivative(p, dzdz, 0);
     return taken;
@@ -194,7 +168,8 @@ INLINE Complex jittered(Complex place, uint number, global const Complex *steps)
 // Iterates the pixels first + waiting[..], or with no list first + 0 .. count, until they end or have used their fuel,
 // which keeps a launch short. Those that have not ended are saved in `paused` and listed in `unfinished`. Where a pixel
 // pauses changes none of its bits. `counts` gets the four planes of a Counts (see _model/_counts.py).
-kernel void iterate(int count, int first, global const int *waiting, global Pixel *paused,
+// Only one work-item in `spread` has a pixel, so that the last few do not wait for each other in a warp or a core.
+kernel void iterate(int count, int spread, int first, global const int *waiting, global Pixel *paused,
                     global int *unfinished, global int *unfinished_count, int fuel,
                     int width, global const Complex *columns, global const Row *rows, int exponent, float4 axes,
                     long jitter_start,
@@ -203,8 +178,9 @@ kernel void iterate(int count, int first, global const int *waiting, global Pixe
                     int tail_table, global const Bla *blas, global const Validity *validities,
                     long limit, int interior_e, int dips, float radius, int linear, int samples,
                     global long *counts) {
-    if (get_global_id(0) >= count) return;
-    int slot = waiting ? waiting[get_global_id(0)] : get_global_id(0), index = first + slot;
+    const int item = get_global_id(0);
+    if (item >= count || item % spread) return;
+    int slot = waiting ? waiting[item / spread] : item / spread, index = first + slot;
     Row row = rows[index / width];
     Complex column = columns[index % width];
     Complex place = add((Complex){times(column.x, row.scale), times(column.y, row.scale)}, row.shift);
@@ -239,10 +215,7 @@ kernel void iterate(int count, int first, global const int *waiting, global Pixe
             if (state != RUNNING) break;
             if (at_end(p.at, orbit) || smaller(value, p.z))  // rebase
                 p.z = value, reference = FLOATEXP_ZERO, restart(&p.at, orbit);
-#if MIXED
-            if (p.z.e > SMALL && may_search(&p, norm(plain(p.z)), norm(plain(value))))
-                search(&p, &reference, plain(value), orbit);
-#endif
+            search(&p, &reference, value, orbit);
             if (!bla_step(&p, c, pitch, orbit, blas, validities)) {
                 if (p.z.e > SMALL) break;
                 floatexp_step(&p, value, c, pitch, reference, orbit);

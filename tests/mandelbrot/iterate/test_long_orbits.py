@@ -158,7 +158,7 @@ def test_an_orbit_near_a_parabolic_point_gets_tighter_bla_steps():
 def test_the_mixed_terms_move_no_point_in_a_valley(zoom, either_number_type):
     """Here BLA steps are valid only with those terms. The neck of the period-3 disc has three petals."""
     view = View("-0.1251", "0.64951905", zoom, 5, 1, 100_000)
-    assert _perturb.Perturber(reference(view), Grid(view), 1e-6)._mixed
+    assert _perturb.Perturber(reference(view), Grid(view), 1e-6)._series.mixed
     rendering = mb.render(view)
     for k in range(5):
         with gmpy2.context(precision=128):
@@ -178,3 +178,18 @@ def test_pixels_that_come_back_to_a_valley_in_other_petals(tail, request):
     rendering = mb.render(View("-0.1251", "0.64951905", "3e8", 6, 3, 120_000))
     assert (rendering.iterations > 70_000).any()
     assert_exact(rendering)
+
+
+def test_tiles_that_are_iterated_together_have_the_same_pixels(monkeypatch):
+    view, heights, counts = View("-0.75", "0.1", 20, 5, 61, 300), [], _perturb.Perturber.counts
+    apart = mb.render(view, jitter=True)
+    monkeypatch.setattr(_perturb.Perturber, "at_once", 5 * 24)
+    monkeypatch.setattr(
+        _perturb.Perturber,
+        "counts",
+        lambda self, samples, *more: heights.append(len(samples.scales)) or counts(self, samples, *more),
+    )
+    together = mb.render(view, jitter=True)
+    assert heights == [24, 24, 13]
+    assert np.array_equal(together.smooth, apart.smooth)
+    assert not mb.verify(together, 100).wrong

@@ -19,8 +19,8 @@ import sys, time
 from bigfix_mandelbrot.__main__ import main
 from bigfix_mandelbrot._jobs import _render, _still
 _render.LARGE, start = 0, _still.Still.start
-def stalling(job):
-    make = start(job)
+def stalling(job, **how):
+    make = start(job, **how)
     return lambda index, done: make(index, done) if index < 3 else time.sleep(100)
 _still.Still.start = stalling
 main()
@@ -40,8 +40,8 @@ def made(monkeypatch):
     """The tiles that this process makes."""
     indices, start = [], _still.Still.start
 
-    def recording(job):
-        make = start(job)
+    def recording(job, **how):
+        make = start(job, **how)
         return lambda index, done: indices.append(index) or make(index, done)
 
     monkeypatch.setattr(_still.Still, "start", recording)
