@@ -69,7 +69,7 @@ def test_a_miscompiled_orbit_is_left_to_gmp(monkeypatch, hardware):
     if not hardware.doubles:
         pytest.skip("the compiled orbit needs doubles")
     monkeypatch.setattr(_auto_stepper, "cpu_with_doubles", _opencl.runtime)
-    with miscompiling("twice[i] = 2 * y[i]", "twice[i] = 2 * y[i] + (i == 5)", also_unoptimised=True):
+    with miscompiling("PUT(re, i, of_x - of_y)", "PUT(re, i, of_x - of_y + (i == 8))", also_unoptimised=True):
         state = _stepper.OrbitState((mpq(-1, 3), mpq(1, 5)), 600)
         _auto_stepper.AutoStepper(2**30).advance(state, 3, False)
     c = x, y = mpq(-1, 3), mpq(1, 5)

@@ -8,13 +8,11 @@ from bigfix._runtime._checks import WrongResults
 from bigfix._runtime._device import Runtime
 
 from .._support import _opencl
-from ._compiled_stepper import MAX_LIMBS, CompiledStepper
 from ._gmp_stepper import GmpStepper
 from ._simd_stepper import FftStepper, SimdStepper
 from ._stepper import OrbitState, Stepper, Steps
 
-SIMD_BITS = 1500  # from this precision, vectors of doubles are faster than 64-bit products
-FFT_BITS = 6800  # from this many bits that a step keeps, an FFT is faster than schoolbook squares
+FFT_BITS = 10_000  # from this many bits that a step keeps, an FFT is faster than schoolbook squares
 FUSED_BITS = 20_000  # from this precision, a fused loop on tensor cores is faster than the CPU
 NTT_BITS = 60_000  # from this one, the NTT kernels on any GPU are faster than either
 LONG_ORBIT = 2**30  # steps, which justify building any kernel
@@ -31,14 +29,6 @@ def cpu_with_doubles() -> Runtime | None:
     return device if device.hardware.doubles else None
 
 
-def _on_the_cpu(state: OrbitState, seeded: bool) -> type[CompiledStepper | SimdStepper] | None:
-    """Returns the fastest of the CPU's kernels that can take the next steps."""
-    if seeded or not SIMD_BITS <= state.bits <= FftStepper.digits.max_bits:
-        return CompiledStepper if state.limbs <= MAX_LIMBS else None
-    narrow = state.bits - state.log_gain < FFT_BITS and state.bits <= SimdStepper.digits.max_bits
-    return SimdStepper if narrow else FftStepper
-
-
 class AutoStepper(Stepper):
     """Delegates to the best stepper that passes its self-test, for an orbit that has `taken` steps so far.
 
@@ -48,7 +38,7 @@ class AutoStepper(Stepper):
     def __init__(self, taken: int) -> None:
         self.taken = taken
 
-    def _faster_than_gmp(self, state: OrbitState, seeded: bool) -> Iterator[Stepper]:
+    def _faster_than_gmp(self, state: OrbitState) -> Iterator[Stepper]:
         """Yields the candidates. The GPU's are imported late, to keep a shallow render's start short."""
         if _opencl.host_is_forced():
             return
@@ -63,13 +53,13 @@ class AutoStepper(Stepper):
                 from ._fused_stepper import FusedStepper
 
                 yield FusedStepper(lookahead=AutoStepper(LONG_ORBIT))
-        if self.taken * (state.limbs**2 + 2000) > 30_000_000:
-            kind = _on_the_cpu(state, seeded)
-            if kind and (cpu := cpu_with_doubles()):
-                yield kind(cpu)
+        worth_it = self.taken * (state.limbs**2 + 2000) > 30_000_000
+        if worth_it and state.bits <= FftStepper.digits.max_bits and (cpu := cpu_with_doubles()):
+            narrow = state.bits - state.log_gain < FFT_BITS and state.bits <= SimdStepper.digits.max_bits
+            yield SimdStepper(cpu) if narrow else FftStepper(cpu)
 
     def advance(self, state: OrbitState, steps: int, seeded: bool) -> Steps:
-        for stepper in self._faster_than_gmp(state, seeded):
+        for stepper in self._faster_than_gmp(state):
             with suppress(WrongResults):
                 return stepper.advance(state, steps, seeded)
         return GmpStepper().advance(state, steps, seeded)

@@ -19,10 +19,10 @@ from ._stepper import LOG_RADIUS, POINT, balanced_digits, log_sizes, point_of
 from ._steps import applied
 
 FEWEST_BITS = 120  # which a rotation's factor has too
-DIGITS, FACTOR_DIGITS = SimdStepper.digits, 7
+DIGITS, FACTOR_DIGITS = SimdStepper.digits, 6
 ZERO = mpq(0), mpq(0)
 CODES = *FOLDS, *MIRRORS, "store", "sqr", "mul", "scale", "add"  # in the kernel's order
-INSTRUCTION = np.dtype([("factor", "<f8", (2, FACTOR_DIGITS)), ("code", "<i4"), ("degree", "<i4")])
+INSTRUCTION = np.dtype([("factor", "<i4", (2, FACTOR_DIGITS)), ("code", "<i4"), ("degree", "<i4")])
 
 
 class FormulaState:

@@ -13,11 +13,10 @@ from .._model._view import Grid
 from .._support._progress import Report, silent
 from .._support._types import Bytes
 from . import _reference
-from ._auto_stepper import AutoStepper
-from ._compiled_stepper import MAX_LIMBS
+from ._auto_stepper import FFT_BITS, AutoStepper
 from ._derivatives import DerivativeTracker
 from ._reference import Reference
-from ._stepper import LIMB_BITS, LOG_RADIUS, POINT, SEED, OrbitState, Steps, log_sizes
+from ._stepper import LOG_RADIUS, POINT, SEED, OrbitState, Steps, log_sizes
 
 MAX_STEPS = 2 * 10**9  # the kernels count them in an int
 REACH = 16  # view radii; an orbit ends once a nucleus of its length seems to be this near
@@ -71,12 +70,11 @@ class Orbit:
     ) -> None:
         """Starts the orbit of the point that is `origin` samples from the centre, as right + down * 1j.
 
-        `often` says that this process makes many orbits, so that the compiled stepper pays from the first
-        step.
+        `often` says that this process makes many orbits, so that a kernel pays from the first step.
         """
         self._origin, self._checkpoints = origin, checkpoints
         # These are added to the steps taken so far, when a stepper is chosen.
-        self._credit = MAX_STEPS if often and grid.fraction_bits < (MAX_LIMBS - 1) * LIMB_BITS else 0
+        self._credit = MAX_STEPS if often and grid.fraction_bits < FFT_BITS else 0
         self._state = OrbitState(grid.point(origin), grid.fraction_bits)
         self._derivatives = DerivativeTracker()
         self._log_reach = log_reach(grid, reach)

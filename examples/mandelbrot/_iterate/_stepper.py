@@ -19,7 +19,7 @@ from .._support._types import ExactPoint, Floats, Records
 POINT = np.dtype([("x", "<f8"), ("y", "<f8"), ("exponent", "<i4"), ("unused", "<f4")])
 # A seed is a point with 120 bits of fraction, from which `run` later ones are recomputed; see _reference.py.
 SEED = np.dtype([("x", "<i8", 2), ("y", "<i8", 2), ("run", "<i8")])
-LIMB_BITS = 60  # of the limbs of a seed, and of kernels/orbit.cl
+LIMB_BITS = 60  # of the limbs of a seed
 LOG_RADIUS = math.log2(ESCAPE_RADIUS)
 
 Seed = tuple[tuple[int, int], tuple[int, int], int]

@@ -85,12 +85,18 @@ static __attribute__((noinline)) void square_row(global Four *row, int length, i
     if (odd) levels(row, length, length, node, roots, 1, false);
 }
 
+// Adding this to a whole number below 2^51 leaves the number in the low bits of the double.
+#define MAGIC 0x1.8p52
+INLINE double4 as_reals(Vector digits) { return as_double4(digits + as_ulong(MAGIC)) - MAGIC; }
+INLINE Vector rounded(double4 columns, double scale) { return as_ulong4(columns * scale + MAGIC) - as_ulong(MAGIC); }
+
 // The number fills `parts` stretches of a row's length, and only so many of its square are wanted.
 INLINE void square_in_rows(Digits re, Digits im, Digits x, Digits y, global Four *work, Roots roots, int length,
                            const int rows) {
     const int parts = (rows + 1) / 2;
 #define POWER(j, k) root(roots, rows + (j) * (k) % rows)
-#define DIGITS(k) (Four){vload4(i + (k) * length, x), vload4(i + (k) * length, y)}
+#define DIGITS(k) (Four){as_double4(AT(re, 4 * (i + (k) * length))), as_double4(AT(im, 4 * (i + (k) * length)))}
+    EACH(i, 4 * parts * length) PUT(re, i, as_ulong4(as_reals(AT(x, i)))), PUT(im, i, as_ulong4(as_reals(AT(y, i))));
     for (int j = 0; j < rows; j++) {
         for (int i = 0; i < length; i++) {
             Four sum = DIGITS(0);
@@ -108,8 +114,7 @@ INLINE void square_in_rows(Digits re, Digits im, Digits x, Digits y, global Four
                 if (j * k % rows) sum = plus_product(sum, term, conjugate(POWER(j, k)));
                 else sum.x += term.x, sum.y += term.y;
             }
-            vstore4(sum.x * scale + 0x1.8p52 - 0x1.8p52, i + k * length, re);
-            vstore4(sum.y * scale + 0x1.8p52 - 0x1.8p52, i + k * length, im);
+            PUT(re, 4 * (i + k * length), rounded(sum.x, scale)), PUT(im, 4 * (i + k * length), rounded(sum.y, scale));
         }
 }
 

@@ -2,11 +2,12 @@
 // writes the format.
 //
 // The head, up to Z_head, is stored whole. If the orbit is longer, the host defines TAIL as 1. Only some points of the
-// tail follow in `points`, each with a 120-bit seed (see sums.cl), and those between are recomputed from the seeds.
+// tail follow in `points`, each with a 120-bit seed (see seed.cl), and those between are recomputed from the seeds.
 //
 // For any formula but the Mandelbrot set's, the host defines PHASES, and ORBITS orbits lie end to end with no tail.
 // Orbit k starts from zero in phase k. A Julia set has one more, which starts from the view's centre.
 #include "kernels/sums.cl"
+#include "kernels/seed.cl"
 #include "kernels/linear.cl"
 
 // Z = m * 2^e, with e = 0 unless Z is small. A pixel whose offset has |z|^2 <= threshold leaves its loop of plain steps

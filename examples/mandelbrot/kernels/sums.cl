@@ -1,5 +1,5 @@
 // Signed 128-bit accumulators for the columns of a schoolbook product, whose limbs are signed and have LIMB_BITS (60)
-// bits. orbit.cl and reference.cl use them. They are __int128 where the compiler has that, unless the host defines
+// bits. reference.cl uses them. They are __int128 where the compiler has that, unless the host defines
 // PORTABLE as 1, and otherwise a pair of longs.
 
 #if defined(__SIZEOF_INT128__) && !PORTABLE
@@ -27,7 +27,3 @@ long take_limb(Sum *sum) {
     *sum = shifted(plus_product(*sum, limb, -1));
     return limb;
 }
-
-// A seed is a point of the reference orbit with 120 bits of fraction, from which the next `run` points are recomputed.
-// Each part is limb[0] 2^-LIMB_BITS + limb[1] 2^(-2 LIMB_BITS). It is valid only if the part is below 8 in size.
-typedef struct { long x[2], y[2], run; } Seed;

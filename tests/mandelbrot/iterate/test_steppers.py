@@ -3,6 +3,7 @@
 import json
 import random
 from dataclasses import replace
+from itertools import pairwise
 from types import SimpleNamespace
 
 import gmpy2
@@ -15,7 +16,6 @@ import bigfix_mandelbrot as mb
 from bigfix_mandelbrot import View
 from bigfix_mandelbrot._iterate import _auto_stepper, _fused_stepper, _gpu_stepper, _ntt_operands
 from bigfix_mandelbrot._iterate._auto_stepper import LONG_ORBIT, AutoStepper
-from bigfix_mandelbrot._iterate._compiled_stepper import CompiledStepper
 from bigfix_mandelbrot._iterate._fused_stepper import FusedStepper
 from bigfix_mandelbrot._iterate._gmp_stepper import GmpStepper
 from bigfix_mandelbrot._iterate._ntt_stepper import BLOCK_BITS, NttStepper
@@ -37,7 +37,7 @@ def short_lookahead(monkeypatch):
     monkeypatch.setattr(_fused_stepper, "HALVINGS", 1)
 
 
-@pytest.fixture(params=["gmp", "compiled", "portable", *ON_A_GPU])
+@pytest.fixture(params=["gmp", "simd", "fft", *ON_A_GPU])
 def stepper(request):
     if request.param in ON_A_GPU:
         return ON_A_GPU[request.param](lookahead=AutoStepper(LONG_ORBIT))
@@ -45,7 +45,7 @@ def stepper(request):
         return GmpStepper()
     if not any(device.kind == "cpu" for device in bf.devices()):
         pytest.skip("there is no CPU device")
-    return CompiledStepper(_opencl.runtime("cpu"), portable=request.param == "portable")
+    return (SimdStepper if request.param == "simd" else FftStepper)(_opencl.runtime("cpu"))
 
 
 def test_each_stepper_follows_the_exact_orbit(stepper):
@@ -71,7 +71,7 @@ def test_each_stepper_follows_the_exact_orbit(stepper):
 
 @pytest.mark.parametrize(
     ("kind", "bits"),
-    [(SimdStepper, bits) for bits in (1500, 1700, 1900, 2100, 21_700)]
+    [(SimdStepper, bits) for bits in (120, 1500, 1620, 1740, 1800, 25_800)]
     + [(FftStepper, bits) for bits in (300, 7000, 9000, 11_000, 13_000, 15_000, 184_200)],
 )
 def test_the_simd_steppers_keep_every_bit(kind, bits):
@@ -98,6 +98,19 @@ def test_the_simd_steppers_drop_bits_and_take_them_up_again(monkeypatch, fft_bit
     assert_exact(mb.render(replace(found.zoomed("1e-100"), limit=6000)))
 
 
+@pytest.mark.parametrize("kind", [SimdStepper, FftStepper])
+def test_a_seed_follows_from_the_last_even_where_the_gain_has_passed_the_precision(kind):
+    """On this chaotic orbit, a step soon keeps the fewest bits."""
+    if not any(device.kind == "cpu" for device in bf.devices()):
+        pytest.skip("there is no CPU device")
+    state = OrbitState((mpq(-19, 10), mpq(0)), 180)
+    seeds = kind(_opencl.runtime("cpu")).advance(state, 1000, True).seeds["x"]
+    assert state.log_gain > 300
+    assert abs(seeds[:, 1]).max() <= 2**59
+    xs = [mpq((high << 60) + low, 2**120) for high, low in seeds.tolist()]
+    assert max(abs(x * x - mpq(19, 10) - after) for x, after in pairwise(xs)) < 2.0**-116
+
+
 def test_a_restored_state_goes_on_to_the_same_bits():
     """The gain has grown by the time of the checkpoint, and decides which low bits later steps drop."""
     first, second = (OrbitState((mpq(1, 3 << 500), mpq(1)), 1000) for _ in range(2))
@@ -120,9 +133,9 @@ def test_each_stepper_stops_after_an_escape(stepper):
     ("bits", "taken", "gpu", "tensor_cores", "expected"),
     [
         (600, 100, True, True, []),
-        (600, LONG_ORBIT, True, True, [CompiledStepper]),
-        (5000, LONG_ORBIT, True, True, [SimdStepper]),
-        (10_000, LONG_ORBIT, True, True, [FftStepper]),
+        (600, LONG_ORBIT, True, True, [SimdStepper]),
+        (9000, LONG_ORBIT, True, True, [SimdStepper]),
+        (11_000, LONG_ORBIT, True, True, [FftStepper]),
         (30_000, 100, True, True, []),
         (30_000, LONG_ORBIT, True, True, [FusedStepper, FftStepper]),
         (30_000, LONG_ORBIT, True, False, [FftStepper]),
@@ -135,7 +148,7 @@ def test_the_choice_of_a_stepper(monkeypatch, bits, taken, gpu, tensor_cores, ex
     device = SimpleNamespace(hardware=SimpleNamespace(gpu=gpu, tensor_cores=tensor_cores))
     monkeypatch.setattr(_opencl, "runtime", lambda: device)
     monkeypatch.setattr(_auto_stepper, "cpu_with_doubles", lambda: device)
-    chosen = AutoStepper(taken)._faster_than_gmp(OrbitState((mpq(0), mpq(0)), bits), False)
+    chosen = AutoStepper(taken)._faster_than_gmp(OrbitState((mpq(0), mpq(0)), bits))
     assert list(map(type, chosen)) == expected
 
 
@@ -159,7 +172,7 @@ def test_a_picture_from_a_gpu_orbit_that_narrows_and_ends_in_an_escape(monkeypat
     stepper, widths = ON_A_GPU[name](lookahead=GmpStepper()), []
     iterate = stepper.iterate
     monkeypatch.setattr(stepper, "iterate", lambda *given: widths.append(given[2]) or iterate(*given))
-    monkeypatch.setattr(AutoStepper, "_faster_than_gmp", lambda self, state, seeded: [stepper])
+    monkeypatch.setattr(AutoStepper, "_faster_than_gmp", lambda self, state: [stepper])
     view = View("1e-298", 1, "1e300", 5, 3, 2000)
     orbit = _still.reference(Recipe(replace(view, re="1e-280")), silent)[1]
     before, last = 2 ** log_sizes(orbit.points[-2:])
