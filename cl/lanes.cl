@@ -15,6 +15,7 @@ typedef long integer;
 #define MASK(comparison) (0u - (uint)(comparison))
 #define INTEGER_MASK(comparison) MASK(comparison)
 #define ANY_LANE(mask) ((mask) != 0)
+#define LEADING_ZEROS(x) clz(x)
 #define WIDEN(x) ((ulong)(x))
 #define NARROW(x) ((uint)(x))
 #define SIGN(x) ((uint)((int)(x) >> 31))
@@ -31,7 +32,8 @@ typedef JOIN(ulong, LANES) wide;
 typedef JOIN(long, LANES) integer;
 #define MASK(comparison) JOIN(as_uint, LANES)(comparison)
 #define INTEGER_MASK(comparison) NARROW(AS_WIDE(comparison))
-#define ANY_LANE(mask) any(JOIN(as_int, LANES)(mask))
+#define ANY_LANE(mask) any_lane(mask)
+#define LEADING_ZEROS(x) leading_zeros(x)
 #define WIDEN(x) JOIN(convert_ulong, LANES)(x)
 #define NARROW(x) JOIN(convert_uint, LANES)(x)
 #define SIGN(x) JOIN(as_uint, LANES)(JOIN(as_int, LANES)(x) >> 31)
@@ -42,6 +44,25 @@ typedef JOIN(long, LANES) integer;
 #define STORE_LANES(x, p) JOIN(vstore, LANES)(x, 0, p)
 #define TO_WORD(x) JOIN(convert_uint, LANES)(x)
 #define TO_BYTE(x) JOIN(convert_uchar, LANES)(x)
+
+// PoCL's any() branches on each pair of lanes.
+INLINE bool any_lane(word mask) {
+#if LANES == 8
+    const ulong2 pairs = as_ulong2(mask.lo | mask.hi);
+    return pairs.x | pairs.y;
+#elif LANES == 4
+    return as_ulong(mask.lo | mask.hi);
+#else
+    return as_ulong(mask);
+#endif
+}
+
+// AVX2 has no clz, so this reads the exponent of a float. With the bit below the leading one cleared, rounding cannot
+// raise it. A negative float stands for a leading bit 31.
+INLINE word leading_zeros(word x) {
+    const word bits = JOIN(as_uint, LANES)(JOIN(convert_float, LANES)(JOIN(as_int, LANES)(x & ~(x >> 1))));
+    return 158 - min(max(bits >> 23, (word)126), (word)158);
+}
 #endif
 
 #define ZERO ((word)0)

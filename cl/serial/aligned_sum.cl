@@ -31,7 +31,9 @@ PRIMITIVE integer NAME(R_PLACE r, A_PLACE a, B_PLACE b) {
     word small = ZERO, lost = ZERO;
     if (UNROLLED || ANY_LANE(MASK(gap > 31))) {
         // A barrel of selects moves it by whole words, so no index has to wait until run time.
-        OVER_WORDS for (int w = 0; w < R_WORDS; w++) SET_R(w, SMALL(w - 1));
+        SET_R(0, ZERO);
+        OVER_WORDS for (int w = 0; w < FRACTION_WORDS(A); w++) SET_R(w + 1, CHOOSE(swap, A(w), B(w)));
+        SET_R(R_WORDS - 1, small_whole);
         OVER_WORDS for (int step = 1; step <= R_WORDS + 1; step *= 2) {
             const word moves = MASK((gap & 32 * step) != ZERO), sign = SIGN(small_whole);
             if (!ANY_LANE(moves)) continue;
@@ -39,8 +41,9 @@ PRIMITIVE integer NAME(R_PLACE r, A_PLACE a, B_PLACE b) {
             OVER_WORDS for (int w = 0; w < MIN(step - 1, R_WORDS); w++) dropped |= MOVED(w);
             lost |= dropped & moves;
             small = CHOOSE(moves, step > R_WORDS ? sign : MOVED(step - 1), small);
-            OVER_WORDS for (int w = 0; w < R_WORDS; w++)
-                SET_R(w, CHOOSE(moves, w + step < R_WORDS ? MOVED(w + step) : sign, MOVED(w)));
+            const int kept = MAX(R_WORDS - step, 0);
+            OVER_WORDS for (int w = 0; w < kept; w++) SET_R(w, CHOOSE(moves, MOVED(w + step), MOVED(w)));
+            OVER_WORDS for (int w = kept; w < R_WORDS; w++) SET_R(w, CHOOSE(moves, sign, MOVED(w)));
         }
         OWN(add)(r, a, b, small, lost, true);
     } else {

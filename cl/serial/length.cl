@@ -8,5 +8,5 @@ PRIMITIVE integer NAME(A_PLACE a) {
         top = CHOOSE(significant, x, top);
         index = CHOOSE(significant, (word)w, index);
     }
-    return AS_INTEGER(WIDEN((32 * index + 33 - clz(top)) & MASK((top | sign) != ZERO)));
+    return AS_INTEGER(WIDEN((32 * index + 33 - LEADING_ZEROS(top)) & MASK((top | sign) != ZERO)));
 }

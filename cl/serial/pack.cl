@@ -69,7 +69,7 @@ PRIMITIVE word NAME(R_PLACE r, A_PLACE a, integer scale, integer precision, inte
             top = CHOOSE(significant, x, top), index = CHOOSE(significant, (word)w, index);
         }
     }
-    const word nonzero = MASK((top | sign) != ZERO), length = (32 * index + 33 - clz(top)) & nonzero;
+    const word nonzero = MASK((top | sign) != ZERO), length = (32 * index + 33 - LEADING_ZEROS(top)) & nonzero;
     const word up = (A_WORDS - (length + 30) / 32) & nonzero, down = (length + 30) % 32;
     const bool usual = !ANY_LANE(MASK(up != ZERO));
 

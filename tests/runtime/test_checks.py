@@ -39,9 +39,9 @@ def test_a_compiler_with_a_wrong_built_in(tmp_path):
         from bigfix._backend import _checked
         _checked._compare = None if os.environ["KNOWN"] else _checked._compare
         x = bf.from_ints([3**k for k in range(100)], bits=192)
-        print(bf.bit_length(x).tolist() == [(3**k).bit_length() for k in range(100)])
+        print(bf.bitwise_count(x).tolist() == [(3**k).bit_count() for k in range(100)])
     """
-    fault = "-D_cl_clz=_cl_popcount" if bf.zeros(0, bits=96).device._hardware.pocl else "-Dclz=popcount"
+    fault = "-D_cl_popcount=_cl_clz" if bf.zeros(0, bits=96).device._hardware.pocl else "-Dpopcount=clz"
     for known in "", "yes":
         result = python(code, PYOPENCL_BUILD_OPTIONS=fault, KNOWN=known, XDG_CACHE_HOME=tmp_path)
         assert result.stdout == "True\n", result.stderr
