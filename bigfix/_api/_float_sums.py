@@ -10,9 +10,6 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
 from bigfix._arrays._array import Array
 from bigfix._arrays._complex import Complex
 from bigfix._arrays._fuse import Elementwise, elementwise
@@ -20,26 +17,26 @@ from bigfix._arrays._shaped import Shaped
 from bigfix._floats._arithmetic import WHOLE, quotient
 from bigfix._floats._rational import Rational
 from bigfix._ir._host_time import STEP_SECONDS, product_seconds
-from bigfix._memory import _move, _selection
+from bigfix._memory import _move, _selection, _transfer
 from bigfix._memory._on_host import work_of
 from bigfix._memory._selection import Listed
 from bigfix._memory._storage import Shape, Storage, form_of, holding
-from bigfix._numbers._binary import Scaled, clusters, unpacked
-from bigfix._numbers._marks import Element, Marked
-from bigfix._numbers._types import Float, Format
+from bigfix._numbers._binary import MAX_EXPONENT, Scaled, clusters, unpacked
+from bigfix._numbers._marks import Element, Mark, Marked
+from bigfix._numbers._types import BOOL, Float, Format
 from bigfix._ops import _float_conversion
 from bigfix._ops._arithmetic import as_int64, maximum, small
 from bigfix._ops._exact import exact_sum
 from bigfix._ops._float_conversion import exact_float, pack, ratio_of, unpack
-from bigfix._ops._scaled import compare, scaled, shifted, width
-from bigfix._ops._steps import own_format
+from bigfix._ops._scaled import compare, marked, scaled, shifted, width
+from bigfix._ops._steps import own_format, rarely
 from bigfix._runtime._offload import Offload
 from bigfix._tracing import _tree
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
 from bigfix._tracing._tree import Tree
 
-from ._comparisons import isvalid, where
+from ._comparisons import where
 from ._dot_on_host import lines_along
 
 Line = Sequence[Scaled] | Marked  # the terms of a sum, or their highest mark
@@ -70,10 +67,13 @@ def _windows(x: Tree, top: Traced) -> tuple[Tree, Traced]:
 
     def window(part: Traced) -> Traced:
         mantissa, exponent = unpack(part)
-        kept = shifted(mantissa, exponent - top, Format(width(part), WHOLE))
-        lost.append(
-            as_int64(~compare(shifted(kept, top - exponent, own_format(mantissa)), mantissa, equal=True))
-        )
+        kept, gap = shifted(mantissa, exponent - top, Format(width(part), WHOLE)), top - exponent
+
+        def changes() -> Traced:
+            return as_int64(~compare(shifted(kept, gap, own_format(mantissa)), mantissa, equal=True))
+
+        is_far = (gap > mantissa.exponent - kept.exponent) & (exponent >= -2 * MAX_EXPONENT)  # and not zero
+        lost.append(rarely(is_far, changes, top.trace.constant(0)))
         return kept
 
     return _tree.mapped(window, x), functools.reduce(Traced.__add__, lost)
@@ -81,28 +81,31 @@ def _windows(x: Tree, top: Traced) -> tuple[Tree, Traced]:
 
 @functools.lru_cache(maxsize=64)
 def _bounds(fmt: Float, unit: int, divides: bool) -> Elementwise[tuple[Tree, Array]]:
-    """Returns the function that rounds scaled sums, and says where lost * 2**unit could change the result.
+    """Returns the function that rounds scaled sums, and marks a bool where a result is open.
 
-    After the denominator it takes a `top` and a `lost` for each factor, and adds them up.
+    After the denominator it takes a `top` and a `lost` for each factor, and adds them up. A result is open if
+    `lost` is marked, or if lost * 2**unit could change it. A mark takes fewer launches to find than a true.
     """
 
     def rounded(sums: Tree, denominator: Term, *lines: Traced) -> tuple[Tree, Traced]:
         top, lost = (functools.reduce(Traced.__add__, lines[k::2]) for k in (0, 1))
-        differences = []
+        below = ratio_of(denominator, fmt).numerator if divides else None
 
-        def nearest(x: Traced, exponent: Traced) -> Traced:
-            if not divides:
+        def nearest(x: Traced, exponent: Traced | None = None) -> Traced:
+            if below is None:
                 return pack(x, exponent, fmt)
-            exact = pack(x, exponent, _float_conversion.holding(width(x)), wraps=True)
-            return quotient(exact, ratio_of(denominator, fmt).numerator, fmt)
+            return quotient(pack(x, exponent, _float_conversion.holding(width(x)), wraps=True), below, fmt)
 
-        def part_of(total: Traced) -> Traced:
-            ends = (exact_sum(total, scaled(lost, unit), down) for down in (True, False))
-            low, high = (nearest(end, top.trace.constant(0)) for end in ends)
-            differences.append(~compare(low, high, equal=True))
-            return nearest(total, top)
+        def is_open(total: Traced) -> Traced:
+            low, high = (nearest(exact_sum(total, scaled(lost, unit), down)) for down in (True, False))
+            return ~compare(low, high, equal=True)
 
-        return _tree.mapped(part_of, sums), functools.reduce(Traced.__or__, differences)
+        def any_open() -> Traced:
+            return functools.reduce(Traced.__or__, map(is_open, _tree.leaves(sums)))
+
+        results = _tree.mapped(lambda total: nearest(total, top), sums)
+        never = top.trace.constant(False, BOOL)
+        return results, marked(never, rarely(lost > 0, any_open, never), Mark.DOMAIN)
 
     return elementwise(rounded)
 
@@ -121,14 +124,6 @@ def _rounded(line: Line, fmt: Float, denominator: int) -> Element:
     return line if isinstance(line, Marked) else Rational(list(line), denominator).rounded(fmt)
 
 
-def _open_indices(is_open: Array) -> NDArray[np.intp]:
-    """Returns the flat indices where a bool is true or marked. Mostly its maximum shows that none is."""
-    some = is_open.any()
-    if isvalid(some) and not some:
-        return np.empty(0, np.intp)
-    return np.flatnonzero(where(isvalid(is_open), is_open, True).to_numpy())
-
-
 def _computed(
     like: Shaped,
     key: object,
@@ -139,7 +134,7 @@ def _computed(
     on_host: Callable[[Iterable[int]], list[list[Element]]],
     on_device: Callable[[], tuple[Tree, Array]],
 ) -> list[Storage]:
-    """Returns the parts of a result. `on_host` takes flat indices; `on_device` says which are open."""
+    """Returns the parts of a result. `on_host` takes flat indices; `on_device` marks which are open."""
     form = form_of(like.device, shape, fmt)
 
     def all_on_host(deadline: float = math.inf) -> list[Storage]:
@@ -150,7 +145,7 @@ def _computed(
             return all_on_host()
         result, is_open = on_device()
         parts = list(result._viewed(shape)._storages)
-        if len(indices := _open_indices(is_open)):
+        if len(indices := _transfer.marked_indices(is_open._storages)):
             for part, raws in zip(parts, on_host(indices.tolist()), strict=True):
                 decided = holding(form_of(like.device, indices.shape, fmt), raws)
                 _move.copy_selected(part, Listed(indices), decided, _selection.whole(indices.shape))

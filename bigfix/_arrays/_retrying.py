@@ -46,12 +46,6 @@ class Attempt:
         )
 
 
-def _undecided(outputs: Sequence[Storage]) -> Indices:
-    """Returns the flat indices at which any output is undecided."""
-    masks = [_transfer.read_marks(x) == UNDECIDED for x in outputs if _transfer.may_have_mark(x, UNDECIDED)]
-    return np.flatnonzero(np.logical_or.reduce(masks))
-
-
 def _picked(storage: Storage, shape: Shape, indices: Indices) -> Storage:
     """Returns the elements at these flat indices of the storage, as it is broadcast to `shape`."""
     own = np.arange(storage.size, dtype=np.uint32).reshape(storage.shape)
@@ -89,7 +83,7 @@ class RetryingPlanner:
     def _settle(self, inputs: Sequence[Storage], scalars: Sequence[int], outputs: Sequence[Storage]) -> None:
         """Recomputes the undecided elements with ever more retries, until none is left."""
         device, shape = outputs[0].device, outputs[0].shape
-        indices, retries = _undecided(outputs), 0
+        indices, retries = _transfer.marked_indices(outputs, UNDECIDED), 0
         while indices.size:
             retries += 1
             some = [x if i in self._tables else _picked(x, shape, indices) for i, x in enumerate(inputs)]
@@ -97,7 +91,7 @@ class RetryingPlanner:
             results = self._retried(retries, some, scalars, forms)
             for output, result in zip(outputs, results, strict=True):
                 _move.copy_selected(output, Listed(indices), result, _selection.whole(result.shape))
-            indices = indices[_undecided(results)]
+            indices = indices[_transfer.marked_indices(results, UNDECIDED)]
 
     def plan(self, input_forms: Sequence[Form], output_forms: Sequence[Form], aliased: bool) -> Plan:
         """Returns the plan. No output may be an input, since a retry reads the inputs again."""

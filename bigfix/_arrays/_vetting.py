@@ -28,11 +28,8 @@ def _is_marked(storage: Storage) -> NDArray[np.bool_]:
 
 def refuse_fractions(results: Sequence[Storage]) -> None:
     for result in results:
-        if (
-            _transfer.may_have_mark(result, FRACTION)
-            and (found := _transfer.read_marks(result) == FRACTION).any()
-        ):
-            name = element_name(int(found.argmax()), result.shape)
+        if len(found := _transfer.marked_indices([result], FRACTION)):
+            name = element_name(int(found[0]), result.shape)
             raise TypeError(f"{name} of the result has a fraction; {NEEDS_A_FRACTION}")
 
 

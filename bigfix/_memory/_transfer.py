@@ -5,7 +5,7 @@ staging buffer on the device, and a move converts between that and the storage's
 not worth compiling, the host converts them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -138,7 +138,7 @@ def read_marks(storage: Storage) -> Marks:
 
 
 def may_have_mark(storage: Storage, mark: int) -> bool:
-    """Returns False only if no element has this mark. A large array is searched on the device."""
+    """Returns False only if no element has this mark or a higher one. The device searches a large array."""
     if storage.size <= FEW_MARKS or storage.memory.values is not None:
         return True
     runtime, run = storage.runtime, 16 if storage.runtime.hardware.gpu else 1024
@@ -150,12 +150,19 @@ def may_have_mark(storage: Storage, mark: int) -> bool:
         return bool(runtime.download(found, 1, np.uint32)[0])
 
     def finds_each() -> bool:
-        """Tests the kernel on distinct marks 63 bytes apart, of which the last lies just past the end."""
+        """Tests the kernel on rising marks 63 bytes apart, of which the last lies just past the end."""
         marks = runtime.upload(np.kron(np.arange(66), np.eye(1, 63)[0]).astype(np.uint8), "a trial")
-        return [finds(marks, 1, 4094, mark) for mark in range(1, 66)] == [True] * 64 + [False]
+        found = [finds(marks, 1, min(63 * mark + 62, 4094), mark) for mark in range(1, 66)]
+        return found == [True] * 64 + [False]
 
     try_out([find.verdict], finds_each)
     return finds(storage.buffer, storage.form.marks_offset, storage.size, mark)
+
+
+def marked_indices(storages: Sequence[Storage], least: int = 1) -> NDArray[np.intp]:
+    """Returns the flat indices at which any of some storages of one shape has a mark of at least `least`."""
+    masks = [read_marks(each) >= least for each in storages if may_have_mark(each, least)]
+    return np.flatnonzero(np.logical_or.reduce(masks))
 
 
 def refuse_marked(marks: NDArray[np.uint8], dtype: Dtype, shape: Shape, first: int = 0) -> None:

@@ -47,6 +47,20 @@ def test_a_device_decides_ties_and_zeros_among_terms_of_like_size(monkeypatch):
     assert_rounds(a @ a.T, exact @ exact.T, 24)
 
 
+@pytest.mark.on_device
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_last_bit_of_a_far_term_breaks_a_tie(sign):
+    """A device keeps 60 more bits than these floats have, so the gaps lie on both sides of that."""
+    small = [Fraction(1, 2**gap) for gap in range(57, 65)]
+    exact = sign * np.array([[1, Fraction(1, 2**33), x + x / 2**32, -x, 0] for x in small])
+    a = floats(exact, 33)
+    with bf.options(marks="raise"):
+        assert_rounds(a.sum(1), exact.sum(1), 33)
+        assert_rounds(a.cumsum(1), exact.cumsum(1), 33)
+    assert_rounds(a.mean(1), exact.sum(1) / 5, 33)
+    assert_rounds(a @ floats(np.ones((5, 2)), 33), exact @ np.ones((5, 2), int), 33)
+
+
 @pytest.mark.on_both
 def test_terms_that_cancel_leave_the_smallest():
     a = floats(["1e100000", 1, "-1e100000"], 24)

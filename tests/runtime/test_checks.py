@@ -144,7 +144,7 @@ def from_many_ints():
 def finds_a_mark():
     storage = bf.zeros(_transfer.FEW_MARKS + 9, bits=96)._storage
     write_marks(storage, np.eye(1, storage.size, storage.size - 1, np.uint8) * 4)
-    return [_transfer.may_have_mark(storage, mark) for mark in (3, 4)] == [False, True]
+    return [_transfer.may_have_mark(storage, mark) for mark in (4, 5)] == [True, False]
 
 
 def solves():
