@@ -13,7 +13,7 @@ from bigfix._ir._operations import Role
 from bigfix._ir._program import Op
 from bigfix._numbers._sizes import round_up
 from bigfix._numbers._types import Kind
-from bigfix._runtime._layout import LAYOUTS, ROWS
+from bigfix._runtime._layout import LAYOUTS, ROWS, TILED
 
 from . import _placement
 from ._places import Place, Places, in_scratch
@@ -96,7 +96,8 @@ class Emitter:
     def _reread(self, start: int) -> list[str]:
         """Prints that a rare branch loads the inputs which it alone still needs, to free their registers.
 
-        The fence keeps the compiler from using the earlier loads.
+        The fence keeps the compiler from using the earlier loads. Only a tiled array gains, since the
+        compiler would keep the address of each word of a transposed one.
         """
         program, engine, end = self.program, self.engine, self.program.loops[start]
         if not (program.ops[start].named["rounds"] == 1 and engine.unrolled and engine.inlined):
@@ -105,7 +106,8 @@ class Emitter:
         for value, (made, needed) in program.lifetimes.items():
             unpack = program.unpacked_inputs.get(value)
             source = program.ops[program.lifetimes[unpack.operands[0]][0] if unpack else made]
-            if source.name == "input" and value.kind is Kind.NUMBER and made < start and needed == end:
+            tiled = source.name == "input" and self.places.accesses[source].layout is TILED
+            if tiled and value.kind is Kind.NUMBER and made < start and needed == end:
                 lines += self.transfers.words(source) + (self.statements.compute(unpack) if unpack else [])
         return ["mem_fence(CLK_GLOBAL_MEM_FENCE);"] * bool(lines) + lines
 

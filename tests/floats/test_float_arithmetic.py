@@ -49,6 +49,15 @@ def test_every_engine_rounds_alike(engine):
     assert_same(product, by_mpfr("mul", 300, x, y), x, y)
 
 
+@pytest.mark.on_device
+def test_the_exact_test_of_a_tie_reads_tiled_operands_again():
+    x, y = operands(129, 200)
+    with bf.options(engine="resident", layout="tiled"):
+        a, b = floats(x, 129), floats(y, 129)
+        a *= b
+    assert_same(a, by_mpfr("mul", 129, x, y), x, y)
+
+
 def test_very_wide_floats_give_the_bits_of_mpfr():
     check_basic(30_000, 40)
 
