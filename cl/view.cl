@@ -82,6 +82,7 @@ ONE_BY_ONE(NAME)
 
 INLINE word JOIN(get_mark_, NAME)(NAME x) {
 #if WHOLE
+    FETCH_AHEAD(MARKS(x.p, SPAN, x.pitch) + x.n);
     if (IN_ONE_PIECE(x)) return TO_WORD(READ(uchar, MARKS(x.p, SPAN, x.pitch) + x.n));
 #endif
     uint n[LANES], marks[LANES];
@@ -152,6 +153,7 @@ INLINE void JOIN(put_four_, NAME)(NAME x, int w, uint4 four) {
 
 INLINE void JOIN(put_mark_, NAME)(NAME x, word mark) {
     global uchar *const at = MARKS(x.p, SPAN, x.pitch) + x.n;
+    FETCH_AHEAD(at);
 #if LANE_STEP
     if (!IN_ONE_PIECE(x)) {
         uint marks[LANES];
