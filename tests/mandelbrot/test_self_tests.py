@@ -39,7 +39,7 @@ def test_pixels_of_another_formula():
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("scaled(blas[best].s[k].m, blas[best].s[k].e - mixed.e)", "(Complex){0}"),
+        ("scaled(bla->s[k].m, bla->s[k].e - mixed.e)", "(Complex){0}"),
         ("seek(&p->at, m, orbit)", "seek(&p->at, m - 1, orbit)"),
     ],
     ids=["mixed terms", "nearer points"],

@@ -150,7 +150,7 @@ def compiled(device: Runtime, state: FormulaState, steps: int) -> tuple[Records,
 def advance(state: FormulaState, steps: int, taken: int) -> tuple[Records, Records]:
     """Takes 1 to `steps` steps in about a quarter of a second at most, for a job that has `taken` so far."""
     limbs = state.bits / 60
-    worth_it = taken * (limbs**2 + 2000) > 20_000_000 and state.bits <= DIGITS.max_bits
+    worth_it = taken * (limbs**2 + 2000) > 8_000_000 and state.bits <= DIGITS.max_bits
     if worth_it and not _opencl.host_is_forced() and (device := cpu_with_doubles()):
         with suppress(WrongResults):
             return compiled(device, state, min(steps, int(5e8 / (limbs**2 + 4000))))

@@ -6,9 +6,7 @@
 // epsilon only up to |z| = epsilon |2 Z|. So each BLA also keeps the next TERMS powers of z, which make it as good up
 // to about epsilon^(1 / (TERMS + 1)) |2 Z|.
 //
-// Near a parabolic point, b c outgrows epsilon |Z| within a few iterations, while z stays small for millions. There the
-// host sets MIXED, and each BLA also keeps the terms in c z^k and c^2. Then b c may reach about sqrt(epsilon) |Z|.
-// It also raises TERMS, since the time that a pixel spends outside the radius there goes with its inverse square.
+// Near a parabolic point the host sets MIXED, and each BLA has the further terms of mixed.cl.
 //
 // Level 0 has a BLA for every BASE iterations from the first on, and each level above merges pairs of the one below.
 // The last BLA of a level may be short. Levels lie one after another, and those of the orbit's tail come last.
@@ -36,63 +34,27 @@ typedef struct { int z, c; } Validity;  // log2 of a BLA's validity radii: the l
 // 4 times that. The first term left out is then 2^12 epsilon, for any number of terms.
 INLINE float log_ratio_for(float log_epsilon) { return (log_epsilon + 12) / (TERMS + 1) - 2; }
 
-// Lowers a BLA's validity radius for z by `bits`, and rescales its series to match.
-INLINE void narrow(Bla *bla, Validity *valid, int bits) {
-    valid->z = max(valid->z - bits, NEVER);
-    for (int k = 0; k < TERMS; k++) bla->q[k] = scaled(bla->q[k], -(k + 1) * min(bits, 2048));
-#if MIXED
-    for (int k = 0; k < TERMS; k++) bla->s[k].e = max(bla->s[k].e - (k + 1) * min(bits, 1 << 24), ZERO_EXPONENT);
-#endif
-}
-
 // series *= 1 + tail[0] u + tail[1] u^2 + ..., where series[k] goes with u^k.
 INLINE void times_series(Complex *series, const Complex *tail) {
     for (int k = TERMS; k > 0; k--)
         for (int j = 0; j < k; j++) series[k] = multiply_add(series[j], tail[k - j - 1], series[k]);
 }
 
-#if MIXED
-// Gives `first` the s and d of its merger with `second`, whose variable is v = g u P and whose radius is 2^next_z.
-// Returns by how many bits the radius must shrink for s to fall as q has to.
-//
-// Write each as F(z) + c B(u) + d c^2. The merger's B is F2'(F1(z)) B1(u) + B2(v), and its d is
-// a2 d1 + (F2''(0) b1 / 2 + B2'(0)) b1 + d2.
-INLINE float merge_mixed(Bla *first, Bla second, int terms, Complex g, int next_z, float log_ratio) {
-    const Floatexp b = first->b.at[0];
-    Complex slope[TERMS + 1] = {{ONE, 0}}, power[TERMS + 1] = {{ONE, 0}};  // F2' / a2 and v^(k + 1), as series in u
-    Floatexp later[TERMS];
-    for (int k = 0; k < TERMS; k++) later[k] = FLOATEXP_ZERO;
-    for (int k = 0; k < terms; k++) {
-        for (int j = TERMS; j > 0; j--) power[j] = multiply(g, power[j - 1]);
-        power[0] = (Complex){0};
-        times_series(power, first->q);
-        for (int j = k; j < TERMS; j++) {
-            slope[j + 1] = multiply_add(times_whole(second.q[k], k + 2), power[j + 1], slope[j + 1]);
-            later[j] = floatexp_add(later[j], floatexp_multiply(second.s[k], normalised(power[j + 1], 0)));
-        }
-    }
-    const float log_b = fmax(log_size(second.a) + log_size(b), log_largest(second.b));  // before any cancelling
-    float excess = 0;
-    for (int k = TERMS - 1; k >= 0; k--) {
-        Floatexp sum = floatexp_add(first->s[k], floatexp_multiply(b, normalised(slope[k + 1], 0)));
-        for (int j = 0; j < k; j++) sum = floatexp_add(sum, floatexp_multiply(first->s[j], normalised(slope[k - j], 0)));
-        first->s[k] = floatexp_add(floatexp_multiply(second.a, sum), later[k]);
-        excess = fmax(excess, (log_size(first->s[k]) - log_b - log2(k + 2.0f)) / (k + 1) - log_ratio);
-    }
-    Floatexp bend = floatexp_multiply(floatexp_multiply(second.a, normalised(second.q[0], 0)), b);
-    bend = floatexp_add(bend, second.s[0]);
-    bend = floatexp_multiply(normalised(bend.m, bend.e - next_z), b);
-    first->d = floatexp_add(floatexp_add(floatexp_multiply(second.a, first->d), bend), second.d);
-    return excess;
+#include "kernels/mixed.cl"
+
+// Lowers a BLA's validity radius for z by `bits`, and rescales its series to match.
+INLINE void narrow(Bla *bla, Validity *valid, int bits) {
+    valid->z = max(valid->z - bits, NEVER);
+    for (int k = 0; k < TERMS; k++) bla->q[k] = scaled(bla->q[k], -(k + 1) * min(bits, 2048));
+    narrow_mixed(bla, bits);
 }
-#endif
 
 // Makes `first` the BLA for itself followed by `second`, which starts from a z + b c of the first. The terms in z c and
 // c^2 are dropped, so b c must be within epsilon of the orbit: `spare` bits below the radius for z. No radius depends
 // on the size of the view, so one table serves a whole zoom. The series of `second` end after so many `terms`.
 void merge(Bla *first, Validity *valid, Bla second, Validity next, int terms, float log_epsilon) {
     float log_ratio = log_ratio_for(log_epsilon), spare = log_epsilon - log_ratio;
-    float log_b = log_largest(first->b), excess = 0;
+    float log_b = log_largest(first->b);
 #if MIXED  // only z c^2 and beyond are dropped
     spare = log_epsilon / 2 - log_ratio - 1, log_b = fmax(log_b, log_size(first->s[0]) + 1);
 #endif
@@ -112,9 +74,7 @@ void merge(Bla *first, Validity *valid, Bla second, Validity next, int terms, fl
         series[0] = k < 0 ? (Complex){ONE, 0} : second.q[k];
         times_series(series, first->q);
     }
-#if MIXED
-    excess = merge_mixed(first, second, terms, g, next.z, log_ratio);
-#endif
+    float excess = merge_mixed(first, second, terms, g, next.z, log_ratio);
     // The terms must fall by 2^log_ratio each, so that the first one left out is about epsilon.
     for (int k = 0; k < TERMS; k++) {
         first->q[k] = series[k + 1];
@@ -139,7 +99,8 @@ INLINE void single_iteration(Bla *bla, Validity *valid, Cursor at, Orbit orbit, 
 #elif MIXED
     for (int k = 0; k < TERMS; k++) bla->d = bla->s[k] = FLOATEXP_ZERO;
 #endif
-    const float log_twice = log_size(doubled(Z)), log_radius = log_twice - log2(degree - 1.0f) + log_ratio_for(log_epsilon);
+    const float log_twice = log_size(doubled(Z));
+    const float log_radius = log_twice - log2(degree - 1.0f) + log_ratio_for(log_epsilon);
     *valid = (Validity){(int)floor(fmax(fmin(log_radius, move.log_clearance - 2), ZERO_EXPONENT)), -ZERO_EXPONENT};
     // Where the orbit nears the escape circle a pixel may be past it, and no BLA step may skip an escape.
     const float clearance = INNER_RADIUS - exp2(log_twice - 1);

@@ -60,16 +60,7 @@ INLINE bool bla_step(Pixel *p, Floatexp c, Floatexp pitch, Orbit orbit, global c
         series = multiply_add(series, u, k < 0 ? (Complex){ONE, 0} : blas[best].q[k]);
         derivative = multiply_add(derivative, u, series);
     }
-#if MIXED
-    Floatexp mixed = FLOATEXP_ZERO;  // summed at one exponent, which is far quicker than normalising each term
-#pragma unroll
-    for (int k = 0; k < TERMS; k++) mixed.e = max(mixed.e, blas[best].s[k].e);
-#pragma unroll
-    for (int k = TERMS - 1; k >= 0; k--)
-        mixed.m = multiply_add(mixed.m, u, scaled(blas[best].s[k].m, blas[best].s[k].e - mixed.e));
-    mixed = floatexp_multiply(normalised(mixed.m, mixed.e), (Floatexp){z.m, z.e - validities[best].z});
-    b.at[0] = floatexp_add(b.at[0], floatexp_add(mixed, floatexp_multiply(blas[best].d, c)));
-#endif
+    add_mixed(&b, blas + best, u, (Floatexp){z.m, z.e - validities[best].z}, c);
     Floatexp dzdz_factor = {multiply(a.m, derivative), a.e};
     p->z = floatexp_add(floatexp_multiply(floatexp_multiply(a, z), (Floatexp){series, 0}), applied(b, c));
     p->dzdc = chained(dzdz_factor, flips, p->dzdc, times_real(b, pitch));
