@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from gmpy2 import mpz
 
-from bigfix._numbers import _convert, _digits, _float_values, _values
+from bigfix._numbers import _convert, _digits, _values
+from bigfix._numbers._from_numpy import exact_words
 from bigfix._numbers._sizes import GROUP_BITS, round_up, signed_length
-from bigfix._numbers._types import BOOL, INT64, Dtype, Float
+from bigfix._numbers._types import BOOL, INT64, Dtype
 from bigfix._numbers._values import Objects
 from bigfix._runtime import _options
 from bigfix._runtime._checks import Comparison, checked, sample
@@ -26,7 +27,7 @@ from ._transfer import upload
 
 HOST_TYPES = (numbers.Complex, Decimal, str, np.bool_, np.ndarray, list, tuple, range)
 FEW = 1000  # so many bools or int64s stay on the host without more ado
-FEW_NUMBERS = 16  # so many are converted faster one by one than by NumPy
+FEW_NUMBERS = 50  # so many are converted faster one by one than by NumPy
 MANY_INTS = 10_000  # from this many ints, it is faster to have the device convert them
 DIGIT_PIECE_BYTES = 1 << 20  # digits are uploaded in pieces of this size, which stay in the CPU's cache
 LEAST_PIECE = 256  # numbers in a piece; with fewer, the device would be mostly idle
@@ -82,11 +83,12 @@ def small_storage(device: Device, values: object, dtype: Dtype) -> Storage:
 
 
 def number_storage(device: Device, values: object, dtype: Dtype, convert: Callable[[Any], int]) -> Storage:
-    """Uploads values, which `convert` turns into raw integers. It must not change one that a float holds."""
-    if isinstance(dtype, Float) and type(values) is np.ndarray and values.size > FEW_NUMBERS:
-        raws = _float_values.exact_raws(values, dtype)
-        if raws is not None:
-            return raw_storage(device, _values.shaped(raws, values.shape), dtype)
+    """Uploads values, which `convert` turns into raw integers. It must not change one that `dtype` holds."""
+    if type(values) is np.ndarray and values.size > FEW_NUMBERS and (found := exact_words(values, dtype)):
+        words, left_out = found
+        raws = [convert(value) for value in values.ravel()[left_out].tolist()]
+        words[left_out] = _convert.raw_words(_values.shaped(raws, (len(raws),)), 32 * dtype.words)
+        return upload(device, words.reshape(*values.shape, dtype.words), dtype)
     values = _values.objects(values)
     return raw_storage(device, _values.shaped(_values.each(convert, values), values.shape), dtype)
 

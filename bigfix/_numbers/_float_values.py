@@ -4,16 +4,13 @@ import math
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
-from typing import Any
 
 import gmpy2
-import numpy as np
 from gmpy2 import mpfr, mpz
-from numpy.typing import NDArray
 
 from . import _binary, _convert, _values
 from ._binary import MAX_EXACT_BITS, MAX_EXPONENT, Floating, Scientific, packed, settled, size_of, unpacked
-from ._convert import nearest, word_raws
+from ._convert import nearest
 from ._marks import Marked
 from ._sizes import MAX_BITS
 from ._values import HostValue, Integer
@@ -52,25 +49,6 @@ def rounded(value: HostValue, fmt: Floating) -> int:
             f"{_values.brief(value)} has an exponent beyond 2**{MAX_EXPONENT.bit_length() - 1}"
         )
     return int(raw)
-
-
-def exact_raws(values: NDArray[Any], fmt: Floating) -> list[int] | None:
-    """Returns the raw integers of a NumPy array at once, or None unless `fmt` surely holds them all."""
-    if values.dtype.kind not in "if" or values.itemsize > 8 or fmt.bits < 53:
-        return None
-    numbers = values.astype(np.float64).ravel()
-    if not (abs(numbers) < (2**53 if values.dtype.kind == "i" else math.inf)).all():
-        return None
-    mantissas, exponents = np.frexp(abs(numbers))
-    fraction = np.ldexp(mantissas, 53).astype(np.uint64) << np.uint64(12)  # which drops the leading 1
-    header = np.where(numbers == 0, 0, exponents.astype(np.int64) + (_binary.BIAS - 1))
-    words = np.zeros((len(numbers), fmt.frac_bits // 32 + 2), "<u4")
-    top = [
-        np.where(numbers < 0, -fraction, fraction).view(np.int64),
-        np.where(numbers < 0, -header - (fraction > 0), header),
-    ]
-    words[:, -4:] = np.column_stack(top).astype("<i8").view("<u4")
-    return word_raws(words)
 
 
 def rounded_to_odd(value: HostValue, fmt: Floating) -> int:

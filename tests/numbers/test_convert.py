@@ -184,3 +184,22 @@ def test_bad_values_name_the_element(value, error, message):
 def test_bad_options_name_the_cause(make, error, message):
     with pytest.raises(error, match=message):
         make()
+
+
+@pytest.mark.parametrize(("bits", "int_bits"), [(96, 24), (96, 72), (192, 48), (1248, 120)])
+@pytest.mark.parametrize("dtype", [">f8", "f8", "f4", "i8", "i1"])
+def test_whole_numpy_arrays_are_rounded_once(bits, int_bits, dtype):
+    """The values have every exponent up to the edge of the range, and the smallest are ties or less."""
+    rng, frac_bits = np.random.default_rng(bits), bits - int_bits
+    top = min(int_bits - 1, {"i8": 53, "i1": 7}.get(dtype, 100))
+    mantissas = np.array([[1 - 2**-24], [0.5], [0.75], [rng.uniform(0.5, 0.99)]])
+    values = np.ldexp(np.vstack([mantissas, -mantissas]), np.arange(-frac_bits - 3, top + 1)).astype(dtype).T
+    exact = [Fraction(value) for value in values.ravel().tolist()]
+    raws = [round(value * 2**frac_bits) for value in exact]
+    a = bf.array(values, bits=bits, int_bits=int_bits)
+    assert (a.shape, a.ravel().to_raw()) == (values.shape, raws)
+    assert (a < values).ravel().tolist() == [x < y * 2**frac_bits for x, y in zip(raws, exact, strict=True)]
+    values = values.astype(float)
+    values[-1, 2] = 2.0 ** (int_bits - 1)
+    with pytest.raises(OverflowError, match=rf"\[{len(values) - 1}, 2\]"):
+        bf.array(values, bits=bits, int_bits=int_bits)
