@@ -13,8 +13,7 @@ from bigfix._arrays._fuse import Elementwise, elementwise
 from bigfix._arrays._shaped import Shaped
 from bigfix._elementary import _complex, _real
 from bigfix._elementary._power import real_power
-from bigfix._floats import _complex as _float_complex
-from bigfix._floats import _functions
+from bigfix._floats import _complex_power, _functions
 from bigfix._numbers._values import integer, is_integer
 from bigfix._ops import _power
 from bigfix._ops import _sqrt as _root
@@ -38,7 +37,7 @@ def _record_power(x: RealOrComplex, n: RealOrComplex) -> object:
     if any_floating((x, n)) and not isinstance(x, TracedComplex):
         return _functions.power(x, n, is_integer)
     if is_integer and isinstance(x, TracedComplex) and any_floating(x):
-        return _float_complex.power(x, n)
+        return _complex_power.power(x, n)
     if is_integer:
         return _power.varying_power(x, n)
     if isinstance(x, TracedComplex):

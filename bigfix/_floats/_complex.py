@@ -3,16 +3,14 @@
 from collections.abc import Callable, Sequence
 
 from bigfix._numbers._types import Float
-from bigfix._ops import _complex_arithmetic, _power
+from bigfix._ops import _complex_arithmetic
 from bigfix._ops._complex_arithmetic import RealOrComplex, parts_of
-from bigfix._ops._float_conversion import Ratio, to_float
+from bigfix._ops._float_conversion import Ratio
 from bigfix._ops._steps import State
-from bigfix._tracing import _tree
-from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced, TracedComplex
 
 from . import _functions, _functions_on_host, _on_host
-from ._arithmetic import exact_product, float_of, quotient, ratios, sum_in
+from ._arithmetic import exact_product, quotient, ratios, sum_in
 from ._on_host import OfRationals
 from ._ziv import decided_float, record, working
 
@@ -70,14 +68,6 @@ def divide(z: RealOrComplex, w: RealOrComplex) -> TracedComplex:
     return TracedComplex._from_parts(
         *record(_quotient if _are_floats(operands) else None, on_host, fmt, operands)
     )
-
-
-def power(z: TracedComplex, n: Term) -> TracedComplex:
-    """Takes an integer power by squaring, in floats so much wider that only the last rounding counts."""
-    fmt = float_of(*z._parts)
-    wide = _power.varying_power(_tree.mapped(lambda part: to_float(part, working(fmt)), z), n)
-    result: TracedComplex = _tree.mapped(lambda part: to_float(part, fmt), wide)
-    return result
 
 
 def absolute(z: TracedComplex) -> Traced:

@@ -36,6 +36,25 @@ def fixed_power(x: Tree, n: int) -> Tree:
     return result * 1 if result is x else result
 
 
+def may_be_negative(n: Term) -> bool:
+    return not isinstance(n, Hosted) or n.assume(lambda value: bool(np.any(_values.objects(value) < 0)))
+
+
+def _where_for(x: RealOrComplex) -> Function:
+    return _complex_arithmetic.where if isinstance(x, TracedComplex) else _arithmetic.where
+
+
+def by_squaring(base: Tree, size: Traced) -> Tree:
+    """Records base ** size as a loop, where `size` has 64 bits and no sign."""
+    count = _arithmetic.maximum(length(size) - (size >= 0), size.trace.constant(0))
+
+    def step(i: Traced, result: Tree) -> Tree:
+        result = result * result
+        return _where_for(base)((size >> count - 1 - i) & 1 == 1, result * base, result)
+
+    return record_fori_loop(size.trace, 0, count, step, base * 0 + 1)
+
+
 def varying_power(x: RealOrComplex, n: Term) -> Tree:
     """Records x ** n as a loop, for an exponent that is not known.
 
@@ -46,18 +65,11 @@ def varying_power(x: RealOrComplex, n: Term) -> Tree:
         raise TypeError(
             "a Python complex has no precision; make one with bigfix.complex_array(value, bits=...)"
         )
-    where: Function = _complex_arithmetic.where if isinstance(x, TracedComplex) else _arithmetic.where
     base = x = x if isinstance(x, TracedComplex) else _arithmetic.small(x)
     if not _has_fraction(x):
         exponent = marked(exponent, exponent < 0, Mark.DOMAIN)
-    elif not isinstance(n, Hosted) or n.assume(lambda value: bool(np.any(_values.objects(value) < 0))):
-        base = where(exponent < 0, 1 / x, x)
+    elif may_be_negative(n):
+        base = _where_for(x)(exponent < 0, 1 / x, x)
     # |n| as 64 bits without a sign, since that of -2**63 is no int64.
     size = _arithmetic.where(exponent < 0, wrapping_product(exponent, -1), exponent)
-    count = _arithmetic.maximum(length(size) - (size >= 0), size.trace.constant(0))
-
-    def step(i: Traced, result: Tree) -> Tree:
-        result = result * result
-        return where((size >> count - 1 - i) & 1 == 1, result * base, result)
-
-    return record_fori_loop(size.trace, 0, count, step, x * 0 + 1)
+    return by_squaring(base, size)
