@@ -58,7 +58,7 @@ def _scaled(log_size: float, factor: complex) -> mpc:
     return low_precision.mul(low_precision.exp2(log_size), mpc(factor))
 
 
-def _one_period(c: mpc, period: int, report: Report) -> _Period | None:
+def _one_period(c: mpc, period: int, stepper: AutoStepper, report: Report) -> _Period | None:
     """Iterates c for one period, or returns None if it escapes: Newton's method would only creep back.
 
     The shape estimate needs second derivatives. With D and S as in `Derivatives`, each step adds
@@ -68,7 +68,7 @@ def _one_period(c: mpc, period: int, report: Report) -> _Period | None:
     state, tracker = OrbitState((mpq(c.real), mpq(c.imag)), c.precision[0]), DerivativeTracker()
     taken, mixed, pure, divisors = 0, mpc(0), mpc(0), []
     while taken < period:
-        points = AutoStepper(taken).advance(state, min(period - taken, max(256, taken), 2**20), False).points
+        points = stepper.advance(state, min(period - taken, max(256, taken), 2**20), False).points
         sizes, steps = log_sizes(points), np.arange(taken + 1, taken + len(points) + 1)
         if (taken := taken + len(points)) < period and sizes[-1] > LOG_RADIUS:
             return None
@@ -98,9 +98,9 @@ def solve(
     up at a point that is not wanted.
     """
     c, earlier = mpc(*start, precision=bits), None
-    for _ in range(NEWTON_STEPS):
+    for passes in range(1, NEWTON_STEPS + 1):
         with gmpy2.context(precision=bits):
-            if not (end := _one_period(mpc(c), period, report)):
+            if not (end := _one_period(mpc(c), period, AutoStepper(passes * period), report)):
                 return None
             slope = end.dc
             # That derivative would gain only its own 25 bits in each step. A secant that agrees is better.
