@@ -30,7 +30,7 @@ def cpu_with_doubles() -> Runtime | None:
 
 
 class AutoStepper(Stepper):
-    """Delegates to the best stepper that passes its self-test, for a job that has taken or needs so many steps.
+    """Delegates to the best stepper that passes its self-test, for a job of at least `taken` steps.
 
     The start of an orbit is left to GMP, since the orbit may end before a kernel would be compiled.
     """
