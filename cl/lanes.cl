@@ -86,9 +86,7 @@ INLINE word funnel_by(word low, word high, word down) {
 }
 
 // The same for a constant `down`.
-INLINE word funnel(word low, word high, int down) {
-    return down == 0 ? low : PTX ? funnel_by(low, high, down) : low >> down | high << (32 - down);
-}
+INLINE word funnel(word low, word high, int down) { return down == 0 ? low : funnel_by(low, high, down); }
 
 // NVIDIA's compiler, left to itself, widens a factor once and then multiplies in 64 bits.
 INLINE void add_product(wide *sum, word x, word y) {

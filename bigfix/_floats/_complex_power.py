@@ -5,7 +5,7 @@ from functools import partial
 from gmpy2 import mpz
 
 from bigfix._elementary._on_host import Context, context_of, exact
-from bigfix._numbers._binary import Scaled, packed, size_of
+from bigfix._numbers._binary import packed, size_of, with_odd_mantissa
 from bigfix._numbers._marks import DIVIDED_BY_ZERO, Element
 from bigfix._numbers._types import INT64, Float
 from bigfix._numbers._values import Integer
@@ -81,13 +81,10 @@ def _polar(part: int, n: int, shift: int, context: Context, a: Rational, b: Rati
         spare *= 2
 
 
-def _odd(x: Scaled) -> Scaled:
-    return x[0] >> x[0].bit_scan1(), x[1] + x[0].bit_scan1()
-
-
 def _on_host(part: int, fmt: Float, a: Rational, b: Rational, exponent: Rational) -> Element:
     """Ziv's iteration ends unless the part is zero, a tie or very near one, so those are taken first."""
-    n = int(_odd(exponent.terms[0])[0]) << _odd(exponent.terms[0])[1] if exponent.sign else 0
+    odd, twos = with_odd_mantissa(exponent.terms[0]) if exponent.sign else (0, 0)
+    n = int(odd) << twos
     if not n or not (a.sign or b.sign):
         return DIVIDED_BY_ZERO if n < 0 else packed(fmt, mpz(not n and not part), 0)
     turns = -part  # the result is the real part of i**turns * (a + bi)**n
@@ -96,8 +93,8 @@ def _on_host(part: int, fmt: Float, a: Rational, b: Rational, exponent: Rational
     part, sign = turns % 2, -1 if turns % 4 in (1, 2) else 1
     if (part and not b.sign) or (a <= abs(b) and n % 4 == 2 - 2 * part):
         return mpz(0)
-    x, p = _odd(a.terms[0])
-    y, q = _odd(b.terms[0]) if b.sign else (mpz(0), p)
+    x, p = with_odd_mantissa(a.terms[0])
+    y, q = with_odd_mantissa(b.terms[0]) if b.sign else (mpz(0), p)
     # Where b is tiny, the parts are just below a**n and n a**(n - 1) b. If those are short they may be ties,
     # but then any b with more than this gap rounds alike.
     most, shift = 4 * (fmt.bits + n.bit_length() + 4), 0

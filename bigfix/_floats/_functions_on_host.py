@@ -12,7 +12,14 @@ from typing import Any, TypeAlias
 from gmpy2 import mpq, mpz
 
 from bigfix._elementary._on_host import FIRST_GUARD, Context, Real, context_of, exact, rational_power
-from bigfix._numbers._binary import MAX_EXPONENT, Scaled, packed, packed_in_any_range, size_of
+from bigfix._numbers._binary import (
+    MAX_EXPONENT,
+    Scaled,
+    packed,
+    packed_in_any_range,
+    size_of,
+    with_odd_mantissa,
+)
 from bigfix._numbers._marks import DIVIDED_BY_ZERO, OUTSIDE_DOMAIN, Element, Marked
 from bigfix._numbers._types import Float
 
@@ -115,8 +122,8 @@ def _log_to_base(base: int, context: Context, x: Rational) -> Estimate:
 
 def _odd_parts(x: Rational) -> tuple[mpq, int]:
     """Returns an operand that is not zero as a ratio of odd integers, and an exponent."""
-    ((mantissa, exponent),) = x.terms
-    return mpq(mantissa >> mantissa.bit_scan1(), x.denominator), exponent + mantissa.bit_scan1()
+    ((mantissa, exponent),) = map(with_odd_mantissa, x.terms)
+    return mpq(mantissa, x.denominator), exponent
 
 
 def _integer_log(base: int, fmt: Float, x: Rational) -> Element:

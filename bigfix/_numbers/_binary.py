@@ -86,6 +86,12 @@ def size_of(x: Scaled) -> int:
     return int(x[0].bit_length()) + x[1]
 
 
+def with_odd_mantissa(x: Scaled) -> Scaled:
+    """Returns the same number, which is not zero, with its factors of two in the exponent."""
+    twos = bit_scan1(x[0])
+    return x[0] >> twos, x[1] + twos
+
+
 def times(x: Scaled, y: Scaled, factor: int = 1) -> Scaled:
     return x[0] * y[0] * factor, x[1] + y[1]
 

@@ -12,14 +12,13 @@ from ._types import Dtype, Float
 Mask = NDArray[np.bool_]
 
 
-def _floats(numbers: NDArray[np.float64], fmt: Float) -> Words:
-    mantissas, exponents = np.frexp(abs(numbers))
-    fraction = np.ldexp(mantissas, 53).astype(np.uint64) << np.uint64(12)  # which drops the leading 1
-    header = np.where(numbers == 0, 0, exponents.astype(np.int64) + (BIAS - 1))
-    words = np.zeros((len(numbers), fmt.words), "<u4")
+def _floats(mantissas: NDArray[np.float64], exponents: NDArray[np.int32], fmt: Float) -> Words:
+    fraction = np.ldexp(abs(mantissas), 53).astype(np.uint64) << np.uint64(12)  # which drops the leading 1
+    header = np.where(mantissas == 0, 0, exponents.astype(np.int64) + (BIAS - 1))
+    words = np.zeros((len(mantissas), fmt.words), "<u4")
     top = [
-        np.where(numbers < 0, -fraction, fraction).view(np.int64),
-        np.where(numbers < 0, -header - (fraction > 0), header),
+        np.where(mantissas < 0, -fraction, fraction).view(np.int64),
+        np.where(mantissas < 0, -header - (fraction > 0), header),
     ]
     words[:, -4:] = np.column_stack(top).astype("<i8").view("<u4")
     return words
@@ -43,12 +42,13 @@ def exact_words(values: NDArray[Any], dtype: Dtype) -> tuple[Words, Mask] | None
     """
     if values.dtype.kind not in "if" or values.itemsize > 8:
         return None
-    numbers, is_whole = values.astype(np.float64).ravel(), values.dtype.kind == "i"
-    mantissas, exponents = np.frexp(numbers)
-    if not np.isfinite(mantissas).all() or (is_whole and exponents.max() > 53):
+    mantissas, exponents = np.frexp(values.astype(np.float64).ravel())
+    if not np.isfinite(mantissas).all() or (values.dtype.kind == "i" and exponents.max() > 53):
         return None
     if isinstance(dtype, Float):
-        return (_floats(numbers, dtype), np.zeros(len(numbers), bool)) if dtype.bits >= 53 else None
+        return (
+            (_floats(mantissas, exponents, dtype), np.zeros(values.size, bool)) if dtype.bits >= 53 else None
+        )
     if exponents.max() >= dtype.as_number.int_bits:
         return None
     shifts = exponents + (dtype.frac_bits - 53)

@@ -33,7 +33,7 @@ kernel void step_orbit(int items, int count, int bits, int steps, global const I
         const int degree = program[at].degree;
         logs[0] = fmax(logs[0] + log2((float)degree) + (degree - 1) * logs[1], 0);
         const int used = min(count, digits_for(bits - (int)logs[0]));
-        for (int i = used; i < before; i++) x[i] = y[i] = kept_x[i] = kept_y[i] = 0;
+        for (int i = used; i < before; i++) x[i] = y[i] = 0;
         before = used;
 
         int folded = 0;

@@ -30,6 +30,12 @@ from bigfix_mandelbrot._support._progress import silent
 ON_A_GPU = {"fused": FusedStepper, "ntt": NttStepper}
 
 
+def cpu():
+    if not any(device.kind == "cpu" for device in bf.devices()):
+        pytest.skip("there is no CPU device")
+    return _opencl.runtime("cpu")
+
+
 @pytest.fixture(autouse=True)
 def short_lookahead(monkeypatch):
     """Makes orbits of a thousand bits too precise for the lookahead, as real ones on a GPU are."""
@@ -43,9 +49,7 @@ def stepper(request):
         return ON_A_GPU[request.param](lookahead=AutoStepper(LONG_ORBIT))
     if request.param == "gmp":
         return GmpStepper()
-    if not any(device.kind == "cpu" for device in bf.devices()):
-        pytest.skip("there is no CPU device")
-    return (SimdStepper if request.param == "simd" else FftStepper)(_opencl.runtime("cpu"))
+    return (SimdStepper if request.param == "simd" else FftStepper)(cpu())
 
 
 def test_each_stepper_follows_the_exact_orbit(stepper):
@@ -76,12 +80,10 @@ def test_each_stepper_follows_the_exact_orbit(stepper):
 )
 def test_the_simd_steppers_keep_every_bit(kind, bits):
     """The widths take each size of block and count of rows. The least digits make the largest columns."""
-    if not any(device.kind == "cpu" for device in bf.devices()):
-        pytest.skip("there is no CPU device")
     extreme = mpq(-(2 ** (kind.digits.bits - 1)), 2**kind.digits.bits - 1)
     for c in (extreme, extreme), (extreme, -extreme), (mpq(-1, 3), mpq(1, 7)):
         state, (x, y) = OrbitState(c, bits), (0, 0)
-        points = kind(_opencl.runtime("cpu")).advance(state, 6, False).points
+        points = kind(cpu()).advance(state, 6, False).points
         for _ in points:
             x, y = x * x - y * y + c[0], 2 * x * y + c[1]
         assert abs(state.exact_z[0] - x) + abs(state.exact_z[1] - y) < mpq(1, 2 ** (bits - 8))
@@ -101,10 +103,8 @@ def test_the_simd_steppers_drop_bits_and_take_them_up_again(monkeypatch, fft_bit
 @pytest.mark.parametrize("kind", [SimdStepper, FftStepper])
 def test_a_seed_follows_from_the_last_even_where_the_gain_has_passed_the_precision(kind):
     """On this chaotic orbit, a step soon keeps the fewest bits."""
-    if not any(device.kind == "cpu" for device in bf.devices()):
-        pytest.skip("there is no CPU device")
     state = OrbitState((mpq(-19, 10), mpq(0)), 180)
-    seeds = kind(_opencl.runtime("cpu")).advance(state, 1000, True).seeds["x"]
+    seeds = kind(cpu()).advance(state, 1000, True).seeds["x"]
     assert state.log_gain > 300
     assert abs(seeds[:, 1]).max() <= 2**59
     xs = [mpq((high << 60) + low, 2**120) for high, low in seeds.tolist()]
