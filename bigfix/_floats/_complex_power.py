@@ -7,12 +7,12 @@ from gmpy2 import mpz
 from bigfix._elementary._on_host import Context, context_of, exact
 from bigfix._numbers._binary import packed, size_of, with_odd_mantissa
 from bigfix._numbers._marks import DIVIDED_BY_ZERO, Element
-from bigfix._numbers._types import INT64, Float
+from bigfix._numbers._types import Float
 from bigfix._numbers._values import Integer
 from bigfix._ops import _complex_arithmetic, _power
 from bigfix._ops._arithmetic import masked, maximum, minimum
 from bigfix._ops._float_conversion import Ratio, ratio_of, retyped, unpack
-from bigfix._ops._scaled import compare, length, low_bits, shifted
+from bigfix._ops._scaled import compare, length
 from bigfix._ops._steps import State, is_zero
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced, TracedComplex
@@ -21,7 +21,7 @@ from . import _complex
 from ._arithmetic import absolute, float_of, negative, quotient
 from ._functions_on_host import FAR, Estimate, approximate_exp, approximate_log, as_rational, rounded, split
 from ._rational import Rational
-from ._ziv import decided, record, undecided_if, working
+from ._ziv import decided, record, small_integer, undecided_if, working
 
 MOST_GAP = 31  # bits by which a part may be smaller than the other, unless it has its own relative error
 
@@ -32,11 +32,11 @@ def _attempt(inverts: bool, fmt: Float, a: Ratio, b: Ratio, n: Ratio) -> State:
     That is relative to the larger part. But no step cancels if z is on a diagonal, or if its powers stay near
     the axes, and then it is relative to each part.
     """
-    wide, (mantissa, size) = working(fmt), unpack(n.numerator)
+    wide = working(fmt)
     x, y = (retyped(part.numerator, wide) for part in (a, b))
     p, q, zero = unpack(x)[1], unpack(y)[1], x.trace.constant(0)
     extreme = (~is_zero(x) & (abs(p) > 1 << 28)) | (~is_zero(y) & (abs(q) > 1 << 28))  # a step may overflow
-    signed = low_bits(shifted(mantissa, undecided_if(extreme | (size > 30), size), INT64.as_number))
+    signed = undecided_if(extreme, small_integer(n.numerator))
     count, base = abs(signed), TracedComplex._from_parts(x, y)
     if inverts:
         norm = _complex.abs2(base)

@@ -17,12 +17,12 @@ from bigfix._elementary._real import (
 from bigfix._elementary._tables import constant
 from bigfix._elementary._working import size
 from bigfix._numbers._format import narrowest_format
-from bigfix._numbers._types import INT64, Float
+from bigfix._numbers._types import Float
 from bigfix._ops import _division, _power
 from bigfix._ops._arithmetic import maximum, where
 from bigfix._ops._exact import exact_sum
 from bigfix._ops._float_conversion import Ratio, holding, ratio_of, retyped, to_float, unpack
-from bigfix._ops._scaled import compare, low_bits, multiple, product_within, shifted
+from bigfix._ops._scaled import compare, multiple, product_within, shifted
 from bigfix._ops._steps import State, chosen, is_negative, is_zero
 from bigfix._tracing._lift import Term
 from bigfix._tracing._trace import Traced
@@ -30,7 +30,7 @@ from bigfix._tracing._trace import Traced
 from . import _arithmetic, _functions_on_host, _on_host
 from ._arithmetic import ratios
 from ._on_host import OfRationals
-from ._ziv import Steps, accuracy_of, decided, decided_float, record, undecided_if, working
+from ._ziv import Steps, accuracy_of, decided, decided_float, record, small_integer, undecided_if, working
 
 ANGLE_INT_BITS = 40  # of the arguments of sines that a device reduces
 LOG_INT_BITS = 64
@@ -213,8 +213,7 @@ def _real_power(fmt: Float, x: Ratio, y: Ratio) -> Traced:
 
 def _integer_power(fmt: Float, x: Ratio, n: Ratio) -> Traced:
     """Takes the power by squaring in wider floats. The error of each step grows at most |n| times."""
-    wide, (mantissa, exponent) = working(fmt), unpack(n.numerator)
-    count = low_bits(shifted(mantissa, undecided_if(exponent > 30, exponent), INT64.as_number))
+    wide, count = working(fmt), small_integer(n.numerator)
     return decided_float(fmt, _power.varying_power(retyped(x.numerator, wide), count), wide.bits - 34)
 
 

@@ -5,11 +5,11 @@ from itertools import islice
 
 from bigfix._elementary._on_host import PRODUCTS
 from bigfix._numbers._marks import UNDECIDED
-from bigfix._numbers._types import BOOL, Dtype, Float, Kind
+from bigfix._numbers._types import BOOL, INT64, Dtype, Float, Kind
 from bigfix._ops._arithmetic import masked
 from bigfix._ops._exact import exact_sum
 from bigfix._ops._float_conversion import Ratio, holding, pack, unpack
-from bigfix._ops._scaled import compare, marked, resized, scaled
+from bigfix._ops._scaled import compare, low_bits, marked, resized, scaled, shifted
 from bigfix._ops._steps import is_zero, with_marks_of
 from bigfix._tracing._trace import Traced
 from bigfix._tracing._ziv import ziv_step
@@ -34,6 +34,12 @@ def working(fmt: Float) -> Float:
 def undecided_if(condition: Traced, value: Traced) -> Traced:
     """Leaves an element to the host where the condition holds. The value is an int64 or a bool."""
     return marked(value, condition, UNDECIDED)
+
+
+def small_integer(x: Traced) -> Traced:
+    """Converts a whole float to an int64, and leaves the element to the host from 2**31 up."""
+    mantissa, exponent = unpack(x)
+    return low_bits(shifted(mantissa, undecided_if(exponent > 30, exponent), INT64.as_number))
 
 
 def decided(
