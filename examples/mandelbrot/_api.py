@@ -103,7 +103,7 @@ def _blank(recipe: Recipe) -> Rendering:
 
 def _rendered(recipe: Recipe) -> Rendering:
     job = _still.Still(*_still.reference(recipe, silent))
-    result, make = _blank(job.recipe), job.start(in_order=True)
+    result, make = _blank(job.recipe), job.start(wanted=range(len(job.sizes())))
     grid, tiles = result._tiles()
     for index, tile in enumerate(tiles):
         tile.fill(make(index, lambda samples: None))

@@ -6,7 +6,7 @@ nothing can flicker, and strips meet without a seam.
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -144,7 +144,7 @@ class Film:
 
         return painted
 
-    def start(self, in_order: bool = False) -> Callable[[int, Done], Strip]:
+    def start(self, wanted: Container[int] = ()) -> Callable[[int, Done], Strip]:
         exp_map, factor, paint = self.exp_map, self.recipe.supersample, self._painting(self._painter())
         perturber, bands = (
             perturber_for(self.orbit, self.recipe.grid(), self.recipe.tolerance),

@@ -1,7 +1,7 @@
 """Defines a job: work in numbered pieces, each of which can be made on any machine and in any order."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Any, Protocol, TypeVar
 
 from .._support._progress import Report
@@ -18,10 +18,10 @@ class Job(Protocol[Piece]):
     def sizes(self) -> list[int]:
         """Returns the number of samples in each piece."""
 
-    def start(self, in_order: bool = False) -> Callable[[int, Done], Piece]:
+    def start(self, wanted: Container[int] = ()) -> Callable[[int, Done], Piece]:
         """Prepares the current device, and returns the function that makes a piece on it.
 
-        `in_order` says that this process is to make the later pieces too, so it may work ahead.
+        This process is sure to make the `wanted` pieces, in order, so it may work ahead on those.
         """
 
     def pack(self, piece: Piece, /) -> Bytes:
@@ -49,6 +49,6 @@ def finish(job: Job[Piece], work: WorkFolder, runner: Runner | None, phase: str,
         for index, data in runner(job, missing, done):
             work.put(str(index), data)
     elif missing:  # the device goes on while earlier pieces are packed and stored
-        make = job.start(in_order=True)
+        make = job.start(wanted=set(missing))
         pieces = ((index, make(index, done)) for index in missing)
         deque(in_threads(lambda piece: work.put(str(piece[0]), job.pack(piece[1])), pieces), maxlen=0)

@@ -1,7 +1,7 @@
 """Defines one image as a job, whose pieces are tiles that are iterated by perturbation or directly."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 
 from .._iterate import _choice, _limit
@@ -58,7 +58,7 @@ class Still:
         grid = self.grid
         return [len(rows) * grid.width for rows in _counts.bands(grid)]
 
-    def start(self, in_order: bool = False) -> Callable[[int, Done], Counts]:
+    def start(self, wanted: Container[int] = ()) -> Callable[[int, Done], Counts]:
         grid = self.grid
         bands = _counts.bands(grid)
         if self.orbit is None or grazes(self.orbit, grid):
@@ -66,13 +66,15 @@ class Still:
 
             return lambda index, done: _direct.render(grid, bands[index], done)
         perturber = perturber_for(self.orbit, grid, self.recipe.tolerance)
-        at_once = perturber.at_once if in_order else 0
+        at_once = perturber.at_once // (len(bands[0]) * grid.width)
         ahead: dict[int, Counts] = {}
 
         def tile(index: int, done: Done) -> Counts:
             if index not in ahead:
-                ahead.clear()
-                group = bands[index : index + max(1, at_once // (len(bands[0]) * grid.width))]
+                end = index + 1
+                while end in wanted and end < index + at_once:
+                    end += 1
+                group = bands[index:end]
                 top = group[0].start
                 counts = perturber.counts(band_samples(grid, range(top, group[-1].stop)), grid.limit, done)
                 ahead.update(
