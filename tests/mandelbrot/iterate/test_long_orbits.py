@@ -180,15 +180,10 @@ def test_pixels_that_come_back_to_a_valley_in_other_petals(tail, request):
     assert_exact(rendering)
 
 
-def test_tiles_that_are_iterated_together_have_the_same_pixels(monkeypatch):
-    view, heights, counts = View("-0.75", "0.1", 20, 5, 61, 300), [], _perturb.Perturber.counts
+def test_tiles_that_are_iterated_together_have_the_same_pixels(iterated_together):
+    view = View("-0.75", "0.1", 20, 5, 61, 300)
     apart = mb.render(view, jitter=True)
-    monkeypatch.setattr(_perturb.Perturber, "at_once", 5 * 24)
-    monkeypatch.setattr(
-        _perturb.Perturber,
-        "counts",
-        lambda self, samples, *more: heights.append(len(samples.scales)) or counts(self, samples, *more),
-    )
+    heights = iterated_together(5 * 24)
     together = mb.render(view, jitter=True)
     assert heights == [24, 24, 13]
     assert np.array_equal(together.smooth, apart.smooth)

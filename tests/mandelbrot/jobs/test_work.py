@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 from mandelbrot_tools import SEAHORSE, command, contents, start, wait_until
 
-from bigfix_mandelbrot._iterate._perturb import Perturber
 from bigfix_mandelbrot._jobs import _render, _still
 from bigfix_mandelbrot._jobs._work import WorkFolder
 
@@ -93,17 +92,11 @@ def test_a_damaged_piece_is_made_again(whole, made):
     assert Path("a.png").read_bytes() == whole
 
 
-def test_tiles_that_are_iterated_together_leave_out_the_finished_ones(whole, monkeypatch):
+def test_tiles_that_are_iterated_together_leave_out_the_finished_ones(whole, iterated_together):
     command(*RENDER, "--work", "kept")
     for index in 1, 2, 5:
         Path(f"kept/{index}.piece").unlink()
-    heights, counts = [], Perturber.counts
-    monkeypatch.setattr(Perturber, "at_once", 64 * 64)
-    monkeypatch.setattr(
-        Perturber,
-        "counts",
-        lambda self, samples, *more: heights.append(len(samples.scales)) or counts(self, samples, *more),
-    )
+    heights = iterated_together(64 * 64)
     command(*RENDER, "--work", "kept")
     assert heights == [16, 8]
     assert Path("a.png").read_bytes() == whole
