@@ -266,12 +266,12 @@ def dot_products(
 
     def on_device() -> tuple[Tree, Array]:
         (x, x_lost, x_top), (y, y_lost, y_top) = _scaled_lines(a, axis), _scaled_lines(b, axis)
+        total = contract(x, y)._viewed((*shape[:axis], 1, *shape[axis + 1 :]))
         # No part exceeds 2, so one that lost bits changes each part of a product by under 2 ulps.
         x_lost, y_lost = (
             each.sum(axis, keepdims=True) if each.shape[axis] == shape[axis] else each * shape[axis]
             for each in (x_lost, y_lost)
         )
-        total = contract(x, y)._viewed((*shape[:axis], 1, *shape[axis + 1 :]))
         bounds = _bounds(fmt, 1 - min(x.frac_bits, y.frac_bits), denominator != 1)
         return bounds(total, denominator, x_top, x_lost, y_top, y_lost)
 
