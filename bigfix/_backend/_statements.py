@@ -49,6 +49,9 @@ class Statements:
             macros["IN_PLACE"] = offsets[0] is not None and offsets[0] == offsets[1]
         if op.name != "multiply":
             return _Primitive(places.instance(f"{engine.family}/{op.name}.cl", roles, **macros), roles, more)
+        for role, value in zip("AB", op.operands, strict=True):
+            if engine.unrolled and value in places.program.mantissas:
+                roles[role] = roles[role]._replace(words=value.words - 1)
         square = op.operands[0] == op.operands[1]
         macros |= {"SQUARE": square, **engine.multiply_macros(op)}
         tasks = engine.tasks(op)

@@ -1,7 +1,7 @@
 """Records sums, products, quotients and roots of floats, each the exact value rounded once.
 
-The mantissas give a fixed-point result with 60 more bits than a float's fraction. Rounding that again is
-wrong only if it looks like a tie. An exact remainder then says on which side the true value lies.
+The mantissas give a fixed-point result with at least 32 more bits than a float's fraction. Rounding that
+again is wrong only if it looks like a tie. An exact remainder then says on which side the true value lies.
 """
 
 from collections.abc import Callable
@@ -16,6 +16,7 @@ from bigfix._ops._scaled import compare, less_product, marked, multiple, product
 from bigfix._ops._steps import (
     is_negative,
     negated_if,
+    own_format,
     rarely,
     scaled_floor,
     sign_from,
@@ -80,12 +81,17 @@ def sum_in(a: Traced, b: Traced, fmt: Float, subtract: bool = False, wraps: bool
     return by_steps if wraps else a.trace.direct(by_steps, host, a, b)
 
 
+def _mantissa_product(x: Traced, y: Traced, fmt: Float) -> Traced:
+    """Records x * y with its point between two words, so that no word is shifted. It cannot overflow."""
+    return product_in(x, y, Format(32 * fmt.words, 32), wraps=True)
+
+
 def product(a: Traced, b: Traced, fmt: Float) -> Traced:
-    (x, p), (y, q), work = unpack(a), unpack(b), _working(fmt)
-    estimate = product_in(x, y, work)
+    (x, p), (y, q) = unpack(a), unpack(b)
+    estimate = _mantissa_product(x, y, fmt)
 
     def excess() -> Traced:
-        return multiple(_remainder(estimate, x, y, work), a.trace.constant(-1))
+        return multiple(_remainder(estimate, x, y, own_format(estimate)), a.trace.constant(-1))
 
     by_steps = _rounded(estimate, wrapping_sum(p, q), fmt, excess)
     return a.trace.direct(by_steps, Direct(_on_host.multiply, (fmt, a.type, b.type), 1), a, b)
@@ -96,7 +102,7 @@ def exact_product(a: Traced, b: Traced | None) -> Traced:
     if b is None:
         return a
     (x, p), (y, q), fmt = unpack(a), unpack(b), holding(a.bits + b.bits)
-    return pack(product_in(x, y, _working(fmt)), wrapping_sum(p, q), fmt, wraps=True)
+    return pack(_mantissa_product(x, y, fmt), wrapping_sum(p, q), fmt, wraps=True)
 
 
 def quotient(a: Traced, b: Traced, fmt: Float) -> Traced:

@@ -204,6 +204,11 @@ class Program:
         return [value for value in made if value.kind is Kind.NUMBER]
 
     @cached_property
+    def mantissas(self) -> set[Value]:
+        """The mantissas of floats. The top word of each only repeats its sign."""
+        return {op.results[1] for op in self.ops if op.name == "unpack"}
+
+    @cached_property
     def unpacked_inputs(self) -> dict[Value, Op]:
         """The parts of input floats, each with its `unpack`, which costs less than keeping them for later."""
         inputs = {op.results[0] for op in self.ops if op.name == "input"}

@@ -6,7 +6,7 @@
 #include "floats/packing.cl"
 
 #define LOWEST (A_WORDS - 2 - FRACTION_WORDS(R))
-#define LOW_WORDS MIN(ROUNDED_WORDS, FRACTION_WORDS(R) + 1)
+#define LOW_WORDS MIN(ROUNDED_WORDS + 1, FRACTION_WORDS(R) + 1)  // with one more word, a carry seldom leaves them
 
 // A mask of whether to add the half, from the bits that differ from a tie's, and the lowest bit that is kept.
 #define ADDS_HALF(different, odd, nudge) \

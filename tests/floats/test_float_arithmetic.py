@@ -49,6 +49,24 @@ def test_every_engine_rounds_alike(engine):
     assert_same(product, by_mpfr("mul", 300, x, y), x, y)
 
 
+@pytest.mark.parametrize("bits", [1186, pytest.param(1281, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("engine", ["blocked", "team", "tensor"], indirect=True)
+def test_a_carry_or_a_cancellation_may_end_in_any_word(engine, bits):
+    """These are the least and the greatest precision of a width that takes a warp two rounds."""
+    top, lengths = 1 << bits - 1, range(1, bits - 1, 13)
+    ending_in_ones = [exactly(sign * (top + (1 << n) - 1)) for n in lengths for sign in (1, -1)]
+    x, y = ending_in_ones * 2, [exactly(-3, -2)] * len(ending_in_ones) + [exactly(top)] * len(ending_in_ones)
+    assert_same(floats(x, bits) - floats(y, bits), by_mpfr("sub", bits, x, y), x, y)
+
+
+@pytest.mark.on_device
+def test_squares_and_products_of_unlike_widths():
+    x, y = awkward(24, 300, 1), awkward(129, 300, 2)
+    mixed, square = bf.fuse(lambda a, b: (a * b, b * b))(floats(x, 24), floats(y, 129))
+    assert_same(mixed, by_mpfr("mul", 129, x, y), x, y)
+    assert_same(square, by_mpfr("mul", 129, y, y), y)
+
+
 @pytest.mark.on_device
 def test_the_exact_test_of_a_tie_reads_tiled_operands_again():
     x, y = operands(129, 200)
