@@ -86,5 +86,8 @@ INLINE word extended(word x, word sign, int w, int words) { return w < 0 ? ZERO 
             x |= read & ((alike) ? ONES : MASK(lane_numbers() == (uint)lane));                      \
         }                                                                                           \
     }
+// Declares an array that should stay in registers. NVIDIA's compiler (CUDA 13.0) merges the plain arrays of inlined
+// functions if they have one length. So one that is indexed at run time would take the others to memory with it.
+#define UNMERGED(name, words) struct { word at[words]; } name##_struct; word *const name = name##_struct.at;
 // How many words hold X * 2^shift.
 #define REACH(X, shift) (X##_WORDS - (-(shift) >> 5))

@@ -75,7 +75,7 @@ PRIMITIVE
 #endif
 word NAME(R_PLACE r, A_PLACE a, B_PLACE b) {
     // If this is called, the operands are in memory, and would be read again after each word of R is written.
-    word left[A_WORDS], right[B_WORDS];
+    UNMERGED(left, A_WORDS) UNMERGED(right, B_WORDS)
     UNROLL for (int w = 0; w < A_WORDS; w++) left[w] = A(w);
     UNROLL for (int w = 0; w < B_WORDS; w++) right[w] = SQUARE ? left[w % A_WORDS] : B(w);
     OWN(rounder) state = {ZERO, ZERO, ZERO, ZERO};

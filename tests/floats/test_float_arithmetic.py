@@ -12,6 +12,7 @@ from interpreter import interpreted
 import bigfix as bf
 from bigfix._floats import _arithmetic
 from bigfix._numbers._types import Float
+from bigfix._runtime._options import tuned
 
 pytestmark = pytest.mark.on_host
 BASIC = operator.add, operator.sub, operator.mul, operator.truediv
@@ -57,6 +58,17 @@ def test_a_carry_or_a_cancellation_may_end_in_any_word(engine, bits):
     ending_in_ones = [exactly(sign * (top + (1 << n) - 1)) for n in lengths for sign in (1, -1)]
     x, y = ending_in_ones * 2, [exactly(-3, -2)] * len(ending_in_ones) + [exactly(top)] * len(ending_in_ones)
     assert_same(floats(x, bits) - floats(y, bits), by_mpfr("sub", bits, x, y), x, y)
+
+
+@pytest.mark.on_device
+@pytest.mark.parametrize("bits", [322, 417])
+def test_a_long_sum_in_one_work_item_s_registers_has_any_gap(bits):
+    """These are the least and the greatest precision of a width."""
+    x, y = awkward(bits, 6000, 1, (0, 0)), awkward(bits, 6000, 2, (-bits - 140, bits + 140))
+    with bf.options(engine="resident"), tuned(lanes=1):
+        total, difference = bf.fuse(lambda a, b: (a + b, a - b))(floats(x, bits), floats(y, bits))
+    assert_same(total, by_mpfr("add", bits, x, y), x, y)
+    assert_same(difference, by_mpfr("sub", bits, x, y), x, y)
 
 
 @pytest.mark.on_device
