@@ -158,9 +158,12 @@ class Perturber:
     def at_once(self) -> int:
         """Returns how many samples are best iterated together, even if they are of several tiles.
 
-        Near a parabolic point the last pixels take seconds, and a GPU steps a few no faster than thousands.
+        A GPU steps the last few pixels no faster than thousands. Near a parabolic point they take seconds.
         """
-        return 2**21 if self._series.mixed and self.device.hardware.gpu else 0
+        hardware = self.device.hardware
+        if not hardware.gpu:
+            return 0
+        return 2**21 if self._series.mixed else 16 * BUSY_ITEMS * hardware.units
 
     def _passes_self_test(self, with_tail: bool) -> bool:
         """Renders the known views with this build of the kernels, and compares them with exact results."""
