@@ -220,10 +220,11 @@ class Builder:
 
     def _wait(self, event: threading.Event, say: bool = True) -> None:
         due = time.monotonic() + QUIET_SECONDS
-        while not event.wait(0.1):  # Windows does not interrupt a wait that has no timeout
-            if say and time.monotonic() > due:
+        while not event.is_set():
+            if say and time.monotonic() >= due:
                 _say(f"compiling for {self._hardware.name}; later runs reuse the result")
                 say = False
+            event.wait(0.1)  # Windows does not interrupt a wait that has no timeout
 
     @property
     def _most_workers(self) -> int:

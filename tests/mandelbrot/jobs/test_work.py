@@ -63,9 +63,13 @@ def test_the_same_command_carries_on_after_a_signal(sent, whole, made, monkeypat
 
 
 def test_the_same_command_carries_on_after_a_write_that_the_system_refuses(whole):
-    """A limit on the size of files fails a write halfway, as a full disk does."""
+    def fill_the_disk():
+        """A limit on the size of files fails a write halfway. A full disk does so without a signal."""
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2**22, 2**22))
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGXFSZ])
+
     large = *RENDER, "--size", "2048x1024", "--zoom", "0.2", "--iterations", "30", "--work", "kept"
-    process = start(*large, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**22, 2**22)))
+    process = start(*large, preexec_fn=fill_the_disk)
     assert "cannot write" in process.communicate()[1], process.returncode
     assert process.returncode == 1
     assert sorted(contents(Path("kept"))) == ["bigfix-work.json", "reference.piece"]
