@@ -10,6 +10,7 @@ import itertools
 import random
 import time
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
@@ -29,6 +30,7 @@ RUN, RUNS = 16, 16  # a sample is RUNS runs of RUN consecutive elements
 P = ParamSpec("P")
 T = TypeVar("T")
 _random = random.Random(0)
+_under_check: ContextVar[Sequence[Verdict]] = ContextVar("under check", default=())
 
 
 class WrongResults(RuntimeError):
@@ -47,10 +49,16 @@ class Comparison(NamedTuple):
 
 
 def sample(size: int) -> Iterator[NDArray[np.int64]]:
-    """Yields runs of flat indices into `size` elements: the first run, the last, and others at random."""
+    """Yields runs of flat indices into `size` elements: the first run, the last, and others at random.
+
+    A check of slow elements ends within one run. So each later check of the same kernels at this size starts
+    one run further on, or calls with the same operands would never bring new cases.
+    """
     last = (size - 1) // RUN
     others = _random.sample(range(1, last), min(RUNS - 2, max(0, last - 1)))
-    for run in dict.fromkeys([0, last, *others] if size else []):
+    runs = deque(dict.fromkeys([0, last, *others] if size else []))
+    runs.rotate(-min((verdict.count_sample(size) for verdict in _under_check.get()), default=0))
+    for run in runs:
         yield np.arange(RUN * run, min(RUN * (run + 1), size))
 
 
@@ -105,6 +113,13 @@ class Check:
         For that reason too, it first has to have had LEAST_WORK of the processor's time.
         A wrong one drops all the call's kernels, since there is no telling which of them erred.
         """
+        token = _under_check.set(self._verdicts)
+        try:
+            return self._draw(comparisons)
+        finally:
+            _under_check.reset(token)
+
+    def _draw(self, comparisons: Iterator[Comparison]) -> bool:
         cases: set[int] = set()
         before, slow = time.perf_counter(), 0
         for covered, right in comparisons:

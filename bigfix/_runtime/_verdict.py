@@ -25,6 +25,7 @@ class Verdict:
         self.cases: set[int] = set(cases)  # hashes of the operands for which it was right
         self.passed = not self.failed and len(self.cases) >= ENOUGH
         self._stale_calls: Counter[int] = Counter()
+        self._samples: Counter[int] = Counter()
 
     def is_due(self, size: int) -> bool:
         """Counts a call on `size` elements, and returns whether to check it.
@@ -35,6 +36,11 @@ class Verdict:
         calls = self._stale_calls[size.bit_length()]
         self._stale_calls[size.bit_length()] += 1
         return not self.passed and (calls < PATIENCE or not calls % RARELY)
+
+    def count_sample(self, size: int) -> int:
+        """Counts a sample of `size` results, and returns how many this process has taken before."""
+        self._samples[size] += 1
+        return self._samples[size] - 1
 
     def credit(self, cases: set[int]) -> None:
         """Records that the kernel was right on the operands with these hashes."""

@@ -86,6 +86,17 @@ def test_a_kernel_that_has_passed_is_not_checked_again(monkeypatch):
         assert (b + a).to_ints() == bf.add(a[::-1], b[::-1]).to_ints()[::-1] == SUMS
 
 
+@pytest.mark.parametrize("size", [40, 300])
+def test_short_checks_of_the_same_operands_reach_the_last_ones(size, monkeypatch):
+    """Each check has time for two elements, as with the widest numbers."""
+    for name in "SHARE", "LEAST_SECONDS", "CHEAP_SECONDS", "LEAST_WORK":
+        monkeypatch.setattr(_checks, name, 0)
+    with miscompiling("SET_R(w, sum);", "SET_R(w, sum + (MASK(x[k] == 9) & 1));", only_with=RESIDENT):
+        a = bf.from_ints([1] * (size - size % 16) + [9] * (size % 16), bits=96)
+        a + a
+        assert (a + a).to_ints()[-1] == 18
+
+
 def test_a_loop_on_one_element_is_checked_although_its_interpreter_is_slow_to_make(monkeypatch):
     make = _on_host.interpreter
     monkeypatch.setattr(_on_host, "interpreter", lambda *arguments: time.sleep(0.3) or make(*arguments))
