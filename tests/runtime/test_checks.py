@@ -26,6 +26,7 @@ XS, YS = ([RNG.getrandbits(180) - 2**179 for _ in range(300)] for _ in range(2))
 SUMS = [x + y for x, y in zip(XS, YS, strict=True)]
 ADDED = "SET_R(w, sum);"  # in cl/serial/add.cl
 AN_EIGHTH_WRONG = "SET_R(w, sum ^ (MASK((sum & 7) == 0) & (w == 2)));"
+WRONG_FOR_NINE = "SET_R(w, sum + (MASK(x[k] == 9) & 1));"
 
 
 def operands():
@@ -91,7 +92,7 @@ def test_short_checks_of_the_same_operands_reach_the_last_ones(size, monkeypatch
     """Each check has time for two elements, as with the widest numbers."""
     for name in "SHARE", "LEAST_SECONDS", "CHEAP_SECONDS", "LEAST_WORK":
         monkeypatch.setattr(_checks, name, 0)
-    with miscompiling("SET_R(w, sum);", "SET_R(w, sum + (MASK(x[k] == 9) & 1));", only_with=RESIDENT):
+    with miscompiling(ADDED, WRONG_FOR_NINE, only_with=RESIDENT):
         a = bf.from_ints([1] * (size - size % 16) + [9] * (size % 16), bits=96)
         a + a
         assert (a + a).to_ints()[-1] == 18
@@ -100,7 +101,7 @@ def test_short_checks_of_the_same_operands_reach_the_last_ones(size, monkeypatch
 def test_a_loop_on_one_element_is_checked_although_its_interpreter_is_slow_to_make(monkeypatch):
     make = _on_host.interpreter
     monkeypatch.setattr(_on_host, "interpreter", lambda *arguments: time.sleep(0.3) or make(*arguments))
-    with miscompiling("SET_R(w, sum);", "SET_R(w, sum + 1);", only_with=RESIDENT):
+    with miscompiling(ADDED, "SET_R(w, sum + 1);", only_with=RESIDENT):
         tripled = bf.fuse(lambda x: bf.fori_loop(0, 2, lambda i, total: total + x, x))
         assert tripled(bf.from_ints([5])).to_ints() == [15]
 
@@ -133,7 +134,7 @@ def test_a_busy_processor_does_not_shrink_the_sample(monkeypatch):
     monkeypatch.setattr(_checks, "SHARE", 0)
     monkeypatch.setattr(_checks, "LEAST_WORK", 1)
     monkeypatch.setattr(_checked, "_agree", lambda *arguments: time.sleep(0.004) or agree(*arguments))
-    with miscompiling("SET_R(w, sum);", "SET_R(w, sum + (MASK(x[k] == 9) & 1));", only_with=RESIDENT):
+    with miscompiling(ADDED, WRONG_FOR_NINE, only_with=RESIDENT):
         a = bf.from_ints(range(16), bits=96)
         assert (a + a).to_ints() == list(range(0, 32, 2))
 
